@@ -1,0 +1,63 @@
+/*
+ * A layout says which bytes a strided view touches: element (i0, i1, ...) is the `itemsize` bytes at
+ * offset + i0 * strides[0] + i1 * strides[1] + ...
+ *
+ * Everything is in bytes. Strides may be zero or negative. The offset may count from a storage's start or be an
+ * address, as long as the layouts being compared agree. A layout borrows its two arrays.
+ */
+#ifndef STRIDESCOPE_LAYOUT_H
+#define STRIDESCOPE_LAYOUT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SS_API __attribute__((visibility("default")))
+
+/* The most dimensions that NumPy and PyTorch's kernels accept. */
+enum { SS_MAX_RANK = 64 };
+
+struct ss_layout {
+    int64_t offset;
+    int64_t itemsize;
+    int rank;
+    const int64_t *sizes;
+    const int64_t *strides;
+};
+
+/* The bytes from `begin` up to, not including, `end`. */
+struct ss_span {
+    int64_t begin, end;
+};
+
+/*
+ * Finds the smallest span that holds every element; it has no length when there is no element. Returns false for a
+ * malformed layout: a rank or item size out of range, a negative size, or a span that does not fit 64 bits.
+ */
+static inline bool ss_layout_span(const struct ss_layout *layout, struct ss_span *ret)
+{
+    if (layout->rank < 0 || layout->rank > SS_MAX_RANK || layout->itemsize < 1)
+        return false;
+    int64_t begin = layout->offset, end, length;
+    bool empty = false, overflow = __builtin_add_overflow(begin, layout->itemsize, &end);
+    for (int dim = 0; dim < layout->rank; dim++) {
+        if (layout->sizes[dim] < 0)
+            return false;
+        empty |= layout->sizes[dim] == 0;
+        int64_t reach;
+        overflow |= __builtin_mul_overflow(layout->sizes[dim] - 1, layout->strides[dim], &reach);
+        overflow |= __builtin_add_overflow(begin, reach < 0 ? reach : 0, &begin);
+        overflow |= __builtin_add_overflow(end, reach > 0 ? reach : 0, &end);
+    }
+    overflow |= __builtin_sub_overflow(end, begin, &length);
+    ret->begin = empty ? layout->offset : begin;
+    ret->end = empty ? layout->offset : end;
+    return empty || !overflow;
+}
+
+/* Whether two spans share a byte. Layouts whose spans do not meet are disjoint; the converse is false. */
+static inline bool ss_spans_meet(struct ss_span a, struct ss_span b)
+{
+    return (a.begin > b.begin ? a.begin : b.begin) < (a.end < b.end ? a.end : b.end);
+}
+
+#endif

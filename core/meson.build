@@ -1,0 +1,4 @@
+public_headers = include_directories('include')
+
+subdir('solver')
+subdir('tensor')

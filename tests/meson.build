@@ -1,0 +1,3 @@
+criterion = dependency('criterion', include_type: 'system')
+
+subdir('unit')
