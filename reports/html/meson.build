@@ -1,0 +1,1 @@
+html_sources = files('html.c')
