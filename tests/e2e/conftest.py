@@ -1,0 +1,120 @@
+"""Fixtures that run real programs under the real command.
+
+STRIDESCOPE names the command (default: build/cli/stridescope). STRIDESCOPE_TEST_PYTHONS lists further interpreters
+that have PyTorch, separated by colons.
+"""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+TIMEOUT_SECONDS = 300
+TORCH_PYTHONS = [sys.executable, *filter(None, os.environ.get("STRIDESCOPE_TEST_PYTHONS", "").split(os.pathsep))]
+
+
+@dataclass
+class Traced:
+    """What one `stridescope run` left behind. `result` is None if it wrote no JSON."""
+
+    status: int
+    stdout: str
+    stderr: str
+    result: dict | None
+
+    @property
+    def findings(self):
+        assert self.result is not None, f"no JSON result; status {self.status}:\n{self.stderr}"
+        return self.result["findings"]
+
+    @property
+    def rules(self):
+        return sorted(finding["rule"] for finding in self.findings)
+
+    @property
+    def places(self):
+        """(rule, line) of every finding, sorted."""
+        return sorted((finding["rule"], finding["location"]["line"]) for finding in self.findings)
+
+    @property
+    def hosts(self):
+        return {host["name"] for process in self.result["processes"] for host in process["hosts"]}
+
+    def only(self, rule=None):
+        """The one finding there is, or the one of `rule`."""
+        matching = [finding for finding in self.findings if rule in (None, finding["rule"])]
+        assert len(matching) == 1, f"expected one finding, got {self.places}:\n{self.stderr}"
+        return matching[0]
+
+
+@pytest.fixture(scope="session")
+def stridescope():
+    path = Path(os.environ.get("STRIDESCOPE", ROOT / "build/cli/stridescope")).resolve()
+    assert path.is_file(), f"{path} does not exist: build it, or set STRIDESCOPE"
+    return path
+
+
+@pytest.fixture(scope="session", params=TORCH_PYTHONS, ids=lambda python: Path(python).parent.parent.name)
+def torch_python(request):
+    """Each interpreter that has PyTorch, in turn."""
+    return Path(request.param).absolute()
+
+
+@pytest.fixture
+def trace(stridescope, tmp_path):
+    """trace(*command, options=(), env=None, input="") runs the command in tmp_path; `env` adds variables."""
+    numbers = count()
+
+    def run(*command, options=(), env=None, input=""):
+        result = tmp_path / f"result{next(numbers)}.json"
+        process = subprocess.run(
+            [stridescope, "run", "--json", result, *options, "--", *command],
+            cwd=tmp_path,
+            env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+            input=input,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=TIMEOUT_SECONDS,
+            check=False,
+        )
+        written = result.read_bytes() if result.exists() else b""
+        return Traced(process.returncode, process.stdout, process.stderr, json.loads(written) if written else None)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def core_flags(stridescope):
+    """Compiler flags for the tensor core that belongs to the command, whether installed or in a build folder."""
+    prefix = stridescope.parent.parent
+    folders = [*prefix.glob("meson-uninstalled"), *prefix.glob("lib*/**/pkgconfig")]
+    env = os.environ | {"PKG_CONFIG_PATH": os.pathsep.join(map(str, folders))}
+    query = ["pkg-config", "--cflags", "--libs", "stridescope"]
+    flags = shlex.split(subprocess.check_output(query, env=env, text=True))
+    return flags + [f"-Wl,-rpath,{flag[2:]}" for flag in flags if flag.startswith("-L")]
+
+
+@pytest.fixture
+def compile_c(core_flags, tmp_path):
+    """compile_c(source, *flags, name="program", compiler="cc") builds against the core, with -g.
+
+    `source` is a Path, or C text, which is saved as NAME.c in tmp_path. Returns the program's path.
+    """
+
+    def build(source, *flags, name="program", compiler="cc"):
+        program = tmp_path / name
+        if not isinstance(source, Path):
+            text, source = source, tmp_path / f"{name}.c"
+            source.write_text(text)
+        subprocess.run([compiler, "-g", source, "-o", program, *flags, *core_flags], cwd=tmp_path, check=True)
+        return program
+
+    return build
