@@ -18,8 +18,8 @@ struct source_frame {
     uint64_t address;
     const char *function; /* demangled; NULL if no symbol covers the address */
     const char *file;     /* absolute where the debug information allows; NULL without it */
-    int line;
-    bool module_changed; /* the file is gone or is another build, so nothing was read from it */
+    int line;             /* 0 where the debug information proves the function but no one line of it */
+    bool module_changed;  /* the file is gone or is another build, so nothing was read from it */
 };
 
 struct symbols *symbols_create(void);
