@@ -1,0 +1,1 @@
+executable('bench_solver', 'solver.c', include_directories: project_root, dependencies: [solver_dep, glib])
