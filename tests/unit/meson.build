@@ -1,1 +1,2 @@
 subdir('symbols')
+subdir('solver')
