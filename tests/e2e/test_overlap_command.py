@@ -31,7 +31,7 @@ def overlap(stridescope):
             "element [0, 0] of the first view and element [0, 1] of the second share byte 4",
         ),
         (["-8:4:3:4", "-1:1::"], "element [1] of the first view and element [] of the second share byte -1"),
-        (["0:4:3,2:4,4"], "element [1, 0] and element [0, 1] share byte 4"),
+        (["0:4:3,2:4,4"], "element [0, 1] and element [1, 0] share byte 4"),
         (["0:4:2,3:0,4"], "element [0, 0] and element [1, 0] share byte 0"),
     ],
 )
