@@ -9,7 +9,7 @@ symbols_probe = custom_target(
   command: [gcc, '-D_GNU_SOURCE', '-O2', '-s', '-shared', '-fPIC', '-Wl,-soname,libprobe.so', '@INPUT@', '-o', '@OUTPUT@'],
 )
 
-symbols_programs = {}
+symbols_programs = []
 foreach name, compiler : {
   'gcc-O0': [gcc, '-g', '-O0'],
   'gcc-O2': [gcc, '-g', '-O2'],
@@ -23,29 +23,27 @@ foreach name, compiler : {
   'no-debug': [gcc, '-O2'],
   'stripped': [gcc, '-O2', '-s', '-rdynamic'],
 }
-  symbols_programs += {
-    name: custom_target(
-      input: ['programs/scenes.c', 'programs/other_unit.c', 'programs/names.cpp', symbols_probe],
-      output: name,
-      depend_files: ['programs/inlined.h', 'programs/probe.h'],
-      command: [compiler, '-fno-exceptions', '-Wl,-rpath,$ORIGIN', '@INPUT@', '-o', '@OUTPUT@'],
-      build_by_default: true,
-    ),
-  }
-endforeach
-
-foreach name : ['gcc-O2', 'gcc-no-id']
-  debug_file = custom_target(
-    input: symbols_programs[name],
-    output: name + '.debug',
-    command: [objcopy, '--only-keep-debug', '@INPUT@', '@OUTPUT@'],
-  )
-  custom_target(
-    input: [symbols_programs[name], debug_file],
-    output: name + '-linked',
-    command: [objcopy, '--strip-all', '--add-gnu-debuglink', '@INPUT1@', '@INPUT0@', '@OUTPUT@'],
+  program = custom_target(
+    input: ['programs/scenes.c', 'programs/other_unit.c', 'programs/names.cpp', symbols_probe],
+    output: name,
+    depend_files: ['programs/inlined.h', 'programs/probe.h'],
+    command: [compiler, '-fno-exceptions', '-Wl,-rpath,$ORIGIN', '@INPUT@', '-o', '@OUTPUT@'],
     build_by_default: true,
   )
+  symbols_programs += program
+  if name in ['gcc-O2', 'gcc-no-id']
+    debug_file = custom_target(
+      input: program,
+      output: name + '.debug',
+      command: [objcopy, '--only-keep-debug', '@INPUT@', '@OUTPUT@'],
+    )
+    symbols_programs += custom_target(
+      input: [program, debug_file],
+      output: name + '-linked',
+      command: [objcopy, '--strip-all', '--add-gnu-debuglink', '@INPUT1@', '@INPUT0@', '@OUTPUT@'],
+      build_by_default: true,
+    )
+  endif
 endforeach
 
 test(
@@ -59,5 +57,6 @@ test(
     ],
     dependencies: [analyzer_dep, criterion],
   ),
+  depends: symbols_programs,
   timeout: 120,
 )
