@@ -174,7 +174,7 @@ void append_tail_call_frames(struct code_module *module, uint64_t return_address
 {
     guint innermost = frames->len;
     struct code_function function = called_function(module, return_address, callee);
-    for (int step = 0; step < LONGEST_CHAIN && !same_function(&function, callee); step++) {
+    for (int step = 0; step < LONGEST_CHAIN && function.has_die && !same_function(&function, callee); step++) {
         g_autoptr(GArray) exits = possible_exits(&function, callee);
         if (exits->len == 0)
             return;

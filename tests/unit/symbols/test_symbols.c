@@ -37,7 +37,7 @@ static char *output_of(const char *const *command)
     return output;
 }
 
-static const char *build_id_of(const char *path)
+static const char *read_build_id(const char *path)
 {
     g_autofree char *notes = output_of((const char *[]){"env", "LC_ALL=C", "readelf", "-nW", path, NULL});
     const char *label = strstr(notes, "Build ID: ");
@@ -46,6 +46,14 @@ static const char *build_id_of(const char *path)
     const char *digits = label + strlen("Build ID: ");
     g_autofree char *id = g_strndup(digits, strspn(digits, "0123456789abcdef"));
     return g_intern_string(id);
+}
+
+static const char *build_id_of(const char *path)
+{
+    static GData *known;
+    if (!g_datalist_get_data(&known, path))
+        g_datalist_set_data(&known, path, (void *)read_build_id(path));
+    return g_datalist_get_data(&known, path);
 }
 
 static GArray *record(const char *program, const char *scene)
@@ -84,6 +92,7 @@ static int line_of(const char *path, const char *mark)
     return line;
 }
 
+/* The innermost frames must be `places`, of which only the first may lack a function. */
 static void expect_frames(const char *label, const GArray *frames, const struct place *places)
 {
     for (guint i = 0; i == 0 || places[i].function; i++) {
