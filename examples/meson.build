@@ -1,0 +1,12 @@
+examples = {}
+foreach name : [
+  'as_strided',
+  'minmax_outputs',
+  'new_storage',
+  'shared_slice',
+  'shift_history',
+  'taper_frames',
+  'write_through_view',
+]
+  examples += {name: executable(name, name + '.c', dependencies: core_dep)}
+endforeach

@@ -1,0 +1,103 @@
+/*
+ * Operations on elements, on the CPU. Operands have one dtype, and inputs broadcast as in NumPy. Outputs are never
+ * resized. The result of elementwise arithmetic has its dimensions in the same memory order as `a`.
+ *
+ * Nothing is copied to protect an operand, so the caller keeps three rules:
+ *   - An output does not overlap an input. In ss_copy() and elementwise arithmetic it may be that input, index for
+ * index.
+ *   - No two indices of an output share bytes.
+ *   - Two outputs do not overlap.
+ * Breaking one leaves unspecified values in the outputs and harms nothing else. `stridescope run` finds the line, and
+ * <stridescope/aliasing.h> lets a program ask first.
+ */
+#ifndef STRIDESCOPE_OPERATIONS_H
+#define STRIDESCOPE_OPERATIONS_H
+
+#include <stridescope/tensor.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A row-major copy in new storage. */
+SS_API struct ss_tensor *ss_clone(const struct ss_tensor *tensor);
+
+/* The same as another dtype. To an integer dtype it drops fractions, clamps to the range and turns NaN into 0. */
+SS_API struct ss_tensor *ss_convert(const struct ss_tensor *tensor, enum ss_dtype dtype);
+
+/* Sets every element as ss_set() does. Here elements may share bytes. */
+SS_API bool ss_fill(struct ss_tensor *tensor, ss_number value);
+
+/* destination = source, broadcast. This is memcpy, not memmove: to shift within a storage, copy from a clone. */
+SS_API bool ss_copy(struct ss_tensor *destination, const struct ss_tensor *source);
+
+/* a + b in new storage. Integers wrap around, here and below. */
+SS_API struct ss_tensor *ss_add(const struct ss_tensor *a, const struct ss_tensor *b);
+/* out = a + b */
+SS_API bool ss_add_into(struct ss_tensor *out, const struct ss_tensor *a, const struct ss_tensor *b);
+/* a = a + b */
+SS_API bool ss_add_inplace(struct ss_tensor *a, const struct ss_tensor *b);
+
+/* a - b in new storage. */
+SS_API struct ss_tensor *ss_sub(const struct ss_tensor *a, const struct ss_tensor *b);
+/* out = a - b */
+SS_API bool ss_sub_into(struct ss_tensor *out, const struct ss_tensor *a, const struct ss_tensor *b);
+/* a = a - b */
+SS_API bool ss_sub_inplace(struct ss_tensor *a, const struct ss_tensor *b);
+
+/* a * b in new storage. */
+SS_API struct ss_tensor *ss_mul(const struct ss_tensor *a, const struct ss_tensor *b);
+/* out = a * b */
+SS_API bool ss_mul_into(struct ss_tensor *out, const struct ss_tensor *a, const struct ss_tensor *b);
+/* a = a * b */
+SS_API bool ss_mul_inplace(struct ss_tensor *a, const struct ss_tensor *b);
+
+/* a / b in new storage. Integers round towards zero, and give 0 where b is 0. */
+SS_API struct ss_tensor *ss_div(const struct ss_tensor *a, const struct ss_tensor *b);
+/* out = a / b */
+SS_API bool ss_div_into(struct ss_tensor *out, const struct ss_tensor *a, const struct ss_tensor *b);
+/* a = a / b */
+SS_API bool ss_div_inplace(struct ss_tensor *a, const struct ss_tensor *b);
+
+/* min(a, b) in new storage; NaN where either is. */
+SS_API struct ss_tensor *ss_minimum(const struct ss_tensor *a, const struct ss_tensor *b);
+/* out = min(a, b) */
+SS_API bool ss_minimum_into(struct ss_tensor *out, const struct ss_tensor *a, const struct ss_tensor *b);
+/* a = min(a, b) */
+SS_API bool ss_minimum_inplace(struct ss_tensor *a, const struct ss_tensor *b);
+
+/* max(a, b) in new storage; NaN where either is. */
+SS_API struct ss_tensor *ss_maximum(const struct ss_tensor *a, const struct ss_tensor *b);
+/* out = max(a, b) */
+SS_API bool ss_maximum_into(struct ss_tensor *out, const struct ss_tensor *a, const struct ss_tensor *b);
+/* a = max(a, b) */
+SS_API bool ss_maximum_inplace(struct ss_tensor *a, const struct ss_tensor *b);
+
+/* As the `dim` of a reduction: all dimensions, which leaves one element. */
+enum { SS_ALL_DIMS = INT32_MIN };
+
+/* Sums along `dim`, which the result lacks. Floats are added as doubles; integers give int64 or uint64. */
+SS_API struct ss_tensor *ss_sum(const struct ss_tensor *tensor, int dim);
+/* The same into `out`, which must not overlap `tensor` at all. */
+SS_API bool ss_sum_into(struct ss_tensor *out, const struct ss_tensor *tensor, int dim);
+
+/* The least elements along `dim`, which must not be empty; NaN where there is one. */
+SS_API struct ss_tensor *ss_min(const struct ss_tensor *tensor, int dim);
+/* The greatest elements, likewise. */
+SS_API struct ss_tensor *ss_max(const struct ss_tensor *tensor, int dim);
+/* Both, into two outputs that must overlap neither `tensor` nor each other. */
+SS_API bool ss_minmax_into(struct ss_tensor *min, struct ss_tensor *max, const struct ss_tensor *tensor, int dim);
+
+/*
+ * The matrix product of float32 or float64 tensors, through CBLAS. As in NumPy, a vector counts as a row on the left
+ * and as a column on the right, and dimensions before the last two are batches that broadcast.
+ */
+SS_API struct ss_tensor *ss_matmul(const struct ss_tensor *a, const struct ss_tensor *b);
+/* The same into `out`, which must not overlap `a` or `b` at all. */
+SS_API bool ss_matmul_into(struct ss_tensor *out, const struct ss_tensor *a, const struct ss_tensor *b);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,104 @@
+/* The conditions that operations put on their arguments. */
+#include "core/tensor/tensor.h"
+
+bool ss_check_dims(const char *op, struct ss_dims dims)
+{
+    if (dims.count > SS_MAX_RANK)
+        return SS_FAIL(op, SS_ERROR_OVERFLOW, "%d dimensions exceed the limit of %d", dims.count, SS_MAX_RANK);
+    if (dims.count < 0 || (dims.count && !dims.values))
+        return SS_FAIL(op, SS_ERROR_ARGUMENT, "a list of %d dimensions has no values", dims.count);
+    return true;
+}
+
+bool ss_check_shape(const char *op, enum ss_dtype dtype, struct ss_dims shape)
+{
+    if (!ss_check_dtype(op, dtype) || !ss_check_dims(op, shape))
+        return false;
+    int64_t bytes = ss_dtypes[dtype].size;
+    for (int dim = 0; dim < shape.count; dim++) {
+        if (shape.values[dim] < 0)
+            return SS_FAIL(op, SS_ERROR_SHAPE, "shape %s has a negative size", ss_dims_text(shape).text);
+        if (shape.values[dim] && __builtin_mul_overflow(bytes, shape.values[dim], &bytes))
+            return SS_FAIL(op, SS_ERROR_OVERFLOW, "the size of %s %s overflows 64 bits", ss_dtype_name(dtype),
+                           ss_dims_text(shape).text);
+    }
+    return true;
+}
+
+bool ss_check_aligned(const char *op, const struct ss_tensor *tensor)
+{
+    uint64_t bits = (uintptr_t)tensor->data | (uint64_t)(tensor->data - tensor->storage->data);
+    for (int dim = 0; dim < tensor->rank; dim++)
+        bits |= tensor->sizes[dim] > 1 ? tensor->strides[dim] : 0;
+    return !(bits & (ss_itemsize(tensor) - 1)) ||
+           SS_FAIL(op, SS_ERROR_LAYOUT,
+                   "%s needs multiples of %" PRId64 " bytes, not address %p, offset %td, strides %s",
+                   ss_dtype_name(tensor->dtype), ss_itemsize(tensor), (void *)tensor->data,
+                   tensor->data - tensor->storage->data,
+                   ss_dims_text((struct ss_dims){tensor->rank, tensor->strides}).text);
+}
+
+bool ss_check_readable(const char *op, const struct ss_tensor *tensor)
+{
+    if (!ss_given(op, tensor))
+        return false;
+    struct ss_device device = tensor->storage->terms.device;
+    return device.type == SS_DEVICE_CPU ||
+           SS_FAIL(op, SS_ERROR_DEVICE, "the elements are on device %d of DLPack type %d, not on the CPU", device.index,
+                   device.type);
+}
+
+bool ss_check_writable(const char *op, const struct ss_tensor *tensor)
+{
+    return ss_check_readable(op, tensor) &&
+           (!tensor->storage->terms.readonly || SS_FAIL(op, SS_ERROR_READONLY, "the storage was borrowed read-only"));
+}
+
+bool ss_check_pair(const char *op, const struct ss_tensor *tensor, const struct ss_tensor *other)
+{
+    if (!ss_given(op, other) || !ss_check_readable(op, tensor) || !ss_check_readable(op, other))
+        return false;
+    return tensor->dtype == other->dtype ||
+           SS_FAIL(op, SS_ERROR_DTYPE, "dtypes %s and %s differ; convert one with ss_convert()",
+                   ss_dtype_name(tensor->dtype), ss_dtype_name(other->dtype));
+}
+
+bool ss_check_output(const char *op, const struct ss_tensor *out, enum ss_dtype dtype, struct ss_dims shape)
+{
+    if (!ss_check_writable(op, out))
+        return false;
+    bool same_shape = out->rank == shape.count;
+    for (int dim = 0; same_shape && dim < shape.count; dim++)
+        same_shape = out->sizes[dim] == shape.values[dim];
+    return (same_shape && out->dtype == dtype) ||
+           SS_FAIL(op, same_shape ? SS_ERROR_DTYPE : SS_ERROR_SHAPE, "the output is %s %s, but the result is %s %s",
+                   ss_dtype_name(out->dtype), ss_dims_text(ss_sizes(out)).text, ss_dtype_name(dtype),
+                   ss_dims_text(shape).text);
+}
+
+static int64_t size_from_end(struct ss_dims shape, int back)
+{
+    return back <= shape.count ? shape.values[shape.count - back] : 1;
+}
+
+bool ss_broadcast(const char *op, struct ss_dims a, struct ss_dims b, int64_t *sizes, struct ss_dims *ret)
+{
+    *ret = (struct ss_dims){a.count > b.count ? a.count : b.count, sizes};
+    for (int back = 1; back <= ret->count; back++) {
+        int64_t first = size_from_end(a, back), second = size_from_end(b, back);
+        if (first != second && first != 1 && second != 1)
+            return SS_FAIL(op, SS_ERROR_SHAPE, "shapes %s and %s do not broadcast", ss_dims_text(a).text,
+                           ss_dims_text(b).text);
+        sizes[ret->count - back] = first == 1 ? second : first;
+    }
+    return true;
+}
+
+bool ss_check_broadcasts(const char *op, struct ss_dims shape, struct ss_dims target)
+{
+    bool fits = shape.count <= target.count;
+    for (int back = 1; fits && back <= shape.count; back++)
+        fits = size_from_end(shape, back) == 1 || size_from_end(shape, back) == size_from_end(target, back);
+    return fits || SS_FAIL(op, SS_ERROR_SHAPE, "shape %s does not broadcast to %s", ss_dims_text(shape).text,
+                           ss_dims_text(target).text);
+}

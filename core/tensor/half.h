@@ -1,0 +1,61 @@
+/* The two 16-bit float formats, to and from float. Narrowing rounds to nearest, ties to even. */
+#ifndef CORE_TENSOR_HALF_H
+#define CORE_TENSOR_HALF_H
+
+#include <math.h>
+#include <stdint.h>
+
+union ss_float_bits {
+    float value;
+    uint32_t bits;
+};
+
+static inline uint32_t ss_bits_of(float value)
+{
+    return (union ss_float_bits){.value = value}.bits;
+}
+
+static inline float ss_float_of(uint32_t bits)
+{
+    return (union ss_float_bits){.bits = bits}.value;
+}
+
+static inline uint32_t ss_shift_rounding(uint32_t bits, int shift)
+{
+    return (bits + (1U << (shift - 1)) - 1 + (bits >> shift & 1)) >> shift;
+}
+
+static inline float ss_bfloat16_widen(uint16_t item)
+{
+    return ss_float_of((uint32_t)item << 16);
+}
+
+static inline uint16_t ss_bfloat16_narrow(float value)
+{
+    return isnan(value) ? 0x7fc0 : ss_shift_rounding(ss_bits_of(value), 16);
+}
+
+enum { SS_HALF_SIGN = 0x8000, SS_HALF_INFINITY = 0x7c00, SS_HALF_NAN = 0x7e00, SS_HALF_REBIAS = (127 - 15) << 23 };
+
+static inline float ss_float16_widen(uint16_t item)
+{
+    uint32_t magnitude = item & ~SS_HALF_SIGN;
+    float value = magnitude >= SS_HALF_INFINITY ? ss_float_of(magnitude << 13 | 0x7f800000)
+                  : magnitude >= 1 << 10        ? ss_float_of((magnitude << 13) + SS_HALF_REBIAS)
+                                                : (float)magnitude * 0x1p-24F;
+    return item & SS_HALF_SIGN ? -value : value;
+}
+
+static inline uint16_t ss_float16_narrow(float value)
+{
+    uint16_t sign = signbit(value) ? SS_HALF_SIGN : 0;
+    float magnitude = fabsf(value);
+    if (!(magnitude < 0x1p16F))
+        return sign | (isnan(value) ? SS_HALF_NAN : SS_HALF_INFINITY);
+    /* Floats just above 0.5 are as far apart as subnormal halves, so the addition does the rounding. */
+    if (magnitude < 0x1p-14F)
+        return sign | (ss_bits_of(magnitude + 0.5F) - ss_bits_of(0.5F));
+    return sign | ss_shift_rounding(ss_bits_of(magnitude) - SS_HALF_REBIAS, 13);
+}
+
+#endif

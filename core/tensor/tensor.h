@@ -1,0 +1,120 @@
+/*
+ * The inside of a tensor header. Nothing here reports an operation: the public function does that, once.
+ *
+ * Every header handed out lies within its storage and is aligned to its item size, and the product of its non-zero
+ * sizes and its item size fits 64 bits. A stride that is never followed, as that of a size of 1, may be anything.
+ */
+#ifndef CORE_TENSOR_TENSOR_H
+#define CORE_TENSOR_TENSOR_H
+
+#include "core/tensor/dtype.h"
+#include "core/tensor/error.h"
+#include "core/tensor/storage.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct ss_tensor {
+    struct ss_storage *storage;
+    char *data; /* the element pointer */
+    enum ss_dtype dtype;
+    int rank;
+    int64_t *sizes;
+    int64_t *strides; /* in bytes */
+};
+
+/* A header over `storage`, whose sizes and strides are still to be set. */
+static inline struct ss_tensor *ss_header(const char *op, struct ss_storage *storage, char *data, enum ss_dtype dtype,
+                                          int rank)
+{
+    if (rank > SS_MAX_RANK)
+        return SS_FAIL_NULL(op, SS_ERROR_OVERFLOW, "%d dimensions exceed the limit of %d", rank, SS_MAX_RANK);
+    struct ss_tensor *tensor = malloc(sizeof *tensor + 2 * sizeof(int64_t) * rank);
+    if (!tensor)
+        return SS_FAIL_NULL(op, SS_ERROR_MEMORY, "no memory for a tensor");
+    int64_t *dims = (int64_t *)(tensor + 1);
+    *tensor = (struct ss_tensor){ss_storage_hold(storage), data, dtype, rank, dims, dims + rank};
+    return tensor;
+}
+
+/* Frees a header that the tracer has not heard of. Accepts NULL, and returns it. */
+struct ss_tensor *ss_discard(struct ss_tensor *tensor);
+
+/* A row-major tensor over new storage, uninitialized. */
+struct ss_tensor *ss_allocate(const char *op, enum ss_dtype dtype, struct ss_dims shape);
+
+/* ss_from_storage(): the one place where a layout from outside is checked. */
+struct ss_tensor *ss_place(const char *op, struct ss_storage *storage, enum ss_dtype dtype, struct ss_dims shape,
+                           struct ss_dims strides, int64_t offset);
+
+void ss_row_major_strides(enum ss_dtype dtype, struct ss_dims shape, int64_t *ret);
+
+/* Turns strides in elements, or none for row-major, into bytes. `dtype` and `shape` have passed ss_check_shape(). */
+bool ss_byte_strides(const char *op, enum ss_dtype dtype, struct ss_dims shape, struct ss_dims strides, int64_t *ret);
+
+bool ss_check_dims(const char *op, struct ss_dims dims);
+
+/* Fails unless a tensor can have this dtype and shape. */
+bool ss_check_shape(const char *op, enum ss_dtype dtype, struct ss_dims shape);
+
+/* Fails unless the CPU may load the elements; or store them too; or `other` has the same dtype as well. */
+bool ss_check_readable(const char *op, const struct ss_tensor *tensor);
+bool ss_check_writable(const char *op, const struct ss_tensor *tensor);
+bool ss_check_pair(const char *op, const struct ss_tensor *tensor, const struct ss_tensor *other);
+
+/* Fails unless `out` is writable and is exactly what the operation would have allocated. */
+bool ss_check_output(const char *op, const struct ss_tensor *out, enum ss_dtype dtype, struct ss_dims shape);
+
+/* Fails unless the elements' addresses are multiples of the item size. */
+bool ss_check_aligned(const char *op, const struct ss_tensor *tensor);
+
+/* Finds the shape that both broadcast to. It has as many dimensions as the longer. */
+bool ss_broadcast(const char *op, struct ss_dims a, struct ss_dims b, int64_t *sizes, struct ss_dims *ret);
+
+/* Fails unless `shape` broadcasts to exactly `target`. */
+bool ss_check_broadcasts(const char *op, struct ss_dims shape, struct ss_dims target);
+
+/* Checks a dimension, and turns one that counts from the end into one that counts from the start. */
+static inline bool ss_resolve_dim(const char *op, int rank, int *dim)
+{
+    if (*dim < -rank || *dim >= rank)
+        return SS_FAIL(op, SS_ERROR_BOUNDS, "dimension %d is out of range for rank %d", *dim, rank);
+    *dim += *dim < 0 ? rank : 0;
+    return true;
+}
+
+/* The same for an index along `dim`. */
+static inline bool ss_resolve_index(const char *op, const struct ss_tensor *tensor, int dim, int64_t *index)
+{
+    int64_t size = tensor->sizes[dim];
+    if (*index < -size || *index >= size)
+        return SS_FAIL(op, SS_ERROR_BOUNDS, "index %" PRId64 " is out of range for dimension %d of size %" PRId64,
+                       *index, dim, size);
+    *index += *index < 0 ? size : 0;
+    return true;
+}
+
+static inline int64_t ss_itemsize(const struct ss_tensor *tensor)
+{
+    return ss_dtypes[tensor->dtype].size;
+}
+
+static inline struct ss_dims ss_sizes(const struct ss_tensor *tensor)
+{
+    return (struct ss_dims){tensor->rank, tensor->sizes};
+}
+
+static inline int64_t ss_product(struct ss_dims dims)
+{
+    int64_t product = 1;
+    for (int dim = 0; dim < dims.count; dim++)
+        product *= dims.values[dim];
+    return product;
+}
+
+static inline int64_t ss_magnitude(int64_t stride)
+{
+    return stride < 0 ? -stride : stride;
+}
+
+#endif
