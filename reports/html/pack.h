@@ -1,0 +1,12 @@
+/* Chooses what of a result the page holds, most important first, and counts what did not fit.
+ *
+ * The answer is the JSON that scripts/result.js reads:
+ * {summary, about, processes, unchecked, findings, storages, left_out, pool}. `summary` counts the whole result.
+ */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+
+/* The answer exceeds `limit` bytes by no more than its own few keys and counts. */
+GString *pack_result(const json_t *result, size_t limit);

@@ -1,0 +1,26 @@
+/* Writes parts of a result as JSON that is inert inside a <script> element, and says each repeated thing once.
+ *
+ * Frames, stacks and source lines go into one array, the pool. The values of "location", "made_at" and "stack" become
+ * indices into it, as do the frames of a stack. A location gains "excerpt": [[line number, index of its text]].
+ * Very long texts lose their end, and very deep stacks their middle.
+ */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+#include <stdbool.h>
+
+typedef struct pool pool_t;
+
+/* `sources` is the result's member of that name, or NULL. It and all that is written must outlive the pool. */
+pool_t *pool_new(const json_t *sources);
+void pool_free(pool_t *pool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(pool_t, pool_free)
+
+/* Appends `value` to `out`. If `out` and the pool would then exceed `limit` bytes together, changes neither. */
+bool pool_write(pool_t *pool, GString *out, const json_t *value, size_t limit);
+
+size_t pool_texts_cut(const pool_t *pool);
+
+/* The pool's entries, with commas between them. */
+const GString *pool_entries(const pool_t *pool);

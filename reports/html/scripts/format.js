@@ -1,0 +1,59 @@
+// Numbers, shapes and places as words.
+
+const GROUPED = new Intl.NumberFormat("en-US");
+const UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
+
+export function number(value) {
+  return GROUPED.format(value || 0);
+}
+
+export function count(value, noun, plural = `${noun}s`) {
+  return `${number(value)} ${value === 1 ? noun : plural}`;
+}
+
+export function size(bytes) {
+  const power = bytes < 1024 ? 0 : Math.min(UNITS.length - 1, Math.floor(Math.log2(bytes) / 10));
+  const value = bytes / 1024 ** power;
+  return `${Number(value.toFixed(value < 100 ? 1 : 0))} ${UNITS[power]}`;
+}
+
+export function byteRange(from, to) {
+  return to - from === 1 ? `byte ${number(from)}` : `bytes ${number(from)}–${number(to - 1)}`;
+}
+
+export function shape({ dtype, itemsize, sizes }) {
+  return `${dtype || `${itemsize}-byte`}[${sizes.join(", ")}]`;
+}
+
+export function geometry({ offset, strides }) {
+  return `offset ${offset}, strides (${strides.join(", ")}) bytes`;
+}
+
+export function range([from, to]) {
+  return to - from === 1 ? `${from}` : `${from}:${to}`;
+}
+
+// A box of indices as Python would slice it.
+export function subscript(box, sizes) {
+  return `[${box.map(([from, to], d) => (to - from === sizes[d] && to > 1 ? ":" : range([from, to]))).join(", ")}]`;
+}
+
+export function fileOf(frame) {
+  return (frame && (frame.file || frame.module)) || "unknown place";
+}
+
+// Files outside the project are long and absolute: their last folders tell them apart.
+export function place(frame) {
+  const parts = fileOf(frame).split("/");
+  const file = parts[0] === "" && parts.length > 4 ? `…/${parts.slice(-3).join("/")}` : parts.join("/");
+  if (frame && frame.line) return `${file}:${frame.line}`;
+  return frame && frame.address ? `${file}+${frame.address}` : file;
+}
+
+export function operation(name) {
+  return String(name || "").replace(/^aten::/, "");
+}
+
+export function sum(items, valueOf) {
+  return items.reduce((total, item) => total + (valueOf(item) || 0), 0);
+}
