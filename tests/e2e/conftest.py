@@ -14,6 +14,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from reporting import Workspace
 
 ROOT = Path(__file__).resolve().parents[2]
 TIMEOUT_SECONDS = 300
@@ -118,3 +119,8 @@ def compile_c(core_flags, tmp_path):
         return program
 
     return build
+
+
+@pytest.fixture
+def workspace(stridescope, tmp_path):
+    return Workspace(stridescope, tmp_path)

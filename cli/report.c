@@ -1,0 +1,124 @@
+/* stridescope report: the gate and its reports, from trace folders and JSON results. */
+#include "analyzer/error.h"
+#include "analyzer/replay.h"
+#include "cli/commands.h"
+#include "cli/gate.h"
+#include "cli/progress.h"
+#include "reports/json.h"
+#include "reports/merge.h"
+#include "reports/sources.h"
+
+#include <stdlib.h>
+
+enum { OPTION_SHARDS = 0x100 };
+
+struct request {
+    Gate *gate;
+    GPtrArray *inputs;
+    guint64 shards; /* how many inputs there must be at least */
+};
+
+/* Overlapping globs must not count a shard twice. */
+static void add_inputs(GPtrArray *inputs, char **paths)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+    for (; *paths; paths++) {
+        char *resolved = realpath(*paths, NULL);
+        if (!resolved || g_hash_table_add(seen, resolved))
+            g_ptr_array_add(inputs, *paths);
+    }
+}
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct request *request = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = request->gate;
+        return 0;
+    case OPTION_SHARDS:
+        if (!g_ascii_string_to_unsigned(value, 10, 1, G_MAXINT, &request->shards, NULL))
+            argp_error(state, "--shards takes a positive number, not '%s'", value);
+        return 0;
+    case ARGP_KEY_ARGS:
+        add_inputs(request->inputs, state->argv + state->next);
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "name at least one trace folder or JSON result");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp parser = {
+    .options =
+        (const struct argp_option[]){
+            {"shards", OPTION_SHARDS, "N", 0, "Give no verdict if there are fewer than N inputs"}, {0}},
+    .parser = parse_option,
+    .args_doc = "INPUT...",
+    .doc = "Merge trace folders and JSON results, judge them, and write the reports.",
+    .children = (const struct argp_child[]){{&gate_argp}, {0}},
+};
+
+static json_t *load(const Gate *gate, const char *path, void (*progress)(uint64_t, uint64_t), GError **error)
+{
+    if (!gate_protect(gate, path, error))
+        return NULL;
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        return json_report_load(path, error);
+    json_t *result = replay_trace(path, gate_project(gate), progress, error);
+    if (result)
+        sources_quote(result, gate_project(gate)->root);
+    return result;
+}
+
+static struct {
+    size_t index, count;
+} current_input;
+
+static void show_progress(uint64_t done, uint64_t total)
+{
+    progress_update(current_input.index * total + done, current_input.count * total);
+}
+
+static json_t *load_all(const struct request *request, GError **error)
+{
+    const GPtrArray *inputs = request->inputs;
+    bool all_there = inputs->len >= request->shards;
+    current_input.count = inputs->len;
+    if (inputs->len == 1 && all_there)
+        return load(request->gate, inputs->pdata[0], show_progress, error);
+
+    g_autoptr(Merge) merge = merge_create();
+    for (size_t i = 0; i < inputs->len; i++) {
+        current_input.index = i;
+        json_auto_t *shard = load(request->gate, inputs->pdata[i], show_progress, error);
+        if (!shard)
+            return NULL;
+        merge_add(merge, shard, inputs->pdata[i]);
+        show_progress(1, 1);
+    }
+    if (!all_there) {
+        g_autofree char *message =
+            g_strdup_printf("only %u of %u shards were given", inputs->len, (guint)request->shards);
+        merge_add_gap(merge, message, "Look for a job that ended before it wrote its result.");
+    }
+    return json_incref(merge_result(merge));
+}
+
+int command_report(int argc, char **argv)
+{
+    g_autoptr(Gate) gate = gate_create();
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    struct request request = {gate, inputs};
+    argp_parse(&parser, argc, argv, 0, NULL, &request);
+
+    g_autoptr(GError) error = NULL;
+    if (!gate_prepare(gate, &error))
+        return gate_complain(error);
+    progress_begin("reading");
+    json_auto_t *result = load_all(&request, &error);
+    progress_end();
+    return result ? gate_conclude(gate, result, NULL, 0) : gate_complain(error);
+}

@@ -1,0 +1,93 @@
+#include "reports/terminal.h"
+
+#include "reports/explain.h"
+#include "reports/summary.h"
+#include "reports/verdict.h"
+
+#include <inttypes.h>
+
+enum { FULL_FINDINGS = 20, LISTED_FINDINGS = 100, BRIEF_NOTES = 3, LIKELY = 50, LIST_LENGTH = 10 };
+
+/* Returns how many open findings it left out. */
+static size_t show_findings(struct page *page, const json_t *findings, bool all)
+{
+    size_t serious = 0, notes = 0, left_out = 0;
+    FOR_EACH(finding, findings) {
+        if (!all && finding_is_accepted(finding))
+            continue;
+        bool is_serious = finding_level(finding) != LEVEL_NOTE || flag_of(finding, "fails");
+        serious += is_serious;
+        if (all || (is_serious && serious <= FULL_FINDINGS)) {
+            explain_fully(page, finding);
+            end_line(page);
+        } else if (is_serious && serious <= LISTED_FINDINGS) {
+            explain_heading(page, finding);
+        } else if (!is_serious && number_of(finding, "likelihood") >= LIKELY && notes++ < BRIEF_NOTES) {
+            explain_briefly(page, finding);
+            end_line(page);
+        } else {
+            left_out++;
+        }
+    }
+    return left_out;
+}
+
+static void say_gap(struct page *page, const json_t *gap)
+{
+    say(page, STYLE_PLAIN, "%s", json_string_value(gap));
+}
+
+static void say_gone(struct page *page, const json_t *finding)
+{
+    say_place(page, STYLE_STRONG, json_object_get(finding, "location"));
+    say(page, STYLE_PLAIN, ": %s [%s]", text_of(finding, "message"), text_of(finding, "rule"));
+}
+
+static void say_suppression(struct page *page, const json_t *suppression)
+{
+    say_place(page, STYLE_STRONG, suppression);
+    say(page, STYLE_PLAIN, ": %s", text_of(suppression, "text"));
+}
+
+struct list {
+    const char *label;
+    enum style style;
+    const json_t *items;
+    void (*say_item)(struct page *page, const json_t *item);
+};
+
+static void show_list(struct page *page, const struct list *list, bool all)
+{
+    FOR_EACH(item, list->items) {
+        bool cut = !all && item_index == LIST_LENGTH;
+        say(page, list->style, "%s: ", list->label);
+        if (cut)
+            say(page, STYLE_PLAIN, "%zu more, which --all lists", json_array_size(list->items) - item_index);
+        else
+            list->say_item(page, item);
+        end_line(page);
+        if (cut)
+            break;
+    }
+}
+
+GString *terminal_render(const json_t *result, struct terminal_options options)
+{
+    struct page page = {g_string_new(NULL), options.colour};
+    size_t left_out = show_findings(&page, json_object_get(result, "findings"), options.all);
+
+    const struct list lists[] = {
+        {"gone since the baseline", STYLE_GOOD, json_object_get(result, "gone"), say_gone},
+        {"unused suppression", STYLE_NOTE, json_object_get(result, "unused_suppressions"), say_suppression},
+        {"unchecked", STYLE_WARNING, json_object_get(result, "unchecked"), explain_unchecked},
+        {"not covered", STYLE_WARNING, verdict_gaps(result), say_gap},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        show_list(&page, &lists[i], options.all);
+
+    summary_say(&page, result);
+    if (left_out)
+        say(&page, STYLE_FAINT, "; --all shows %zu more", left_out);
+    end_line(&page);
+    return page.text;
+}
