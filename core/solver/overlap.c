@@ -16,7 +16,7 @@ static struct term term_of(const struct ss_layout *layout, int dim)
 }
 
 /* An insertion sort, since a layout read from its last dimension is usually in order already. */
-static void insert_term(struct equation *equation, struct term term)
+static inline void insert_term(struct equation *equation, struct term term)
 {
     int at = equation->count++;
     for (; at > 0 && equation->terms[at - 1].stride > term.stride; at--)

@@ -29,6 +29,18 @@ struct ss_span {
     int64_t begin, end;
 };
 
+/* Whether a size is zero and none is negative. */
+static inline bool ss_layout_is_empty(const struct ss_layout *layout)
+{
+    bool empty = false;
+    for (int dim = 0; dim < layout->rank; dim++) {
+        if (layout->sizes[dim] < 0)
+            return false;
+        empty |= layout->sizes[dim] == 0;
+    }
+    return empty;
+}
+
 /*
  * Finds the smallest span that holds every element; it has no length when there is no element. Returns false for a
  * malformed layout: a rank or item size out of range, a negative size, or a span that does not fit 64 bits.
@@ -37,21 +49,21 @@ static inline bool ss_layout_span(const struct ss_layout *layout, struct ss_span
 {
     if (layout->rank < 0 || layout->rank > SS_MAX_RANK || layout->itemsize < 1)
         return false;
-    int64_t begin = layout->offset, end, length;
-    bool empty = false, overflow = __builtin_add_overflow(begin, layout->itemsize, &end);
+    ret->begin = ret->end = layout->offset;
+    int64_t length = layout->itemsize, below = 0, begin, end;
     for (int dim = 0; dim < layout->rank; dim++) {
-        if (layout->sizes[dim] < 0)
-            return false;
-        empty |= layout->sizes[dim] == 0;
         int64_t reach;
-        overflow |= __builtin_mul_overflow(layout->sizes[dim] - 1, layout->strides[dim], &reach);
-        overflow |= __builtin_add_overflow(begin, reach < 0 ? reach : 0, &begin);
-        overflow |= __builtin_add_overflow(end, reach > 0 ? reach : 0, &end);
+        if (layout->sizes[dim] < 1 || __builtin_mul_overflow(layout->sizes[dim] - 1, layout->strides[dim], &reach))
+            return ss_layout_is_empty(layout);
+        if (reach < 0 ? __builtin_sub_overflow(length, reach, &length) : __builtin_add_overflow(length, reach, &length))
+            return ss_layout_is_empty(layout);
+        below += reach < 0 ? reach : 0;
     }
-    overflow |= __builtin_sub_overflow(end, begin, &length);
-    ret->begin = empty ? layout->offset : begin;
-    ret->end = empty ? layout->offset : end;
-    return empty || !overflow;
+    if (__builtin_add_overflow(layout->offset, below, &begin) || __builtin_add_overflow(begin, length, &end))
+        return false;
+    ret->begin = begin;
+    ret->end = end;
+    return true;
 }
 
 /* Whether two spans share a byte. Layouts whose spans do not meet are disjoint; the converse is false. */
