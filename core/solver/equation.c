@@ -6,35 +6,32 @@
 
 #include "core/solver/search.h"
 
-/* Where a term went: into a merged term, or into the slack. */
-enum { INTO_SLACK = -1 };
-
-static bool extends(const struct term *base, const struct term *term)
+static bool extend(struct term *base, const struct term *term)
 {
-    return term->stride == base->stride ||
-           (term->stride - base->stride <= base->stride * base->bound && term->stride % base->stride == 0);
+    uint64_t ratio = 1;
+    if (term->stride != base->stride) {
+        if (term->stride - base->stride > base->stride * base->bound || term->stride % base->stride != 0)
+            return false;
+        ratio = term->stride / base->stride;
+    }
+    base->bound += ratio * term->bound;
+    return true;
 }
 
-static int merge_term(struct equation *merged, const struct term *term)
+/* Returns the index of the merged term that now holds `term`. */
+static int merge_term(struct term *merged, int *count, const struct term *term)
 {
-    if (term->stride - 1 <= merged->slack) {
-        merged->slack += term->stride * term->bound;
-        return INTO_SLACK;
-    }
-    for (int home = merged->count - 1; home >= 0; home--) {
-        struct term *base = &merged->terms[home];
-        if (extends(base, term)) {
-            base->bound += term->stride / base->stride * term->bound;
+    for (int home = *count - 1; home >= 0; home--)
+        if (extend(&merged[home], term))
             return home;
-        }
-    }
-    merged->terms[merged->count] = (struct term){.stride = term->stride, .bound = term->bound};
-    return merged->count++;
+    merged[*count].stride = term->stride;
+    merged[*count].bound = term->bound;
+    return (*count)++;
 }
 
 /* Undoes the merges, last first, giving each term the value nearest to its preferred one that the others can make up.
  */
-static void share_out(const struct equation *equation, struct equation *merged, const int8_t *homes)
+static void share_out(const struct equation *equation, struct equation *merged, int in_slack, const int *homes)
 {
     struct term slack = {.stride = 1, .bound = merged->slack, .value = merged->target};
     for (int i = 0; i < merged->count; i++)
@@ -42,7 +39,7 @@ static void share_out(const struct equation *equation, struct equation *merged, 
 
     for (int i = equation->count - 1; i >= 0; i--) {
         struct term *term = &equation->terms[i];
-        struct term *base = homes[i] == INTO_SLACK ? &slack : &merged->terms[homes[i]];
+        struct term *base = i < in_slack ? &slack : &merged->terms[homes[i]];
         struct term part = {.stride = term->stride / base->stride, .bound = term->bound};
         base->bound -= part.stride * part.bound;
         struct range range = term_range(&part, base->value, base->bound);
@@ -53,14 +50,20 @@ static void share_out(const struct equation *equation, struct equation *merged, 
 
 enum ss_verdict ss_equation_solve(const struct equation *equation, bool want_values, uint64_t *work)
 {
-    struct term terms[MAX_TERMS];
-    int8_t homes[MAX_TERMS];
-    struct equation merged = {.terms = terms, .slack = equation->slack, .target = equation->target};
-    for (int i = 0; i < equation->count; i++)
-        homes[i] = (int8_t)merge_term(&merged, &equation->terms[i]);
+    const struct term *given = equation->terms;
+    uint64_t slack = equation->slack;
+    int in_slack = 0, given_count = equation->count;
+    for (; in_slack < given_count && given[in_slack].stride - 1 <= slack; in_slack++)
+        slack += given[in_slack].stride * given[in_slack].bound;
 
-    enum ss_verdict verdict = merged.count == 0 ? SS_OVERLAP : ss_search(&merged, work);
+    struct term terms[MAX_TERMS];
+    int homes[MAX_TERMS], count = 0;
+    for (int i = in_slack; i < given_count; i++)
+        homes[i] = merge_term(terms, &count, &given[i]);
+
+    struct equation merged = {.terms = terms, .count = count, .slack = slack, .target = equation->target};
+    enum ss_verdict verdict = count == 0 ? SS_OVERLAP : ss_search(&merged, work);
     if (verdict == SS_OVERLAP && want_values)
-        share_out(equation, &merged, homes);
+        share_out(equation, &merged, in_slack, homes);
     return verdict;
 }

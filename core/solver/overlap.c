@@ -16,12 +16,12 @@ static struct term term_of(const struct ss_layout *layout, int dim)
 }
 
 /* An insertion sort, since a layout read from its last dimension is usually in order already. */
-static inline void insert_term(struct equation *equation, struct term term)
+static inline void insert_term(struct term *terms, int *count, struct term term)
 {
-    int at = equation->count++;
-    for (; at > 0 && equation->terms[at - 1].stride > term.stride; at--)
-        equation->terms[at] = equation->terms[at - 1];
-    equation->terms[at] = term;
+    struct term *place = &terms[(*count)++];
+    for (; place > terms && place[-1].stride > term.stride; place--)
+        place[0] = place[-1];
+    *place = term;
 }
 
 static int64_t address_of(const struct ss_layout *layout, const int64_t *index)
@@ -50,14 +50,14 @@ static bool counts_backwards(const struct ss_layout *layout, int dim, bool secon
     return (layout->strides[dim] < 0) != second;
 }
 
-static inline void add_pair_term(struct equation *equation, const struct ss_layout *layout, int dim, bool second)
+static inline void add_pair_term(struct term *terms, int *count, const struct ss_layout *layout, int dim, bool second)
 {
     if (dim < 0 || layout->sizes[dim] == 1 || layout->strides[dim] == 0)
         return;
     struct term term = term_of(layout, dim);
     term.value = counts_backwards(layout, dim, second) ? term.bound : 0;
     term.axis += second ? SS_MAX_RANK : 0;
-    insert_term(equation, term);
+    insert_term(terms, count, term);
 }
 
 static void pair_witness(const struct equation *equation, const struct ss_layout *a, const struct ss_layout *b,
@@ -84,15 +84,17 @@ enum ss_verdict ss_overlap(const struct ss_layout *a, const struct ss_layout *b,
         return SS_DISJOINT;
 
     struct term terms[MAX_TERMS];
+    int count = 0;
+    for (int dim_a = a->rank - 1, dim_b = b->rank - 1; dim_a >= 0 || dim_b >= 0; dim_a--, dim_b--) {
+        add_pair_term(terms, &count, a, dim_a, false);
+        add_pair_term(terms, &count, b, dim_b, true);
+    }
     struct equation equation = {
         .terms = terms,
+        .count = count,
         .slack = (uint64_t)(a->itemsize - 1) + (uint64_t)(b->itemsize - 1),
         .target = (uint64_t)span_b.end - 1 - (uint64_t)span_a.begin,
     };
-    for (int back = 1; back <= a->rank || back <= b->rank; back++) {
-        add_pair_term(&equation, a, a->rank - back, false);
-        add_pair_term(&equation, b, b->rank - back, true);
-    }
     enum ss_verdict verdict = ss_equation_solve(&equation, witness != NULL, &work_limit);
     if (verdict == SS_OVERLAP && witness)
         pair_witness(&equation, a, b, witness);
@@ -148,15 +150,15 @@ enum ss_verdict ss_self_overlap(const struct ss_layout *layout, uint64_t work_li
         return SS_DISJOINT;
 
     struct term axes[SS_MAX_RANK];
-    struct equation sorted = {.terms = axes};
+    int count = 0;
     for (int dim = layout->rank - 1; dim >= 0; dim--)
         if (layout->sizes[dim] > 1)
-            insert_term(&sorted, term_of(layout, dim));
+            insert_term(axes, &count, term_of(layout, dim));
 
     /* A stride that clears everything below it cannot lead a collision. In a dense or sliced layout all do. */
     enum ss_verdict verdict = SS_DISJOINT;
     uint64_t extent = layout->itemsize;
-    for (int i = 0; i < sorted.count && verdict != SS_OVERLAP; i++) {
+    for (int i = 0; i < count && verdict != SS_OVERLAP; i++) {
         if (axes[i].stride < extent) {
             enum ss_verdict found = collide_along(layout, axes, i, extent, &work_limit, witness);
             verdict = found == SS_DISJOINT ? verdict : found;
