@@ -10,18 +10,15 @@ static uint64_t magnitude(int64_t value)
     return value < 0 ? -(uint64_t)value : (uint64_t)value;
 }
 
-static struct term term_of(const struct ss_layout *layout, int dim)
-{
-    return (struct term){.stride = magnitude(layout->strides[dim]), .bound = layout->sizes[dim] - 1, .axis = dim};
-}
-
 /* An insertion sort, since a layout read from its last dimension is usually in order already. */
-static inline void insert_term(struct term *terms, int *count, struct term term)
+static inline struct term *insert_term(struct term *terms, int *count, int64_t size, int64_t stride)
 {
     struct term *place = &terms[(*count)++];
-    for (; place > terms && place[-1].stride > term.stride; place--)
+    for (; place > terms && place[-1].stride > magnitude(stride); place--)
         place[0] = place[-1];
-    *place = term;
+    place->stride = magnitude(stride);
+    place->bound = size - 1;
+    return place;
 }
 
 static int64_t address_of(const struct ss_layout *layout, const int64_t *index)
@@ -45,19 +42,46 @@ static void set_shared_byte(struct ss_witness *witness, const struct ss_layout *
 }
 
 /* The first layout is walked up from its lowest byte and the second down from its highest, until they meet. */
-static bool counts_backwards(const struct ss_layout *layout, int dim, bool second)
+static bool counts_backwards(int64_t stride, bool second)
 {
-    return (layout->strides[dim] < 0) != second;
+    return (stride < 0) != second;
 }
 
-static inline void add_pair_term(struct term *terms, int *count, const struct ss_layout *layout, int dim, bool second)
+/* Measuring and collecting share one loop, because its mispredicted end costs as much as its body. */
+static inline bool add_dimension(struct term *terms, int *count, struct ss_extent *extent,
+                                 const struct ss_layout *layout, int dim, bool second)
 {
-    if (dim < 0 || layout->sizes[dim] == 1 || layout->strides[dim] == 0)
-        return;
-    struct term term = term_of(layout, dim);
-    term.value = counts_backwards(layout, dim, second) ? term.bound : 0;
-    term.axis += second ? SS_MAX_RANK : 0;
-    insert_term(terms, count, term);
+    if (dim < 0 || layout->sizes[dim] == 1)
+        return true;
+    int64_t size = layout->sizes[dim], stride = layout->strides[dim];
+    if (!ss_extent_grow(extent, size, stride))
+        return false;
+    if (stride != 0) {
+        struct term *term = insert_term(terms, count, size, stride);
+        term->value = counts_backwards(stride, second) ? size - 1 : 0;
+        term->axis = dim + (second ? SS_MAX_RANK : 0);
+    }
+    return true;
+}
+
+/* Returns false if there is nothing to solve: a layout is empty or malformed, or the spans do not meet. */
+static bool pair_equation(const struct ss_layout *a, const struct ss_layout *b, struct equation *ret)
+{
+    struct ss_extent extent_a, extent_b;
+    if (!ss_extent_start(a, &extent_a) || !ss_extent_start(b, &extent_b))
+        return false;
+    int count = 0;
+    for (int dim_a = a->rank - 1, dim_b = b->rank - 1; dim_a >= 0 || dim_b >= 0; dim_a--, dim_b--)
+        if (!add_dimension(ret->terms, &count, &extent_a, a, dim_a, false) ||
+            !add_dimension(ret->terms, &count, &extent_b, b, dim_b, true))
+            return false;
+    struct ss_span span_a, span_b;
+    if (!ss_extent_place(extent_a, a->offset, &span_a) || !ss_extent_place(extent_b, b->offset, &span_b))
+        return false;
+    ret->count = count;
+    ret->slack = (uint64_t)(a->itemsize - 1) + (uint64_t)(b->itemsize - 1);
+    ret->target = (uint64_t)span_b.end - 1 - (uint64_t)span_a.begin;
+    return ss_spans_meet(span_a, span_b);
 }
 
 static void pair_witness(const struct equation *equation, const struct ss_layout *a, const struct ss_layout *b,
@@ -68,7 +92,8 @@ static void pair_witness(const struct equation *equation, const struct ss_layout
         const struct term *term = &equation->terms[i];
         bool second = term->axis >= SS_MAX_RANK;
         int dim = term->axis % SS_MAX_RANK;
-        uint64_t index = counts_backwards(second ? b : a, dim, second) ? term->bound - term->value : term->value;
+        uint64_t index =
+            counts_backwards((second ? b : a)->strides[dim], second) ? term->bound - term->value : term->value;
         (second ? ret->second : ret->first)[dim] = (int64_t)index;
     }
     set_shared_byte(ret, a, b);
@@ -77,24 +102,12 @@ static void pair_witness(const struct equation *equation, const struct ss_layout
 enum ss_verdict ss_overlap(const struct ss_layout *a, const struct ss_layout *b, uint64_t work_limit,
                            struct ss_witness *witness)
 {
-    struct ss_span span_a, span_b;
-    if (!ss_layout_span(a, &span_a) || !ss_layout_span(b, &span_b))
-        return SS_UNDECIDED;
-    if (!ss_spans_meet(span_a, span_b))
-        return SS_DISJOINT;
-
     struct term terms[MAX_TERMS];
-    int count = 0;
-    for (int dim_a = a->rank - 1, dim_b = b->rank - 1; dim_a >= 0 || dim_b >= 0; dim_a--, dim_b--) {
-        add_pair_term(terms, &count, a, dim_a, false);
-        add_pair_term(terms, &count, b, dim_b, true);
+    struct equation equation = {.terms = terms};
+    if (!pair_equation(a, b, &equation)) {
+        struct ss_span span;
+        return ss_layout_span(a, &span) && ss_layout_span(b, &span) ? SS_DISJOINT : SS_UNDECIDED;
     }
-    struct equation equation = {
-        .terms = terms,
-        .count = count,
-        .slack = (uint64_t)(a->itemsize - 1) + (uint64_t)(b->itemsize - 1),
-        .target = (uint64_t)span_b.end - 1 - (uint64_t)span_a.begin,
-    };
     enum ss_verdict verdict = ss_equation_solve(&equation, witness != NULL, &work_limit);
     if (verdict == SS_OVERLAP && witness)
         pair_witness(&equation, a, b, witness);
@@ -124,7 +137,8 @@ static enum ss_verdict collide_along(const struct ss_layout *layout, const struc
 {
     struct term terms[SS_MAX_RANK];
     for (int i = 0; i <= leader; i++) {
-        terms[i] = axes[i];
+        terms[i].stride = axes[i].stride;
+        terms[i].axis = axes[i].axis;
         terms[i].bound = i == leader ? axes[i].bound - 1 : 2 * axes[i].bound;
         terms[i].value = i == leader ? 0 : axes[i].bound;
     }
@@ -153,7 +167,7 @@ enum ss_verdict ss_self_overlap(const struct ss_layout *layout, uint64_t work_li
     int count = 0;
     for (int dim = layout->rank - 1; dim >= 0; dim--)
         if (layout->sizes[dim] > 1)
-            insert_term(axes, &count, term_of(layout, dim));
+            insert_term(axes, &count, layout->sizes[dim], layout->strides[dim])->axis = dim;
 
     /* A stride that clears everything below it cannot lead a collision. In a dense or sliced layout all do. */
     enum ss_verdict verdict = SS_DISJOINT;

@@ -29,6 +29,37 @@ struct ss_span {
     int64_t begin, end;
 };
 
+/* The steps of ss_layout_span(), for callers that walk the dimensions anyway. Each returns false if it cannot go on. */
+struct ss_extent {
+    int64_t length, below; /* `below` of the bytes lie before the offset */
+};
+
+static inline bool ss_extent_start(const struct ss_layout *layout, struct ss_extent *ret)
+{
+    ret->length = layout->itemsize;
+    ret->below = 0;
+    return layout->rank >= 0 && layout->rank <= SS_MAX_RANK && layout->itemsize >= 1;
+}
+
+static inline bool ss_extent_grow(struct ss_extent *extent, int64_t size, int64_t stride)
+{
+    int64_t reach;
+    if (size < 1 || __builtin_mul_overflow(size - 1, stride, &reach))
+        return false;
+    if (__builtin_expect(reach < 0, 0)) {
+        if (__builtin_sub_overflow((int64_t)0, reach, &reach) ||
+            __builtin_add_overflow(extent->below, reach, &extent->below))
+            return false;
+    }
+    return !__builtin_add_overflow(extent->length, reach, &extent->length);
+}
+
+static inline bool ss_extent_place(struct ss_extent extent, int64_t offset, struct ss_span *ret)
+{
+    return !__builtin_sub_overflow(offset, extent.below, &ret->begin) &&
+           !__builtin_add_overflow(ret->begin, extent.length, &ret->end);
+}
+
 /* Whether a size is zero and none is negative. */
 static inline bool ss_layout_is_empty(const struct ss_layout *layout)
 {
@@ -47,23 +78,14 @@ static inline bool ss_layout_is_empty(const struct ss_layout *layout)
  */
 static inline bool ss_layout_span(const struct ss_layout *layout, struct ss_span *ret)
 {
-    if (layout->rank < 0 || layout->rank > SS_MAX_RANK || layout->itemsize < 1)
-        return false;
     ret->begin = ret->end = layout->offset;
-    int64_t length = layout->itemsize, below = 0, begin, end;
-    for (int dim = 0; dim < layout->rank; dim++) {
-        int64_t reach;
-        if (layout->sizes[dim] < 1 || __builtin_mul_overflow(layout->sizes[dim] - 1, layout->strides[dim], &reach))
-            return ss_layout_is_empty(layout);
-        if (reach < 0 ? __builtin_sub_overflow(length, reach, &length) : __builtin_add_overflow(length, reach, &length))
-            return ss_layout_is_empty(layout);
-        below += reach < 0 ? reach : 0;
-    }
-    if (__builtin_add_overflow(layout->offset, below, &begin) || __builtin_add_overflow(begin, length, &end))
+    struct ss_extent extent;
+    if (!ss_extent_start(layout, &extent))
         return false;
-    ret->begin = begin;
-    ret->end = end;
-    return true;
+    for (int dim = 0; dim < layout->rank; dim++)
+        if (!ss_extent_grow(&extent, layout->sizes[dim], layout->strides[dim]))
+            return ss_layout_is_empty(layout);
+    return ss_extent_place(extent, layout->offset, ret);
 }
 
 /* Whether two spans share a byte. Layouts whose spans do not meet are disjoint; the converse is false. */
