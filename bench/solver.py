@@ -39,7 +39,8 @@ def unbacked_array(view: View) -> np.ndarray:
 
 def numpy_call(query: Query) -> Callable[[], bool]:
     arrays = [unbacked_array(view) for view in query if view]
-    return partial(np.shares_memory if query[1] else internal_overlap, *arrays, NUMPY_MAX_WORK)
+    solver: Callable[..., bool] = np.shares_memory if query[1] else internal_overlap
+    return partial(solver, *arrays, NUMPY_MAX_WORK)
 
 
 def timed(call: Callable[[], bool]) -> tuple[int, bool | None]:

@@ -31,14 +31,14 @@ static int merge_term(struct term *merged, int *count, const struct term *term)
 
 /* Undoes the merges, last first, giving each term the value nearest to its preferred one that the others can make up.
  */
-static void share_out(const struct equation *equation, struct equation *merged, int in_slack, const int *homes)
+static void share_out(struct term *given, int count, struct equation *merged, int in_slack, const int *homes)
 {
     struct term slack = {.stride = 1, .bound = merged->slack, .value = merged->target};
     for (int i = 0; i < merged->count; i++)
         slack.value -= merged->terms[i].stride * merged->terms[i].value;
 
-    for (int i = equation->count - 1; i >= 0; i--) {
-        struct term *term = &equation->terms[i];
+    for (int i = count; i-- > 0;) {
+        struct term *term = &given[i];
         struct term *base = i < in_slack ? &slack : &merged->terms[homes[i]];
         struct term part = {.stride = term->stride / base->stride, .bound = term->bound};
         base->bound -= part.stride * part.bound;
@@ -50,8 +50,8 @@ static void share_out(const struct equation *equation, struct equation *merged, 
 
 enum ss_verdict ss_equation_solve(const struct equation *equation, bool want_values, uint64_t *work)
 {
-    const struct term *given = equation->terms;
-    uint64_t slack = equation->slack;
+    struct term *given = equation->terms;
+    uint64_t slack = equation->slack; /* a term of stride 1, which takes the smallest strides first */
     int in_slack = 0, given_count = equation->count;
     for (; in_slack < given_count && given[in_slack].stride - 1 <= slack; in_slack++)
         slack += given[in_slack].stride * given[in_slack].bound;
@@ -64,6 +64,6 @@ enum ss_verdict ss_equation_solve(const struct equation *equation, bool want_val
     struct equation merged = {.terms = terms, .count = count, .slack = slack, .target = equation->target};
     enum ss_verdict verdict = count == 0 ? SS_OVERLAP : ss_search(&merged, work);
     if (verdict == SS_OVERLAP && want_values)
-        share_out(equation, &merged, in_slack, homes);
+        share_out(given, given_count, &merged, in_slack, homes);
     return verdict;
 }

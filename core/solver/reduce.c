@@ -1,5 +1,7 @@
 #include "core/solver/reduce.h"
 
+#include <assert.h>
+
 /* Lovász's constant: two vectors change places if that shrinks the earlier one's squared height below this share. */
 static const double SWAP_BELOW = 0.75;
 
@@ -155,6 +157,7 @@ static void set_axes(struct lattice *lattice, const struct frame *frame)
 bool ss_lattice_reduce(struct lattice *lattice, uint64_t *work)
 {
     int rank = lattice->rank;
+    assert(rank >= 1 && rank <= LATTICE_MAX_RANK);
     struct frame frame;
     double *normal = frame.heights[rank], longest = 1;
     for (int i = 0; i <= rank; i++) {

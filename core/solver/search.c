@@ -1,5 +1,7 @@
 #include "core/solver/search.h"
 
+#include <assert.h>
+
 #include "core/solver/lattice.h"
 
 /* Steps tried before the lattice, which costs about as much to set up. */
@@ -137,6 +139,7 @@ static enum ss_verdict attempt(struct search *search, const struct equation *equ
 
 enum ss_verdict ss_search(const struct equation *equation, uint64_t *work)
 {
+    assert(equation->count >= 1 && equation->count <= MAX_TERMS);
     struct search search; /* no initialiser: clearing the arrays would cost more than most searches */
     search.terms = equation->terms;
     search.slack = equation->slack;
