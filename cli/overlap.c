@@ -106,15 +106,28 @@ static int answer_views(const struct query *query, uint64_t work)
     return verdict == SS_UNDECIDED ? STATUS_NO_VERDICT : EXIT_SUCCESS;
 }
 
+/* Reads a line that ends in LF, CRLF or CR. Returns false at the end of the input, and on an error. */
+static bool read_line(FILE *input, GString *line)
+{
+    g_string_truncate(line, 0);
+    int byte;
+    while ((byte = getc_unlocked(input)) != EOF && byte != '\n' && byte != '\r') {
+        g_string_append_c(line, byte);
+        if (byte == '\0') /* binary input need not have line ends */
+            return true;
+    }
+    if (byte == '\r' && (byte = getc_unlocked(input)) != '\n')
+        ungetc(byte, input);
+    return !ferror(input) && (byte != EOF || line->len > 0);
+}
+
 static int answer_lines(FILE *input, const char *name, uint64_t work)
 {
-    g_autofree char *line = NULL;
-    size_t capacity = 0, number = 0;
+    g_autoptr(GString) line = g_string_new(NULL);
     int status = EXIT_SUCCESS;
-    for (ssize_t length; (length = getline(&line, &capacity, input)) >= 0;) {
-        number++;
+    for (size_t number = 1; read_line(input, line); number++) {
         struct query query;
-        const char *problem = memchr(line, '\0', length) ? "not UTF-8 text" : ss_query_parse(line, &query);
+        const char *problem = strlen(line->str) < line->len ? "not UTF-8 text" : ss_query_parse(line->str, &query);
         if (problem) {
             error(0, 0, "%s:%zu: %s", name, number, problem);
             return STATUS_BAD_INPUT;

@@ -71,15 +71,28 @@ static const char *parse_label(const char *text, enum ss_verdict *ret)
     return text ? "the label must be overlap or disjoint" : NULL;
 }
 
+/* Takes off blanks, and the quotes that a spreadsheet adds. */
+static char *trim(char *text)
+{
+    static const char PADDING[] = " \t\r\n\"";
+    if (!text)
+        return NULL;
+    for (size_t length = strlen(text); length > 0 && strchr(PADDING, text[length - 1]); length--)
+        text[length - 1] = '\0';
+    return text + strspn(text, PADDING);
+}
+
 const char *ss_query_parse(char *line, struct query *ret)
 {
-    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf", BLANKS[] = " \t\r\n";
+    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
     if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         line += strlen(BYTE_ORDER_MARK);
     enum { FAMILY, KIND, FIRST, SECOND, LABEL, EXCESS, FIELDS };
     char *fields[FIELDS], *rest = NULL;
+    line = trim(line);
+    const char *separators = strchr(line, '\t') ? "\t\r" : " \r"; /* between tabs, a name may hold spaces */
     for (int i = 0; i < FIELDS; i++)
-        fields[i] = strtok_r(i == 0 ? line : NULL, BLANKS, &rest);
+        fields[i] = trim(strtok_r(i == 0 ? line : NULL, separators, &rest));
 
     ret->family = fields[FAMILY];
     if (!ret->family)

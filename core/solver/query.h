@@ -25,7 +25,8 @@ struct query {
 /* Accepts only layouts that ss_layout_span() accepts. */
 const char *ss_view_parse(const char *text, struct parsed_view *ret);
 
-/* Cuts `line` into its fields. Tolerates a byte order mark, any line ending, and keywords in any letter case. */
+/* Cuts `line` into its fields. Tolerates a byte order mark, a line ending, quoted fields and keywords in any letter
+ * case. */
 const char *ss_query_parse(char *line, struct query *ret);
 
 const char *ss_verdict_name(enum ss_verdict verdict);

@@ -6,7 +6,7 @@ import pytest
 
 HARD = "0:8:10,28,22,52,23:101626968,45407944,22944016,35034248,68921032"
 LINES = [
-    "evens\tpair\t0:4:5:8\t4:4:5:8\tdisjoint",
+    "even and odd\tpair\t0:4:5:8\t4:4:5:8\tdisjoint",
     "mislabelled\tpair\t0:4:5:8\t5:4:5:8\tdisjoint",
     "unlabelled\tself\t0:4:3,2:4,4\t-",
     f"hard\tself\t{HARD}\t-",
@@ -55,8 +55,13 @@ def test_the_work_limit_gives_no_verdict(overlap):
 
 @pytest.mark.parametrize(
     "text",
-    ["\n".join(LINES), "\ufeff" + "\r\n\r\n".join(LINES) + "\r\n", "\n".join(LINES).upper().replace("\t", "  ")],
-    ids=["plain", "windows", "upper-case-and-spaces"],
+    [
+        "\n".join(LINES),
+        "\ufeff" + "\r\n\r\n".join(LINES) + "\r\n",
+        "\n".join(LINES).upper().replace(" ", "_").replace("\t", "  "),
+        "\r".join(f'"{line}"' for line in LINES).replace("\t", '"\t"'),
+    ],
+    ids=["plain", "windows", "upper-case-and-spaces", "quoted-with-cr"],
 )
 def test_batch_from_a_file_and_from_standard_input(overlap, tmp_path, text):
     path = tmp_path / "queries.tsv"
