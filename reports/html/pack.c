@@ -1,6 +1,7 @@
 #include "reports/html/pack.h"
 
 #include "reports/html/pool.h"
+#include "reports/verdict.h"
 
 /* One huge item must not push out the smaller ones behind it, but a full page is not worth trying for ever. */
 enum { MOST_MISFITS = 16 };
@@ -19,96 +20,51 @@ struct ranked {
 
 typedef gint64 importance_function(const struct packer *packer, const json_t *item);
 
-static json_int_t integer(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
-static bool is_set(const json_t *object, const char *key)
-{
-    const json_t *value = json_object_get(object, key);
-    return value && !json_is_false(value) && !json_is_null(value);
-}
-
-static void add(json_t *counts, const char *key, json_int_t amount)
-{
-    json_object_set_new(counts, key, json_integer((json_int_t)((guint64)integer(counts, key) + (guint64)amount)));
-}
-
-static bool is_silenced(const json_t *finding)
-{
-    return is_set(finding, "suppressed") || is_set(finding, "baselined");
-}
-
-static const char *level_of(const json_t *finding)
-{
-    const char *level = json_string_value(json_object_get(finding, "level"));
-    return g_strcmp0(level, "note") == 0 ? "note" : g_strcmp0(level, "warning") == 0 ? "warning" : "error";
-}
-
-static const char *process_problem(const json_t *process)
-{
-    if (!is_set(process, "complete"))
-        return "the trace of a process is incomplete";
-    const json_t *hosts = json_object_get(process, "hosts");
-    for (size_t i = 0; i < json_array_size(hosts); i++) {
-        if (is_set(json_array_get(hosts, i), "problem"))
-            return "a host could not be hooked";
-    }
-    return NULL;
-}
-
 static json_t *summarise(const json_t *result)
 {
-    json_t *summary = json_object(), *item, *host;
-    const char *no_verdict = NULL;
-    size_t i, j;
-    json_array_foreach(json_object_get(result, "findings"), i, item)
-        add(summary, is_silenced(item) ? "silenced" : level_of(item), 1);
-    json_array_foreach(json_object_get(result, "unchecked"), i, item)
+    const json_t *gaps = verdict_gaps(result);
+    json_t *summary = json_pack("{sI sO* sI}", "gaps", (json_int_t)json_array_size(gaps), "first_gap",
+                                json_array_get(gaps, 0), "unchecked", (json_int_t)length_of(result, "unchecked"));
+    FOR_EACH(finding, json_object_get(result, "findings"))
     {
-        add(summary, "unchecked", 1);
-        if (is_set(item, "blocks_verdict"))
-            no_verdict = "part of the program could not be checked";
+        count_add(summary, finding_is_accepted(finding) ? "silenced" : level_name(finding_level(finding)), 1);
+        count_add(summary, "failing", flag_of(finding, "fails"));
     }
-    json_array_foreach(json_object_get(result, "processes"), i, item)
+    FOR_EACH(process, json_object_get(result, "processes"))
     {
-        add(summary, "storages", integer(item, "storages"));
-        add(summary, "views", integer(item, "views"));
-        add(summary, "writes", integer(item, "writes"));
-        json_array_foreach(json_object_get(item, "hosts"), j, host)
-            add(summary, "operations", integer(host, "operations"));
-        no_verdict = process_problem(item) ?: no_verdict;
+        count_add(summary, "storages", number_of(process, "storages"));
+        count_add(summary, "views", number_of(process, "views"));
+        count_add(summary, "writes", number_of(process, "writes"));
+        FOR_EACH(host, json_object_get(process, "hosts"))
+        {
+            count_add(summary, "operations", number_of(host, "operations"));
+        }
     }
-    if (!no_verdict && integer(summary, "operations") == 0)
-        no_verdict = "no process used a known tensor library";
-    json_object_set_new(summary, "no_verdict", no_verdict ? json_string(no_verdict) : json_null());
     return summary;
 }
 
 static gint64 process_importance(const struct packer *packer G_GNUC_UNUSED, const json_t *process)
 {
-    return process_problem(process) ? 2 : json_array_size(json_object_get(process, "hosts")) > 0;
+    return 2 * !flag_of(process, "complete") + (length_of(process, "hosts") > 0);
 }
 
 static gint64 unchecked_importance(const struct packer *packer G_GNUC_UNUSED, const json_t *entry)
 {
-    return is_set(entry, "blocks_verdict");
+    return flag_of(entry, "blocks_verdict");
 }
 
 static gint64 finding_importance(const struct packer *packer G_GNUC_UNUSED, const json_t *finding)
 {
-    const char *level = level_of(finding);
-    gint64 gravity = g_str_equal(level, "error") ? 2 : g_str_equal(level, "warning");
-    return (is_silenced(finding) ? 0 : 10000) + 1000 * gravity + CLAMP(integer(finding, "likelihood"), 0, 100);
+    gint64 gravity = LEVEL_COUNT * !finding_is_accepted(finding) - (gint64)finding_level(finding);
+    return 1000 * gravity + CLAMP(number_of(finding, "likelihood"), 0, 100);
 }
 
 /* Twice the views weigh as much as four times the bytes. */
 static gint64 storage_importance(const struct packer *packer, const json_t *storage)
 {
-    bool accused = g_hash_table_contains(packer->accused, GSIZE_TO_POINTER(integer(storage, "id")));
-    return (accused ? 1000 : 0) + 2 * g_bit_storage(json_array_size(json_object_get(storage, "views"))) +
-           g_bit_storage(integer(storage, "bytes"));
+    bool accused = g_hash_table_contains(packer->accused, GSIZE_TO_POINTER(number_of(storage, "id")));
+    return (accused ? 1000 : 0) + 2 * g_bit_storage(length_of(storage, "views")) +
+           g_bit_storage(number_of(storage, "bytes"));
 }
 
 static int most_important_first(gconstpointer a, gconstpointer b)
@@ -116,13 +72,14 @@ static int most_important_first(gconstpointer a, gconstpointer b)
     return (int)(((const struct ranked *)b)->importance - ((const struct ranked *)a)->importance);
 }
 
-/* Appends `"name": [...]` with as many of the items as keep the whole within `limit`. */
+/* Appends `"name": [...]` with as many of the items as keep the whole within `limit`. `importance` may be NULL. */
 static void pack_list(struct packer *packer, const char *name, const json_t *items, importance_function *importance,
                       size_t limit)
 {
     g_autoptr(GArray) ranking = g_array_new(FALSE, FALSE, sizeof(struct ranked));
-    for (size_t i = 0; i < json_array_size(items); i++) {
-        struct ranked ranked = {json_array_get(items, i), importance(packer, json_array_get(items, i))};
+    FOR_EACH(item, items)
+    {
+        struct ranked ranked = {item, importance ? importance(packer, item) : 0};
         g_array_append_val(ranking, ranked);
     }
     g_array_sort(ranking, most_important_first);
@@ -137,7 +94,7 @@ static void pack_list(struct packer *packer, const char *name, const json_t *ite
     }
     g_string_truncate(packer->out, packer->out->len - (kept > 0));
     g_string_append_c(packer->out, ']');
-    add(packer->left_out, name, (json_int_t)(ranking->len - kept));
+    count_add(packer->left_out, name, (json_int_t)(ranking->len - kept));
 }
 
 static void pack_object(struct packer *packer, const char *name, const json_t *object, size_t limit)
@@ -150,14 +107,12 @@ static void pack_object(struct packer *packer, const char *name, const json_t *o
 static GHashTable *accused_storages(const json_t *findings)
 {
     GHashTable *ids = g_hash_table_new(NULL, NULL);
-    json_t *finding, *storage;
-    size_t i, j;
-    json_array_foreach(findings, i, finding)
+    FOR_EACH(finding, findings)
     {
-        json_array_foreach(json_object_get(finding, "storages"), j, storage)
+        FOR_EACH(storage, json_object_get(finding, "storages"))
         {
-            if (is_set(storage, "node"))
-                g_hash_table_add(ids, GSIZE_TO_POINTER(integer(storage, "node")));
+            if (json_object_get(storage, "node"))
+                g_hash_table_add(ids, GSIZE_TO_POINTER(number_of(storage, "node")));
         }
     }
     return ids;
@@ -172,8 +127,8 @@ GString *pack_result(const json_t *result, size_t limit)
     json_auto_t *about =
         json_pack("{sO* sO* sO* sO*}", "tool", json_object_get(result, "tool"), "root", json_object_get(result, "root"),
                   "command", json_object_get(result, "command"), "exit_status", json_object_get(result, "exit_status"));
-    json_auto_t *left_out = json_pack("{sI sI}", "storages", integer(graph, "storages_left_out"), "views",
-                                      integer(graph, "views_left_out"));
+    json_auto_t *left_out = json_pack("{sI sI}", "storages", number_of(graph, "storages_left_out"), "views",
+                                      number_of(graph, "views_left_out"));
     struct packer packer = {g_string_new(NULL), pool, accused, left_out};
 
     /* Each limit includes what comes before, so a list inherits the room that earlier ones leave. */
@@ -181,9 +136,11 @@ GString *pack_result(const json_t *result, size_t limit)
     pack_object(&packer, "about", about, limit / 100 * 2);
     pack_list(&packer, "processes", json_object_get(result, "processes"), process_importance, limit / 100 * 7);
     pack_list(&packer, "unchecked", json_object_get(result, "unchecked"), unchecked_importance, limit / 100 * 12);
+    pack_list(&packer, "gone", json_object_get(result, "gone"), NULL, limit / 100 * 14);
+    pack_list(&packer, "unused_suppressions", json_object_get(result, "unused_suppressions"), NULL, limit / 100 * 15);
     pack_list(&packer, "findings", findings, finding_importance, limit / 100 * 70);
     pack_list(&packer, "storages", json_object_get(graph, "storages"), storage_importance, limit);
-    add(left_out, "texts", (json_int_t)pool_texts_cut(pool));
+    count_add(left_out, "texts", (json_int_t)pool_texts_cut(pool));
     pack_object(&packer, "left_out", left_out, G_MAXSIZE);
     g_string_append_printf(packer.out, ",\"pool\":[%s]}", pool_entries(pool)->str);
     return packer.out;

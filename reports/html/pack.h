@@ -1,7 +1,8 @@
 /* Chooses what of a result the page holds, most important first, and counts what did not fit.
  *
  * The answer is the JSON that scripts/result.js reads:
- * {summary, about, processes, unchecked, findings, storages, left_out, pool}. `summary` counts the whole result.
+ * {summary, about, processes, unchecked, gone, unused_suppressions, findings, storages, left_out, pool}.
+ * `summary` counts the whole result.
  */
 #pragma once
 

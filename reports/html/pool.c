@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "reports/result.h"
+
 enum { MOST_TEXT_BYTES = 2000, INNER_FRAMES = 150, OUTER_FRAMES = 50, EXCERPT_REACH = 3 };
 
 struct pool {
@@ -108,15 +110,15 @@ static void write_stack(pool_t *pool, GString *out, const json_t *stack)
 
 static void write_excerpt(pool_t *pool, GString *out, const json_t *location)
 {
-    const json_t *lines = json_object_get(pool->sources, json_string_value(json_object_get(location, "file")));
-    json_int_t middle = CLAMP(json_integer_value(json_object_get(location, "line")), 0, G_MAXINT);
+    const json_t *lines = json_object_get(pool->sources, text_of(location, "file"));
+    json_int_t middle = CLAMP(number_of(location, "line"), 0, G_MAXINT);
     g_string_append(out, "\"excerpt\":[");
     for (json_int_t line = middle - EXCERPT_REACH; line <= middle + EXCERPT_REACH; line++) {
         g_autofree char *number = g_strdup_printf("%" JSON_INTEGER_FORMAT, line);
         const json_t *text = json_object_get(lines, number);
         if (!text && line == middle)
             text = json_object_get(location, "source");
-        if (!json_is_string(text) || json_is_true(json_object_get(location, "changed")))
+        if (!json_is_string(text) || flag_of(location, "changed"))
             continue;
         separate(out);
         g_string_append_printf(out, "[%s,", number);

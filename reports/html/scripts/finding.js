@@ -3,7 +3,7 @@
 import { h } from "report/dom.js";
 import { count, number, operation, size } from "report/format.js";
 import { memoryPicture } from "report/picture.js";
-import { MOST_VIEWS, makeScene } from "report/scene.js";
+import { MOST_VIEWS } from "report/scene.js";
 import { sourceExcerpt, sourceLine } from "report/source.js";
 import { foldedStack, stackList } from "report/stack.js";
 import { card, facts, notice, placeLabel, prose, sign } from "report/widgets.js";
@@ -46,7 +46,7 @@ function pictureOf(finding, { members, start }) {
   return [
     members.length > 1 && notice(`${members.length} separate storages lie over the same memory.`),
     shown.length < here.length && notice(`Showing ${shown.length} of ${count(here.length, "view")}.`),
-    memoryPicture(makeScene(storages, views), hasWitness ? finding.witness.byte - start : undefined),
+    memoryPicture(storages, views, hasWitness ? finding.witness.byte - start : undefined),
   ];
 }
 
@@ -76,7 +76,7 @@ function storyOf(finding) {
 }
 
 function storyCard(finding) {
-  const step = ({ text, operation: name, location, stack, thread }) =>
+  const step = ({ text, operation: name, location, stack, thread }, i, steps) =>
     h(
       "li",
       h(
@@ -86,7 +86,7 @@ function storyCard(finding) {
         thread !== undefined && h("span.chip", `thread ${thread}`),
         placeLabel(location),
       ),
-      sourceLine(location),
+      (i === 0 || steps[i - 1].location !== location) && sourceLine(location),
       foldedStack(stack),
     );
   const story = storyOf(finding);
@@ -95,7 +95,7 @@ function storyCard(finding) {
 }
 
 function silencedNotice({ silenced, suppressed }) {
-  const reason = suppressed && (suppressed.reason || (typeof suppressed === "string" && suppressed));
+  const reason = suppressed && suppressed.reason;
   return silenced && notice(`This finding is ${silenced} and does not fail the gate.`, reason && ` Reason: ${reason}`);
 }
 

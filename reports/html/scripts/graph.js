@@ -32,6 +32,10 @@ function descends(row, ancestor) {
   return row !== null && (row === ancestor || descends(row.parent, ancestor));
 }
 
+function related(a, b) {
+  return descends(a, b) || descends(b, a);
+}
+
 const middleOf = (row) => ((row ? row.index : 0) + 0.5) * ROW_HEIGHT;
 const indentOf = (row) => Math.min(row ? row.depth : 0, DEEPEST_INDENT) * INDENT + 8;
 
@@ -79,16 +83,23 @@ export class AliasGraph {
     Object.assign(this, { storage, selection, rows: treeRows(storage), focus: null });
     const byId = new Map(this.rows.map((row) => [row.view.id, row]));
     this.links = storage.links.map((ids) => ids.map((id) => byId.get(id))).filter(([a, b]) => a && b && a !== b);
-    this.unexpected = this.links.filter(([a, b]) => !descends(a, b) && !descends(b, a));
+    this.unexpected = this.links.filter(([a, b]) => !related(a, b));
     this.element = h("div.flow");
     this.draw();
+  }
+
+  hasCousins(row) {
+    return this.rows.some((other) => !related(row, other));
   }
 
   relation(row, partners) {
     const { links_complete: complete } = this.storage;
     if (row === this.focus) return h("span.relation", "chosen");
-    if (partners.has(row)) return h("span.relation.sharing", "● shares bytes");
-    return h("span.relation", complete ? "○ storage only" : "? not known");
+    if (partners.has(row))
+      return h("span.relation.sharing", this.focus ? "● shares bytes" : "● overlaps another branch");
+    if (!complete) return h("span.relation", this.focus && "? not known");
+    if (this.focus) return h("span.relation", "○ same storage, no shared byte");
+    return h("span.relation", this.hasCousins(row) && "○ clear of other branches");
   }
 
   drawRow(row, partners) {
@@ -127,7 +138,7 @@ export class AliasGraph {
   draw() {
     const { storage, rows, focus } = this;
     const links = focus ? this.links.filter((link) => link.includes(focus)) : this.unexpected;
-    const partners = new Set((focus ? links : this.links).flat());
+    const partners = new Set(links.flat());
     const drawn = focus || links.length <= MOST_ARCS ? links : [];
     const root = h(
       "div.graph-row",
@@ -155,7 +166,7 @@ export class AliasGraph {
         "p.hint",
         focus
           ? "Arcs join the chosen view to every view that shares bytes with it."
-          : "Arcs join views that share bytes although neither was made from the other. Click a view to see all of its own.",
+          : "Arcs join views that share bytes though neither was made from the other. Click a view for all its arcs.",
       ),
       drawn.length < links.length &&
         notice(`${count(links.length, "arc")} are too many to draw at once: click a view.`),

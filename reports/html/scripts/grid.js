@@ -9,6 +9,9 @@ import { boxShared } from "report/scene.js";
 import { button, letterBadge, placeLabel } from "report/widgets.js";
 
 const MOST_PANELS = 4;
+const PANEL_CELLS = 8;
+const LINE_CELLS = 12;
+const MOST_WRAPPED_CELLS = 48;
 const LONGEST_NUMBERED_OFFSET = 9999;
 
 function split([from, to], most) {
@@ -18,18 +21,38 @@ function split([from, to], most) {
   return parts;
 }
 
-// Which dimensions become columns, rows and panels. Those that have one index left need no room.
+// A single dimension wraps like text.
+function wrapped(box, dimension) {
+  const parts = split(box[dimension], MOST_WRAPPED_CELLS);
+  const lines = split([0, parts.length], Math.ceil(parts.length / LINE_CELLS)).map((line) => parts.slice(...line));
+  const heads = lines[0].map(([from]) => (lines.length > 1 ? `+${from - parts[0][0]}` : `${from}`));
+  const row = (line) => ({
+    head: lines.length > 1 && `${line[0][0]}`,
+    boxes: line.map((part) => withRange(box, dimension, part)),
+  });
+  return { box, heads, rows: lines.map(row) };
+}
+
+function tabulated(box, rowDimension, columnDimension, most) {
+  const columns = split(box[columnDimension], most);
+  const row = (part) => ({
+    head: range(part),
+    boxes: columns.map((column) => withRange(withRange(box, rowDimension, part), columnDimension, column)),
+  });
+  return { box, heads: columns.map(([from]) => `${from}`), rows: split(box[rowDimension], most).map(row) };
+}
+
+// The panels of a box: [{box, heads, rows: [{head, boxes}]}]. Dimensions with one index left need no room.
 function arrange(box) {
   const open = box.map((_, d) => d).filter((d) => box[d][1] - box[d][0] > 1);
-  const [column, row] = [open.pop(), open.pop()];
+  if (open.length === 0) return [{ box, heads: [""], rows: [{ boxes: [box] }] }];
+  if (open.length === 1) return [wrapped(box, open[0])];
   let panels = [box];
-  for (const d of open) {
+  for (const d of open.slice(0, -2)) {
     const parts = split(box[d], Math.floor(MOST_PANELS / panels.length));
     panels = panels.flatMap((panel) => parts.map((part) => withRange(panel, d, part)));
   }
-  const most = panels.length > 1 ? 8 : 12;
-  const along = (d) => (d === undefined ? [null] : split(box[d], most));
-  return { panels, column, row, columns: along(column), rows: along(row) };
+  return panels.map((panel) => tabulated(panel, ...open.slice(-2), panels.length > 1 ? PANEL_CELLS : LINE_CELLS));
 }
 
 export class Grid {
@@ -43,7 +66,7 @@ export class Grid {
       onpointerleave: () => point(null),
       onblur: () => point(null),
     });
-    this.footer = h("div.hint");
+    this.footer = h("div.hint.grid-footer");
     const origin =
       view.madeAt &&
       h("small", view.madeBy ? `made by ${operation(view.madeBy)} at ` : "first seen at ", placeLabel(view.madeAt));
@@ -66,38 +89,38 @@ export class Grid {
       replaceContent(this.panels, h("p.hint", "No elements, so no bytes."));
       return;
     }
-    const plan = arrange(box);
-    this.width = plan.columns.length;
-    this.summarised = plan.panels.length * plan.rows.length * plan.columns.length < elementCount(box);
-    this.numbered = !this.summarised && bytesOf(slice(layout, box)).end <= LONGEST_NUMBERED_OFFSET;
+    const panels = arrange(box);
+    const boxes = panels.flatMap((panel) => panel.rows.flatMap((row) => row.boxes));
+    const summarised = boxes.length < elementCount(box);
+    this.width = panels[0].heads.length;
+    this.numbered = !summarised && bytesOf(slice(layout, box)).end <= LONGEST_NUMBERED_OFFSET;
     replaceContent(
       this.panels,
-      plan.panels.map((panel) => this.drawPanel(panel, plan)),
+      panels.map((panel) => this.drawPanel(panel, panels.length > 1)),
     );
     replaceContent(
       this.footer,
       this.trail.length > 1 && [
+        h("code", letter + subscript(box, layout.sizes)),
         button("Zoom out", () => this.zoomOut()),
-        ` ${letter}${subscript(box, layout.sizes)}. `,
       ],
-      this.summarised && `A cell holds up to ${count(elementCount(this.cells[0].box), "element")}. Click to zoom.`,
-      this.numbered && "Each element shows its first byte.",
+      summarised && h("span", `A cell holds up to ${count(elementCount(boxes[0]), "element")}: click one to zoom.`),
+      this.numbered && h("span", "Each element shows its first byte."),
     );
     this.light(this.lit);
   }
 
-  drawPanel(panel, { panels, column, row, columns, rows }) {
-    const narrowed = (box, dimension, part) => (part ? withRange(box, dimension, part) : box);
+  drawPanel({ box, heads, rows }, titled) {
     // Long indices do not fit above every column.
-    const every = columns[0] && columns[columns.length - 1][0] > 999 ? 4 : 1;
-    const heads = columns.map((part, i) => h("span.column-head", part && i % every === 0 && `${part[0]}`));
-    const lines = rows.map((rowPart) => [
-      h("span.row-head", rowPart && range(rowPart)),
-      columns.map((part) => this.drawCell(narrowed(narrowed(panel, row, rowPart), column, part))),
-    ]);
-    const title = panels.length > 1 && h("code", this.view.letter + subscript(panel, this.view.layout.sizes));
-    const cells = h("div.cells", { class: this.numbered && "numbered", style: { "--columns": columns.length } });
-    return h("div.panel", title, replaceContent(cells, h("span"), heads, lines));
+    const every = heads[heads.length - 1].length > 3 ? 4 : 1;
+    const cells = h(
+      "div.cells",
+      { class: this.numbered && "numbered", style: { "--columns": heads.length } },
+      h("span"),
+      heads.map((head, i) => h("span.column-head", i % every === 0 && head)),
+      rows.map(({ head, boxes }) => [h("span.row-head", head), boxes.map((cell) => this.drawCell(cell))]),
+    );
+    return h("div.panel", titled && h("code", this.view.letter + subscript(box, this.view.layout.sizes)), cells);
   }
 
   drawCell(box) {
@@ -125,6 +148,21 @@ export class Grid {
     if (elementCount(box) === 1) return;
     this.trail.push(box);
     this.draw();
+  }
+
+  isSummarised() {
+    return this.cells.some(({ box }) => elementCount(box) > 1);
+  }
+
+  // Zooms until single elements show, the first one that reaches `bytes` among them.
+  zoomTo(bytes) {
+    this.trail.length = 1;
+    this.draw();
+    while (this.isSummarised()) {
+      const cell = this.cells.find((candidate) => meets(candidate.bytes, bytes) === YES);
+      if (!cell || elementCount(cell.box) === 1) return;
+      this.zoomIn(cell.box);
+    }
   }
 
   zoomOut() {

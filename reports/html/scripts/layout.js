@@ -22,6 +22,12 @@ export function slice(layout, box) {
   return { offset, itemsize: layout.itemsize, sizes: box.map(([from, to]) => to - from), strides: layout.strides };
 }
 
+// JavaScript counts exactly up to 2^53, and comparing two views adds their extents.
+export function isDrawable({ offset, itemsize, sizes, strides }) {
+  const reach = sizes.reduce((sum, size, d) => sum + (size > 1 ? Math.abs(strides[d]) * size : 0), Math.abs(offset));
+  return sizes.length === strides.length && Math.max(reach + itemsize, ...sizes) < 2 ** 50;
+}
+
 export function bytesOf({ offset, itemsize, sizes, strides }) {
   if (sizes.includes(0)) return byteSet(offset, 0);
   const lowest = sizes.reduce((sum, size, d) => sum + Math.min(0, strides[d]) * (size - 1), offset);

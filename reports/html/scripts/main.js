@@ -23,7 +23,7 @@ function currentTab() {
   const name = location.hash.slice(1).split("/")[0];
   if (Object.keys(tab).includes(name)) return tab[name];
   if (findings.some((finding) => !finding.silenced)) return "findings";
-  return summary.no_verdict ? "run" : "storages";
+  return summary.gaps ? "run" : "storages";
 }
 
 function content(tab) {

@@ -4,8 +4,10 @@ import { byteSet } from "report/bytes.js";
 import { h, replaceContent } from "report/dom.js";
 import { byteRange, subscript } from "report/format.js";
 import { Grid } from "report/grid.js";
-import { elementCount, elementMeeting } from "report/layout.js";
+import { elementCount, elementMeeting, isDrawable } from "report/layout.js";
+import { makeScene } from "report/scene.js";
 import { Strip, isSummarised } from "report/strip.js";
+import { button, notice } from "report/widgets.js";
 
 const CLOSE_UP_GRAINS = 64;
 const CLOSE_UP_PERIODS = 4;
@@ -64,8 +66,14 @@ function legend(scene) {
   );
 }
 
-export function memoryPicture(scene, witnessByte) {
-  const status = h("p.readout", { "aria-live": "polite" });
+// `storages` and `views` are those of makeScene. `witnessByte` is lit while the reader points at nothing.
+export function memoryPicture(storages, views, witnessByte) {
+  const asLayout = ({ start, bytes }) => ({ offset: start, itemsize: bytes, sizes: [], strides: [] });
+  if (![...storages.map(asLayout), ...views.map((view) => view.layout)].every(isDrawable)) {
+    return notice("No picture: a layout is malformed or reaches beyond a pebibyte.");
+  }
+  const scene = makeScene(storages, views);
+  const status = h("p", { "aria-live": "polite" });
   const parts = [];
   const point = (bytes, words, pointed) => {
     if (!bytes && witnessByte !== undefined) {
@@ -80,11 +88,13 @@ export function memoryPicture(scene, witnessByte) {
   const grids = scene.views.map((view) => new Grid(view, point));
   parts.push(...strips, ...grids);
   point(null);
+  const canZoom = witnessByte !== undefined && grids.some((grid) => grid.isSummarised());
+  const zoomGrids = () => grids.forEach((grid) => grid.zoomTo(byteSet(witnessByte, 1)));
   return h(
     "div.picture",
     strips.map((strip) => strip.element),
     legend(scene),
-    status,
+    h("div.readout", status, canZoom && button("Zoom the grids to the marked byte", zoomGrids)),
     h(
       "div.grids",
       grids.map((grid) => grid.element),

@@ -26,13 +26,15 @@ function unpack(value) {
 export const { about, summary, left_out: leftOut } = packed;
 export const processes = unpack(packed.processes).map((process) => ({ hosts: [], ...process }));
 export const unchecked = unpack(packed.unchecked);
+export const gone = unpack(packed.gone);
+export const unusedSuppressions = packed.unused_suppressions;
 export const findings = unpack(packed.findings).map((finding, index) => ({
-  views: [],
-  storages: [],
   story: [],
   stack: [],
   tests: [],
   ...finding,
+  views: finding.views.map((view) => ({ storage: 0, name: "a view", ...view })),
+  storages: (finding.storages || []).map((storage) => ({ start: 0, ...storage })),
   address: `#finding/${encodeURIComponent(finding.fingerprint || index)}`,
   silenced: (finding.suppressed && "suppressed") || (finding.baselined && "in the baseline") || "",
 }));

@@ -2,7 +2,7 @@
 
 import { h } from "report/dom.js";
 import { count, number } from "report/format.js";
-import { about, leftOut, processes, unchecked } from "report/result.js";
+import { about, gone, leftOut, processes, unchecked, unusedSuppressions } from "report/result.js";
 import { sourceLine } from "report/source.js";
 import { card, facts, placeLabel, prose, sign, table } from "report/widgets.js";
 
@@ -12,6 +12,8 @@ const LEFT_OUT_NOUNS = {
   views: ["view"],
   processes: ["process", "processes"],
   unchecked: ["unchecked place"],
+  gone: ["finding gone from the baseline", "findings gone from the baseline"],
+  unused_suppressions: ["unused suppression"],
   texts: ["end of a very long text", "ends of very long texts"],
 };
 
@@ -48,6 +50,14 @@ function processRow(process) {
   ];
 }
 
+function goneRow({ rule, location, message }) {
+  return [h("code", rule), placeLabel(location), prose(message)];
+}
+
+function unusedRow(suppression) {
+  return [placeLabel(suppression), h("code.wrapped", suppression.text)];
+}
+
 export function runTab() {
   const omissions = leftOutPhrases();
   return h(
@@ -67,6 +77,9 @@ export function runTab() {
           omissions.map((phrase) => h("li", phrase)),
         ),
       ),
+    gone.length > 0 && card("Gone since the baseline", null, table(["Rule", "Where", "What"], gone.map(goneRow))),
+    unusedSuppressions.length > 0 &&
+      card("Unused suppressions", null, table(["Where", "Text"], unusedSuppressions.map(unusedRow))),
     card("Processes", null, table(["Process", "Command", "Hosts", "Trace"], processes.map(processRow))),
     card(
       "About",

@@ -4,9 +4,9 @@ import { h, replaceContent } from "report/dom.js";
 import { findingLink } from "report/findings.js";
 import { count, number, operation, size, sum } from "report/format.js";
 import { AliasGraph, treeRows } from "report/graph.js";
-import { bytesOf } from "report/layout.js";
+import { bytesOf, isDrawable } from "report/layout.js";
 import { memoryPicture } from "report/picture.js";
-import { MOST_VIEWS, makeScene } from "report/scene.js";
+import { MOST_VIEWS } from "report/scene.js";
 import { sourceExcerpt } from "report/source.js";
 import { foldedStack } from "report/stack.js";
 import { timeline, writesTable } from "report/timeline.js";
@@ -30,6 +30,7 @@ export function writeCount(storage) {
 
 // Views that only reshape one another have the same footprint.
 export function footprint(view) {
+  if (!isDrawable(view)) return "";
   const { start, run, steps } = bytesOf(view);
   return [start, run, ...steps.map(({ stride, count: repeats }) => `${stride}x${repeats}`)].join();
 }
@@ -56,10 +57,10 @@ export class Selection {
     const views = treeRows(storage)
       .map((row) => row.view)
       .filter((view) => this.views.has(view));
-    const largest = Math.max(...views.map((view) => bytesOf(view).end));
+    const largest = Math.max(...views.filter(isDrawable).map((view) => bytesOf(view).end));
     // Instances of one node may differ in size, and the layouts are those of the first.
     const bytes = storage.bytes_vary ? Math.min(storage.bytes, largest) : storage.bytes;
-    const fills = (view) => bytesOf(view).start === 0 && bytesOf(view).run >= bytes;
+    const fills = (view) => isDrawable(view) && bytesOf(view).start === 0 && bytesOf(view).run >= bytes;
     const parts = views.filter((view) => !fills(view)).length;
     const lane = (view, i) => ({
       layout: view,
@@ -90,11 +91,11 @@ export class Selection {
   picture() {
     const { storage } = this;
     if (this.views.size === 0) return h("p.hint", "No view to draw.");
-    const scene = makeScene([{ start: 0, bytes: storage.bytes, title: "storage" }], [...this.lanes.values()]);
+    const whole = { start: 0, bytes: storage.bytes, title: "storage" };
     const varies = storage.bytes_vary || [...this.views].some((view) => view.layouts_vary);
     return [
       varies && notice("Sizes or layouts changed from one time to the next. This is the first of each."),
-      memoryPicture(scene),
+      memoryPicture([whole], [...this.lanes.values()]),
     ];
   }
 }

@@ -137,6 +137,7 @@ export class Strip {
       this.overlay,
     );
     this.lanes.style.setProperty("--column", this.position(...this.columns[0]).width);
+    Object.assign(this.lanes.dataset, { from: window[0], to: window[1], column: this.columns[0][1] - window[0] });
     this.lanes.classList.toggle("ruled", this.columns.length <= MOST_RULED_COLUMNS);
     this.caption.textContent = this.describe();
     this.light(this.lit);
@@ -152,7 +153,7 @@ export class Strip {
   }
 
   axis() {
-    const every = Math.ceil(this.columns.length / (this.window[1] < 1e6 ? 12 : 6));
+    const every = 2 ** Math.max(0, Math.ceil(Math.log2(this.columns.length / (this.window[1] < 1e6 ? 12 : 8))));
     const starts = this.columns.filter((_, i) => i % every === 0 && i + every / 2 < this.columns.length);
     return h(
       "div.axis",

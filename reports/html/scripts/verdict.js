@@ -11,9 +11,14 @@ const LEVELS = ["error", "warning", "note"];
 function headline() {
   const levels = LEVELS.filter((level) => summary[level] > 0);
   if (levels.length) return [levels[0], levels.map((level) => count(summary[level], level)).join(", ")];
-  if (summary.no_verdict) return ["unknown", "No verdict"];
+  if (summary.gaps) return ["unknown", "No verdict"];
   if (summary.unchecked) return ["unknown", "No findings in what could be checked"];
   return ["pass", summary.silenced ? "No new findings" : "No aliasing bugs found"];
+}
+
+function gateChip() {
+  if (summary.failing) return h("span.chip", "fails the gate");
+  return !summary.gaps && !about.exit_status && h("span.chip", "passes the gate");
 }
 
 export function verdictBanner() {
@@ -21,7 +26,7 @@ export function verdictBanner() {
   const command = about.command ? about.command.join(" ") : processes.length > 0 && processes[0].command;
   const omissions = leftOutPhrases();
   const caveats = [
-    summary.no_verdict && `The check is incomplete: ${summary.no_verdict}`,
+    summary.gaps > 0 && `Incomplete: ${summary.first_gap}${summary.gaps > 1 ? `, and ${summary.gaps - 1} more` : ""}`,
     summary.unchecked > 0 && `${count(summary.unchecked, "place")} could not be checked`,
     Boolean(about.exit_status) && `The command failed with status ${about.exit_status}`,
     omissions.length > 0 && `Left out of this file: ${omissions.join(", ")}`,
@@ -32,6 +37,7 @@ export function verdictBanner() {
     { class: `level-${level}` },
     sign(level),
     h("h1", title),
+    gateChip(),
     h(
       "span.hint",
       `${count(summary.operations, "operation")} traced`,
