@@ -14,6 +14,7 @@ html_scripts = [
   'run.js',
   'scene.js',
   'search.js',
+  'selection.js',
   'source.js',
   'stack.js',
   'storage.js',

@@ -37,10 +37,9 @@ def flat_buffer():
         view(48, [4], [4], id=13, label="right", made_at=at(23), born=3, count=1_000_000, **part),
     ]
     links = [[10, 11], [10, 12], [10, 13], [11, 12]]
-    twins = [{"storage": 2, "start": 8}]
     return result(
         storages=[
-            storage_node(1, 64, views, links=links, links_complete=True, twins=twins, born=0, died=20, released=1),
+            storage_node(1, 64, views, links=links, links_complete=True, born=0, died=20, released=1),
             storage_node(2, 4096, [], reachable_bytes=16),
             storage_node(3, 8192, []),
         ]
@@ -107,8 +106,7 @@ def test_alias_graph_tells_shared_bytes_from_a_shared_storage(show, flat_buffer)
     rows = page.locator(".graph-row")
     expect(page.locator(".arcs path")).to_have_count(1)
     expect(rows.last).to_contain_text(re.compile(r"slice\s*train.py:23.*1,000,000"))
-    expect(page.locator(".twin")).to_contain_text("begins 8 bytes later")
-    page.get_by_role("button", name="left").click()
+    page.locator(".node", has_text="left").click()
     relations = ["● shares bytes", "chosen", "● shares bytes", "○ same storage, no shared byte"]
     expect(page.locator(".relation")).to_have_text(relations)
     expect(page.locator(".total .shared")).to_have_attribute("data-from", "16")
@@ -116,10 +114,18 @@ def test_alias_graph_tells_shared_bytes_from_a_shared_storage(show, flat_buffer)
     expect(page.locator(".total .shared")).to_have_count(0)
 
 
+def test_a_twin_is_drawn_where_it_lies(show):
+    first = storage_node(1, 16, [view(0, [4], [4], id=1)], twins=[{"storage": 2, "start": -8}])
+    page = show(result(storages=[first, storage_node(2, 12, [view(0, [3], [4], id=2)])]), "#storage/1")
+    expect(page.locator(".twin")).to_contain_text("begins 8 bytes earlier")
+    expect(page.locator(".total .shared")).to_have_attribute("data-from", "0")
+    expect(page.locator(".total .shared")).to_have_attribute("data-to", "4")
+
+
 def test_an_untested_pair_is_not_called_disjoint(show, flat_buffer):
     flat_buffer["graph"]["storages"][0]["links_complete"] = False
     page = show(flat_buffer, "#storage/1")
-    page.get_by_role("button", name="left").click()
+    page.locator(".node", has_text="left").click()
     expect(page.locator(".relation").last).to_have_text("? not known")
 
 

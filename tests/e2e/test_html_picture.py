@@ -74,7 +74,9 @@ def check_picture(picture, views):
         assert sorted(index for box, _ in cells for index in indices_of(box)) == sorted(elements)
         for box, classes in cells:
             assert "undecided" not in classes
-            assert ("shared" in classes) == any(shared.intersection(elements[i]) for i in indices_of(box)), box
+            sharing = [bool(shared.intersection(elements[index])) for index in indices_of(box)]
+            assert ("shared" in classes) == any(sharing), box
+            assert "all" not in classes or all(sharing), box
 
 
 def check_pointing(picture, views, pointed):

@@ -1,7 +1,7 @@
 // One finding: what happened, where, in which bytes, in what order, and the fix.
 
 import { h } from "report/dom.js";
-import { count, number, operation, size } from "report/format.js";
+import { count, letter, number, operation, size } from "report/format.js";
 import { memoryPicture } from "report/picture.js";
 import { MOST_VIEWS } from "report/scene.js";
 import { sourceExcerpt, sourceLine } from "report/source.js";
@@ -31,7 +31,7 @@ function pictureOf(finding, { members, start }) {
   if (shown.length === 0) return null;
   const views = shown.map((view, i) => ({
     layout: { ...view, offset: view.offset + finding.storages[view.storage].start - start },
-    letter: String.fromCharCode(65 + i),
+    letter: letter(i),
     role: view.role,
     title: [ROLE_WORDS[view.role], view.label || view.name].filter(Boolean).join(": ") || "view",
     madeBy: view.made_by,

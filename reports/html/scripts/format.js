@@ -21,6 +21,10 @@ export function byteRange(from, to) {
   return to - from === 1 ? `byte ${number(from)}` : `bytes ${number(from)}–${number(to - 1)}`;
 }
 
+export function letter(index) {
+  return String.fromCharCode(65 + index);
+}
+
 export function shape({ dtype, itemsize, sizes }) {
   return `${dtype || `${itemsize}-byte`}[${sizes.join(", ")}]`;
 }

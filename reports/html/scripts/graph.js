@@ -73,7 +73,7 @@ function twinRows(storage) {
     const distance = start
       ? `${count(Math.abs(start), "byte")} ${start < 0 ? "earlier" : "later"}`
       : "at the same byte";
-    return h("p.twin", h("b", "≡ Same memory"), name, h("span.hint", `begins ${distance}`));
+    return h("p.twin", h("b", "≡ Twin over the same memory"), name, h("span.hint", `begins ${distance}`));
   });
 }
 

@@ -5,7 +5,7 @@ import { NO, UNDECIDED, YES, meets } from "report/bytes.js";
 import { h, replaceContent } from "report/dom.js";
 import { count, geometry, operation, range, shape, subscript } from "report/format.js";
 import { bytesOf, elementCount, slice, wholeBox, withRange } from "report/layout.js";
-import { boxShared } from "report/scene.js";
+import { amountOfBoxShared } from "report/scene.js";
 import { button, letterBadge, placeLabel } from "report/widgets.js";
 
 const MOST_PANELS = 4;
@@ -125,11 +125,10 @@ export class Grid {
 
   drawCell(box) {
     const part = slice(this.view.layout, box);
-    const certain = elementCount(box) === 1 ? "shared all" : "shared some";
-    const sharing = { [NO]: "", [UNDECIDED]: "shared undecided", [YES]: certain }[boxShared(this.view, box)];
+    const shared = amountOfBoxShared(this.view, box);
     const index = this.cells.length;
     const element = h("span.cell", this.numbered && h("span", part.offset), {
-      class: sharing,
+      class: shared !== "none" && `shared ${shared}`,
       "data-box": box.map(range).join(","),
       onpointerenter: () => this.moveTo(index),
       onclick: () => this.zoomIn(box),

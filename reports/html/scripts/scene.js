@@ -2,7 +2,7 @@
 // Every position counts from the lowest of the scene's storages.
 
 import { NO, UNDECIDED, YES, any, byteSet, covers, gcd, isEmpty, meets, meetsWithin } from "report/bytes.js";
-import { bytesOf, mayMeet, overlapsOwnView, selfOverlapPairs, slice } from "report/layout.js";
+import { bytesOf, elementCount, mayMeet, overlapsOwnView, selfOverlapPairs, slice } from "report/layout.js";
 
 export const MOST_VIEWS = 8;
 
@@ -59,9 +59,12 @@ export function amountShared(scene, from, to) {
   return { total: among(scene.pairs), byView };
 }
 
-// Whether an element in a box of the view shares a byte with another view or with another of its own elements.
-export function boxShared(view, box) {
+// How many elements in a box of the view share a byte with another view or with another of its own elements.
+export function amountOfBoxShared(view, box) {
   const bytes = bytesOf(slice(view.layout, box));
   const others = any(view.partners, (other) => meets(bytes, other.bytes));
-  return others === YES ? YES : Math.max(others, view.mayOverlapItself ? overlapsOwnView(view.layout, box) : NO);
+  const own = others !== YES && view.mayOverlapItself ? overlapsOwnView(view.layout, box) : NO;
+  const isAll = () =>
+    elementCount(box) === 1 || view.partners.some((other) => covers(other.bytes, bytes.start, bytes.end));
+  return amount(Math.max(others, own), isAll);
 }

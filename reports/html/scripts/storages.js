@@ -4,8 +4,9 @@ import { h, percent, replaceContent } from "report/dom.js";
 import { count, number, size } from "report/format.js";
 import { leftOut, storages, summary } from "report/result.js";
 import { isSearching, matchingStorages } from "report/search.js";
+import { Selection, footprint } from "report/selection.js";
 import { sourceLine } from "report/source.js";
-import { Selection, footprint, storageName, viewCount, writeCount } from "report/storage.js";
+import { storageName, viewCount, writeCount } from "report/storage.js";
 import { button, card, fillGradually, notice, placeLabel, sign } from "report/widgets.js";
 
 const reachable = (storage) => (storage.reachable_bytes === undefined ? storage.bytes : storage.reachable_bytes);
