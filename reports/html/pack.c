@@ -25,18 +25,15 @@ static json_t *summarise(const json_t *result)
     const json_t *gaps = verdict_gaps(result);
     json_t *summary = json_pack("{sI sO* sI}", "gaps", (json_int_t)json_array_size(gaps), "first_gap",
                                 json_array_get(gaps, 0), "unchecked", (json_int_t)length_of(result, "unchecked"));
-    FOR_EACH(finding, json_object_get(result, "findings"))
-    {
+    FOR_EACH(finding, json_object_get(result, "findings")) {
         count_add(summary, finding_is_accepted(finding) ? "silenced" : level_name(finding_level(finding)), 1);
         count_add(summary, "failing", flag_of(finding, "fails"));
     }
-    FOR_EACH(process, json_object_get(result, "processes"))
-    {
+    FOR_EACH(process, json_object_get(result, "processes")) {
         count_add(summary, "storages", number_of(process, "storages"));
         count_add(summary, "views", number_of(process, "views"));
         count_add(summary, "writes", number_of(process, "writes"));
-        FOR_EACH(host, json_object_get(process, "hosts"))
-        {
+        FOR_EACH(host, json_object_get(process, "hosts")) {
             count_add(summary, "operations", number_of(host, "operations"));
         }
     }
@@ -77,8 +74,7 @@ static void pack_list(struct packer *packer, const char *name, const json_t *ite
                       size_t limit)
 {
     g_autoptr(GArray) ranking = g_array_new(FALSE, FALSE, sizeof(struct ranked));
-    FOR_EACH(item, items)
-    {
+    FOR_EACH(item, items) {
         struct ranked ranked = {item, importance ? importance(packer, item) : 0};
         g_array_append_val(ranking, ranked);
     }
@@ -107,10 +103,8 @@ static void pack_object(struct packer *packer, const char *name, const json_t *o
 static GHashTable *accused_storages(const json_t *findings)
 {
     GHashTable *ids = g_hash_table_new(NULL, NULL);
-    FOR_EACH(finding, findings)
-    {
-        FOR_EACH(storage, json_object_get(finding, "storages"))
-        {
+    FOR_EACH(finding, findings) {
+        FOR_EACH(storage, json_object_get(finding, "storages")) {
             if (json_object_get(storage, "node"))
                 g_hash_table_add(ids, GSIZE_TO_POINTER(number_of(storage, "node")));
         }

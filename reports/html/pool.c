@@ -134,8 +134,7 @@ static void write_members(pool_t *pool, GString *out, const json_t *object)
 {
     const char *key;
     json_t *member;
-    json_object_foreach((json_t *)object, key, member)
-    {
+    json_object_foreach((json_t *)object, key, member) {
         if (g_str_equal(key, "source"))
             continue;
         separate(out);

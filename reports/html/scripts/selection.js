@@ -92,7 +92,10 @@ export class Selection {
     for (const { view, start, title } of twins) if (view) lanes.push(laneOf(view, lanes.length, start, ` of ${title}`));
     const varies = storage.bytes_vary || [...this.views].some((view) => view.layouts_vary);
     return [
-      varies && notice("Sizes or layouts changed from one time to the next. This is the first of each."),
+      varies &&
+        notice(
+          "These varied from one time to the next: each view is drawn as it was first, the storage at its largest.",
+        ),
       memoryPicture([whole, ...twins], lanes),
     ];
   }
