@@ -26,8 +26,8 @@ const struct argp_option settings_options[] = {
     {.doc = "The project:"},
     {"settings", FIRST_KEY + SETTING_FILE, "FILE", 0, "Read options from here, not from stridescope.conf"},
     {"root", FIRST_KEY + SETTING_ROOT, "DIR", 0, "Name files relative to DIR (default: the git top level, or here)"},
-    {"own", FIRST_KEY + SETTING_OWN, "PATH", 0, "A folder or glob of your own code; may be repeated"},
-    {"framework", FIRST_KEY + SETTING_FRAMEWORK, "PATH", 0, "A folder or glob that is not yours; may be repeated"},
+    {"own", FIRST_KEY + SETTING_OWN, "PATH", 0, "A folder or glob of your code (repeatable)"},
+    {"framework", FIRST_KEY + SETTING_FRAMEWORK, "PATH", 0, "A folder or glob of others' code (repeatable)"},
     {0},
 };
 

@@ -35,10 +35,51 @@ void baseline_destroy(Baseline *baseline)
     g_free(baseline);
 }
 
-/* The findings of one result that have no partner yet, by line. A matched one is set to NULL. */
+/* A finding on either side of the comparison. */
+struct candidate {
+    json_t *finding;
+    char *stem;
+    int64_t quiet_copies; /* lines of its file with the same text and no finding */
+    bool matched;
+};
+
+static void candidate_clear(void *candidate)
+{
+    g_free(((struct candidate *)candidate)->stem);
+}
+
+/* The set of lines with findings that have the file and text of `location`. */
+static json_t *equal_lines(json_t *table, const json_t *location)
+{
+    g_autoptr(GString) key = g_string_new(frame_path(location));
+    fingerprint_append_source(key, text_of(location, "source"));
+    return member_ensure(table, key->str, json_object);
+}
+
+static GArray *candidates_of(const json_t *result)
+{
+    g_autoptr(GPtrArray) findings = findings_by_place(json_object_get(result, "findings"));
+    json_auto_t *table = json_object();
+    for (size_t i = 0; i < findings->len; i++) {
+        const json_t *location = json_object_get(findings->pdata[i], "location");
+        g_autofree char *line = g_strdup_printf("%" G_GINT64_FORMAT, number_of(location, "line"));
+        json_object_set_new(equal_lines(table, location), line, json_true());
+    }
+
+    GArray *candidates = g_array_new(false, false, sizeof(struct candidate));
+    g_array_set_clear_func(candidates, candidate_clear);
+    for (size_t i = 0; i < findings->len; i++) {
+        const json_t *location = json_object_get(findings->pdata[i], "location");
+        int64_t quiet = number_of(location, "copies") - (int64_t)json_object_size(equal_lines(table, location));
+        struct candidate candidate = {findings->pdata[i], fingerprint_stem(findings->pdata[i]), MAX(quiet, 0)};
+        g_array_append_val(candidates, candidate);
+    }
+    return candidates;
+}
+
 struct side {
     const json_t *result;
-    GPtrArray *findings;
+    GArray *candidates;
 };
 
 /* How many lines above and below must also be equal. */
@@ -46,14 +87,13 @@ struct context {
     int above, below;
 };
 
-static char *match_key(const struct side *side, size_t index, struct context context)
+static char *match_key(const struct side *side, const struct candidate *candidate, struct context context)
 {
-    const json_t *finding = side->findings->pdata[index];
-    g_autofree char *stem = fingerprint_stem(finding);
-    GString *key = g_string_new(stem);
+    const json_t *location = json_object_get(candidate->finding, "location");
+    GString *key = g_string_new(candidate->stem);
     for (int distance = -context.above; distance <= context.below; distance++) {
         if (distance)
-            fingerprint_append_source(key, sources_line(side->result, json_object_get(finding, "location"), distance));
+            fingerprint_append_source(key, sources_line(side->result, location, distance));
     }
     return g_string_free(key, false);
 }
@@ -61,23 +101,25 @@ static char *match_key(const struct side *side, size_t index, struct context con
 static void match(const struct side *old, const struct side *new, struct context context)
 {
     json_auto_t *waiting = json_object(); /* key -> indices into old, the topmost last */
-    for (size_t i = old->findings->len; i-- > 0;) {
-        if (!old->findings->pdata[i])
-            continue;
-        g_autofree char *key = match_key(old, i, context);
-        json_array_append_new(member_ensure(waiting, key, json_array), json_integer((json_int_t)i));
+    for (size_t i = old->candidates->len; i-- > 0;) {
+        const struct candidate *known = &g_array_index(old->candidates, struct candidate, i);
+        g_autofree char *key = known->matched ? NULL : match_key(old, known, context);
+        if (key)
+            json_array_append_new(member_ensure(waiting, key, json_array), json_integer((json_int_t)i));
     }
-    for (size_t i = 0; i < new->findings->len &&json_object_size(waiting); i++) {
-        if (!new->findings->pdata[i])
-            continue;
-        g_autofree char *key = match_key(new, i, context);
+    for (size_t i = 0; i < new->candidates->len &&json_object_size(waiting); i++) {
+        struct candidate *found = &g_array_index(new->candidates, struct candidate, i);
+        g_autofree char *key = found->matched ? NULL : match_key(new, found, context);
         json_t *partners = json_object_get(waiting, key);
         size_t count = json_array_size(partners);
         if (!count)
             continue;
-        json_object_set_new(new->findings->pdata[i], "baselined", json_true());
-        new->findings->pdata[i] = NULL;
-        old->findings->pdata[json_integer_value(json_array_get(partners, count - 1))] = NULL;
+        json_int_t partner = json_integer_value(json_array_get(partners, count - 1));
+        struct candidate *known = &g_array_index(old->candidates, struct candidate, partner);
+        /* The known line may be the copy that stayed quiet, because this run did not reach it. */
+        if (found->quiet_copies > known->quiet_copies && !context.above)
+            continue;
+        found->matched = known->matched = true;
         json_array_remove(partners, count - 1);
     }
 }
@@ -94,17 +136,19 @@ static json_t *gone_entry(const json_t *finding)
 void baseline_apply(const Baseline *baseline, json_t *result)
 {
     static const struct context strictest_first[] = {{3, 3}, {1, 1}, {1, 0}, {0, 1}, {0, 0}};
-    g_autoptr(GPtrArray) old = findings_by_place(json_object_get(baseline->result, "findings"));
-    g_autoptr(GPtrArray) new = findings_by_place(json_object_get(result, "findings"));
-    for (size_t i = 0; i < new->len; i++)
-        json_object_del(new->pdata[i], "baselined");
+    g_autoptr(GArray) old = candidates_of(baseline->result), new = candidates_of(result);
     for (size_t i = 0; i < G_N_ELEMENTS(strictest_first); i++)
         match(&(struct side){baseline->result, old}, &(struct side){result, new}, strictest_first[i]);
 
+    for (size_t i = 0; i < new->len; i++) {
+        const struct candidate *found = &g_array_index(new, struct candidate, i);
+        json_object_set_new(found->finding, "baselined", json_boolean(found->matched));
+    }
     json_t *gone = json_array();
     for (size_t i = 0; i < old->len; i++) {
-        if (old->pdata[i])
-            json_array_append_new(gone, gone_entry(old->pdata[i]));
+        const struct candidate *known = &g_array_index(old, struct candidate, i);
+        if (!known->matched)
+            json_array_append_new(gone, gone_entry(known->finding));
     }
     findings_sort(gone);
     json_object_set_new(result, "gone", gone);

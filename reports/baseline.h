@@ -9,7 +9,6 @@ typedef struct baseline Baseline;
 
 Baseline *baseline_load(const char *path, GError **error);
 void baseline_destroy(Baseline *baseline);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Baseline, baseline_destroy)
 
 /* Sets "baselined" on the findings that it holds, and lists the ones that it held in vain as the result's "gone". */
 void baseline_apply(const Baseline *baseline, json_t *result);

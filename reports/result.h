@@ -13,10 +13,13 @@
 
 enum { RESULT_SCHEMA = 1 };
 
+/* Declares `item`, and `item_index` beside it. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare
 #define FOR_EACH(item, array)                                                    \
     for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0) \
         for (json_t * item, *item##_array = (json_t *)(array);                   \
              (item = json_array_get(item##_array, item##_index)) != NULL; item##_index++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline const char *text_of(const json_t *object, const char *key)
 {

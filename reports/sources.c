@@ -1,5 +1,6 @@
 #include "reports/sources.h"
 
+#include "reports/fingerprint.h"
 #include "reports/textfile.h"
 
 #include <inttypes.h>
@@ -10,6 +11,7 @@ struct quoter {
     const char *root;
     GHashTable *files; /* name -> GPtrArray of lines, empty if it cannot be read */
     json_t *sources;
+    json_t *copies; /* name -> text without white space -> how many lines have it */
 };
 
 struct line_key {
@@ -74,16 +76,42 @@ static void quote_each(struct quoter *quoter, const json_t *owner, const char *l
     }
 }
 
+static int64_t tally(json_t *counts, const char *line, int amount)
+{
+    g_autoptr(GString) key = g_string_new(NULL);
+    fingerprint_append_source(key, line);
+    count_add(counts, key->str, amount);
+    return number_of(counts, key->str);
+}
+
+static void count_copies(struct quoter *quoter, json_t *location)
+{
+    if (!json_object_get(location, "source"))
+        return;
+    const char *file = text_of(location, "file");
+    json_t *counts = member_ensure(quoter->copies, file, json_object);
+    if (json_object_size(counts) == 0) {
+        const GPtrArray *lines = lines_of(quoter, file);
+        for (size_t i = 0; i < lines->len; i++)
+            tally(counts, lines->pdata[i], 1);
+    }
+    int64_t copies = tally(counts, text_of(location, "source"), 0);
+    if (copies > 1)
+        json_object_set_new(location, "copies", json_integer(copies));
+}
+
 void sources_quote(json_t *result, const char *root)
 {
     g_autoptr(GHashTable) files =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     json_object_set_new(result, "root", text_from_bytes(root));
-    struct quoter quoter = {root, files, member_ensure(result, "sources", json_object)};
+    json_auto_t *copies = json_object();
+    struct quoter quoter = {root, files, member_ensure(result, "sources", json_object), copies};
 
     quote_each(&quoter, result, "findings", "location", CONTEXT_LINES);
     quote_each(&quoter, result, "unchecked", "location", 0);
     FOR_EACH(finding, json_object_get(result, "findings")) {
+        count_copies(&quoter, json_object_get(finding, "location"));
         quote_each(&quoter, finding, "views", "made_at", 0);
         quote_each(&quoter, finding, "storages", "made_at", 0);
         quote_each(&quoter, finding, "story", "location", CONTEXT_LINES);

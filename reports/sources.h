@@ -7,7 +7,7 @@
 
 #include "reports/result.h"
 
-/* Sets "root", "sources", and the "source" of each location. Relative files are looked for below `root`. */
+/* Sets "root", "sources", and each location's "source" and "copies". Relative files are looked for below `root`. */
 void sources_quote(json_t *result, const char *root);
 
 /* The quoted line that lies `distance` below the location, or "". */

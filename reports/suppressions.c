@@ -98,9 +98,12 @@ static bool parse_line(const char *line, int number, void *entries, GError **err
 
 Suppressions *suppressions_load(const char *path, const char *name, GError **error)
 {
-    g_autoptr(Suppressions) suppressions = g_new(Suppressions, 1);
-    *suppressions = (Suppressions){text_from_bytes(name), g_ptr_array_new_with_free_func(suppression_destroy)};
-    return textfile_parse(path, parse_line, suppressions->entries, error) ? g_steal_pointer(&suppressions) : NULL;
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(suppression_destroy);
+    if (!textfile_parse(path, parse_line, entries, error))
+        return NULL;
+    Suppressions *suppressions = g_new(Suppressions, 1);
+    *suppressions = (Suppressions){text_from_bytes(name), g_steal_pointer(&entries)};
+    return suppressions;
 }
 
 void suppressions_destroy(Suppressions *suppressions)
@@ -140,7 +143,7 @@ static bool matches(const struct suppression *entry, const struct subject *subje
 void suppressions_apply(const Suppressions *suppressions, json_t *result)
 {
     const GPtrArray *entries = suppressions->entries;
-    g_autofree bool *used = g_new0(bool, entries->len);
+    g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     FOR_EACH(finding, json_object_get(result, "findings")) {
         struct subject subject = subject_of(finding);
         json_object_del(finding, "suppressed");
@@ -149,7 +152,7 @@ void suppressions_apply(const Suppressions *suppressions, json_t *result)
             const struct suppression *entry = entries->pdata[i];
             if (!matches(entry, &subject))
                 continue;
-            used[i] = true;
+            g_hash_table_add(used, entries->pdata[i]);
             json_object_set_new(finding, "suppressed",
                                 json_pack("{ss ss sO si}", "by", "file", "reason", entry->fields[FIELD_REASON], "file",
                                           suppressions->name, "line", entry->line));
@@ -159,7 +162,7 @@ void suppressions_apply(const Suppressions *suppressions, json_t *result)
     json_t *unused = json_array();
     for (size_t i = 0; i < entries->len; i++) {
         const struct suppression *entry = entries->pdata[i];
-        if (!used[i])
+        if (!g_hash_table_contains(used, entry))
             json_array_append_new(
                 unused, json_pack("{sO si ss}", "file", suppressions->name, "line", entry->line, "text", entry->text));
     }

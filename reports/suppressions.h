@@ -11,7 +11,6 @@ typedef struct suppressions Suppressions;
 /* `name` is what reports call the file. */
 Suppressions *suppressions_load(const char *path, const char *name, GError **error);
 void suppressions_destroy(Suppressions *suppressions);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suppressions, suppressions_destroy)
 
 /* Sets "suppressed" on the findings that match, and the result's "unused_suppressions". */
 void suppressions_apply(const Suppressions *suppressions, json_t *result);
