@@ -75,7 +75,7 @@ static bool check_input(const char *op, const struct ss_tensor *out, const struc
 static bool compute_into(const char *op, enum operation operation, struct ss_tensor *out, const struct ss_tensor *a,
                          const struct ss_tensor *b)
 {
-    if (!ss_given(op, b) || !check_input(op, out, a) || !check_input(op, out, b) || !ss_check_writable(op, out))
+    if (!check_input(op, out, a) || !check_input(op, out, b) || !ss_check_writable(op, out))
         return false;
     ss_trace_binary(op, out, STRIDESCOPE_WRITE, a, b, SS_READ_IN_STEP);
     ss_loop(kernels[a->dtype][operation], NULL, out, a, b);

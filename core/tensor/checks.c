@@ -56,7 +56,7 @@ bool ss_check_writable(const char *op, const struct ss_tensor *tensor)
 
 bool ss_check_pair(const char *op, const struct ss_tensor *tensor, const struct ss_tensor *other)
 {
-    if (!ss_given(op, other) || !ss_check_readable(op, tensor) || !ss_check_readable(op, other))
+    if (!ss_check_readable(op, tensor) || !ss_check_readable(op, other))
         return false;
     return tensor->dtype == other->dtype ||
            SS_FAIL(op, SS_ERROR_DTYPE, "dtypes %s and %s differ; convert one with ss_convert()",

@@ -64,7 +64,8 @@ struct ss_tensor *ss_borrow(enum ss_dtype dtype, struct ss_dims shape, void *val
         return NULL;
     struct ss_storage *storage = ss_storage_wrap(__func__, values, ss_product(shape) * ss_dtypes[dtype].size, NULL);
     struct ss_tensor *tensor = ss_place(__func__, storage, dtype, shape, SS_NO_DIMS, 0);
-    ss_storage_unref(storage);
+    if (storage)
+        ss_storage_drop(storage, false);
     return ss_made_new(__func__, tensor);
 }
 

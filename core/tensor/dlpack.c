@@ -65,7 +65,8 @@ static struct ss_tensor *import(const char *op, const DLTensor *from)
     struct ss_storage *storage =
         ss_storage_wrap(op, from->data ? (char *)from->data + begin : NULL, span.end - begin, &loan);
     struct ss_tensor *tensor = ss_place(op, storage, dtype, shape, strides, (layout.offset - begin) / layout.itemsize);
-    ss_storage_unref(storage);
+    if (storage)
+        ss_storage_drop(storage, false);
     return tensor;
 }
 

@@ -19,6 +19,12 @@ void ss_record_error(const char *op, enum ss_error code, const char *format, ...
     va_end(arguments);
 }
 
+void ss_record_null(const char *op)
+{
+    if (latest.code == SS_OK)
+        ss_record_error(op, SS_ERROR_ARGUMENT, "an argument is NULL");
+}
+
 enum ss_error ss_error_code(void)
 {
     return latest.code;

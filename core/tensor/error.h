@@ -14,11 +14,13 @@ __attribute__((cold, format(printf, 3, 4))) void ss_record_error(const char *op,
 #define SS_FAIL(...) (ss_record_error(__VA_ARGS__), false)
 #define SS_FAIL_NULL(...) (ss_record_error(__VA_ARGS__), NULL)
 
-/* Whether a tensor or storage is there. If not, the failure that lost it stays on record. */
+/* Records a NULL argument, unless the failure that led to it is still on record. */
+__attribute__((cold)) void ss_record_null(const char *op);
+
 static inline bool ss_given(const char *op, const void *argument)
 {
-    if (!argument && ss_error_code() == SS_OK)
-        ss_record_error(op, SS_ERROR_ARGUMENT, "an argument is NULL");
+    if (!argument)
+        ss_record_null(op);
     return argument != NULL;
 }
 

@@ -42,7 +42,8 @@ static struct ss_storage *create(const char *op, size_t bytes, struct ss_loan te
         return SS_FAIL_NULL(op, SS_ERROR_MEMORY, "no memory for a storage");
     if (!terms.device.type)
         terms.device.type = SS_DEVICE_CPU;
-    *storage = (struct ss_storage){.references = 1, .bytes = bytes, .terms = terms};
+    *storage =
+        (struct ss_storage){.taken_at_home = 1, .home = __builtin_thread_pointer(), .bytes = bytes, .terms = terms};
     return storage;
 }
 
@@ -52,11 +53,14 @@ static size_t allocated_bytes(const struct ss_storage *storage)
     return storage->bytes || storage->borrowed ? storage->bytes : 1;
 }
 
-void ss_storage_destroy(struct ss_storage *storage)
+void ss_storage_destroy(struct ss_storage *storage, bool announced)
 {
-    stridescope_storage_released(storage, storage->data);
+    if (announced)
+        stridescope_storage_released(storage, storage->data);
     if (storage->terms.release)
         storage->terms.release(storage->terms.context, storage->data, allocated_bytes(storage));
+    for (int at = 0; at < storage->spare_count; at++)
+        free(storage->spares[at]);
     free(storage);
 }
 
@@ -116,7 +120,7 @@ struct ss_storage *ss_storage_ref(struct ss_storage *storage)
 void ss_storage_unref(struct ss_storage *storage)
 {
     if (storage)
-        ss_storage_drop(storage);
+        ss_storage_drop(storage, true);
 }
 
 void *ss_storage_data(const struct ss_storage *storage)

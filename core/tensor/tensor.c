@@ -44,7 +44,7 @@ struct ss_tensor *ss_allocate(const char *op, enum ss_dtype dtype, struct ss_dim
     if (!storage)
         return NULL;
     struct ss_tensor *tensor = shaped_header(op, storage, dtype, shape);
-    ss_storage_drop(storage);
+    ss_storage_drop(storage, false);
     if (tensor)
         ss_row_major_strides(dtype, shape, tensor->strides);
     return tensor;
@@ -79,20 +79,29 @@ struct ss_tensor *ss_place(const char *op, struct ss_storage *storage, enum ss_d
     return tensor;
 }
 
+static inline void release(struct ss_tensor *tensor, bool announced)
+{
+    struct ss_storage *storage = tensor->storage;
+    if (ss_storage_at_home(storage) && storage->spare_count < SS_SPARE_HEADERS)
+        storage->spares[storage->spare_count++] = tensor;
+    else
+        free(tensor);
+    ss_storage_drop(storage, announced);
+}
+
 struct ss_tensor *ss_discard(struct ss_tensor *tensor)
 {
-    if (tensor) {
-        ss_storage_drop(tensor->storage);
-        free(tensor);
-    }
+    if (tensor)
+        release(tensor, false);
     return NULL;
 }
 
 void ss_free(struct ss_tensor *tensor)
 {
-    if (tensor)
+    if (tensor) {
         stridescope_view_released(tensor);
-    ss_discard(tensor);
+        release(tensor, true);
+    }
 }
 
 enum ss_dtype ss_dtype_of(const struct ss_tensor *tensor)

@@ -23,13 +23,19 @@ struct ss_tensor {
     int64_t *strides; /* in bytes */
 };
 
+/* Every header has room for this many dimensions, so any freed one can serve as a spare. */
+enum { SS_SPARE_RANK = 5 };
+
 /* A header over `storage`, whose sizes and strides are still to be set. */
 static inline struct ss_tensor *ss_header(const char *op, struct ss_storage *storage, char *data, enum ss_dtype dtype,
                                           int rank)
 {
     if (rank > SS_MAX_RANK)
         return SS_FAIL_NULL(op, SS_ERROR_OVERFLOW, "%d dimensions exceed the limit of %d", rank, SS_MAX_RANK);
-    struct ss_tensor *tensor = malloc(sizeof *tensor + 2 * sizeof(int64_t) * rank);
+    struct ss_tensor *tensor =
+        rank <= SS_SPARE_RANK && ss_storage_at_home(storage) && storage->spare_count
+            ? storage->spares[--storage->spare_count]
+            : malloc(sizeof *tensor + 2 * sizeof(int64_t) * (rank > SS_SPARE_RANK ? rank : SS_SPARE_RANK));
     if (!tensor)
         return SS_FAIL_NULL(op, SS_ERROR_MEMORY, "no memory for a tensor");
     int64_t *dims = (int64_t *)(tensor + 1);

@@ -9,10 +9,10 @@ extern const struct stridescope_host ss_host;
 /* The use of an elementwise input. */
 enum { SS_READ_IN_STEP = STRIDESCOPE_READ | STRIDESCOPE_MAY_BE_OUTPUT };
 
-__attribute__((cold)) struct stridescope_view ss_describe(const struct ss_tensor *tensor);
+struct stridescope_view ss_describe(const struct ss_tensor *tensor);
 
 /* All bytes of a storage, as a view that lasts for one operation. */
-__attribute__((cold)) struct stridescope_view ss_describe_storage(const struct ss_storage *storage);
+struct stridescope_view ss_describe_storage(const struct ss_storage *storage);
 
 /* Reports an operation with the given struct stridescope_operand, which are only evaluated under the tracer. */
 #define SS_TRACE(op, traits, ...)                                                                      \
@@ -23,8 +23,8 @@ __attribute__((cold)) struct stridescope_view ss_describe_storage(const struct s
         }                                                                                              \
     } while (0)
 
-__attribute__((cold)) void ss_trace_result(const char *op, unsigned traits, const struct ss_tensor *source,
-                                           unsigned use, const struct ss_tensor *result);
+void ss_trace_result(const char *op, unsigned traits, const struct ss_tensor *source, unsigned use,
+                     const struct ss_tensor *result);
 
 /* Reports that `op` made `result`, with that `use` of `source`, which may be NULL. Returns `result`, even if NULL. */
 static inline struct ss_tensor *ss_made(const char *op, unsigned traits, const struct ss_tensor *source, unsigned use,

@@ -1,2 +1,3 @@
 subdir('symbols')
 subdir('solver')
+subdir('tensor')

@@ -1,6 +1,6 @@
 /*
  * A storage is one run of bytes on one device. It knows nothing of shapes or dtypes: tensors give it those, and any
- * number of them may share it. It is reference counted, atomically, and each tensor holds one reference.
+ * number of them may share it. Each tensor holds one reference to it, and any thread may take or drop one.
  *
  * Most programs never make one themselves, since ss_zeros() and its kin do.
  */

@@ -1,0 +1,9 @@
+// The macros that stand in for compound literals work from C++, and the functions link.
+#include <stridescope/core.h>
+
+int main()
+{
+    SS_AUTO ss_tensor *matrix = ss_full(SS_FLOAT32, SS_DIMS(2, 3), 0.5);
+    SS_AUTO ss_tensor *total = ss_sum(matrix, SS_ALL_DIMS);
+    return ss_get(total, SS_NO_DIMS) == 3 ? 0 : 1;
+}
