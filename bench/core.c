@@ -12,7 +12,7 @@
         (void)out, (void)a, (void)b;                                                                                   \
         ss_error_clear();                                                                                              \
         while (times--)                                                                                                \
-            statement;                                                                                                 \
+            (statement);                                                                                               \
         return ss_error_code() == SS_OK;                                                                               \
     }
 

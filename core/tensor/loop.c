@@ -1,7 +1,7 @@
 #include "core/tensor/loop.h"
 
 /* A tile uses each cache line of a transposed operand in full while it is at hand. */
-enum { TILE_ROWS = 64, TILE_COLUMNS = 256, SHORT_ROW = 4 };
+enum { TILE_ROWS = 64, TILE_COLUMNS = 256, NARROW_TILE_COLUMNS = 32, CONFLICTING_STRIDE = 256, SHORT_ROW = 4 };
 
 /* Axes from the innermost outwards; at least two. */
 struct nest {
@@ -75,11 +75,16 @@ static inline int64_t at_most(int64_t value, int64_t limit)
 
 static void run_tiles(ss_kernel *kernel, const struct ss_block *block)
 {
+    /* Items a large power of two apart compete for a few cache sets, which hold only a narrow tile. */
+    int64_t width = TILE_COLUMNS;
+    for (int operand = SS_A; operand < SS_OPERANDS; operand++)
+        if (block->columns.strides[operand] && block->columns.strides[operand] % CONFLICTING_STRIDE == 0)
+            width = NARROW_TILE_COLUMNS;
     struct ss_block tile = *block;
     for (int64_t row = 0; row < block->rows.size; row += TILE_ROWS) {
-        for (int64_t column = 0; column < block->columns.size; column += TILE_COLUMNS) {
+        for (int64_t column = 0; column < block->columns.size; column += width) {
             tile.rows.size = at_most(block->rows.size - row, TILE_ROWS);
-            tile.columns.size = at_most(block->columns.size - column, TILE_COLUMNS);
+            tile.columns.size = at_most(block->columns.size - column, width);
             for (int operand = 0; operand < SS_OPERANDS; operand++)
                 tile.data[operand] = ss_block_item(block, operand, row, column);
             kernel(&tile);

@@ -24,6 +24,7 @@ core_lib = both_libraries(
     '-fno-strict-aliasing', # views of several dtypes share bytes
     '-fwrapv',
     '-fno-plt',
+    '-falign-loops=64', # short kernels run at half speed across a cache line
   ],
   include_directories: [public_headers, project_root],
   dependencies: [dependency('openblas', include_type: 'system'), dl, cc.find_library('m')],

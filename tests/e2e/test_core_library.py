@@ -38,7 +38,9 @@ for name in "int8 int16 int32 int64 uint8 float16 bfloat16 float32 float64".spli
 
 @pytest.fixture(scope="session")
 def library(core_flags):
-    return next(path for flag in core_flags if flag.startswith("-L") for path in Path(flag[2:]).glob("libstridescope.so"))
+    return next(
+        path for flag in core_flags if flag.startswith("-L") for path in Path(flag[2:]).glob("libstridescope.so")
+    )
 
 
 @pytest.mark.parametrize(
