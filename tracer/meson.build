@@ -1,0 +1,50 @@
+if host_machine.system() != 'linux' or host_machine.cpu_family() != 'x86_64'
+  error('The tracer needs Linux on x86-64.')
+endif
+
+tracer_name = 'stridescope-tracer'
+tracer_dir = get_option('libdir') / 'stridescope'
+tracer_name_arg = '-DTRACER_FILE_NAME="lib@0@.so"'.format(tracer_name)
+
+tracer_sources = files(
+  'annotations/annotations.c',
+  'children.c',
+  'definitions.c',
+  'native_stack.c',
+  'operation.c',
+  'patch.c',
+  'posix_sync.c',
+  'python/api.c',
+  'python/events.c',
+  'python/locks.c',
+  'python/marks.c',
+  'python/methods.c',
+  'python/source.c',
+  'python/stack.c',
+  'settings.c',
+  'stream.c',
+  'stream_file.c',
+  'test_name.c',
+  'threads.c',
+)
+subdir('pytorch')
+
+# It needs nothing but libc, and carries a private copy of the unwinder, so that no library of the program's can clash.
+# A sanitizer's runtime would have to be loaded before the program's libc, so sanitized builds leave the tracer plain.
+tracer = shared_library(
+  tracer_name,
+  tracer_sources,
+  include_directories: [project_root, public_headers],
+  c_args: [tracer_name_arg, '-ftls-model=initial-exec', '-fno-strict-aliasing', '-fno-plt', '-mprfchw', '-flto'],
+  link_args: [
+    '-flto',
+    '-static-libgcc',
+    '-Wl,-z,now',
+    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  ],
+  link_depends: 'exports.map',
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'optimization=2'],
+  install: true,
+  install_dir: tracer_dir,
+)

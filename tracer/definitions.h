@@ -1,0 +1,43 @@
+/*
+ * Hosts, operators, frames and stacks go into the stream once, under an id. What has been defined is kept in a cache
+ * that may forget, so it needs no lock; a forked child starts with an empty one.
+ */
+#pragma once
+
+#include "tracer/events.h"
+
+enum { DEFINED_SLOTS = 1 << 16 };
+
+extern _Atomic uint64_t defined_ids[DEFINED_SLOTS];
+
+/* Adds a value to an id in the making. */
+static inline uint64_t id_mix(uint64_t id, uint64_t value)
+{
+    id = (id ^ value) * 0x9e3779b97f4a7c15U;
+    return id ^ id >> 29;
+}
+
+/* The top `bits` bits of a hash of an address, to index a table. */
+static inline size_t address_slot(const void *address, int bits)
+{
+    return (uintptr_t)address * 0x9e3779b97f4a7c15U >> (64 - bits);
+}
+
+static inline bool is_defined(uint64_t id)
+{
+    size_t slot = id % DEFINED_SLOTS;
+    return atomic_load_explicit(&defined_ids[slot], memory_order_acquire) == id ||
+           atomic_load_explicit(&defined_ids[slot ^ 1], memory_order_acquire) == id;
+}
+
+/* `problem` is NULL, or says why the host runs untraced. */
+void define_host(const struct stridescope_host *host, const char *problem);
+
+/* `texts` holds the operator's name, then its parameters'. Defines the host too. */
+void define_operator(uint64_t id, const struct stridescope_host *host, unsigned traits, const char *const *texts,
+                     size_t parameter_count);
+
+void define_frame(const struct frame_record *frame, const char *place, const char *detail);
+
+/* `ids` holds the stack's id, then its frames'. */
+void define_stack(const uint64_t *ids, size_t frame_count);

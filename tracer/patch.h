@@ -1,0 +1,37 @@
+/*
+ * Hooks by replacing pointers in modules that are already loaded. Unlike an exported symbol, this costs nothing in a
+ * program that uses no host, and reaches libraries that were loaded with RTLD_LOCAL.
+ */
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+
+/* The field of type `type` at `offset` bytes into a host's object. */
+#define FIELD(type, object, offset) (*(type *)((char *)(object) + (offset)))
+
+/* Whether a word can be loaded from `address`, which may be any number at all. */
+bool is_readable(const void *address);
+
+/* Stores `replacement` in `slot`, even in memory made read-only after relocation. `*original` is set first. */
+bool patch_pointer(void **slot, void *replacement, void **original);
+
+/* Calls `visit` for each slot through which `module` reaches a symbol by name. */
+void for_each_import(const struct dl_phdr_info *module, void (*visit)(const char *symbol, void **slot, void *context),
+                     void *context);
+
+struct redirect {
+    const char *symbol; /* NULL ends a list */
+    void *replacement;
+};
+
+/*
+ * Sends calls of the listed functions to their replacements, in each loaded module that `accept` takes (all, if it is
+ * NULL). The tracer's own calls still reach the real functions.
+ */
+void redirect_imports(const struct redirect *redirects, bool (*accept)(const struct dl_phdr_info *module));
+
+bool module_contains(const struct dl_phdr_info *module, const void *address);
+
+/* Looks in the global scope, and leaves no error behind for the program's next dlerror(). */
+void *find_symbol(const char *name);

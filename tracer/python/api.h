@@ -1,0 +1,106 @@
+/*
+ * CPython's C API, found at run time: one tracer serves every version, and programs with no Python at all.
+ * Call them with the GIL held, unless CPython says that none is needed.
+ */
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef struct python_object {
+    ssize_t references;
+    struct python_object *type;
+} PyObject;
+
+typedef struct {
+    void *buf;
+    PyObject *obj;
+    ssize_t len, itemsize;
+    int readonly, ndim;
+    char *format;
+    ssize_t *shape, *strides, *suboffsets;
+    void *internal;
+} Py_buffer;
+
+typedef struct {
+    const char *ml_name;
+    void *ml_meth;
+    int ml_flags;
+    const char *ml_doc;
+} PyMethodDef;
+
+/* Offsets in a type object. */
+enum { TYPE_NAME = 24, TYPE_BASICSIZE = 32, TYPE_DEALLOC = 48, TYPE_BASE = 256 };
+
+#define PYTHON_SYMBOLS(FUNCTION, OBJECT)                                              \
+    FUNCTION(void, Py_DecRef, PyObject *)                                             \
+    FUNCTION(const char *, Py_GetVersion, void)                                       \
+    FUNCTION(void, PyBuffer_Release, Py_buffer *)                                     \
+    FUNCTION(PyObject *, PyCFunction_NewEx, PyMethodDef *, PyObject *, PyObject *)    \
+    FUNCTION(int, PyCode_Addr2Line, void *, int)                                      \
+    FUNCTION(PyObject *, PyDict_GetItemString, PyObject *, const char *)              \
+    FUNCTION(void, PyErr_Clear, void)                                                 \
+    FUNCTION(void, PyErr_Fetch, PyObject **, PyObject **, PyObject **)                \
+    FUNCTION(void, PyErr_Restore, PyObject *, PyObject *, PyObject *)                 \
+    FUNCTION(int, PyGILState_Check, void)                                             \
+    FUNCTION(int, PyGILState_Ensure, void)                                            \
+    FUNCTION(void *, PyGILState_GetThisThreadState, void)                             \
+    FUNCTION(void, PyGILState_Release, int)                                           \
+    FUNCTION(PyObject *, PyImport_GetModuleDict, void)                                \
+    FUNCTION(PyObject *, PyImport_ImportModule, const char *)                         \
+    FUNCTION(void *, PyLong_AsVoidPtr, PyObject *)                                    \
+    FUNCTION(PyObject *, PyModule_GetDict, PyObject *)                                \
+    FUNCTION(PyObject *, PyObject_CallMethod, PyObject *, const char *, const char *, ...) \
+    FUNCTION(PyObject *, PyObject_GetAttrString, PyObject *, const char *)            \
+    FUNCTION(int, PyObject_GetBuffer, PyObject *, Py_buffer *, int)                   \
+    FUNCTION(int, PySys_AddAuditHook, int (*)(const char *, PyObject *, void *), void *) \
+    FUNCTION(PyObject *, PyTuple_GetItem, PyObject *, ssize_t)                        \
+    FUNCTION(ssize_t, PyTuple_Size, PyObject *)                                       \
+    FUNCTION(int, PyType_IsSubtype, PyObject *, PyObject *)                           \
+    FUNCTION(const char *, PyUnicode_AsUTF8AndSize, PyObject *, ssize_t *)            \
+    FUNCTION(int, PyUnicode_CompareWithASCIIString, PyObject *, const char *)         \
+    FUNCTION(PyObject *, Py_BuildValue, const char *, ...)                            \
+    OBJECT(PyCFunction_Type)                                                          \
+    OBJECT(PyCode_Type)                                                               \
+    OBJECT(PyMemoryView_Type)                                                         \
+    OBJECT(PyMethodDescr_Type)                                                        \
+    OBJECT(PyModule_Type)                                                             \
+    OBJECT(_Py_FalseStruct)
+
+#define DECLARE_FUNCTION(result, name, ...) result (*name)(__VA_ARGS__);
+#define DECLARE_OBJECT(name) PyObject *name;
+
+extern struct python_api {
+    PYTHON_SYMBOLS(DECLARE_FUNCTION, DECLARE_OBJECT)
+} py;
+
+/* Fills `py`, if the process holds a CPython whose objects begin as PyObject does. Needs no GIL. */
+bool python_attach(void);
+
+/* Whether the process holds a Python of any kind. */
+bool python_is_loaded(void);
+
+/* For redirect_imports(): is this the module that holds the interpreter? */
+bool python_is_interpreter(const struct dl_phdr_info *module);
+bool python_contains(const void *address);
+
+static inline bool python_is_instance(const PyObject *object, PyObject *type)
+{
+    return object->type == type || py.PyType_IsSubtype(object->type, type);
+}
+
+static inline void python_release(PyObject **object)
+{
+    py.Py_DecRef(*object);
+}
+
+/* A new reference that is dropped at the end of its scope. */
+#define PYTHON_OWNED __attribute__((cleanup(python_release)))
+
+/* These return a new reference, or NULL with no exception set. `object` may be NULL. */
+PyObject *python_import(const char *module);
+PyObject *python_attribute(PyObject *object, const char *name);
+
+/* A borrowed reference to a global of a module that has been imported, at least in part; or NULL. Runs no code. */
+PyObject *python_global(const char *module, const char *name);

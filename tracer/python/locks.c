@@ -1,0 +1,87 @@
+#include "tracer/python/locks.h"
+
+#include <stdatomic.h>
+
+#include "tracer/python/methods.h"
+#include "tracer/stream.h"
+#include "tracer/threads.h"
+
+static atomic_bool followed;
+
+static PyObject *on_acquire(const struct method_call *call)
+{
+    PyObject *result = method_forward(call);
+    if (result && result != py._Py_FalseStruct)
+        threads_acquire(call->self);
+    return result;
+}
+
+/* As on_acquire(), but False is an item like any other. */
+static PyObject *on_get(const struct method_call *call)
+{
+    PyObject *item = method_forward(call);
+    if (item)
+        threads_acquire(call->self);
+    return item;
+}
+
+static PyObject *on_release(const struct method_call *call)
+{
+    threads_release(call->self);
+    return method_forward(call);
+}
+
+/* Up to 3.12, a new thread makes a lock that the interpreter releases when the thread ends. */
+static PyObject *on_set_sentinel(const struct method_call *call)
+{
+    PyObject *lock = method_forward(call);
+    if (lock)
+        threads_bind(lock, stream_thread());
+    return lock;
+}
+
+static PyObject *on_start_joinable_thread(const struct method_call *call)
+{
+    PyObject *handle = method_forward(call);
+    if (handle)
+        threads_bind(handle, threads_last_spawned());
+    return handle;
+}
+
+static const struct {
+    const char *module, *type;
+    method_handler *handler;
+    const char *methods[6];
+} primitives[] = {
+    {"_thread", "LockType", on_acquire, {"acquire", "acquire_lock", "__enter__"}},
+    {"_thread", "LockType", on_release, {"release", "release_lock", "__exit__"}},
+    {"_thread", "RLock", on_acquire, {"acquire", "_acquire_restore", "__enter__"}},
+    {"_thread", "RLock", on_release, {"release", "_release_save", "__exit__"}},
+    {"_thread", "_ThreadHandle", on_acquire, {"join", "is_done"}},
+    {"_queue", "SimpleQueue", on_get, {"get", "get_nowait"}},
+    {"_queue", "SimpleQueue", on_release, {"put", "put_nowait"}},
+    {"_multiprocessing", "SemLock", on_acquire, {"acquire", "__enter__"}},
+    {"_multiprocessing", "SemLock", on_release, {"release", "__exit__"}},
+};
+
+void python_locks_follow(void)
+{
+    static bool tried;
+    if (tried)
+        return;
+    tried = true;
+    for (size_t i = 0; i < sizeof primitives / sizeof *primitives; i++) {
+        PYTHON_OWNED PyObject *module = python_import(primitives[i].module);
+        PYTHON_OWNED PyObject *type = python_attribute(module, primitives[i].type);
+        for (const char *const *method = primitives[i].methods; *method; method++)
+            hook_method(type, *method, primitives[i].handler, NULL);
+    }
+    PYTHON_OWNED PyObject *module = python_import("_thread");
+    followed = hook_method(module, "_set_sentinel", on_set_sentinel, NULL) ||
+               hook_method(module, "start_joinable_thread", on_start_joinable_thread, NULL);
+}
+
+bool python_locks_are_followed(void)
+{
+    return followed;
+}

@@ -1,0 +1,84 @@
+#include "tracer/python/methods.h"
+
+#include "tracer/patch.h"
+
+#define MAX_HOOKS 512
+#define TEXT_OF(value) #value
+#define TEXT(macro) TEXT_OF(macro)
+
+enum { METH_VARARGS = 1, METH_KEYWORDS = 2, METH_O = 8, METH_FASTCALL = 0x80, METH_METHOD = 0x200 };
+enum { FUNCTION_DEFINITION = 16, DESCRIPTOR_DEFINITION = 40, ENTRY_BYTES = 16 };
+
+static struct method_hook hooks[MAX_HOOKS];
+static int hook_count;
+
+/* No convention has more than five arguments, so each hook's entry point passes its number as the sixth. */
+extern const char method_entries[] __attribute__((visibility("hidden")));
+PyObject *method_dispatch(PyObject *self, void *a, void *b, void *c, void *d, int number);
+
+/* clang-format off */
+__asm__(".pushsection .text\n"
+        ".balign 16\n"
+        ".globl method_entries\n"
+        ".hidden method_entries\n"
+        "method_entries:\n"
+        ".set number, 0\n"
+        ".rept " TEXT(MAX_HOOKS) "\n"
+        "    endbr64\n"
+        "    mov $number, %r9d\n"
+        "    jmp method_dispatch\n"
+        "    .balign 16\n"
+        "    .set number, number + 1\n"
+        ".endr\n"
+        ".popsection");
+/* clang-format on */
+
+__attribute__((used)) PyObject *method_dispatch(PyObject *self, void *a, void *b, void *c, void *d, int number)
+{
+    return hooks[number].handler(&(struct method_call){&hooks[number], self, {a, b, c, d}});
+}
+
+static PyMethodDef *definition_of(const PyObject *callable)
+{
+    if (callable && callable->type == py.PyMethodDescr_Type)
+        return FIELD(PyMethodDef *, callable, DESCRIPTOR_DEFINITION);
+    if (callable && python_is_instance(callable, py.PyCFunction_Type))
+        return FIELD(PyMethodDef *, callable, FUNCTION_DEFINITION);
+    return NULL;
+}
+
+bool hook_method(PyObject *owner, const char *name, method_handler *handler, const void *context)
+{
+    PYTHON_OWNED PyObject *callable = python_attribute(owner, name);
+    PyMethodDef *definition = definition_of(callable);
+    if (!definition || hook_count == MAX_HOOKS)
+        return false;
+    int number = hook_count++;
+    hooks[number] = (struct method_hook){handler, context, definition};
+    return patch_pointer(&definition->ml_meth, (void *)(method_entries + (size_t)number * ENTRY_BYTES),
+                         (void **)&hooks[number].original);
+}
+
+static PyObject *vector_argument(PyObject *const *values, ssize_t count, PyObject *names, ssize_t position,
+                                 const char *keyword)
+{
+    if (position >= 0 && position < count)
+        return values[position];
+    for (ssize_t i = 0; names && keyword && i < py.PyTuple_Size(names); i++)
+        if (py.PyUnicode_CompareWithASCIIString(py.PyTuple_GetItem(names, i), keyword) == 0)
+            return values[count + i];
+    return NULL;
+}
+
+PyObject *method_argument(const struct method_call *call, ssize_t position, const char *keyword)
+{
+    int flags = call->hook->definition->ml_flags;
+    void *const *words = call->words + (flags & METH_METHOD ? 1 : 0);
+    if (flags & METH_FASTCALL)
+        return vector_argument(words[0], (ssize_t)words[1], flags & METH_KEYWORDS ? words[2] : NULL, position, keyword);
+    if (flags & METH_O)
+        return position == 0 ? words[0] : NULL;
+    if (flags & METH_VARARGS && position >= 0 && position < py.PyTuple_Size(words[0]))
+        return py.PyTuple_GetItem(words[0], position);
+    return flags & METH_KEYWORDS && words[1] && keyword ? py.PyDict_GetItemString(words[1], keyword) : NULL;
+}

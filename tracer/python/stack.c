@@ -1,0 +1,166 @@
+#include "tracer/python/stack.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tracer/definitions.h"
+#include "tracer/operation.h"
+#include "tracer/patch.h"
+#include "tracer/python/api.h"
+#include "tracer/python/source.h"
+
+enum { NONE = -1, FIRST_MINOR = 10, FIRST_SHIM_OWNER = 3, EPOCH_BITS = 12 };
+
+/* Offsets from CPython's own headers. */
+static const struct frame_layout {
+    int cframe, current;                   /* in the thread state, or through its cframe */
+    int code, previous, instruction, owner; /* in a frame */
+    int bytecode, file, name;              /* in a code object */
+    int ascii, compact;                    /* where a string's characters begin */
+} layouts[] = {
+    {NONE, 24, 32, 24, 96, NONE, NONE, 104, 112, 48, 72}, /* 3.10, whose instruction is a number */
+    {56, 8, 32, 48, 56, NONE, 184, 112, 120, 48, 72},     /* 3.11 */
+    {56, 0, 0, 8, 56, 70, 192, 112, 120, 40, 56},         /* 3.12 */
+    {NONE, 72, 0, 8, 56, 70, 200, 112, 120, 40, 56},      /* 3.13 */
+    {NONE, 72, 0, 8, 56, 74, 208, 112, 120, 40, 56},      /* 3.14 */
+};
+
+static const struct blind_spot unknown_python = {
+    "lines", "the frames of this Python cannot be read, so findings have no file and line",
+    "Use CPython 3.10 to 3.14, built with the GIL."};
+
+static struct frame_layout layout;
+static atomic_bool frames_are_known;
+
+/* A new code object may get a dead one's address, so each death changes the ids of frames at that address. */
+static _Atomic uint32_t code_epochs[1 << EPOCH_BITS];
+static void (*real_code_dealloc)(void *code);
+
+static void on_code_dealloc(void *code)
+{
+    code_epochs[address_slot(code, EPOCH_BITS)]++;
+    real_code_dealloc(code);
+}
+
+void python_stack_attach(void)
+{
+    const char *version = py.Py_GetVersion();
+    size_t index = (size_t)strtol(version + 2, NULL, 10) - FIRST_MINOR;
+    if (strncmp(version, "3.", 2) != 0 || index >= sizeof layouts / sizeof *layouts)
+        return;
+    layout = layouts[index];
+    frames_are_known =
+        (layout.bytecode == NONE || FIELD(ssize_t, py.PyCode_Type, TYPE_BASICSIZE) == layout.bytecode) &&
+        patch_pointer(&FIELD(void *, py.PyCode_Type, TYPE_DEALLOC), on_code_dealloc, (void **)&real_code_dealloc);
+}
+
+const void *python_thread(void)
+{
+    return frames_are_known ? py.PyGILState_GetThisThreadState() : NULL;
+}
+
+const void *python_frame(const void *thread)
+{
+    if (thread && layout.cframe != NONE)
+        thread = FIELD(void *, thread, layout.cframe);
+    return thread ? FIELD(void *, thread, layout.current) : NULL;
+}
+
+/* Since 3.14 the low bits of the reference are tags. */
+static char *code_of(const void *frame)
+{
+    return (char *)(FIELD(uintptr_t, frame, layout.code) & ~(uintptr_t)3);
+}
+
+/* Different for each instruction of each code object that ever lived. */
+static uint64_t frame_key(const void *frame)
+{
+    const char *code = code_of(frame);
+    uint64_t epoch = atomic_load_explicit(&code_epochs[address_slot(code, EPOCH_BITS)], memory_order_relaxed);
+    uint64_t place = layout.bytecode == NONE ? id_mix((uintptr_t)code, FIELD(uint32_t, frame, layout.instruction))
+                                             : FIELD(uintptr_t, frame, layout.instruction);
+    return place ^ __builtin_bswap64(epoch);
+}
+
+uint64_t python_stack_hash(const void *frame)
+{
+    uint64_t hash = 0;
+    for (int depth = 0; frame && depth < STACK_MAX_FRAMES; depth++, frame = FIELD(void *, frame, layout.previous))
+        hash = id_mix(hash, frame_key(frame));
+    return hash;
+}
+
+/* Returns the end. A lone surrogate stands for a byte that was not UTF-8, as in os.fsdecode(). */
+static char *put_utf8(char *out, uint32_t character)
+{
+    if (character < 0x80 || (character >= 0xdc80 && character <= 0xdcff)) {
+        *out++ = (char)character;
+        return out;
+    }
+    int following = 1 + (character >= 0x800) + (character >= 0x10000);
+    *out++ = (char)(0xff80 >> following | character >> 6 * following);
+    while (following--)
+        *out++ = (char)(0x80 | (character >> 6 * following & 0x3f));
+    return out;
+}
+
+/* CPython's own conversion allocates, which needs the GIL. */
+static void copy_string(const void *string, char *out, size_t size)
+{
+    enum { LENGTH = 16, STATE = 32, COMPACT = 1 << 5, ASCII = 1 << 6, LONGEST_CHARACTER = 4 };
+    unsigned state = FIELD(uint8_t, string, STATE), width = state >> 2 & 7;
+    const char *data = state & COMPACT ? (const char *)string + (state & ASCII ? layout.ascii : layout.compact)
+                                       : FIELD(char *, string, layout.compact);
+    const char *last = out + size - LONGEST_CHARACTER - 1;
+    for (ssize_t i = 0; i < FIELD(ssize_t, string, LENGTH) && out < last; i++) {
+        uint32_t character = 0;
+        memcpy(&character, data + i * width, width);
+        out = put_utf8(out, character);
+    }
+    *out = '\0';
+}
+
+static void define_python_frame(uint64_t id, const void *frame)
+{
+    char *code = code_of(frame), file[PATH_MAX], function[256];
+    copy_string(FIELD(void *, code, layout.file), file, sizeof file);
+    copy_string(FIELD(void *, code, layout.name), function, sizeof function);
+    int offset = layout.bytecode == NONE ? FIELD(int, frame, layout.instruction) * 2
+                                         : (int)(FIELD(char *, frame, layout.instruction) - (code + layout.bytecode));
+    int line = py.PyCode_Addr2Line(code, offset);
+    struct frame_record record = {id, (uint32_t)offset, identify_source(file), line > 0 ? (uint32_t)line : 0};
+    define_frame(&record, file, function);
+}
+
+size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity)
+{
+    size_t count = 0;
+    for (size_t depth = 0; frame && depth < capacity; depth++, frame = FIELD(void *, frame, layout.previous)) {
+        if (layout.owner != NONE && FIELD(char, frame, layout.owner) >= FIRST_SHIM_OWNER)
+            continue;
+        uint64_t id = ids[count++] = id_mix(RECORD_FRAME, frame_key(frame));
+        if (!is_defined(id))
+            define_python_frame(id, frame);
+    }
+    return count;
+}
+
+static __attribute__((noinline)) uint64_t define_python_stack(uint64_t id, const void *frame)
+{
+    int saved_errno = errno;
+    uint64_t ids[1 + STACK_MAX_FRAMES] = {id};
+    define_stack(ids, python_define_frames(frame, ids + 1, STACK_MAX_FRAMES));
+    errno = saved_errno;
+    return id;
+}
+
+uint64_t python_stack_from(const void *frame)
+{
+    static atomic_bool has_warned;
+    if (!frames_are_known && !atomic_exchange(&has_warned, true))
+        report_unchecked(&unknown_python, 0);
+    uint64_t id = python_stack_hash(frame);
+    return !id || is_defined(id) ? id : define_python_stack(id, frame);
+}

@@ -1,0 +1,28 @@
+/*
+ * The calling thread's Python stack, read straight from its frames. No other thread changes those, so the GIL is not
+ * needed. On a Python whose frames are unknown, every stack is empty.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+void python_stack_attach(void);
+
+/* NULL if Python does not know this thread. */
+const void *python_thread(void);
+
+/* The innermost frame of `thread`, or NULL. */
+const void *python_frame(const void *thread);
+
+/* The id of the stack from `frame` outwards, defined in the stream; 0 for an empty one. */
+uint64_t python_stack_from(const void *frame);
+
+static inline uint64_t python_stack(void)
+{
+    return python_stack_from(python_frame(python_thread()));
+}
+
+/* For a stack that has native frames too: its Python part as a hash, and as a list of defined frames. */
+uint64_t python_stack_hash(const void *frame);
+size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity);

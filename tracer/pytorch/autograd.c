@@ -1,0 +1,61 @@
+/*
+ * Autograd keeps tensors for backward, and raises if their version has changed by then. So a read that succeeds means
+ * that autograd saw no write. Sequence numbers say which of a tensor's saves a backward node reads.
+ */
+#include "tracer/operation.h"
+#include "tracer/python/stack.h"
+#include "tracer/pytorch/hooks.h"
+#include "tracer/pytorch/tensors.h"
+
+static uint64_t (*next_sequence_number)(void);
+static void (*real_save)(char **saved, char **tensor, bool is_output, bool is_on_view);
+static char **(*real_unpack)(char **result, char **saved, void *node);
+
+static __thread const char *running_node;
+
+/* A SavedVariable begins with its tensor, which is undefined if hooks have packed it into something else. */
+static void on_save(char **saved, char **tensor, bool is_output, bool is_on_view)
+{
+    real_save(saved, tensor, is_output, is_on_view);
+    union operand_buffer buffer;
+    if (describe_tensor(*saved, &buffer.operand) == TENSOR_STRIDED)
+        report_mark(MARK_KEPT, dispatcher_stack(), next_sequence_number(), &buffer.operand, NULL);
+}
+
+static char **on_unpack(char **result, char **saved, void *node)
+{
+    real_unpack(result, saved, node);
+    union operand_buffer buffer;
+    if (running_node && describe_tensor(*saved, &buffer.operand) == TENSOR_STRIDED)
+        report_mark(MARK_RECALLED, python_stack(), FIELD(uint64_t, running_node, torch.record_inputs + RECORD_SEQUENCE),
+                    &buffer.operand, torch.record_name(running_node));
+    return result;
+}
+
+static void *on_node_start(void **context, char *record)
+{
+    running_node = record;
+    *context = NULL;
+    return context;
+}
+
+static void on_node_end(char *record, void *context)
+{
+    (void)record, (void)context;
+    running_node = NULL;
+}
+
+struct redirect *hook_autograd(struct redirect *next)
+{
+    next_sequence_number = torch_symbol("_ZN2at15sequence_number4peekEv");
+    if (!next_sequence_number)
+        return next;
+    torch.add_callback((struct record_callback){on_node_start, on_node_end, 1.0, {[SCOPE_BACKWARD] = true}});
+    next = add_redirect(next, "_ZN5torch8autograd13SavedVariableC1ERKN2at6TensorEbb", on_save, &real_save);
+    next = add_redirect(next, "_ZNK5torch8autograd13SavedVariable6unpackESt10shared_ptrINS0_4NodeEE", on_unpack,
+                        &real_unpack);
+    return add_redirect(next,
+                        "_ZNK5torch8autograd13SavedVariable6unpackEN3c1013intrusive_ptrINS0_4NodeENS2_6detail34"
+                        "intrusive_target_default_null_typeIS4_EEEE",
+                        on_unpack, &real_unpack);
+}

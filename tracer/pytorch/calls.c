@@ -1,0 +1,83 @@
+#include "tracer/pytorch/calls.h"
+
+#include "tracer/operation.h"
+#include "tracer/pytorch/holders.h"
+#include "tracer/pytorch/tensors.h"
+
+static const struct blind_spot opaque_operand = {
+    "opaque", "operands that are sparse, nested, quantized or under a torch.func transform such as vmap were not checked",
+    "Run the same code once on plain tensors to check it."};
+
+struct gathering {
+    bool met_opaque;
+    struct batch batch;
+};
+
+/* A Python number, wrapped for this one call. It can alias nothing. */
+static bool is_wrapped_number(const char *tensor, const struct operand_record *operand)
+{
+    return operand->rank == 0 && operand->storage_bytes == operand->itemsize && !python_object_of(tensor) &&
+           operand->use & STRIDESCOPE_READ && !(operand->use & STRIDESCOPE_WRITE);
+}
+
+static inline void add_tensor(struct gathering *gathering, const char *tensor, unsigned use, size_t parameter,
+                              size_t item)
+{
+    struct operand_record *operand = batch_next(&gathering->batch);
+    enum tensor_form form = describe_tensor(tensor, operand);
+    gathering->met_opaque |= form == TENSOR_OPAQUE;
+    if (form != TENSOR_STRIDED)
+        return;
+    operand->use = (uint16_t)use;
+    operand->parameter = (uint8_t)parameter;
+    operand->item = (uint32_t)item;
+    if (operand->storage_bytes >= HOLDERS_LEAST_BYTES)
+        holders_notice(operand);
+    if (!is_wrapped_number(tensor, operand))
+        batch_add(&gathering->batch);
+}
+
+static void add_list(struct gathering *gathering, struct ivalues items, unsigned use, size_t parameter)
+{
+    for (const struct ivalue *item = items.begin; item < items.end; item++) {
+        if (item->tag == TAG_TENSOR)
+            add_tensor(gathering, item->object, use, parameter, (size_t)(item - items.begin) + 1);
+        else if (item->tag == torch.list_tag)
+            add_list(gathering, list_items(item), use, parameter);
+        else if (item->tag != TAG_NONE)
+            return;
+    }
+}
+
+static inline void add_value(struct gathering *gathering, const struct ivalue *value, unsigned use, size_t parameter)
+{
+    if (value->tag == TAG_TENSOR)
+        add_tensor(gathering, value->object, use, parameter, 0);
+    else if (value->tag == torch.list_tag)
+        add_list(gathering, list_items(value), use, parameter);
+}
+
+void call_begin(const struct torch_operator *op, const struct ivalue *arguments, uint64_t stack)
+{
+    struct gathering gathering;
+    gathering.met_opaque = false;
+    batch_init(&gathering.batch);
+    for (size_t i = 0; i < op->parameter_count; i++) {
+        const struct parameter *parameter = &op->parameters[i];
+        bool applies = parameter->conditional_use && arguments[parameter->condition].boolean;
+        add_value(&gathering, &arguments[i], parameter->use | (applies ? parameter->conditional_use : 0), i);
+    }
+    operation_begin(&gathering.batch, op->id, stack);
+    if (gathering.met_opaque)
+        report_unchecked(&opaque_operand, stack);
+}
+
+void call_end(const struct torch_operator *op, struct ivalues results)
+{
+    struct gathering gathering;
+    gathering.met_opaque = false;
+    batch_init(&gathering.batch);
+    for (const struct ivalue *result = results.begin; !op->returns_nothing_new && result < results.end; result++)
+        add_value(&gathering, result, STRIDESCOPE_RESULT, (size_t)(result - results.begin));
+    operation_end(&gathering.batch);
+}

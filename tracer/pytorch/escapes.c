@@ -1,0 +1,77 @@
+#include "tracer/operation.h"
+#include "tracer/python/methods.h"
+#include "tracer/python/stack.h"
+#include "tracer/pytorch/hooks.h"
+#include "tracer/pytorch/operators.h"
+#include "tracer/pytorch/tensors.h"
+
+static bool (*real_load)(char **caster, PyObject *object, bool converts);
+
+/* pybind11 turns an argument into an at::Tensor. What the extension then does through raw pointers is not seen. */
+static bool on_load(char **caster, PyObject *object, bool converts)
+{
+    static const struct pseudo_operator extension_call = {"a call of a C++ extension", USE_ESCAPES};
+    bool loaded = real_load(caster, object, converts);
+    if (loaded)
+        report_pseudo_operation(&extension_call, *caster);
+    return loaded;
+}
+
+struct redirect *hook_extension_calls(struct redirect *next)
+{
+    return add_redirect(next, "_ZN8pybind116detail11type_casterIN2at6TensorEvE4loadENS_6handleEb", on_load, &real_load);
+}
+
+/* The tensor is the method's self, or the function's first argument. */
+static PyObject *on_escape(const struct method_call *call)
+{
+    const char *tensor = tensor_of_object(call->self);
+    if (!tensor)
+        tensor = tensor_of_object(method_argument(call, 0, "data"));
+    if (tensor)
+        report_pseudo_operation(call->hook->context, tensor);
+    return method_forward(call);
+}
+
+static void report_storage(PyObject *object, const char *cause)
+{
+    PYTHON_OWNED PyObject *address = python_attribute(object, "_cdata");
+    const char *storage = address ? py.PyLong_AsVoidPtr(address) : NULL;
+    union operand_buffer buffer;
+    if (storage && describe_storage(storage, &buffer.operand))
+        report_mark(MARK_STORAGE_SEEN, python_stack(), 0, &buffer.operand, cause);
+}
+
+/* Seeing it before as well proves that what it leaves behind was still its own. */
+static PyObject *on_storage_move(const struct method_call *call)
+{
+    report_storage(call->self, NULL);
+    PyObject *result = method_forward(call);
+    if (result)
+        report_storage(call->self, call->hook->context);
+    return result;
+}
+
+void hook_escapes(void)
+{
+    static const struct {
+        const char *name;
+        struct pseudo_operator meaning;
+    } methods[] = {
+        {"data_ptr", {"Tensor.data_ptr", USE_ESCAPES}},
+        {"const_data_ptr", {"Tensor.const_data_ptr", USE_ESCAPES}},
+        {"numpy", {"Tensor.numpy", USE_ESCAPES}},
+        {"untyped_storage", {"Tensor.untyped_storage", USE_ESCAPES}},
+        {"tolist", {"Tensor.tolist", STRIDESCOPE_READ}},
+    };
+    static const struct pseudo_operator to_dlpack = {"torch.to_dlpack", USE_ESCAPES};
+
+    PyObject *module = python_global("torch", "_C"), *storage_type = python_global("torch._C", "StorageBase");
+    for (size_t i = 0; i < sizeof methods / sizeof *methods; i++)
+        hook_method(python_global("torch._C", "TensorBase"), methods[i].name, on_escape, &methods[i].meaning);
+    hook_method(module, "_to_dlpack", on_escape, &to_dlpack);
+    hook_method(module, "_to_dlpack_versioned", on_escape, &to_dlpack);
+    hook_method(storage_type, "resize_", on_storage_move, "UntypedStorage.resize_");
+    hook_method(storage_type, "_share_fd_cpu_", on_storage_move, "share_memory_");
+    hook_method(storage_type, "_share_filename_cpu_", on_storage_move, "share_memory_");
+}

@@ -1,0 +1,39 @@
+/*
+ * The parts of the PyTorch host, as attach.c starts them. A function that takes a list of redirects appends its own
+ * and returns the new end. Only the operators are essential: what the others hook may be missing from a build.
+ */
+#pragma once
+
+#include "tracer/patch.h"
+#include "tracer/python/api.h"
+
+enum { MAX_REDIRECTS = 16 };
+
+/* dispatcher.c: every operator call. */
+struct redirect *hook_dispatcher(struct redirect *next);
+
+/* The stack of the operator that is running, or else the current one. */
+uint64_t dispatcher_stack(void);
+
+/* lifetimes.c: the ends of tensors and storages. */
+bool hook_lifetimes(void);
+
+/* autograd.c: tensors saved for backward. */
+struct redirect *hook_autograd(struct redirect *next);
+
+/* objects.c: from Python objects to tensors. */
+void hook_objects(void);
+
+/* loans.c: tensors over memory that Python objects own. */
+struct redirect *hook_conversions(struct redirect *next);
+void hook_loans(void);
+
+/* escapes.c: what reads or moves a tensor's bytes without an operator. */
+struct redirect *hook_extension_calls(struct redirect *next);
+void hook_escapes(void);
+
+/* holders.c: large tensors that only their views hold. */
+void holders_before_exit(void);
+
+/* Appends a redirect if PyTorch has the symbol, whose address goes to `*real`. */
+struct redirect *add_redirect(struct redirect *next, const char *symbol, void *replacement, void *real);

@@ -1,0 +1,42 @@
+/* Neither destructor is called through a symbol, so the virtual tables are patched. */
+#include "tracer/operation.h"
+#include "tracer/pytorch/abi.h"
+#include "tracer/pytorch/holders.h"
+#include "tracer/pytorch/hooks.h"
+#include "tracer/pytorch/loans.h"
+
+static void (*tensor_delete)(char *), (*tensor_release)(char *), (*storage_delete)(char *), (*storage_release)(char *);
+
+static void tensor_ends(const char *tensor)
+{
+    holders_forget(tensor);
+    report_view_released(tensor);
+}
+
+static void storage_ends(const char *storage)
+{
+    if (!FIELD(void *, storage, torch.storage_allocator))
+        loans_forget(storage);
+    report_storage_released(storage, FIELD(void *, storage, STORAGE_DATA));
+}
+
+/* While weak references remain, release_resources() comes first and the deleting destructor later. */
+#define DEFINE_HOOK(real, report)     \
+    static void on_##real(char *self) \
+    {                                 \
+        report(self);                 \
+        real(self);                   \
+    }
+
+DEFINE_HOOK(tensor_delete, tensor_ends)
+DEFINE_HOOK(tensor_release, tensor_ends)
+DEFINE_HOOK(storage_delete, storage_ends)
+DEFINE_HOOK(storage_release, storage_ends)
+
+bool hook_lifetimes(void)
+{
+    return patch_pointer(torch.tensor_vtable + SLOT_DELETE, on_tensor_delete, (void **)&tensor_delete) &&
+           patch_pointer(torch.tensor_vtable + SLOT_RELEASE_RESOURCES, on_tensor_release, (void **)&tensor_release) &&
+           patch_pointer(torch.storage_vtable + SLOT_DELETE, on_storage_delete, (void **)&storage_delete) &&
+           patch_pointer(torch.storage_vtable + SLOT_RELEASE_RESOURCES, on_storage_release, (void **)&storage_release);
+}

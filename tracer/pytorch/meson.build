@@ -1,0 +1,15 @@
+tracer_sources += files(
+  'attach.c',
+  'autograd.c',
+  'calls.c',
+  'descriptions.c',
+  'dispatcher.c',
+  'escapes.c',
+  'holders.c',
+  'lifetimes.c',
+  'loans.c',
+  'objects.c',
+  'operators.c',
+  'self_test.c',
+  'tensors.c',
+)

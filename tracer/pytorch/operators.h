@@ -1,0 +1,32 @@
+/* What the tracer works out once about each operator, from its schema and its descriptions. */
+#pragma once
+
+#include "tracer/definitions.h"
+
+struct parameter {
+    uint16_t use;
+    uint16_t conditional_use; /* added if the bool parameter number `condition` is true */
+    uint8_t condition;
+};
+
+struct torch_operator {
+    uint64_t id;
+    const char *schema, *arguments; /* what it was made from */
+    unsigned traits;
+    bool is_aten;
+    bool is_ignored;
+    bool returns_nothing_new; /* its result is the operand that it wrote in place */
+    size_t parameter_count, result_count;
+    struct parameter parameters[];
+};
+
+/* Defined in the stream, and never freed. NULL if there is no memory or the schema has too many arguments. */
+const struct torch_operator *operator_of_schema(const char *schema);
+
+/* Something that PyTorch does to one tensor outside its dispatcher. */
+struct pseudo_operator {
+    const char *name;
+    unsigned use;
+};
+
+void report_pseudo_operation(const struct pseudo_operator *meaning, const char *tensor);

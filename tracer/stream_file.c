@@ -1,0 +1,224 @@
+#include "tracer/stream_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tracer/settings.h"
+
+/* A growing stream is mapped once, far past its end, so that records never move. */
+static const size_t LARGEST_WINDOW = (size_t)1 << 39;
+static const uint64_t FIRST_WORDS = 1 << 12, LARGEST_GROWTH_WORDS = 1 << 20;
+
+static const char *in_folder(char path[PATH_MAX], const char *name)
+{
+    snprintf(path, PATH_MAX, "%s/%s", settings()->folder, name);
+    return path;
+}
+
+static void make_folders(void)
+{
+    char path[PATH_MAX];
+    in_folder(path, "");
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, slash[1] ? 0777 : 0700);
+        *slash = '/';
+    }
+}
+
+static bool analyzer_is_alive(void)
+{
+    char path[PATH_MAX];
+    int fd = open(in_folder(path, ANALYZER_FILE), O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno != ENOENT;
+    bool alive = flock(fd, LOCK_SH | LOCK_NB) != 0;
+    close(fd);
+    return alive;
+}
+
+static int32_t rank_in_job(void)
+{
+    static const char *const variables[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *text = getenv(variables[i]);
+        if (text && *text >= '0' && *text <= '9')
+            return (int32_t)strtol(text, NULL, 10);
+    }
+    return -1;
+}
+
+static void read_command(char *command, size_t size)
+{
+    int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    ssize_t length = read(fd, command, size - 1);
+    close(fd);
+    for (ssize_t i = 0; i + 1 < length; i++)
+        if (!command[i])
+            command[i] = ' ';
+}
+
+static void write_identity(struct stream_header *header)
+{
+    struct stream_identity *identity = &header->identity;
+    memcpy(identity->magic, STREAM_MAGIC, sizeof identity->magic);
+    identity->version = STREAM_VERSION;
+    identity->pid = (uint32_t)getpid();
+    identity->parent = (uint32_t)getppid();
+    identity->rank = rank_in_job();
+    identity->ring_words = settings()->live ? RING_WORDS : 0;
+    gethostname(identity->machine, sizeof identity->machine - 1);
+    read_command(identity->command, sizeof identity->command);
+    header->identity_check = XXH3_64bits(identity, sizeof *identity);
+}
+
+/* Blocks are allocated before they are touched: on a full disk, a store through the mapping would be a SIGBUS. */
+static int allocate(struct stream_file *file, int fd, uint64_t words)
+{
+    uint64_t bytes = STREAM_HEADER_BYTES + words * sizeof(uint64_t);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur)
+        return EFBIG; /* trying would raise SIGXFSZ */
+    uint64_t from = file->allocated_words ? STREAM_HEADER_BYTES + file->allocated_words * sizeof(uint64_t) : 0;
+    int error;
+    do
+        error = posix_fallocate(fd, (off_t)from, (off_t)(bytes - from));
+    while (error == EINTR);
+    if (!error)
+        file->allocated_words = words;
+    return error;
+}
+
+static size_t window_bytes(void)
+{
+    if (settings()->live)
+        return STREAM_HEADER_BYTES + RING_WORDS * sizeof(uint64_t);
+    struct rlimit limit;
+    bool limited = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur / 8 < LARGEST_WINDOW;
+    return limited ? limit.rlim_cur / 8 : LARGEST_WINDOW;
+}
+
+static int map_locked(struct stream_file *file, int fd)
+{
+    flock(fd, LOCK_EX);
+    int error = allocate(file, fd, settings()->live ? RING_WORDS : FIRST_WORDS);
+    if (error)
+        return error;
+    /* Sanitizers and Valgrind leave less address space. */
+    for (size_t bytes = window_bytes(); bytes >= RING_WORDS * sizeof(uint64_t); bytes /= 4) {
+        void *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        if (mapping != MAP_FAILED) {
+            madvise(mapping, bytes, MADV_DONTDUMP);
+            file->header = mapping;
+            file->mapped_bytes = bytes;
+            return 0;
+        }
+    }
+    return ENOMEM;
+}
+
+/* The analyzer must not see the file before it is locked and has its header. */
+static int publish(struct stream_file *file, const char *draft)
+{
+    int fd = open(draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return errno;
+    int error = map_locked(file, fd);
+    close(fd);
+    if (!error) {
+        write_identity(file->header);
+        error = rename(draft, file->path) ? errno : 0;
+    }
+    if (error)
+        unlink(draft);
+    return error;
+}
+
+/* Needs no descriptor and, under a live analyzer, no disk space. */
+static void report_loss(const char *stem, int error)
+{
+    char path[PATH_MAX + sizeof LOST_SUFFIX];
+    if (settings()->live && chmod(in_folder(path, ANALYZER_FILE), 0400) == 0)
+        return;
+    snprintf(path, sizeof path, "%s%s", stem, LOST_SUFFIX);
+    mkdir(path, 0700);
+    dprintf(STDERR_FILENO, "stridescope: process %d is not traced: cannot write in %s: %s\n", getpid(),
+            settings()->folder, strerrordesc_np(error));
+}
+
+bool stream_file_create(struct stream_file *file)
+{
+    *file = (struct stream_file){0};
+    if (!settings()->enabled || (settings()->live && !analyzer_is_alive()))
+        return false;
+    if (!settings()->live)
+        make_folders();
+
+    /* A pid alone is no name: exec keeps it, and other machines may share the folder. */
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    char name[64], draft[PATH_MAX];
+    snprintf(name, sizeof name, "%ld%09ld-%d", now.tv_sec, now.tv_nsec, getpid());
+    in_folder(draft, name);
+    stpcpy(stpcpy(file->path, draft), STREAM_SUFFIX);
+
+    int error = publish(file, draft);
+    if (error) {
+        report_loss(draft, error);
+        return false;
+    }
+    file->halts = settings()->live && access(in_folder(draft, HALT_FILE), F_OK) == 0;
+    return true;
+}
+
+int stream_file_grow(struct stream_file *file, uint64_t words)
+{
+    uint64_t written = file->allocated_words;
+    if (words <= written)
+        return 0;
+    words += words < LARGEST_GROWTH_WORDS ? words : LARGEST_GROWTH_WORDS;
+    if (STREAM_HEADER_BYTES + words * sizeof(uint64_t) > file->mapped_bytes)
+        return EFBIG;
+    int fd = open(file->path, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    int error = allocate(file, fd, words);
+    close(fd);
+    /* The file keeps what was written; the program's resident set need not. */
+    madvise(file->header, written * sizeof(uint64_t), MADV_DONTNEED);
+    return error;
+}
+
+void stream_file_wake_analyzer(const struct stream_file *file)
+{
+    /* It watches the folder for changes. */
+    utimensat(AT_FDCWD, file->path, NULL, 0);
+}
+
+bool stream_file_await(const struct stream_file *file, uint64_t position)
+{
+    static const struct timespec patience = {.tv_nsec = 100 * 1000 * 1000};
+    struct stream_header *header = file->header;
+    for (uint64_t consumed; (consumed = atomic_load(&header->consumed)) < position;) {
+        if (atomic_load(&header->abandoned))
+            return false;
+        stream_file_wake_analyzer(file);
+        if (syscall(SYS_futex, &header->consumed, FUTEX_WAIT, (uint32_t)consumed, &patience) && errno != EAGAIN &&
+            !analyzer_is_alive())
+            return false;
+    }
+    return true;
+}
