@@ -141,6 +141,11 @@ enum {
     USE_ESCAPES = 1 << 13,        /* its address is handed to code that is not traced */
 };
 
+/* Likewise for enum stridescope_trait. */
+enum {
+    TRAIT_MAKES_SCRATCH = 1 << 15, /* what the result holds at first is not data that anyone would miss */
+};
+
 enum storage_flag {
     STORAGE_BORROWED = 1 << 0,
     STORAGE_READONLY = 1 << 1,

@@ -6,6 +6,7 @@
 
 #include <link.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <sys/types.h>
 
 typedef struct python_object {
@@ -63,6 +64,7 @@ enum { TYPE_NAME = 24, TYPE_BASICSIZE = 32, TYPE_DEALLOC = 48, TYPE_BASE = 256 }
     FUNCTION(PyObject *, Py_BuildValue, const char *, ...)                            \
     OBJECT(PyCFunction_Type)                                                          \
     OBJECT(PyCode_Type)                                                               \
+    OBJECT(PyGetSetDescr_Type) \
     OBJECT(PyMemoryView_Type)                                                         \
     OBJECT(PyMethodDescr_Type)                                                        \
     OBJECT(PyModule_Type)                                                             \

@@ -40,7 +40,8 @@ __attribute__((used)) PyObject *method_dispatch(PyObject *self, void *a, void *b
 
 static PyMethodDef *definition_of(const PyObject *callable)
 {
-    if (callable && callable->type == py.PyMethodDescr_Type)
+    /* A property's getter lies where a method's function does. */
+    if (callable && (callable->type == py.PyMethodDescr_Type || callable->type == py.PyGetSetDescr_Type))
         return FIELD(PyMethodDef *, callable, DESCRIPTOR_DEFINITION);
     if (callable && python_is_instance(callable, py.PyCFunction_Type))
         return FIELD(PyMethodDef *, callable, FUNCTION_DEFINITION);

@@ -20,7 +20,7 @@ struct method_hook {
 
 /*
  * Sends each call of `owner.name` to `handler`, also through references taken earlier. `owner` is a module or a type,
- * and may be NULL. False if there is no such C function.
+ * and may be NULL. False if there is no such C function. A property's getter counts as a method without arguments.
  */
 bool hook_method(PyObject *owner, const char *name, method_handler *handler, const void *context);
 

@@ -12,7 +12,10 @@ const struct description descriptions[] = {
      "new_zeros new_ones new_full is_same_size is_set_to is_pinned result_type _has_compatible_shallow_copy_type",
      "<read>", .remove = ANY_ACCESS},
     {"expand_as view_as reshape_as type_as to.other", "other", .remove = ANY_ACCESS},
-    {"index reshape reshape_as flatten ravel contiguous", .traits = STRIDESCOPE_LOOKS_LIKE_VIEW},
+    {"empty empty_like empty_strided new_empty new_empty_strided zeros_like new_zeros clone",
+     .traits = TRAIT_MAKES_SCRATCH},
+    {"index reshape reshape_as flatten ravel contiguous to type_as flip fliplr flipud rot90 roll index_select "
+     "masked_select gather take", .traits = STRIDESCOPE_LOOKS_LIKE_VIEW},
     {"copy_", "self", .remove = STRIDESCOPE_READ, .traits = STRIDESCOPE_COPIES},
     {"fill_ zero_", "self", STRIDESCOPE_MAY_REPEAT, STRIDESCOPE_READ},
     {"copy_ fill_ add sub mul div neg abs exp log sqrt pow sigmoid tanh relu where clamp lerp addcmul addcdiv maximum "

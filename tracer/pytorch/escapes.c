@@ -13,7 +13,7 @@ static bool on_load(char **caster, PyObject *object, bool converts)
     static const struct pseudo_operator extension_call = {"a call of a C++ extension", USE_ESCAPES};
     bool loaded = real_load(caster, object, converts);
     if (loaded)
-        report_pseudo_operation(&extension_call, *caster);
+        report_pseudo_operation(&extension_call, *caster, NULL);
     return loaded;
 }
 
@@ -29,8 +29,18 @@ static PyObject *on_escape(const struct method_call *call)
     if (!tensor)
         tensor = tensor_of_object(method_argument(call, 0, "data"));
     if (tensor)
-        report_pseudo_operation(call->hook->context, tensor);
+        report_pseudo_operation(call->hook->context, tensor, NULL);
     return method_forward(call);
+}
+
+static PyObject *on_data(const struct method_call *call)
+{
+    static const struct pseudo_operator data = {"Tensor.data"};
+    PyObject *result = method_forward(call);
+    const char *tensor = tensor_of_object(call->self), *view = tensor_of_object(result);
+    if (tensor && view)
+        report_pseudo_operation(&data, tensor, view);
+    return result;
 }
 
 static void report_storage(PyObject *object, const char *cause)
@@ -67,8 +77,10 @@ void hook_escapes(void)
     static const struct pseudo_operator to_dlpack = {"torch.to_dlpack", USE_ESCAPES};
 
     PyObject *module = python_global("torch", "_C"), *storage_type = python_global("torch._C", "StorageBase");
+    PyObject *tensor_type = python_global("torch._C", "TensorBase");
     for (size_t i = 0; i < sizeof methods / sizeof *methods; i++)
-        hook_method(python_global("torch._C", "TensorBase"), methods[i].name, on_escape, &methods[i].meaning);
+        hook_method(tensor_type, methods[i].name, on_escape, &methods[i].meaning);
+    hook_method(tensor_type, "data", on_data, NULL);
     hook_method(module, "_to_dlpack", on_escape, &to_dlpack);
     hook_method(module, "_to_dlpack_versioned", on_escape, &to_dlpack);
     hook_method(storage_type, "resize_", on_storage_move, "UntypedStorage.resize_");

@@ -135,7 +135,7 @@ static void lend(const char *tensor, struct terms terms, const struct pseudo_ope
         HASH_ADD_PTR(loans, storage, loan);
         pthread_mutex_unlock(&lock);
     }
-    report_pseudo_operation(conversion, tensor);
+    report_pseudo_operation(conversion, tensor, NULL);
 }
 
 static bool is_array(const PyObject *object)

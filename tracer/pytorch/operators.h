@@ -29,4 +29,5 @@ struct pseudo_operator {
     unsigned use;
 };
 
-void report_pseudo_operation(const struct pseudo_operator *meaning, const char *tensor);
+/* `view` is NULL, or a view of `tensor` that it made. */
+void report_pseudo_operation(const struct pseudo_operator *meaning, const char *tensor, const char *view);

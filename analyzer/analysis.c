@@ -1,0 +1,116 @@
+#include "analyzer/analysis.h"
+
+#include <string.h>
+
+#include "analyzer/findings.h"
+#include "analyzer/graph.h"
+
+enum { RESULT_SCHEMA = 1 };
+
+struct unchecked_key {
+    const char *message;
+    const struct place *location;
+};
+
+struct analysis *analysis_create(const struct project *project)
+{
+    struct analysis *analysis = g_new(struct analysis, 1);
+    *analysis = (struct analysis){
+        .sites = sites_create(project),
+        .operators = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
+        .findings = findings_create(),
+        .graph = graph_create(),
+        .unchecked = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
+        .processes = json_array(),
+        .unchecked_list = json_array(),
+    };
+    return analysis;
+}
+
+void analysis_destroy(struct analysis *analysis)
+{
+    findings_destroy(analysis->findings);
+    graph_destroy(analysis->graph);
+    g_hash_table_destroy(analysis->operators);
+    g_hash_table_destroy(analysis->unchecked);
+    json_decref(analysis->processes);
+    json_decref(analysis->unchecked_list);
+    sites_destroy(analysis->sites);
+    g_free(analysis);
+}
+
+const struct operator_info *analysis_operator(struct analysis *analysis, const char *name, unsigned traits,
+                                              const char *const *parameters, size_t count)
+{
+    size_t size = sizeof(struct operator_info) + count * sizeof(char *);
+    struct operator_info *info = g_malloc0(size);
+    info->name = g_intern_string(name);
+    info->traits = traits;
+    info->parameter_count = count;
+    for (size_t i = 0; i < count; i++)
+        info->parameters[i] = g_intern_string(parameters[i]);
+
+    g_autoptr(GBytes) key = g_bytes_new_take(info, size);
+    const struct operator_info *known = g_hash_table_lookup(analysis->operators, key);
+    if (!known)
+        g_hash_table_insert(analysis->operators, g_bytes_ref(key), (gpointer)(known = info));
+    return known;
+}
+
+void analysis_unchecked(struct process *process, struct site *site, const char *kind, const char *message,
+                        const char *advice, bool blocks_verdict)
+{
+    struct analysis *analysis = process->analysis;
+    process->last_blind_time = process->time + 1;
+    struct unchecked_key wanted = {g_intern_string(message), site_location(site)};
+    g_autoptr(GBytes) key = g_bytes_new(&wanted, sizeof wanted);
+    json_t *entry = g_hash_table_lookup(analysis->unchecked, key);
+    if (!entry) {
+        entry = json_pack("{so so so si sO sb}", "kind", json_text(kind), "message", json_text(message), "advice",
+                          json_text(advice), "count", 0, "location", site_location_json(site), "blocks_verdict",
+                          blocks_verdict);
+        json_array_append_new(analysis->unchecked_list, entry);
+        g_hash_table_insert(analysis->unchecked, g_bytes_ref(key), entry);
+    }
+    json_t *count = json_object_get(entry, "count");
+    json_integer_set(count, json_integer_value(count) + 1);
+}
+
+static json_t *hosts_json(const GPtrArray *hosts)
+{
+    json_t *list = json_array();
+    for (guint i = 0; hosts && i < hosts->len; i++) {
+        const struct host *host = hosts->pdata[i];
+        json_array_append_new(list, json_pack("{so so sI so*}", "name", json_text(host->name), "version",
+                                              json_text(host->version), "operations", (json_int_t)host->operations,
+                                              "problem", host->problem ? json_text(host->problem) : NULL));
+    }
+    return list;
+}
+
+void analysis_add_process(const struct process *process, const GPtrArray *hosts, const char *problem)
+{
+    const struct stream_identity *identity = &process->identity;
+    g_autofree char *machine = g_strndup(identity->machine, sizeof identity->machine);
+    g_autofree char *command = g_strndup(identity->command, sizeof identity->command);
+    json_array_append_new(
+        process->analysis->processes,
+        json_pack("{sI sI so so* so sb so* so sI sI sI}", "pid", (json_int_t)identity->pid, "parent",
+                  (json_int_t)identity->parent, "machine", json_text(machine), "rank",
+                  identity->rank >= 0 ? json_integer(identity->rank) : NULL, "command", json_text(command), "complete",
+                  !problem, "problem", problem ? json_text(problem) : NULL, "hosts", hosts_json(hosts), "storages",
+                  (json_int_t)process->storage_count, "views", (json_int_t)process->view_count, "writes",
+                  (json_int_t)process->write_count));
+}
+
+void analysis_add_lost_process(struct analysis *analysis, const char *problem)
+{
+    analysis_add_process(&(struct process){analysis, .identity.rank = -1}, NULL, problem);
+}
+
+json_t *analysis_result(struct analysis *analysis)
+{
+    return json_pack("{si sO so sO so}", "schema", RESULT_SCHEMA, "processes", analysis->processes, "findings",
+                     findings_json(analysis->findings), "unchecked", analysis->unchecked_list, "graph",
+                     graph_json(analysis->graph));
+}

@@ -1,0 +1,39 @@
+/*
+ * The analysis of one run: it takes the records of any number of processes (decoder.h), and gives a result document
+ * (docs/result.md) with their findings, what went unchecked, and the alias graph.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "analyzer/model.h"
+
+struct analysis {
+    struct sites *sites;
+    GHashTable *operators;
+    struct findings *findings;
+    struct graph *graph;
+    GHashTable *unchecked; /* entries of `unchecked_list`, by kind and location */
+    json_t *processes, *unchecked_list;
+};
+
+typedef struct analysis Analysis;
+
+struct analysis *analysis_create(const struct project *project);
+void analysis_destroy(struct analysis *analysis);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_destroy)
+
+const struct operator_info *analysis_operator(struct analysis *analysis, const char *name, unsigned traits,
+                                              const char *const *parameters, size_t count);
+
+void analysis_unchecked(struct process *process, struct site *site, const char *kind, const char *message,
+                        const char *advice, bool blocks_verdict);
+
+/* `hosts` holds struct host. `problem` is NULL, or says why events are missing. */
+void analysis_add_process(const struct process *process, const GPtrArray *hosts, const char *problem);
+
+/* For a process of which nothing could be read. */
+void analysis_add_lost_process(struct analysis *analysis, const char *problem);
+
+/* Once every process has been added. A new reference. */
+json_t *analysis_result(struct analysis *analysis);

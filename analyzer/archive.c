@@ -1,0 +1,110 @@
+#include "analyzer/archive.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <zstd.h>
+
+#include "analyzer/error.h"
+
+/* A training step's events repeat those of the last, megabytes back. */
+enum { COMPRESSION_LEVEL = 3, WINDOW_LOG = 23, BUFFER_BYTES = 1 << 16 };
+
+struct archive {
+    char *path;
+    FILE *file;
+    ZSTD_CCtx *compressor;
+    const char *failure;
+};
+
+bool file_is_locked(int fd)
+{
+    bool is_locked = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    flock(fd, LOCK_UN);
+    return is_locked;
+}
+
+static void remove_if_finished(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd >= 0 && !file_is_locked(fd))
+        g_remove(path);
+    if (fd >= 0)
+        close(fd);
+}
+
+bool archive_prepare_folder(const char *folder, GError **error)
+{
+    g_autoptr(GDir) dir = NULL;
+    if (g_mkdir_with_parents(folder, 0777) || access(folder, W_OK | X_OK) || !(dir = g_dir_open(folder, 0, NULL))) {
+        g_set_error(error, STRIDESCOPE_ERROR, STATUS_CANNOT_WRITE, "cannot keep the trace in %s: %s", folder, g_strerror(errno));
+        return false;
+    }
+    for (const char *name; (name = g_dir_read_name(dir));)
+        if (g_regex_match_simple("^[0-9]+-[0-9]+\\.(events(\\.zst)?|lost)$", name, 0, 0))
+            remove_if_finished(folder, name);
+    return true;
+}
+
+static void compress(struct archive *archive, const void *data, size_t bytes, ZSTD_EndDirective directive)
+{
+    ZSTD_inBuffer input = {data, bytes};
+    for (bool is_done = false; !is_done && !archive->failure;) {
+        char buffer[BUFFER_BYTES];
+        ZSTD_outBuffer output = {buffer, sizeof buffer};
+        size_t left = ZSTD_compressStream2(archive->compressor, &output, &input, directive);
+        if (ZSTD_isError(left))
+            archive->failure = ZSTD_getErrorName(left);
+        else if (fwrite(buffer, 1, output.pos, archive->file) != output.pos)
+            archive->failure = g_strerror(errno);
+        is_done = directive == ZSTD_e_end ? !left : input.pos == input.size;
+    }
+}
+
+void archive_write(struct archive *archive, const void *data, size_t bytes)
+{
+    compress(archive, data, bytes, ZSTD_e_continue);
+}
+
+struct archive *archive_create(const char *folder, const char *stream_name, const struct stream_header *header)
+{
+    struct archive *archive = g_new0(struct archive, 1);
+    archive->path = g_strconcat(folder, "/", stream_name, ".zst", NULL);
+    archive->file = fopen(archive->path, "wxe");
+    if (archive->file)
+        flock(fileno(archive->file), LOCK_EX);
+    else
+        archive->failure = g_strerror(errno);
+    archive->compressor = ZSTD_createCCtx();
+    ZSTD_CCtx_setParameter(archive->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(archive->compressor, ZSTD_c_windowLog, WINDOW_LOG);
+    ZSTD_CCtx_setParameter(archive->compressor, ZSTD_c_checksumFlag, 1);
+
+    char page[STREAM_HEADER_BYTES] = {0};
+    memcpy(page, header, offsetof(struct stream_header, reserved));
+    archive_write(archive, page, sizeof page);
+    return archive;
+}
+
+bool archive_finish(struct archive *archive, const char *problem, GError **error)
+{
+    struct {
+        union record_header header;
+        char text[256];
+    } finish = {{.kind = RECORD_FINISH, .words = sizeof finish.text / sizeof(uint64_t)}};
+    g_strlcpy(finish.text, problem ? problem : "", sizeof finish.text);
+    compress(archive, &finish, sizeof finish, ZSTD_e_end);
+    if (archive->file && fclose(archive->file) && !archive->failure)
+        archive->failure = g_strerror(errno);
+    bool is_whole = !archive->failure;
+    if (!is_whole)
+        g_set_error(error, STRIDESCOPE_ERROR, STATUS_CANNOT_WRITE, "cannot write %s: %s", archive->path, archive->failure);
+    ZSTD_freeCCtx(archive->compressor);
+    g_free(archive->path);
+    g_free(archive);
+    return is_whole;
+}

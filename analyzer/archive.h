@@ -1,0 +1,22 @@
+/* A stream as `run --trace` keeps it: the header and the records in one Zstandard frame, ended by RECORD_FINISH. */
+#pragma once
+
+#include <glib.h>
+
+#include "tracer/events.h"
+
+#define ARCHIVE_SUFFIX STREAM_SUFFIX ".zst"
+
+/* Makes `folder` ready for a new trace: it is created, and the streams of runs that have ended are removed. */
+bool archive_prepare_folder(const char *folder, GError **error);
+
+/* A failure, here or later, is kept until archive_finish(). */
+struct archive *archive_create(const char *folder, const char *stream_name, const struct stream_header *header);
+
+void archive_write(struct archive *archive, const void *data, size_t bytes);
+
+/* Frees it. `problem` is NULL, or says why events are missing. */
+bool archive_finish(struct archive *archive, const char *problem, GError **error);
+
+/* Whether the process that writes the file still has it. */
+bool file_is_locked(int fd);

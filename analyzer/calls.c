@@ -1,0 +1,326 @@
+#include "analyzer/calls.h"
+
+#include <string.h>
+
+#include "analyzer/analysis.h"
+#include "analyzer/geometry.h"
+#include "analyzer/graph.h"
+#include "analyzer/rules/rules.h"
+
+enum { MAX_OPEN = 256, MAX_STAGED_WORDS = 1 << 26, MAX_SELECTED = 1 << 24 };
+
+/* A view that the host kept during an operation. It is kept as the operation leaves it. */
+struct keeping {
+    struct view *view;
+    struct moment at;
+    uint64_t ticket;
+};
+
+/* Reused from one operation to the next. */
+struct call {
+    struct operation operation;
+    size_t capacity;
+    GArray *keepings;
+    GPtrArray *selections;
+};
+
+struct calls {
+    GPtrArray *calls; /* the first `depth` are open */
+    guint depth;
+    GArray *staged_words;
+    GPtrArray *staged_selections;
+};
+
+static void free_selection(gpointer selection)
+{
+    g_array_unref(((struct selection *)selection)->offsets);
+    g_free(selection);
+}
+
+static void reset_call(struct call *call)
+{
+    struct operation *operation = &call->operation;
+    for (size_t i = 0; i < operation->access_count; i++) {
+        view_unref(operation->accesses[i].view);
+        view_unref(operation->accesses[i].before_resize);
+    }
+    operation->access_count = 0;
+    for (guint i = 0; i < call->keepings->len; i++)
+        view_unref(g_array_index(call->keepings, struct keeping, i).view);
+    call->keepings->len = 0;
+    g_clear_pointer(&call->selections, g_ptr_array_unref);
+}
+
+static void free_call(gpointer value)
+{
+    struct call *call = value;
+    reset_call(call);
+    g_array_unref(call->keepings);
+    g_free(call->operation.accesses);
+    g_free(call);
+}
+
+struct calls *calls_create(void)
+{
+    struct calls *calls = g_new(struct calls, 1);
+    *calls = (struct calls){g_ptr_array_new_with_free_func(free_call), 0, g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+    return calls;
+}
+
+void calls_destroy(struct calls *calls)
+{
+    g_ptr_array_unref(calls->calls);
+    g_array_unref(calls->staged_words);
+    g_clear_pointer(&calls->staged_selections, g_ptr_array_unref);
+    g_free(calls);
+}
+
+const struct operand_record *operands_next(struct operands *operands)
+{
+    const struct operand_record *record = (const void *)operands->words;
+    if (operands->count * sizeof(uint64_t) < sizeof *record || record->rank > SS_MAX_RANK ||
+        operands->count < operand_words(record))
+        return NULL;
+    operands->words += operand_words(record);
+    operands->count -= operand_words(record);
+    return record;
+}
+
+bool calls_stage_operands(struct thread *thread, struct operands operands)
+{
+    GArray *staged = thread->calls->staged_words;
+    g_array_append_vals(staged, operands.words, (guint)operands.count);
+    return staged->len <= MAX_STAGED_WORDS;
+}
+
+/* They stay valid until more are staged. */
+static struct operands with_staged(struct thread *thread, struct operands operands)
+{
+    GArray *staged = thread->calls->staged_words;
+    if (G_LIKELY(!staged->len))
+        return operands;
+    calls_stage_operands(thread, operands);
+    operands = (struct operands){(const uint64_t *)staged->data, staged->len};
+    staged->len = 0;
+    return operands;
+}
+
+static struct selection *find_selection(const GPtrArray *selections, uint8_t parameter, uint32_t item)
+{
+    for (guint i = 0; selections && i < selections->len; i++) {
+        struct selection *selection = selections->pdata[i];
+        if (selection->parameter == parameter && selection->item == item)
+            return selection;
+    }
+    return NULL;
+}
+
+bool calls_stage_selection(struct thread *thread, const struct selection_record *record, size_t value_count)
+{
+    size_t dim_count = 2 * (size_t)record->rank;
+    if (record->rank > SS_MAX_RANK || value_count < dim_count)
+        return false;
+    GPtrArray **staged = &thread->calls->staged_selections;
+    if (!*staged)
+        *staged = g_ptr_array_new_with_free_func(free_selection);
+    struct selection *selection = find_selection(*staged, record->parameter, record->item);
+    if (!selection) {
+        selection = g_new(struct selection, 1);
+        *selection = (struct selection){record->parameter, record->item,
+                                        {0, 1, record->rank, selection->dims, selection->dims + record->rank},
+                                        .offsets = g_array_new(FALSE, FALSE, sizeof(int64_t))};
+        memcpy(selection->dims, record->values, dim_count * sizeof(int64_t));
+        g_ptr_array_add(*staged, selection);
+    }
+    g_array_append_vals(selection->offsets, record->values + dim_count, (guint)(value_count - dim_count));
+    return selection->offsets->len <= MAX_SELECTED && (*staged)->len <= OPERATOR_MAX_PARAMETERS;
+}
+
+static struct view *see(struct process *process, const struct operand_record *record, const struct moment *at,
+                        const struct operation *operation)
+{
+    struct view *view = view_see(process, record, at, operation);
+    if (G_UNLIKELY(!view))
+        analysis_unchecked(process, at->site, "malformed", "an operand had a layout that cannot exist",
+                           "Sizes must not be negative, and every element must have an address.", true);
+    return view;
+}
+
+static bool is_stale(const struct view *view, unsigned use)
+{
+    const struct storage *storage = view->storage;
+    if (G_LIKELY(storage->loss.kind == LOSS_NONE) || !view->bytes)
+        return false;
+    return storage->loss.kind != LOSS_SHRUNK || (view->span.end > storage->bytes && !(use & USE_RESIZABLE));
+}
+
+static void add_access(struct call *call, const struct operand_record *record)
+{
+    struct operation *operation = &call->operation;
+    struct view *view = see(operation->process, record, &operation->at, operation);
+    if (!view)
+        return;
+    if (operation->access_count == call->capacity)
+        operation->accesses = g_renew(struct access, operation->accesses, call->capacity = 2 * call->capacity + 8);
+    operation->accesses[operation->access_count++] = (struct access){
+        .view = view,
+        .selection = find_selection(call->selections, record->parameter, record->item),
+        .use = record->use,
+        .item = record->item,
+        .parameter = record->parameter,
+        .is_stale = is_stale(view, record->use),
+    };
+    operation->writes |= record->use & STRIDESCOPE_WRITE;
+}
+
+static void add_result(struct operation *operation, const struct operand_record *record)
+{
+    struct view *result = see(operation->process, record, &operation->at, operation);
+    /* Only an operator with few operands can return a view or resize an output, so long lists need not be searched. */
+    for (size_t i = 0; result && i < MIN(operation->access_count, OPERATOR_MAX_PARAMETERS); i++) {
+        /* An `out` comes last, and a source first. */
+        struct access *source = &operation->accesses[i], *output = &operation->accesses[operation->access_count - 1 - i];
+        if (source->view->storage == result->storage)
+            source->use &= ~USE_READ_IF_COPIED;
+        if (output->use & USE_RESIZABLE && output->view->id == result->id && output->view != result &&
+            !output->before_resize) {
+            output->before_resize = output->view;
+            output->view = view_ref(result);
+        }
+    }
+    view_unref(result);
+}
+
+static void settle_uses(struct operation *operation)
+{
+    struct access *accesses = operation->accesses;
+    for (size_t i = 0; i < operation->access_count; i++)
+        if (accesses[i].use & USE_READ_IF_COPIED)
+            accesses[i].use |= STRIDESCOPE_READ;
+    /* `x[:3] *= 2` ends in such a copy. */
+    if (operation->at.op->traits & STRIDESCOPE_COPIES && operation->access_count == 2 &&
+        !((accesses[0].use | accesses[1].use) & STRIDESCOPE_PARTIAL) &&
+        views_are_identical(accesses[0].view, accesses[1].view)) {
+        accesses[0].use &= ~STRIDESCOPE_WRITE;
+        accesses[1].use &= ~STRIDESCOPE_WRITE;
+        operation->is_self_copy = true;
+        operation->writes = false;
+    }
+}
+
+/* Batch norm keeps the statistics that it updates, and never uses what they held. */
+static bool is_written_by(const struct operation *operation, const struct view *view)
+{
+    for (size_t i = 0; operation->writes && i < operation->access_count; i++)
+        if (operation->accesses[i].view == view && operation->accesses[i].use & STRIDESCOPE_WRITE)
+            return true;
+    return false;
+}
+
+static void complete(struct calls *calls)
+{
+    struct call *call = calls->calls->pdata[--calls->depth];
+    struct operation *operation = &call->operation;
+    settle_uses(operation);
+    graph_operation(operation);
+    rules_judge(operation);
+    for (guint i = 0; i < call->keepings->len; i++) {
+        const struct keeping *keeping = &g_array_index(call->keepings, struct keeping, i);
+        if (!is_written_by(operation, keeping->view))
+            rules_view_kept(operation->process, keeping->view, &keeping->at, keeping->ticket);
+    }
+    reset_call(call);
+}
+
+static struct call *innermost_call(const struct thread *thread)
+{
+    return thread->calls->depth ? thread->calls->calls->pdata[thread->calls->depth - 1] : NULL;
+}
+
+static struct call *open_call(struct process *process, struct thread *thread, struct moment at)
+{
+    struct calls *calls = thread->calls;
+    if (calls->depth++ == calls->calls->len) {
+        struct call *call = g_new0(struct call, 1);
+        call->keepings = g_array_new(FALSE, FALSE, sizeof(struct keeping));
+        g_ptr_array_add(calls->calls, call);
+    }
+    struct call *call = innermost_call(thread);
+    at.time = ++process->time;
+    call->operation = (struct operation){at, process, thread, call->operation.accesses};
+    call->selections = g_steal_pointer(&calls->staged_selections);
+    return call;
+}
+
+static bool add_results(struct operation *operation, struct operands operands)
+{
+    for (const struct operand_record *record; (record = operands_next(&operands));)
+        if (record->use & STRIDESCOPE_RESULT)
+            add_result(operation, record);
+    return !operands.count;
+}
+
+bool calls_begin(struct process *process, struct thread *thread, struct moment at, unsigned flags,
+                 struct operands operands)
+{
+    if (thread->calls->depth == MAX_OPEN)
+        return false;
+    struct call *call = open_call(process, thread, at);
+    struct operands all = with_staged(thread, operands), rest = all;
+    for (const struct operand_record *record; (record = operands_next(&rest));)
+        if (!(record->use & STRIDESCOPE_RESULT))
+            add_access(call, record);
+    if (flags & BEGIN_IS_WHOLE)
+        add_results(&call->operation, all);
+    if (flags & BEGIN_WAITS) {
+        settle_uses(&call->operation);
+        rules_judge_alone(&call->operation);
+    }
+    if (flags & BEGIN_IS_WHOLE)
+        complete(thread->calls);
+    return !rest.count;
+}
+
+bool calls_end(struct thread *thread, struct operands results)
+{
+    struct call *call = innermost_call(thread);
+    results = with_staged(thread, results);
+    /* It began before a fork. */
+    if (!call)
+        return true;
+    bool is_whole = add_results(&call->operation, results);
+    complete(thread->calls);
+    return is_whole;
+}
+
+void calls_refuse(struct thread *thread)
+{
+    struct call *call = innermost_call(thread);
+    if (call) {
+        reset_call(call);
+        thread->calls->depth--;
+    }
+}
+
+void calls_finish(struct thread *thread)
+{
+    while (thread->calls->depth)
+        complete(thread->calls);
+}
+
+void calls_mark(struct process *process, struct thread *thread, struct moment at, const struct mark_record *mark,
+                const struct operand_record *operand, const char *text)
+{
+    struct call *call = innermost_call(thread);
+    at.time = process->time;
+    if (!at.op && call)
+        at.op = call->operation.at.op;
+    struct view *view = see(process, operand, &at, NULL);
+    if (view && call && mark->kind == MARK_KEPT) {
+        g_array_append_vals(call->keepings, &(struct keeping){view, at, mark->value}, 1);
+        return;
+    }
+    if (view)
+        rules_mark(process, view, &at, mark, text);
+    view_unref(view);
+}

@@ -1,0 +1,287 @@
+#include "analyzer/decoder.h"
+
+#include <string.h>
+
+#include "analyzer/calls.h"
+#include "analyzer/clocks.h"
+#include "analyzer/rules/rules.h"
+
+struct operator_entry {
+    const struct operator_info *info;
+    struct host *host;
+};
+
+struct decoder {
+    struct process *process;
+    struct thread *thread; /* of the last record */
+    const char *test;
+    struct site *nowhere;
+    GPtrArray *host_list;
+    GHashTable *hosts, *operators, *frames, *stacks; /* by id */
+};
+
+/* What is left of a record. Once a read has failed, `bytes` is 0. */
+struct cursor {
+    const char *next;
+    size_t bytes;
+};
+
+static const void *take(struct cursor *cursor, size_t bytes)
+{
+    const char *taken = bytes <= cursor->bytes ? cursor->next : NULL;
+    cursor->bytes = taken ? cursor->bytes - bytes : 0;
+    cursor->next += taken ? bytes : 0;
+    return taken;
+}
+
+static bool take_texts(struct cursor *cursor, const char **texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!(texts[i] = take(cursor, strnlen(cursor->next, cursor->bytes) + 1)))
+            return false;
+    return true;
+}
+
+static struct operands rest_as_operands(const struct cursor *cursor)
+{
+    return (struct operands){(const uint64_t *)cursor->next, cursor->bytes / sizeof(uint64_t)};
+}
+
+static gpointer lookup(GHashTable *table, uint64_t id)
+{
+    return g_hash_table_lookup(table, GSIZE_TO_POINTER(id));
+}
+
+static bool insert(GHashTable *table, uint64_t id, gconstpointer value)
+{
+    g_hash_table_insert(table, GSIZE_TO_POINTER(id), (gpointer)value);
+    return true;
+}
+
+const char *stream_header_problem(const struct stream_header *header)
+{
+    const struct stream_identity *identity = &header->identity;
+    if (memcmp(identity->magic, STREAM_MAGIC, sizeof identity->magic) != 0)
+        return "it is not a stridescope trace";
+    if (identity->version > STREAM_VERSION)
+        return "it was written by a later stridescope, or its header is damaged";
+    return header->identity_check == XXH3_64bits(identity, sizeof *identity) ? NULL : "its header is damaged";
+}
+
+struct decoder *decoder_create(struct analysis *analysis, const struct stream_identity *identity)
+{
+    struct decoder *decoder = g_new(struct decoder, 1);
+    *decoder = (struct decoder){
+        .process = process_create(analysis, identity),
+        .nowhere = sites_site(analysis->sites, NULL, 0),
+        .host_list = g_ptr_array_new_with_free_func(g_free),
+        .hosts = g_hash_table_new(NULL, NULL),
+        .operators = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .frames = g_hash_table_new(NULL, NULL),
+        .stacks = g_hash_table_new(NULL, NULL),
+    };
+    insert(decoder->stacks, 0, decoder->nowhere);
+    return decoder;
+}
+
+void decoder_finish(struct decoder *decoder, const char *problem)
+{
+    struct process *process = decoder->process;
+    g_autoptr(GList) threads = g_hash_table_get_values(process->threads);
+    for (const GList *link = threads; link; link = link->next)
+        calls_finish(link->data);
+    if (problem)
+        process->last_blind_time = UINT64_MAX;
+    else
+        rules_exiting(process);
+    analysis_add_process(process, decoder->host_list, problem);
+    process_destroy(process);
+
+    g_ptr_array_unref(decoder->host_list);
+    g_hash_table_destroy(decoder->hosts);
+    g_hash_table_destroy(decoder->operators);
+    g_hash_table_destroy(decoder->frames);
+    g_hash_table_destroy(decoder->stacks);
+    g_free(decoder);
+}
+
+static bool define_host(struct decoder *decoder, struct cursor *cursor)
+{
+    enum { NAME, VERSION, PREFIX, PROBLEM, TEXTS };
+    const struct host_record *record = take(cursor, sizeof *record);
+    const char *texts[TEXTS];
+    if (!take_texts(cursor, texts, TEXTS))
+        return false;
+    struct host wanted = {g_intern_string(texts[NAME]), g_intern_string(texts[VERSION]),
+                          *texts[PROBLEM] ? g_intern_string(texts[PROBLEM]) : NULL};
+    sites_add_library_prefix(decoder->process->analysis->sites, texts[PREFIX]);
+    for (guint i = 0; i < decoder->host_list->len; i++) {
+        const struct host *host = decoder->host_list->pdata[i];
+        if (host->name == wanted.name && host->version == wanted.version && host->problem == wanted.problem)
+            return insert(decoder->hosts, record->id, host);
+    }
+    struct host *host = g_memdup2(&wanted, sizeof wanted);
+    g_ptr_array_add(decoder->host_list, host);
+    return insert(decoder->hosts, record->id, host);
+}
+
+static bool define_operator(struct decoder *decoder, struct cursor *cursor)
+{
+    const struct operator_record *record = take(cursor, sizeof *record);
+    const char *texts[1 + OPERATOR_MAX_PARAMETERS];
+    struct host *host = record ? lookup(decoder->hosts, record->host) : NULL;
+    if (!host || record->parameter_count > OPERATOR_MAX_PARAMETERS || !take_texts(cursor, texts, 1 + record->parameter_count))
+        return false;
+    struct operator_entry entry = {
+        analysis_operator(decoder->process->analysis, texts[0], record->traits, texts + 1, record->parameter_count), host};
+    return insert(decoder->operators, record->id, g_memdup2(&entry, sizeof entry));
+}
+
+static bool define_frame(struct decoder *decoder, struct cursor *cursor)
+{
+    const struct frame_record *record = take(cursor, sizeof *record);
+    const char *texts[2];
+    return take_texts(cursor, texts, 2) &&
+           insert(decoder->frames, record->id, sites_frame(decoder->process->analysis->sites, record, texts[0], texts[1]));
+}
+
+static bool define_stack(struct decoder *decoder, const uint64_t *ids, size_t count)
+{
+    const struct frame *frames[STACK_MAX_FRAMES];
+    if (count < 1 || count > 1 + STACK_MAX_FRAMES)
+        return false;
+    for (size_t i = 1; i < count; i++)
+        if (!(frames[i - 1] = lookup(decoder->frames, ids[i])))
+            return false;
+    return insert(decoder->stacks, ids[0], sites_site(decoder->process->analysis->sites, frames, count - 1));
+}
+
+/* Its site is NULL if the stack was never defined. */
+static struct moment moment_at(const struct decoder *decoder, uint64_t stack)
+{
+    return (struct moment){.site = lookup(decoder->stacks, stack), .test = decoder->test, .thread = decoder->thread->number};
+}
+
+static bool begin(struct decoder *decoder, struct cursor *cursor, unsigned flags)
+{
+    const struct begin_record *record = take(cursor, sizeof *record);
+    const struct operator_entry *entry = record ? lookup(decoder->operators, record->operator_id) : NULL;
+    if (!entry)
+        return false;
+    struct moment at = moment_at(decoder, record->stack);
+    at.op = entry->info;
+    entry->host->operations++;
+    return at.site && calls_begin(decoder->process, decoder->thread, at, flags, rest_as_operands(cursor));
+}
+
+static bool mark(struct decoder *decoder, struct cursor *cursor)
+{
+    const struct mark_record *record = take(cursor, sizeof *record);
+    struct operands operands = rest_as_operands(cursor);
+    const struct operand_record *operand = operands_next(&operands);
+    const char *text;
+    if (!operand || !take(cursor, operand_words(operand) * sizeof(uint64_t)) || !take_texts(cursor, &text, 1))
+        return false;
+    struct moment at = moment_at(decoder, record->stack);
+    if (record->kind == MARK_STORAGE_SEEN && *text)
+        at.op = analysis_operator(decoder->process->analysis, text, 0, NULL, 0);
+    if (at.site)
+        calls_mark(decoder->process, decoder->thread, at, record, operand, text);
+    return at.site;
+}
+
+static bool select_elements(struct decoder *decoder, struct cursor *cursor)
+{
+    const struct selection_record *record = take(cursor, sizeof *record);
+    return record && calls_stage_selection(decoder->thread, record, cursor->bytes / sizeof(int64_t));
+}
+
+static bool synchronise(struct decoder *decoder, struct cursor *cursor)
+{
+    const struct sync_record *record = take(cursor, sizeof *record);
+    if (record && !clocks_apply(decoder->process, decoder->thread, record))
+        analysis_unchecked(decoder->process, decoder->nowhere, "threads", "some threads were not checked for races",
+                           "At most 1024 threads that have not been joined are followed.", false);
+    return record;
+}
+
+static bool note_unchecked(struct decoder *decoder, struct cursor *cursor)
+{
+    const struct unchecked_record *record = take(cursor, sizeof *record);
+    const char *texts[3];
+    struct site *site = take_texts(cursor, texts, 3) ? lookup(decoder->stacks, record->stack) : NULL;
+    if (site)
+        analysis_unchecked(decoder->process, site, texts[0], texts[1], texts[2], record->blocks_verdict);
+    return site;
+}
+
+static bool enter_test(struct decoder *decoder, struct cursor *cursor)
+{
+    const char *name;
+    if (!take_texts(cursor, &name, 1))
+        return false;
+    decoder->test = *name ? g_intern_string(name) : NULL;
+    return true;
+}
+
+/* Hosts report the end of many objects that were never an operand. */
+static bool release(struct process *process, union record_header header, const uint64_t *body)
+{
+    if (header.words != (header.kind == RECORD_VIEW_RELEASED ? 1 : 2))
+        return false;
+    void *object = lookup(header.kind == RECORD_STORAGE_RELEASED ? process->storages : process->views, body[0]);
+    if (!object)
+        return true;
+    if (header.kind == RECORD_STORAGE_RELEASED)
+        storage_release(process, object, (int64_t)body[1]);
+    else if (header.kind == RECORD_VIEW_RELEASED)
+        view_release(process, object);
+    else if (body[1] < ((struct view *)object)->storage->views.length) /* all its holders can be its own views */
+        view_lose_name(process, object);
+    return true;
+}
+
+bool decoder_apply(struct decoder *decoder, union record_header header, const uint64_t *body)
+{
+    struct cursor cursor = {(const char *)body, header.words * sizeof(uint64_t)};
+    if (!decoder->thread || decoder->thread->number != header.thread)
+        decoder->thread = process_thread(decoder->process, header.thread);
+    switch (header.kind) {
+    case RECORD_BEGIN:
+        return begin(decoder, &cursor, header.flags);
+    case RECORD_END:
+        return calls_end(decoder->thread, rest_as_operands(&cursor));
+    case RECORD_VIEW_RELEASED:
+    case RECORD_STORAGE_RELEASED:
+    case RECORD_VIEW_UNNAMED:
+        return release(decoder->process, header, body);
+    case RECORD_OPERANDS:
+        return calls_stage_operands(decoder->thread, rest_as_operands(&cursor));
+    case RECORD_SELECTION:
+        return select_elements(decoder, &cursor);
+    case RECORD_REFUSED:
+        calls_refuse(decoder->thread);
+        return true;
+    case RECORD_MARK:
+        return mark(decoder, &cursor);
+    case RECORD_SYNC:
+        return synchronise(decoder, &cursor);
+    case RECORD_HOST:
+        return define_host(decoder, &cursor);
+    case RECORD_OPERATOR:
+        return define_operator(decoder, &cursor);
+    case RECORD_FRAME:
+        return define_frame(decoder, &cursor);
+    case RECORD_STACK:
+        return define_stack(decoder, body, header.words);
+    case RECORD_UNCHECKED:
+        return note_unchecked(decoder, &cursor);
+    case RECORD_TEST:
+        return enter_test(decoder, &cursor);
+    case RECORD_EXITING:
+        rules_exiting(decoder->process);
+        return true;
+    default:
+        return false;
+    }
+}

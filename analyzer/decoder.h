@@ -1,0 +1,15 @@
+/* Turns the records of one process's stream into calls on the model. Nothing in a record is trusted. */
+#pragma once
+
+#include "analyzer/analysis.h"
+
+struct decoder *decoder_create(struct analysis *analysis, const struct stream_identity *identity);
+
+/* False if the record makes no sense, after which no more may be given. */
+bool decoder_apply(struct decoder *decoder, union record_header header, const uint64_t *body);
+
+/* Adds the process to the analysis, and frees the decoder. `problem` is NULL, or says why events are missing. */
+void decoder_finish(struct decoder *decoder, const char *problem);
+
+/* NULL, or what is wrong with a stream's header. */
+const char *stream_header_problem(const struct stream_header *header);

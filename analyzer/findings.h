@@ -1,0 +1,58 @@
+/*
+ * Findings, as the rules write them. One rule, location and operation make one finding, which is described when it
+ * first happens and only counted after that:
+ *
+ *     struct finding *finding = finding_count(process, RULE_SWAP, &at);
+ *     if (finding_is_new(finding)) { finding_view(...); finding_say(...); ... }
+ */
+#pragma once
+
+#include "analyzer/catalog.h"
+#include "analyzer/model.h"
+
+struct findings *findings_create(void);
+void findings_destroy(struct findings *findings);
+
+/* A new reference to all of them. */
+json_t *findings_json(struct findings *findings);
+
+/* Adds each finding that is counted from now on to `list`; NULL stops that. */
+void findings_collect(struct findings *findings, GPtrArray *list);
+
+/* A borrowed reference. */
+json_t *finding_json(struct finding *finding);
+
+/* Counts the finding, once for each moment. */
+struct finding *finding_count(struct process *process, enum rule rule, const struct moment *at);
+bool finding_is_new(const struct finding *finding);
+
+void finding_say(struct finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Replaces the rule's usual advice. */
+void finding_advise(struct finding *finding, const char *fix);
+
+/* From 0 to 100, which is the default. It only ever falls. */
+void finding_doubt(struct finding *finding, int likelihood);
+
+/* `role` is "write", "read" or "other". */
+void finding_view(struct finding *finding, struct view *view, const char *role, const char *name);
+
+/* Names the view after its parameter. */
+void finding_operand(struct finding *finding, const struct operation *operation, const struct access *access);
+
+/* The first index is into the first view, and the second into the last. They are called `first` and `second`. */
+void finding_witness(struct finding *finding, const struct ss_witness *witness, const char *first, const char *second,
+                     const char *remark);
+
+/* The same for a byte that the first view `a` and the last view `b` are known to share. */
+void finding_witness_at(struct finding *finding, const struct view *a, const struct view *b, int64_t byte,
+                        const char *first, const char *second, const char *remark);
+
+/* Adds to the story, unless the moment has no site. */
+void finding_step(struct finding *finding, const struct moment *at, const char *text);
+
+/* Tells where the view came from, as far as that was seen. `what` names it. */
+void finding_origin(struct finding *finding, const struct view *view, const char *what);
+
+/* The operation's name, or a phrase in its place. */
+const char *moment_name(const struct moment *at);

@@ -1,0 +1,212 @@
+/*
+ * The host-neutral model of one process: storages, their views, and the operations on them.
+ *
+ * Only what is alive is kept. A view or storage that has been released lingers while something recent still refers to
+ * it, such as a logged write or a child view, and all such references are bounded in number.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stridescope/overlap.h>
+
+#include "analyzer/sites.h"
+#include "analyzer/span_index.h"
+#include "tracer/events.h"
+
+#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
+
+struct host {
+    const char *name, *version, *problem; /* interned; `problem` may be NULL */
+    uint64_t operations;
+};
+
+/* Interned for all processes. */
+struct operator_info {
+    const char *name;
+    unsigned traits;
+    size_t parameter_count;
+    const char *parameters[];
+};
+
+/* When and where something happened. */
+struct moment {
+    const struct operator_info *op; /* NULL if no operation was seen to do it */
+    struct site *site;
+    const char *test; /* interned; may be NULL */
+    uint64_t time; /* counts the process's operations */
+    uint32_t thread;
+};
+
+/* Why a storage's bytes are no longer its own. */
+struct loss {
+    enum { LOSS_NONE, LOSS_FREED, LOSS_MOVED, LOSS_BY_OWNER, LOSS_SHRUNK } kind;
+    struct moment when; /* `site` is NULL if that is not known */
+};
+
+struct storage {
+    unsigned references;
+    unsigned flags; /* enum storage_flag */
+    uint64_t id;
+    int64_t data, bytes;
+    uint16_t device; /* type << 8 | index */
+    bool is_live;
+    bool has_escaped; /* untraced code has its address */
+    struct moment origin;
+    struct loss loss;
+    uint64_t last_seen, last_read;
+
+    struct memory *memory; /* NULL once it is released or has lost its bytes, and for plain memory */
+    GList memory_link;
+    GQueue views;            /* live ones, oldest first */
+    int64_t reachable_bytes; /* summed over those that the program can still name */
+    uint64_t reachable_since;
+    unsigned kept_views;
+
+    struct storage_node *node;
+    struct temporary *temporary; /* lostwrite */
+    struct pin *pin;             /* pinned */
+};
+
+/* A layout never changes: a tensor that is reshaped in place becomes a new view under the same id. */
+struct view {
+    unsigned references;
+    uint8_t kind; /* enum stridescope_kind */
+    uint8_t depth;
+    bool is_live, is_unnamed, is_kept, was_written;
+    uint64_t id;
+    struct storage *storage;
+    struct view *parent; /* for a view whose origin was not seen, a guess; distant ancestors may be skipped */
+    struct moment origin;
+    uint32_t result_number;
+    uint32_t times_clobbered;
+    const char *label;
+    uint64_t last_read;
+    uint64_t last_touched; /* through this name: see view_name_at() */
+    GList storage_link;
+    struct view_node *node;
+    struct watch *watch; /* saved */
+
+    int64_t bytes;       /* at most this many are covered */
+    struct ss_span span; /* like the layout, from the start of the storage */
+    struct ss_layout layout;
+    int64_t dims[];
+};
+
+/* Which elements of a partial operand are touched: `piece`, placed at each offset from its first element. */
+struct selection {
+    uint8_t parameter;
+    uint32_t item;
+    struct ss_layout piece;
+    int64_t dims[2 * SS_MAX_RANK];
+    GArray *offsets;
+};
+
+/* One operand of an operation. */
+struct access {
+    struct view *view;
+    struct view *before_resize; /* for an output whose layout the operation changed */
+    struct selection *selection;
+    unsigned use;
+    uint32_t item;
+    uint8_t parameter;
+    bool is_stale;
+};
+
+struct operation {
+    struct moment at;
+    struct process *process;
+    struct thread *thread;
+    struct access *accesses;
+    size_t access_count;
+    bool writes;
+    bool is_self_copy;    /* changes nothing, so its write has been taken out */
+    bool is_half_checked; /* the rules that need only this operation have run */
+};
+
+struct thread {
+    uint32_t number;
+    uint64_t last_data_operation; /* the time of the last one that read or wrote */
+    /* For the `race` rule; see clocks.h. */
+    int slot;
+    bool is_joined;
+    GArray *clock;
+    struct calls *calls; /* operations under way */
+};
+
+struct process {
+    struct analysis *analysis;
+    struct stream_identity identity;
+    uint64_t time;
+    bool is_exiting;
+    bool is_over; /* what is released now was alive when the stream ended */
+    uint64_t last_blind_time; /* of the last thing that could not be checked */
+    uint64_t storage_count, view_count, write_count;
+
+    GHashTable *storages, *views; /* live ones, by id */
+    struct span_index memories;
+    unsigned borrowed_count;
+    GHashTable *threads;
+    struct clocks *clocks;
+    GHashTable *pins;
+    GPtrArray *found; /* scratch for searches */
+};
+
+struct process *process_create(struct analysis *analysis, const struct stream_identity *identity);
+void process_destroy(struct process *process);
+struct thread *process_thread(struct process *process, uint32_t number);
+
+/* ---- storages.c ---- */
+
+/* The storage that `record` describes, made or brought up to date. `at` is what sees it. Not a new reference. */
+struct storage *storage_see(struct process *process, const struct operand_record *record, const struct moment *at);
+void storage_update(struct process *process, struct storage *storage, const struct operand_record *record,
+                    const struct moment *at);
+void storage_release(struct process *process, struct storage *storage, int64_t data);
+void storage_unref(struct storage *storage);
+
+/* ---- views.c ---- */
+
+/*
+ * A new reference to the view that `record` describes, or NULL if no such layout can exist. A result was made by
+ * `operation`, which may be NULL otherwise.
+ */
+struct view *view_see(struct process *process, const struct operand_record *record, const struct moment *at,
+                      const struct operation *operation);
+void view_release(struct process *process, struct view *view);
+void view_lose_name(struct process *process, struct view *view);
+void view_free(struct view *view);
+
+static inline struct view *view_ref(struct view *view)
+{
+    if (view)
+        view->references++;
+    return view;
+}
+
+static inline void view_unref(struct view *view)
+{
+    if (view && --view->references == 0)
+        view_free(view);
+}
+
+/* The layout and the span, at their addresses. */
+static inline struct ss_layout view_layout(const struct view *view)
+{
+    struct ss_layout layout = view->layout;
+    layout.offset += view->storage->data;
+    return layout;
+}
+
+static inline struct ss_span view_span(const struct view *view)
+{
+    return (struct ss_span){view->span.begin + view->storage->data, view->span.end + view->storage->data};
+}
+
+/* The view that the user's line at `site` starts from. In `a[i].add_(1)` that is `a`, not the slice. */
+struct view *view_name_at(struct view *view, struct site *site);
+
+/* Whether `name` is `view`, or a view that the line at `site` made it from. */
+bool view_goes_by(const struct view *view, struct site *site, const struct view *name);
+
+/* "float32". Interned. */
+const char *dtype_name(uint8_t kind, int64_t itemsize);

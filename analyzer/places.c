@@ -1,0 +1,166 @@
+#include "analyzer/places.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "analyzer/symbols.h"
+
+struct file {
+    const char *name; /* as results call it */
+    bool is_own, exists;
+    uint64_t hash; /* 0 until needed */
+};
+
+struct places {
+    const struct project *project;
+    struct symbols *symbols;
+    GHashTable *places;
+    GHashTable *files; /* by interned path */
+};
+
+static guint hash_place(gconstpointer key)
+{
+    const struct place *place = key;
+    return g_direct_hash(place->file) * 31 + g_direct_hash(place->function) + (guint)place->line + (guint)place->address;
+}
+
+static gboolean places_equal(gconstpointer first, gconstpointer second)
+{
+    const struct place *a = first, *b = second;
+    return a->file == b->file && a->function == b->function && a->module == b->module && a->address == b->address &&
+           a->line == b->line && a->claim == b->claim && a->changed == b->changed;
+}
+
+static void free_place(gpointer place)
+{
+    json_decref(((struct place *)place)->json);
+    g_free(place);
+}
+
+struct places *places_create(const struct project *project)
+{
+    struct places *places = g_new(struct places, 1);
+    *places = (struct places){project, symbols_create(), g_hash_table_new_full(hash_place, places_equal, free_place, NULL),
+                              g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    return places;
+}
+
+void places_destroy(struct places *places)
+{
+    symbols_destroy(places->symbols);
+    g_hash_table_destroy(places->places);
+    g_hash_table_destroy(places->files);
+    g_free(places);
+}
+
+static json_t *place_json(const struct place *place)
+{
+    json_t *json = json_object();
+    if (place->file)
+        json_object_set_new(json, "file", json_text(place->file));
+    if (place->line)
+        json_object_set_new(json, "line", json_integer(place->line));
+    if (place->function)
+        json_object_set_new(json, "function", json_text(place->function));
+    if (place->module && !place->file) {
+        json_object_set_new(json, "module", json_text(place->module));
+        json_object_set_new(json, "address", json_sprintf("0x%" PRIx64, place->address));
+    }
+    json_object_set_new(json, "own", json_boolean(place->claim != NOT_OWN));
+    if (place->changed)
+        json_object_set_new(json, "changed", json_true());
+    return json;
+}
+
+static struct place *intern_place(struct places *places, struct place wanted)
+{
+    struct place *place = g_hash_table_lookup(places->places, &wanted);
+    if (!place) {
+        wanted.json = place_json(&wanted);
+        g_hash_table_add(places->places, place = g_memdup2(&wanted, sizeof wanted));
+    }
+    return place;
+}
+
+static struct file *file_at(struct places *places, const char *path)
+{
+    struct file *file = g_hash_table_lookup(places->files, path);
+    if (file)
+        return file;
+    g_autofree char *real = path[0] == '/' ? realpath(path, NULL) : NULL;
+    const char *resolved = real ? real : path;
+    file = g_new0(struct file, 1);
+    file->name = project_file_name(places->project, resolved);
+    file->exists = real && g_file_test(real, G_FILE_TEST_IS_REGULAR);
+    /* Some package managers fill site-packages with links into a store, and others link the user's tree into it. */
+    bool is_below_root = resolved[0] == '/' && file->name[0] != '/';
+    file->is_own = project_owns(places->project, resolved) && (is_below_root || project_owns(places->project, path));
+    g_hash_table_insert(places->files, (gpointer)path, file);
+    return file;
+}
+
+static enum claim claim_of_source(const struct file *file)
+{
+    if (!file->is_own)
+        return NOT_OWN;
+    return file->exists ? OWN_SOURCE : OWN_MISSING_SOURCE;
+}
+
+static struct place *python_place(struct places *places, const struct frame *frame)
+{
+    struct file *file = file_at(places, frame->place);
+    g_autofree char *contents = NULL;
+    gsize length;
+    if (frame->source_hash && file->exists && !file->hash && g_file_get_contents(frame->place, &contents, &length, NULL))
+        file->hash = XXH3_64bits(contents, length);
+    return intern_place(places, (struct place){file->name, frame->detail, .line = (int)(frame->line & INT32_MAX),
+                                               .claim = claim_of_source(file),
+                                               .changed = file->hash && frame->source_hash &&
+                                                          file->hash != frame->source_hash});
+}
+
+static struct place *native_place(struct places *places, const struct source_frame *frame)
+{
+    const struct file *module = file_at(places, frame->module);
+    struct place place = {.function = frame->function, .module = module->name, .changed = frame->module_changed};
+    if (!frame->file) {
+        place.address = frame->address;
+        place.claim = module->is_own ? OWN_MODULE : NOT_OWN;
+        return intern_place(places, place);
+    }
+    const struct file *file = file_at(places, frame->file);
+    place.file = file->name;
+    place.line = frame->line;
+    /* An installed library's debug information names files on the machine that built it. */
+    place.claim = module->is_own || file->exists ? claim_of_source(file) : NOT_OWN;
+    return intern_place(places, place);
+}
+
+GPtrArray *places_of_frames(struct places *places, const struct frame *const *frames, size_t count)
+{
+    GPtrArray *found = g_ptr_array_sized_new((guint)count);
+    struct native_address addresses[STACK_MAX_FRAMES];
+    size_t native = 0;
+    for (; native < count && frames[native]->native; native++)
+        addresses[native] = (struct native_address){frames[native]->place, frames[native]->detail, frames[native]->position};
+    if (native) {
+        g_autoptr(GArray) resolved = symbols_resolve(places->symbols, addresses, native);
+        for (guint i = 0; i < resolved->len; i++)
+            g_ptr_array_add(found, native_place(places, &g_array_index(resolved, struct source_frame, i)));
+    }
+    for (size_t i = native; i < count; i++)
+        g_ptr_array_add(found, python_place(places, frames[i]));
+    return found;
+}
+
+const struct place *places_disown(struct places *places, const struct place *place)
+{
+    struct place disowned = *place;
+    disowned.claim = NOT_OWN;
+    return intern_place(places, disowned);
+}
+
+const struct place *places_nowhere(struct places *places)
+{
+    return intern_place(places, (struct place){0});
+}

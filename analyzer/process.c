@@ -1,0 +1,58 @@
+#include "analyzer/calls.h"
+#include "analyzer/clocks.h"
+#include "analyzer/model.h"
+
+static void free_thread(gpointer value)
+{
+    struct thread *thread = value;
+    calls_destroy(thread->calls);
+    g_array_unref(thread->clock);
+    g_free(thread);
+}
+
+struct process *process_create(struct analysis *analysis, const struct stream_identity *identity)
+{
+    struct process *process = g_new(struct process, 1);
+    *process = (struct process){
+        .analysis = analysis,
+        .identity = *identity,
+        .storages = g_hash_table_new(NULL, NULL),
+        .views = g_hash_table_new(NULL, NULL),
+        .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
+        .clocks = clocks_create(),
+        .pins = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .found = g_ptr_array_new(),
+    };
+    return process;
+}
+
+void process_destroy(struct process *process)
+{
+    process->is_exiting = process->is_over = true;
+    g_hash_table_destroy(process->threads);
+    g_autoptr(GList) views = g_hash_table_get_values(process->views);
+    for (const GList *link = views; link; link = link->next)
+        view_release(process, link->data);
+    g_autoptr(GList) storages = g_hash_table_get_values(process->storages);
+    for (const GList *link = storages; link; link = link->next)
+        storage_release(process, link->data, 0);
+
+    g_hash_table_destroy(process->views);
+    g_hash_table_destroy(process->storages);
+    span_index_clear(&process->memories);
+    clocks_destroy(process->clocks);
+    g_hash_table_destroy(process->pins);
+    g_ptr_array_unref(process->found);
+    g_free(process);
+}
+
+struct thread *process_thread(struct process *process, uint32_t number)
+{
+    struct thread *thread = g_hash_table_lookup(process->threads, GUINT_TO_POINTER(number));
+    if (!thread) {
+        thread = g_new(struct thread, 1);
+        *thread = (struct thread){number, .slot = UNWATCHED, .clock = clock_create(), .calls = calls_create()};
+        g_hash_table_insert(process->threads, GUINT_TO_POINTER(number), thread);
+    }
+    return thread;
+}

@@ -1,0 +1,87 @@
+#include "analyzer/replay.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <string.h>
+
+#include "analyzer/archive.h"
+#include "analyzer/decoder.h"
+#include "analyzer/error.h"
+#include "analyzer/stream_reader.h"
+
+enum { RECORDS_PER_PROGRESS = 1 << 16 };
+
+struct replay {
+    struct analysis *analysis;
+    void (*progress)(uint64_t done, uint64_t total);
+    uint64_t done_bytes, total_bytes;
+};
+
+static void replay_stream(struct replay *replay, struct stream_reader *reader)
+{
+    struct decoder *decoder = decoder_create(replay->analysis, stream_reader_identity(reader));
+    bool is_sound = true;
+    union record_header header;
+    const uint64_t *body;
+    for (uint64_t count = 0; is_sound && (body = stream_reader_next(reader, &header)); count++) {
+        /* Nothing waits for a stored trace. */
+        header.flags &= header.kind == RECORD_BEGIN ? ~(unsigned)BEGIN_WAITS : ~0U;
+        is_sound = decoder_apply(decoder, header, body);
+        if (replay->progress && count % RECORDS_PER_PROGRESS == 0)
+            replay->progress(replay->done_bytes + stream_reader_bytes(reader), replay->total_bytes);
+    }
+    const char *problem = stream_reader_problem(reader);
+    decoder_finish(decoder, problem || is_sound ? problem : "its trace is damaged");
+    replay->done_bytes += stream_reader_bytes(reader);
+}
+
+static gint by_path(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* In the order in which their processes began. */
+static GPtrArray *list_streams(struct replay *replay, const char *folder, GError **error)
+{
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+    if (!dir) {
+        g_set_error(error, STRIDESCOPE_ERROR, STATUS_BAD_INPUT, "cannot read %s: %s", folder, g_strerror(errno));
+        return NULL;
+    }
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; (name = g_dir_read_name(dir));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        GStatBuf status;
+        if (g_str_has_suffix(name, LOST_SUFFIX))
+            analysis_add_lost_process(replay->analysis, "it could not make its event file");
+        if (!g_str_has_suffix(name, STREAM_SUFFIX) && !g_str_has_suffix(name, ARCHIVE_SUFFIX))
+            continue;
+        replay->total_bytes += g_stat(path, &status) ? 0 : (uint64_t)status.st_size;
+        g_ptr_array_add(paths, g_steal_pointer(&path));
+    }
+    g_ptr_array_sort(paths, by_path);
+    return paths;
+}
+
+json_t *replay_trace(const char *folder, const struct project *project, void (*progress)(uint64_t done, uint64_t total),
+                     GError **error)
+{
+    g_autoptr(Analysis) analysis = analysis_create(project);
+    struct replay replay = {analysis, progress, .total_bytes = 1};
+    g_autoptr(GPtrArray) paths = list_streams(&replay, folder, error);
+    if (!paths)
+        return NULL;
+    for (guint i = 0; i < paths->len; i++) {
+        g_autoptr(GError) failure = NULL;
+        g_autoptr(StreamReader) reader = stream_reader_open(paths->pdata[i], &failure);
+        if (reader) {
+            replay_stream(&replay, reader);
+        } else if (paths->len > 1) {
+            analysis_add_lost_process(analysis, failure->message);
+        } else {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return NULL;
+        }
+    }
+    return analysis_result(analysis);
+}

@@ -1,0 +1,31 @@
+/* dtypealias: the user's code views a storage as another type, which reinterprets bits where a cast may be meant. */
+#include "analyzer/rules/each.h"
+
+static int likelihood_of(const struct view *view, const struct view *source)
+{
+    /* The parts of a complex number, and bytes, are asked for on purpose. */
+    if (view->kind == STRIDESCOPE_COMPLEX || source->kind == STRIDESCOPE_COMPLEX)
+        return 5;
+    if (view->layout.itemsize == 1 || source->layout.itemsize == 1)
+        return 15;
+    return view->layout.itemsize == source->layout.itemsize ? 50 : 35;
+}
+
+void dtypealias_check(const struct operation *operation, struct view *view)
+{
+    struct view *source = view->parent;
+    if (!view->is_live || !source->is_live || !site_is_direct(operation->at.site))
+        return;
+    struct finding *finding = finding_count(operation->process, RULE_DTYPEALIAS, &operation->at);
+    if (!finding_is_new(finding))
+        return;
+    finding_say(finding, "%s views %s data as %s: the bits are reinterpreted, not converted, and both share one storage",
+                operation->at.op->name, dtype_name(source->kind, source->layout.itemsize),
+                dtype_name(view->kind, view->layout.itemsize));
+    finding_doubt(finding, likelihood_of(view, source));
+    finding_view(finding, view, "other", "the new view");
+    finding_view(finding, source, "other", "its source");
+    finding_origin(finding, source, "the source");
+    finding_step(finding, &operation->at, "it was viewed as another type");
+    finding_advise(finding, "To convert the values, use `to(dtype)`. To save both tensors, `clone()` one of them first.");
+}

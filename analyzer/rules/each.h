@@ -1,0 +1,42 @@
+/* Each rule's entry points, for rules.c. The rule's own file says what it looks for. */
+#pragma once
+
+#include "analyzer/findings.h"
+#include "analyzer/geometry.h"
+#include "analyzer/memory.h"
+
+/* Two operands whose spans meet. */
+void overlap_check(const struct operation *operation, const struct access *written, const struct access *read);
+void fanout_check(const struct operation *operation, const struct access *first, const struct access *second);
+
+void selfoverlap_check(const struct operation *operation, const struct access *written);
+void outgrow_check(const struct operation *operation, const struct access *written);
+void stale_check(const struct operation *operation, const struct access *access);
+void swap_check(const struct operation *operation, const struct access *written, struct view *source);
+void race_check(const struct operation *operation, const struct access *access);
+void clobber_check(const struct operation *operation, const struct access *read);
+void dtypealias_check(const struct operation *operation, struct view *view);
+
+void readonly_check_owner(const struct operation *operation, const struct access *written);
+void readonly_check_frozen(const struct operation *operation, const struct access *written, const struct watch *watch);
+void readonly_freeze(struct process *process, struct view *view, const struct moment *at);
+void readonly_thaw(struct process *process, const struct view *view);
+
+void saved_keep(struct view *view, const struct moment *at, uint64_t ticket);
+void saved_notice_write(const struct operation *operation, const struct access *written, struct watch *watch);
+void saved_recall(struct process *process, struct view *view, const struct moment *at, uint64_t ticket,
+                  const char *reader);
+
+void lostwrite_notice_result(const struct operation *operation, struct view *view);
+void lostwrite_notice_access(const struct operation *operation, const struct access *access);
+void lostwrite_forget(struct storage *storage);
+void lostwrite_check(struct process *process, struct storage *storage);
+
+void pinned_update(struct process *process, struct storage *storage);
+void pinned_forget(struct storage *storage);
+void pinned_notice_use(struct process *process, struct storage *storage);
+void pinned_notice_allocation(struct process *process, const struct storage *storage);
+void pinned_check_at_exit(struct process *process);
+
+/* True for SS_OVERLAP. Says so in the result if the solver gave up. */
+bool is_proven(const struct operation *operation, enum ss_verdict verdict);

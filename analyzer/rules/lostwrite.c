@@ -1,0 +1,72 @@
+/*
+ * lostwrite: the user's code takes a copy for a view, as in `x[mask][0] = 1`, writes into it, and nothing ever reads it.
+ *
+ * The copy must be written on the line that made it, or else the program must go on to read the original.
+ */
+#include "analyzer/rules/each.h"
+
+struct temporary {
+    struct view *original; /* a reference */
+    struct deed write;     /* the first */
+};
+
+void lostwrite_notice_result(const struct operation *operation, struct view *view)
+{
+    struct storage *storage = view->storage;
+    if (storage->origin.time != operation->at.time || !operation->access_count || storage->temporary ||
+        !storage->is_live || !site_is_direct(operation->at.site))
+        return;
+    storage->temporary = g_new0(struct temporary, 1);
+    storage->temporary->original = view_ref(operation->accesses[0].view);
+}
+
+void lostwrite_forget(struct storage *storage)
+{
+    g_autofree struct temporary *temporary = g_steal_pointer(&storage->temporary);
+    if (temporary) {
+        view_unref(temporary->original);
+        deed_clear(&temporary->write);
+    }
+}
+
+void lostwrite_notice_access(const struct operation *operation, const struct access *access)
+{
+    struct storage *storage = access->view->storage;
+    struct temporary *temporary = storage->temporary;
+    if (operation->is_self_copy)
+        return;
+    if (!(access->use & STRIDESCOPE_WRITE)) {
+        if (access->use & (STRIDESCOPE_READ | USE_ESCAPES))
+            lostwrite_forget(storage);
+    } else if (operation->at.site == storage->origin.site || !temporary->original->storage->is_live) {
+        /* One call both made and wrote it, as a backward pass does; or there is no original that was meant. */
+        lostwrite_forget(storage);
+    } else if (!temporary->write.view && access->view->bytes) {
+        deed_set(&temporary->write, &(struct deed){access->view, .at = operation->at});
+    }
+}
+
+static bool is_lost(const struct process *process, const struct storage *storage)
+{
+    const struct deed *write = &storage->temporary->write;
+    /* What could not be checked may have read it, and so may a twin. */
+    if (!write->view || process->last_blind_time > write->at.time || (storage->memory && storage->memory->storages.length > 1))
+        return false;
+    return (!process->is_over && sites_share_location(write->at.site, storage->origin.site)) ||
+           storage->temporary->original->storage->last_read > write->at.time;
+}
+
+void lostwrite_check(struct process *process, struct storage *storage)
+{
+    const struct deed *write = &storage->temporary->write;
+    struct finding *finding = is_lost(process, storage) ? finding_count(process, RULE_LOSTWRITE, &write->at) : NULL;
+    if (finding && finding_is_new(finding)) {
+        finding_say(finding, "%s writes into a copy made by %s, which nothing reads: the original stays as it was",
+                    write->at.op->name, moment_name(&storage->origin));
+        finding_view(finding, write->view, "write", "the copy");
+        finding_view(finding, storage->temporary->original, "other", "the original");
+        finding_step(finding, &storage->origin, "a copy was made, not a view");
+        finding_step(finding, &write->at, "the copy was written, and later dropped unread");
+    }
+    lostwrite_forget(storage);
+}

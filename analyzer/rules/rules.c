@@ -1,0 +1,233 @@
+#include "analyzer/rules/rules.h"
+
+#include <stdlib.h>
+
+#include "analyzer/analysis.h"
+#include "analyzer/clocks.h"
+#include "analyzer/graph.h"
+#include "analyzer/rules/each.h"
+
+enum { DATA_USES = STRIDESCOPE_READ | STRIDESCOPE_WRITE, FEW_OPERANDS = 8 };
+
+bool is_proven(const struct operation *operation, enum ss_verdict verdict)
+{
+    if (verdict == SS_UNDECIDED)
+        analysis_unchecked(operation->process, operation->at.site, "undecided",
+                           "the solver reached its work limit before it could tell whether operands overlap",
+                           "Ask `stridescope overlap --work` about the layouts, or clone one operand.", true);
+    return verdict == SS_OVERLAP;
+}
+
+static bool touches_bytes(const struct access *access)
+{
+    return access->use & DATA_USES && access->view->bytes && !access->is_stale;
+}
+
+static void check_pair(const struct operation *operation, const struct access *a, const struct access *b)
+{
+    bool a_writes = a->use & STRIDESCOPE_WRITE, b_writes = b->use & STRIDESCOPE_WRITE;
+    if ((!a_writes && !b_writes) || !views_may_meet(a->view, b->view))
+        return;
+    if (a_writes && b_writes)
+        fanout_check(operation, a < b ? a : b, a < b ? b : a);
+    else
+        overlap_check(operation, a_writes ? a : b, a_writes ? b : a);
+}
+
+static gint by_start(gconstpointer first, gconstpointer second)
+{
+    int64_t a = view_span((*(const struct access *const *)first)->view).begin;
+    int64_t b = view_span((*(const struct access *const *)second)->view).begin;
+    return (a > b) - (a < b);
+}
+
+/* A foreach operation has thousands of operands, so they are sorted and each is compared with those that reach it. */
+static void check_many_pairs(const struct operation *operation)
+{
+    g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new((guint)operation->access_count);
+    for (size_t i = 0; i < operation->access_count; i++)
+        if (touches_bytes(&operation->accesses[i]))
+            g_ptr_array_add(sorted, &operation->accesses[i]);
+    g_ptr_array_sort(sorted, by_start);
+    const struct access *const *list = (const void *)sorted->pdata;
+    for (guint i = 0; i < sorted->len; i++)
+        for (guint j = i + 1; j < sorted->len && view_span(list[j]->view).begin < view_span(list[i]->view).end; j++)
+            check_pair(operation, list[i], list[j]);
+}
+
+void rules_judge_alone(struct operation *operation)
+{
+    if (!operation->writes || operation->is_half_checked)
+        return;
+    operation->is_half_checked = true;
+    const struct access *accesses = operation->accesses;
+    size_t count = operation->access_count;
+    for (size_t i = 0; i < count; i++) {
+        if (!touches_bytes(&accesses[i]))
+            continue;
+        if (accesses[i].use & STRIDESCOPE_WRITE)
+            selfoverlap_check(operation, &accesses[i]);
+        for (size_t j = i + 1; count <= FEW_OPERANDS && j < count; j++)
+            if (touches_bytes(&accesses[j]))
+                check_pair(operation, &accesses[i], &accesses[j]);
+    }
+    if (count > FEW_OPERANDS)
+        check_many_pairs(operation);
+}
+
+/* In a copy between lists, the source has the same place in its list. */
+static struct view *source_of_copy(const struct operation *operation, const struct access *written)
+{
+    if (!(operation->at.op->traits & STRIDESCOPE_COPIES) || operation->access_count % 2 ||
+        written->use & STRIDESCOPE_PARTIAL)
+        return NULL;
+    size_t half = operation->access_count / 2, index = (size_t)(written - operation->accesses);
+    const struct access *source = &operation->accesses[index < half ? index + half : index - half];
+    bool is_plain = (source->use & (DATA_USES | STRIDESCOPE_PARTIAL)) == STRIDESCOPE_READ;
+    return is_plain && source->item == written->item ? source->view : NULL;
+}
+
+static bool overwrites(const struct deed *later, const struct deed *earlier)
+{
+    return later->view == earlier->view || (later->at.site == earlier->at.site && later->view->parent == earlier->view->parent &&
+                                            views_are_identical(later->view, earlier->view));
+}
+
+static void check_watches(const struct operation *operation, const struct access *written, struct memory *memory)
+{
+    GPtrArray *found = operation->process->found;
+    span_index_search(&memory->watch_index, view_span(written->view), found);
+    for (guint i = 0; i < found->len; i++) {
+        struct watch *watch = CONTAINER_OF(found->pdata[i], struct watch, entry);
+        if (watch->is_frozen)
+            readonly_check_frozen(operation, written, watch);
+        else
+            saved_notice_write(operation, written, watch);
+    }
+}
+
+static void judge_write(const struct operation *operation, const struct access *written)
+{
+    struct view *view = written->view;
+    operation->process->write_count++;
+    if (written->before_resize)
+        outgrow_check(operation, written);
+    if (view->storage->flags & STORAGE_READONLY)
+        readonly_check_owner(operation, written);
+
+    struct memory *memory = view->storage->memory;
+    if (!memory)
+        return;
+    if (memory->watches.length)
+        check_watches(operation, written, memory);
+    struct view *source = source_of_copy(operation, written);
+    if (source)
+        swap_check(operation, written, source);
+    log_add(&memory->writes, LOGGED_WRITES, &(struct deed){view, source, operation->at, written->use}, overwrites);
+    memory->last_write = MAX(memory->last_write, operation->at.time);
+    view->was_written = true;
+}
+
+static void judge_access(const struct operation *operation, const struct access *access)
+{
+    struct storage *storage = access->view->storage;
+    if (storage->temporary)
+        lostwrite_notice_access(operation, access);
+    if (storage->pin && access->use)
+        pinned_notice_use(operation->process, storage);
+    storage->has_escaped |= !!(access->use & USE_ESCAPES);
+    if (access->is_stale && access->use & DATA_USES)
+        stale_check(operation, access);
+    if (!touches_bytes(access) || !storage->memory)
+        return;
+    if (clocks_have_several_threads(operation->process->clocks))
+        race_check(operation, access);
+    if (access->use & STRIDESCOPE_READ && storage->memory->last_write)
+        clobber_check(operation, access);
+}
+
+void rules_judge(struct operation *operation)
+{
+    const struct access *begin = operation->accesses, *end = begin + operation->access_count;
+    rules_judge_alone(operation);
+    for (const struct access *access = begin; access < end; access++)
+        judge_access(operation, access);
+    for (const struct access *access = begin; operation->writes && access < end; access++)
+        if (access->use & STRIDESCOPE_WRITE && touches_bytes(access))
+            judge_write(operation, access);
+    for (const struct access *access = begin; access < end; access++) {
+        if (access->use & (STRIDESCOPE_READ | USE_ESCAPES))
+            access->view->last_read = access->view->storage->last_read = operation->at.time;
+        if (access->use & (DATA_USES | USE_ESCAPES))
+            operation->thread->last_data_operation = operation->at.time;
+    }
+}
+
+void rules_view_born(const struct operation *operation, struct view *view)
+{
+    if (!view->parent && operation->at.op->traits & STRIDESCOPE_LOOKS_LIKE_VIEW)
+        lostwrite_notice_result(operation, view);
+    if (view->parent && (view->kind != view->parent->kind || view->layout.itemsize != view->parent->layout.itemsize))
+        dtypealias_check(operation, view);
+}
+
+void rules_view_kept(struct process *process, struct view *view, const struct moment *at, uint64_t ticket)
+{
+    if (!view->is_live)
+        return;
+    view->storage->kept_views += !view->is_kept;
+    view->is_kept = true;
+    lostwrite_forget(view->storage);
+    pinned_update(process, view->storage);
+    if (view->storage->memory && view->bytes)
+        saved_keep(view, at, ticket);
+}
+
+void rules_mark(struct process *process, struct view *view, const struct moment *at, const struct mark_record *mark,
+                const char *text)
+{
+    switch (mark->kind) {
+    case MARK_KEPT:
+        rules_view_kept(process, view, at, mark->value);
+        break;
+    case MARK_RECALLED:
+        saved_recall(process, view, at, mark->value, text);
+        break;
+    case MARK_FROZEN:
+        readonly_freeze(process, view, at);
+        break;
+    case MARK_THAWED:
+        readonly_thaw(process, view);
+        break;
+    case MARK_NAMED:
+        view->label = g_intern_string(text);
+        graph_view_labelled(process, view);
+        break;
+    default:
+        break;
+    }
+}
+
+void rules_reach_changed(struct process *process, struct storage *storage)
+{
+    pinned_update(process, storage);
+}
+
+void rules_storage_born(struct process *process, const struct storage *storage)
+{
+    pinned_notice_allocation(process, storage);
+}
+
+void rules_storage_released(struct process *process, struct storage *storage)
+{
+    if (storage->temporary)
+        lostwrite_check(process, storage);
+    pinned_forget(storage);
+}
+
+void rules_exiting(struct process *process)
+{
+    if (!process->is_exiting)
+        pinned_check_at_exit(process);
+    process->is_exiting = true;
+}

@@ -1,0 +1,61 @@
+/*
+ * saved: a view that the host kept for later is overwritten, and the host then reads it, taking it for unchanged.
+ *
+ * One view is often kept many times, as a weight is in each step. Tickets order those, so it is enough to remember the
+ * latest write that followed a keeping: it harms each reader from before that keeping.
+ */
+#include "analyzer/rules/each.h"
+
+void saved_keep(struct view *view, const struct moment *at, uint64_t ticket)
+{
+    struct watch *watch = view->watch;
+    if (!watch) {
+        watch = view->watch = memory_watch(view, at);
+        watch->tickets_compare = true;
+    }
+    watch->tickets_compare &= watch->since.thread == at->thread && watch->ticket <= ticket;
+    watch->since = *at;
+    watch->ticket = ticket;
+}
+
+void saved_notice_write(const struct operation *operation, const struct access *written, struct watch *watch)
+{
+    struct ss_witness witness;
+    /* The first write after a keeping is the one to blame. */
+    if ((watch->overwrite.view && watch->overwritten_ticket == watch->ticket) || operation->at.time <= watch->since.time ||
+        !accesses_surely_meet(written, &(struct access){watch->view}, &witness))
+        return;
+    deed_set(&watch->overwrite, &(struct deed){written->view, .at = operation->at});
+    watch->overwritten_byte = witness.byte;
+    watch->overwritten_since = watch->since;
+    watch->overwritten_ticket = watch->ticket;
+}
+
+void saved_recall(struct process *process, struct view *view, const struct moment *at, uint64_t ticket,
+                  const char *reader)
+{
+    const struct watch *watch = view->watch;
+    if (!watch || !watch->overwrite.view || !watch->tickets_compare || ticket >= watch->overwritten_ticket)
+        return;
+    const struct deed *write = &watch->overwrite;
+    struct finding *finding = finding_count(process, RULE_SAVED, &write->at);
+    if (!finding_is_new(finding))
+        return;
+
+    finding_say(finding, "%s overwrites a tensor that was saved for backward, through an alias that autograd does not follow",
+                write->at.op->name);
+    finding_view(finding, write->view, "write", "the alias");
+    finding_view(finding, view, "read", "the saved tensor");
+    finding_witness_at(finding, write->view, view, watch->overwritten_byte, "the alias", "the saved tensor",
+                       ", so the gradient is computed from the new value");
+
+    bool alias_is_older = write->view->origin.time < watch->overwritten_since.time;
+    if (alias_is_older)
+        finding_origin(finding, write->view, "the alias");
+    finding_step(finding, &watch->overwritten_since, "the tensor was saved for backward");
+    if (!alias_is_older)
+        finding_origin(finding, write->view, "the alias");
+    finding_step(finding, &write->at, "its bytes were overwritten");
+    g_autofree char *text = g_strdup_printf("%s read it", *reader ? reader : "backward");
+    finding_step(finding, at, text);
+}

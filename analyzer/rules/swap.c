@@ -1,0 +1,79 @@
+/*
+ * swap: after A <- B, B is copied from a view of A, with neither written in between. The second copy changes nothing,
+ * and what A held is gone.
+ *
+ * Saving and restoring looks the same when nothing happens to be edited in between. So there must also be a sign that
+ * the old contents of A were wanted.
+ */
+#include "analyzer/rules/each.h"
+
+/* The first copy, if it is still the last thing written to either side. */
+static const struct deed *find_opposite_copy(const struct view *target, const struct view *source)
+{
+    const struct log *log = &source->storage->memory->writes;
+    const struct deed *copy = log->deeds + log->count;
+    do {
+        if (copy == log->deeds)
+            return NULL;
+    } while (views_meet((--copy)->view, source, NULL) == SS_DISJOINT);
+    if (!copy->source || !copy->source->storage->is_live || !views_are_identical(copy->view, source) ||
+        !views_are_identical(copy->source, target))
+        return NULL;
+
+    log = &target->storage->memory->writes;
+    for (const struct deed *write = log->deeds; write < log->deeds + log->count; write++)
+        if (write->at.time > copy->at.time && views_meet(write->view, target, NULL) != SS_DISJOINT)
+            return NULL;
+    return log->complete_since <= copy->at.time ? copy : NULL;
+}
+
+/* The view of A that the program took before the first copy. Assignment wraps it in further views of the same bytes. */
+static struct view *view_taken_before(struct view *source, const struct deed *copy)
+{
+    while (source->origin.time > copy->at.time && source->parent && views_are_identical(source, source->parent))
+        source = source->parent;
+    return source->origin.time <= copy->at.time ? source : NULL;
+}
+
+static bool was_meant_as_swap(const struct operation *operation, const struct deed *copy, const struct view *taken)
+{
+    /* One assignment that runs twice, as in a loop, is no exchange. */
+    if (copy->at.site == operation->at.site)
+        return false;
+    /* a[i], a[j] = a[j], a[i] */
+    if (sites_share_lines(copy->at.site, operation->at.site))
+        return true;
+    /* tmp = a[i]; a[i] = a[j]; a[j] = tmp */
+    if (!taken->last_read && !taken->was_written && taken->origin.op && !view_goes_by(copy->view, copy->at.site, taken))
+        return true;
+    /* a.copy_(b); b.copy_(a), where `a` held data and nothing else can have edited it. */
+    const struct storage *storage = taken->storage;
+    bool is_scratch = storage != copy->source->storage && storage->origin.op && storage->origin.op->traits & TRAIT_MAKES_SCRATCH;
+    return operation->thread->last_data_operation == copy->at.time && !is_scratch && !storage->has_escaped &&
+           !(storage->flags & STORAGE_BORROWED) &&
+           site_location(copy->at.site)->function == site_location(operation->at.site)->function &&
+           site_is_direct(operation->at.site);
+}
+
+void swap_check(const struct operation *operation, const struct access *written, struct view *source)
+{
+    const struct deed *copy = source->storage->memory ? find_opposite_copy(written->view, source) : NULL;
+    struct view *taken = copy ? view_taken_before(source, copy) : NULL;
+    if (!taken || !was_meant_as_swap(operation, copy, taken))
+        return;
+    struct finding *finding = finding_count(operation->process, RULE_SWAP, &operation->at);
+    if (!finding_is_new(finding))
+        return;
+
+    finding_say(finding, "%s copies back from a view that the opposite copy has just overwritten, so both sides end up equal",
+                operation->at.op->name);
+    finding_view(finding, copy->view, "write", "first destination");
+    finding_view(finding, written->view, "write", "second destination");
+    finding_view(finding, taken, "read", "second source");
+    struct ss_witness witness;
+    if (views_meet(copy->view, taken, &witness) == SS_OVERLAP)
+        finding_witness(finding, &witness, "the first destination", "the second source", ", which is a view and not a copy");
+    finding_origin(finding, taken, "the view that should keep the old values");
+    finding_step(finding, &copy->at, "its bytes were overwritten");
+    finding_step(finding, &operation->at, "it was copied back, with the new values");
+}

@@ -1,0 +1,179 @@
+#include "analyzer/sites.h"
+
+#include <string.h>
+
+#include "analyzer/places.h"
+
+struct sites {
+    GHashTable *frames, *sites;
+    struct places *places;
+    GPtrArray *library_prefixes;
+};
+
+static guint hash_frame(gconstpointer frame)
+{
+    return (guint)XXH3_64bits(frame, sizeof(struct frame));
+}
+
+static gboolean frames_equal(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, sizeof(struct frame)) == 0;
+}
+
+static guint hash_site(gconstpointer key)
+{
+    const struct site *site = key;
+    return (guint)XXH3_64bits((const void *)site->frames, site->frame_count * sizeof(void *));
+}
+
+static gboolean sites_equal(gconstpointer first, gconstpointer second)
+{
+    const struct site *a = first, *b = second;
+    return a->frame_count == b->frame_count &&
+           memcmp((const void *)a->frames, (const void *)b->frames, a->frame_count * sizeof(void *)) == 0;
+}
+
+static void free_site(gpointer key)
+{
+    struct site *site = key;
+    g_clear_pointer(&site->places, g_ptr_array_unref);
+    json_decref(site->json);
+    g_free(site);
+}
+
+struct sites *sites_create(const struct project *project)
+{
+    struct sites *sites = g_new(struct sites, 1);
+    *sites = (struct sites){
+        g_hash_table_new_full(hash_frame, frames_equal, g_free, NULL),
+        g_hash_table_new_full(hash_site, sites_equal, free_site, NULL),
+        places_create(project),
+        g_ptr_array_new(),
+    };
+    return sites;
+}
+
+void sites_destroy(struct sites *sites)
+{
+    g_hash_table_destroy(sites->frames);
+    g_hash_table_destroy(sites->sites);
+    places_destroy(sites->places);
+    g_ptr_array_unref(sites->library_prefixes);
+    g_free(sites);
+}
+
+void sites_add_library_prefix(struct sites *sites, const char *prefix)
+{
+    prefix = g_intern_string(prefix);
+    if (*prefix && !g_ptr_array_find(sites->library_prefixes, prefix, NULL))
+        g_ptr_array_add(sites->library_prefixes, (gpointer)prefix);
+}
+
+/* Takes `candidate` over. */
+static gpointer intern(GHashTable *table, gpointer candidate)
+{
+    gpointer known = g_hash_table_lookup(table, candidate);
+    if (known)
+        g_free(candidate);
+    else
+        g_hash_table_add(table, known = candidate);
+    return known;
+}
+
+const struct frame *sites_frame(struct sites *sites, const struct frame_record *record, const char *place,
+                                const char *detail)
+{
+    struct frame *frame = g_new(struct frame, 1);
+    *frame = (struct frame){g_intern_string(place), g_intern_string(detail), record->position,
+                            record->source_hash,    record->line,            record->native};
+    return intern(sites->frames, frame);
+}
+
+struct site *sites_site(struct sites *sites, const struct frame *const *frames, size_t count)
+{
+    struct site *site = g_malloc(sizeof *site + count * sizeof(void *));
+    *site = (struct site){sites, .frame_count = count};
+    for (size_t i = 0; i < count; i++)
+        site->frames[i] = frames[i];
+    return intern(sites->sites, site);
+}
+
+static bool has_prefix(const struct place *place, const char *prefix)
+{
+    return place->function && g_str_has_prefix(place->function, prefix);
+}
+
+/* How many of the innermost places are inside a library that annotates itself. */
+static guint count_library_places(const struct sites *sites, const GPtrArray *places)
+{
+    const struct place *const *list = (const void *)places->pdata;
+    guint count = 0;
+    for (guint i = 0; i < places->len && list[i]->module && list[i]->module == list[0]->module; i++) {
+        if (has_prefix(list[i], "stridescope_operation"))
+            count = MIN(i + 2, places->len);
+        else if (has_prefix(list[i], "stridescope_"))
+            count = MAX(count, i + 1);
+        for (guint prefix = 0; prefix < sites->library_prefixes->len; prefix++)
+            if (has_prefix(list[i], sites->library_prefixes->pdata[prefix]))
+                count = MAX(count, i + 1);
+    }
+    return count;
+}
+
+void site_resolve(struct site *site)
+{
+    site->places = places_of_frames(site->sites->places, site->frames, site->frame_count);
+    const struct place **list = (const void *)site->places->pdata;
+    guint count = site->places->len, library = count_library_places(site->sites, site->places);
+
+    /* A program that annotates its own main() has no caller to point at. */
+    guint best = library < count ? library : 0;
+    for (guint i = library; i < count; i++)
+        if (list[i]->claim > list[best]->claim)
+            best = i;
+    if (library && list[best]->claim == NOT_OWN && list[library - 1]->claim != NOT_OWN)
+        best = --library;
+
+    for (guint i = 0; i < library && i < best; i++)
+        list[i] = places_disown(site->sites->places, list[i]);
+    site->location = count ? list[best] : places_nowhere(site->sites->places);
+    site->is_direct = count && best == library && list[best]->claim != NOT_OWN;
+}
+
+bool site_is_direct(struct site *site)
+{
+    site_location(site);
+    return site->is_direct;
+}
+
+bool sites_share_lines(struct site *a, struct site *b)
+{
+    if (!sites_share_location(a, b) || !site_location(a)->line || a->places->len != b->places->len)
+        return false;
+    for (guint i = 0; i < a->places->len; i++)
+        if (!places_share_line(a->places->pdata[i], b->places->pdata[i]))
+            return false;
+    return true;
+}
+
+json_t *site_location_json(struct site *site)
+{
+    return site_location(site)->json;
+}
+
+json_t *site_stack_json(struct site *site)
+{
+    if (!site->json) {
+        site_location(site);
+        site->json = json_array();
+        for (guint i = 0; i < site->places->len; i++)
+            json_array_append(site->json, ((struct place *)site->places->pdata[i])->json);
+    }
+    return site->json;
+}
+
+json_t *json_text(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}

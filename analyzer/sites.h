@@ -1,0 +1,76 @@
+/*
+ * Call sites: the stacks that the tracer recorded, and the lines that they stand for.
+ *
+ * Frames and sites are interned by content, for all processes at once, so equal ones are the same pointer. They are
+ * turned into places only when something asks, because that may mean reading debug information.
+ */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+
+#include "analyzer/project.h"
+#include "tracer/events.h"
+
+/* A line of source or, without one, an address. Interned too. */
+struct place {
+    const char *file, *function, *module; /* any may be NULL */
+    uint64_t address;
+    int line;
+    /* How surely it is the user's own code. The location of a site is its innermost place of the highest claim. */
+    enum claim { NOT_OWN, OWN_MODULE, OWN_MISSING_SOURCE, OWN_SOURCE } claim;
+    bool changed;
+    json_t *json;
+};
+
+struct site {
+    struct sites *sites;
+    GPtrArray *places;            /* innermost first; NULL until resolved */
+    const struct place *location; /* an empty place if there is no frame */
+    bool is_direct;               /* the user's code called the host itself, not through a framework */
+    json_t *json;
+    size_t frame_count;
+    const struct frame *frames[];
+};
+
+struct sites *sites_create(const struct project *project);
+void sites_destroy(struct sites *sites);
+
+/* Functions with this prefix are a host's public interface, whatever file they are in. */
+void sites_add_library_prefix(struct sites *sites, const char *prefix);
+
+const struct frame *sites_frame(struct sites *sites, const struct frame_record *record, const char *place,
+                                const char *detail);
+struct site *sites_site(struct sites *sites, const struct frame *const *frames, size_t count);
+
+void site_resolve(struct site *site);
+
+static inline const struct place *site_location(struct site *site)
+{
+    if (G_UNLIKELY(!site->location))
+        site_resolve(site);
+    return site->location;
+}
+
+bool site_is_direct(struct site *site);
+
+static inline bool places_share_line(const struct place *a, const struct place *b)
+{
+    return a == b || (a->line && a->line == b->line && a->file == b->file);
+}
+
+/* Whether both are on one line of the user's code. */
+static inline bool sites_share_location(struct site *a, struct site *b)
+{
+    return a == b || places_share_line(site_location(a), site_location(b));
+}
+
+/* Whether both are on the same line in every frame. */
+bool sites_share_lines(struct site *a, struct site *b);
+
+/* Borrowed references. */
+json_t *site_location_json(struct site *site);
+json_t *site_stack_json(struct site *site);
+
+/* A JSON string of any bytes: what is not UTF-8 is replaced. */
+json_t *json_text(const char *text);

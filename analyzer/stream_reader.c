@@ -1,0 +1,183 @@
+#include "analyzer/stream_reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "analyzer/archive.h"
+#include "analyzer/decoder.h"
+#include "analyzer/error.h"
+
+enum { BUFFER_WORDS = 4 * RECORD_MAX_WORDS, INPUT_BYTES = 1 << 16, HEADER_WORDS = STREAM_HEADER_BYTES / sizeof(uint64_t) };
+
+#define CUT_SHORT "its trace is cut short"
+#define DAMAGED "its trace is damaged"
+
+struct stream_reader {
+    int fd;
+    uint64_t file_bytes;
+    ZSTD_DCtx *decompressor; /* NULL for a plain stream */
+    ZSTD_inBuffer input;
+    bool frame_is_whole;
+    struct stream_header header;
+    uint64_t position;
+    const char *problem;
+    size_t start, end; /* the bytes of `words` that are ready */
+    uint64_t words[BUFFER_WORDS];
+    char compressed[INPUT_BYTES];
+};
+
+static const uint64_t *stop(struct stream_reader *reader, const char *problem)
+{
+    if (!reader->problem)
+        reader->problem = problem;
+    return NULL;
+}
+
+static size_t read_file(struct stream_reader *reader, void *buffer, size_t size)
+{
+    ssize_t length = read(reader->fd, buffer, size);
+    if (length < 0)
+        stop(reader, g_strerror(errno));
+    reader->file_bytes += (size_t)MAX(length, 0);
+    return (size_t)MAX(length, 0);
+}
+
+static size_t decompress(struct stream_reader *reader, void *buffer, size_t size)
+{
+    ZSTD_outBuffer output = {buffer, size};
+    while (!output.pos) {
+        ZSTD_inBuffer *input = &reader->input;
+        if (input->pos == input->size)
+            *input = (ZSTD_inBuffer){reader->compressed, read_file(reader, reader->compressed, INPUT_BYTES)};
+        if (!input->size && reader->frame_is_whole)
+            break;
+        size_t hint = ZSTD_decompressStream(reader->decompressor, &output, input);
+        reader->frame_is_whole = hint == 0;
+        if (ZSTD_isError(hint))
+            stop(reader, DAMAGED);
+        if (ZSTD_isError(hint) || !input->size)
+            break;
+    }
+    return output.pos;
+}
+
+/* The next words, or NULL if there are fewer. */
+static const uint64_t *take(struct stream_reader *reader, size_t words)
+{
+    char *buffer = (char *)reader->words;
+    size_t bytes = words * sizeof(uint64_t);
+    while (reader->end - reader->start < bytes) {
+        memmove(buffer, buffer + reader->start, reader->end -= reader->start);
+        reader->start = 0;
+        size_t added = (reader->decompressor ? decompress : read_file)(reader, buffer + reader->end,
+                                                                       sizeof reader->words - reader->end);
+        if (!added)
+            return NULL;
+        reader->end += added;
+    }
+    reader->start += bytes;
+    return (const uint64_t *)(buffer + reader->start - bytes);
+}
+
+void stream_reader_close(struct stream_reader *reader)
+{
+    close(reader->fd);
+    ZSTD_freeDCtx(reader->decompressor);
+    g_aligned_free(reader);
+}
+
+static const char *read_header(struct stream_reader *reader)
+{
+    if (reader->fd < 0)
+        return g_strerror(errno);
+    bool is_being_written = file_is_locked(reader->fd);
+    const uint64_t *page = take(reader, HEADER_WORDS);
+    if (!page)
+        return reader->problem ? reader->problem : CUT_SHORT;
+    memcpy(&reader->header, page, sizeof reader->header);
+    if (is_being_written)
+        stop(reader, "it was still running when its trace was read");
+    if (reader->header.failure)
+        stop(reader, "its trace could not grow: the disk was full, or a limit was reached");
+    if (!reader->decompressor && reader->header.identity.ring_words)
+        return "it is the scratch file of a run, which holds only the latest events";
+    return stream_header_problem(&reader->header);
+}
+
+struct stream_reader *stream_reader_open(const char *path, GError **error)
+{
+    g_autoptr(StreamReader) reader = g_aligned_alloc0(1, sizeof *reader, _Alignof(struct stream_reader));
+    reader->decompressor = g_str_has_suffix(path, ARCHIVE_SUFFIX) ? ZSTD_createDCtx() : NULL;
+    reader->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const char *problem = read_header(reader);
+    if (!problem)
+        return g_steal_pointer(&reader);
+    g_set_error(error, STRIDESCOPE_ERROR, STATUS_BAD_INPUT, "cannot read %s: %s", path, problem);
+    return NULL;
+}
+
+const struct stream_identity *stream_reader_identity(const struct stream_reader *reader)
+{
+    return &reader->header.identity;
+}
+
+static const uint64_t *take_record(struct stream_reader *reader, union record_header *header)
+{
+    const uint64_t *word = take(reader, 1);
+    if (!word)
+        return stop(reader, CUT_SHORT);
+    header->word = *word;
+    if (header->words > RECORD_MAX_WORDS)
+        return stop(reader, DAMAGED);
+    const uint64_t *body = take(reader, header->words);
+    return body ? body : stop(reader, CUT_SHORT);
+}
+
+/* The frame's checksum covers the records. Unfinished ones were judged harmless when the run read them. */
+static const uint64_t *next_compressed(struct stream_reader *reader, union record_header *header)
+{
+    const uint64_t *body;
+    while ((body = take_record(reader, header)) && header->kind <= RECORD_PENDING)
+        continue;
+    if (!body || header->kind != RECORD_FINISH)
+        return body;
+    g_autofree char *problem = g_strndup((const char *)body, header->words * sizeof(uint64_t));
+    if (take(reader, 1) || !reader->frame_is_whole)
+        stop(reader, DAMAGED);
+    return stop(reader, *problem ? g_intern_string(problem) : NULL);
+}
+
+static const uint64_t *next_plain(struct stream_reader *reader, union record_header *header)
+{
+    while (reader->position < reader->header.reserved) {
+        const uint64_t *body = take_record(reader, header);
+        uint64_t position = reader->position;
+        if (!body)
+            return NULL;
+        reader->position += 1 + header->words;
+        if (header->kind > RECORD_PENDING)
+            return header->check == record_check(*header, body, position) ? body : stop(reader, DAMAGED);
+        stop(reader, "it was killed while it wrote an event, or its trace is damaged");
+    }
+    /* The file grows ahead of its records, so only zeros may follow. */
+    const uint64_t *word = take(reader, 1);
+    return stop(reader, reader->position > reader->header.reserved || (word && *word) ? DAMAGED : NULL);
+}
+
+const uint64_t *stream_reader_next(struct stream_reader *reader, union record_header *header)
+{
+    return reader->decompressor ? next_compressed(reader, header) : next_plain(reader, header);
+}
+
+const char *stream_reader_problem(const struct stream_reader *reader)
+{
+    return reader->problem;
+}
+
+uint64_t stream_reader_bytes(const struct stream_reader *reader)
+{
+    return reader->file_bytes;
+}

@@ -1,0 +1,127 @@
+/* stridescope run: traces a command and its children, analyses while they run, and reports. */
+#include <signal.h>
+#include <string.h>
+
+#include "analyzer/error.h"
+#include "analyzer/live.h"
+#include "cli/child.h"
+#include "cli/commands.h"
+#include "cli/gate.h"
+#include "cli/halt.h"
+#include "cli/tracer_path.h"
+
+enum { OPTION_TRACE = 0x100, OPTION_HALT, HALTED_STATUS = 128 + SIGTRAP };
+
+/* Workers often end a moment after their parent. */
+static const gint64 GRACE_MICROSECONDS = (gint64)5 * G_USEC_PER_SEC;
+
+struct request {
+    Gate *gate;
+    char **command;
+    struct ring_options ring_options;
+};
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct request *request = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = request->gate;
+        return 0;
+    case OPTION_TRACE:
+        request->ring_options.keep_folder = value;
+        return 0;
+    case OPTION_HALT:
+        request->ring_options.should_halt = halt_at_finding;
+        return 0;
+    case ARGP_KEY_ARG:
+        request->command = state->argv + state->next - 1;
+        state->next = state->argc;
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "name the command to run, as in: stridescope run -- python train.py");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp parser = {
+    .options =
+        (const struct argp_option[]){
+            {"trace", OPTION_TRACE, "DIR", 0, "Also keep the events in DIR, in place of an earlier trace"},
+            {"halt", OPTION_HALT, NULL, 0, "Raise SIGTRAP before the first write that one operation shows to be an error"},
+            {0},
+        },
+    .parser = parse_option,
+    .args_doc = "[--] COMMAND [ARGUMENT...]",
+    .doc = "Trace COMMAND and all its children, analyse, and report."
+           "\vThe exit status is the command's own if it fails, 66 for findings, and 69 if there is no verdict.",
+    .children = (const struct argp_child[]){{&gate_argp}, {0}},
+};
+
+/* Another stridescope's tracer is left out, or everything would be recorded twice. */
+static char *preload_list(const char *tracer)
+{
+    g_auto(GStrv) others = g_strsplit_set(g_getenv("LD_PRELOAD") ? g_getenv("LD_PRELOAD") : "", " :", -1);
+    GString *list = g_string_new(NULL);
+    for (char **other = others; *other; other++)
+        if (**other && !g_str_has_suffix(*other, TRACER_FILE_NAME))
+            g_string_append_printf(list, "%s:", *other);
+    return g_string_free(g_string_append(list, tracer), FALSE);
+}
+
+static char **traced_environment(const char *tracer, const char *folder)
+{
+    g_autofree char *preload = preload_list(tracer);
+    char **environment = g_environ_unsetenv(g_get_environ(), TRACE_VARIABLE);
+    environment = g_environ_setenv(environment, LIVE_VARIABLE, folder, TRUE);
+    return g_environ_setenv(environment, "LD_PRELOAD", preload, TRUE);
+}
+
+static void follow(struct live *live, struct child *child)
+{
+    while (!child->has_ended) {
+        live_step(live, child->signal_fd);
+        child_poll(child);
+    }
+    gint64 deadline = g_get_monotonic_time() + GRACE_MICROSECONDS;
+    while (live_has_processes(live) && !child->is_interrupted && g_get_monotonic_time() < deadline) {
+        live_step(live, child->signal_fd);
+        child_poll(child);
+    }
+}
+
+static int run(struct request *request)
+{
+    g_autoptr(GError) error = NULL;
+    struct halt halt = {request->gate};
+    request->ring_options.context = &halt;
+    g_autoptr(Analysis) analysis = analysis_create(gate_project(request->gate));
+    g_autoptr(Live) live = live_create(analysis, &request->ring_options, &error);
+    g_autofree char *tracer = live ? tracer_preload_path(live_folder(live), &error) : NULL;
+    if (!tracer)
+        return gate_complain(error);
+    g_auto(GStrv) environment = traced_environment(tracer, live_folder(live));
+    struct child child;
+    if (!child_start(&child, request->command, environment, &error))
+        return gate_complain(error);
+
+    follow(live, &child);
+    int keeping_status = live_finish(live, &error) ? 0 : gate_complain(error);
+    g_clear_pointer(&live, live_destroy);
+    json_auto_t *result = analysis_result(analysis);
+    /* A halt is our doing, not a failure of the command's own. */
+    int command_status = halt.has_halted && child.status == HALTED_STATUS ? 0 : child.status;
+    int status = gate_conclude(request->gate, result, request->command, command_status);
+    return status ? status : keeping_status;
+}
+
+int command_run(int argc, char **argv)
+{
+    g_autoptr(Gate) gate = gate_create();
+    struct request request = {gate};
+    argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &request);
+    g_autoptr(GError) error = NULL;
+    return gate_prepare(gate, &error) ? run(&request) : gate_complain(error);
+}
