@@ -21,7 +21,7 @@ add_project_arguments(
 # Private headers are included by their path from here: "analyzer/model.h".
 project_root = include_directories('.')
 
-glib = dependency('glib-2.0', version: '>=2.68', include_type: 'system')
+glib = dependency('glib-2.0', version: '>=2.72', include_type: 'system')
 jansson = dependency('jansson')
 
 subdir('core')

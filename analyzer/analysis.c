@@ -2,10 +2,9 @@
 
 #include <string.h>
 
+#include "analyzer/document.h"
 #include "analyzer/findings.h"
 #include "analyzer/graph.h"
-
-enum { RESULT_SCHEMA = 1 };
 
 struct unchecked_key {
     const char *message;
@@ -66,9 +65,9 @@ void analysis_unchecked(struct process *process, struct site *site, const char *
     g_autoptr(GBytes) key = g_bytes_new(&wanted, sizeof wanted);
     json_t *entry = g_hash_table_lookup(analysis->unchecked, key);
     if (!entry) {
-        entry = json_pack("{so so so si sO sb}", "kind", json_text(kind), "message", json_text(message), "advice",
-                          json_text(advice), "count", 0, "location", site_location_json(site), "blocks_verdict",
-                          blocks_verdict);
+        entry = json_pack("{so so so si sO sb}", "kind", text_from_bytes(kind), "message", text_from_bytes(message),
+                          "advice", text_from_bytes(advice), "count", 0, "location", site_location_json(site),
+                          "blocks_verdict", blocks_verdict);
         json_array_append_new(analysis->unchecked_list, entry);
         g_hash_table_insert(analysis->unchecked, g_bytes_ref(key), entry);
     }
@@ -81,9 +80,10 @@ static json_t *hosts_json(const GPtrArray *hosts)
     json_t *list = json_array();
     for (guint i = 0; hosts && i < hosts->len; i++) {
         const struct host *host = hosts->pdata[i];
-        json_array_append_new(list, json_pack("{so so sI so*}", "name", json_text(host->name), "version",
-                                              json_text(host->version), "operations", (json_int_t)host->operations,
-                                              "problem", host->problem ? json_text(host->problem) : NULL));
+        json_array_append_new(list,
+                              json_pack("{so so sI so*}", "name", text_from_bytes(host->name), "version",
+                                        text_from_bytes(host->version), "operations", (json_int_t)host->operations,
+                                        "problem", host->problem ? text_from_bytes(host->problem) : NULL));
     }
     return list;
 }
@@ -93,14 +93,14 @@ void analysis_add_process(const struct process *process, const GPtrArray *hosts,
     const struct stream_identity *identity = &process->identity;
     g_autofree char *machine = g_strndup(identity->machine, sizeof identity->machine);
     g_autofree char *command = g_strndup(identity->command, sizeof identity->command);
-    json_array_append_new(
-        process->analysis->processes,
-        json_pack("{sI sI so so* so sb so* so sI sI sI}", "pid", (json_int_t)identity->pid, "parent",
-                  (json_int_t)identity->parent, "machine", json_text(machine), "rank",
-                  identity->rank >= 0 ? json_integer(identity->rank) : NULL, "command", json_text(command), "complete",
-                  !problem, "problem", problem ? json_text(problem) : NULL, "hosts", hosts_json(hosts), "storages",
-                  (json_int_t)process->storage_count, "views", (json_int_t)process->view_count, "writes",
-                  (json_int_t)process->write_count));
+    json_array_append_new(process->analysis->processes,
+                          json_pack("{sI sI so so* so sb so* so sI sI sI}", "pid", (json_int_t)identity->pid, "parent",
+                                    (json_int_t)identity->parent, "machine", text_from_bytes(machine), "rank",
+                                    identity->rank >= 0 ? json_integer(identity->rank) : NULL, "command",
+                                    text_from_bytes(command), "complete", !problem, "problem",
+                                    problem ? text_from_bytes(problem) : NULL, "hosts", hosts_json(hosts), "storages",
+                                    (json_int_t)process->storage_count, "views", (json_int_t)process->view_count,
+                                    "writes", (json_int_t)process->write_count));
 }
 
 void analysis_add_lost_process(struct analysis *analysis, const char *problem)

@@ -41,7 +41,8 @@ bool archive_prepare_folder(const char *folder, GError **error)
 {
     g_autoptr(GDir) dir = NULL;
     if (g_mkdir_with_parents(folder, 0777) || access(folder, W_OK | X_OK) || !(dir = g_dir_open(folder, 0, NULL))) {
-        g_set_error(error, STRIDESCOPE_ERROR, STATUS_CANNOT_WRITE, "cannot keep the trace in %s: %s", folder, g_strerror(errno));
+        g_set_error(error, STRIDESCOPE_ERROR, STATUS_CANNOT_WRITE, "cannot keep the trace in %s: %s", folder,
+                    g_strerror(errno));
         return false;
     }
     for (const char *name; (name = g_dir_read_name(dir));)
@@ -102,7 +103,8 @@ bool archive_finish(struct archive *archive, const char *problem, GError **error
         archive->failure = g_strerror(errno);
     bool is_whole = !archive->failure;
     if (!is_whole)
-        g_set_error(error, STRIDESCOPE_ERROR, STATUS_CANNOT_WRITE, "cannot write %s: %s", archive->path, archive->failure);
+        g_set_error(error, STRIDESCOPE_ERROR, STATUS_CANNOT_WRITE, "cannot write %s: %s", archive->path,
+                    archive->failure);
     ZSTD_freeCCtx(archive->compressor);
     g_free(archive->path);
     g_free(archive);

@@ -126,7 +126,8 @@ bool calls_stage_selection(struct thread *thread, const struct selection_record 
     struct selection *selection = find_selection(*staged, record->parameter, record->item);
     if (!selection) {
         selection = g_new(struct selection, 1);
-        *selection = (struct selection){record->parameter, record->item,
+        *selection = (struct selection){record->parameter,
+                                        record->item,
                                         {0, 1, record->rank, selection->dims, selection->dims + record->rank},
                                         .offsets = g_array_new(FALSE, FALSE, sizeof(int64_t))};
         memcpy(selection->dims, record->values, dim_count * sizeof(int64_t));
@@ -179,7 +180,8 @@ static void add_result(struct operation *operation, const struct operand_record 
     /* Only an operator with few operands can return a view or resize an output, so long lists need not be searched. */
     for (size_t i = 0; result && i < MIN(operation->access_count, OPERATOR_MAX_PARAMETERS); i++) {
         /* An `out` comes last, and a source first. */
-        struct access *source = &operation->accesses[i], *output = &operation->accesses[operation->access_count - 1 - i];
+        struct access *source = &operation->accesses[i],
+                      *output = &operation->accesses[operation->access_count - 1 - i];
         if (source->view->storage == result->storage)
             source->use &= ~USE_READ_IF_COPIED;
         if (output->use & USE_RESIZABLE && output->view->id == result->id && output->view != result &&

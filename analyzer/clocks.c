@@ -8,8 +8,9 @@ struct sync_object {
 };
 
 struct clocks {
-    GPtrArray *slots;    /* the thread in each */
-    GHashTable *objects; /* by address; a new object at an old address only adds order, which hides no more than a race */
+    GPtrArray *slots; /* the thread in each */
+    GHashTable
+        *objects; /* by address; a new object at an old address only adds order, which hides no more than a race */
 };
 
 static void free_object(gpointer value)

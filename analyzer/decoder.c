@@ -130,10 +130,12 @@ static bool define_operator(struct decoder *decoder, struct cursor *cursor)
     const struct operator_record *record = take(cursor, sizeof *record);
     const char *texts[1 + OPERATOR_MAX_PARAMETERS];
     struct host *host = record ? lookup(decoder->hosts, record->host) : NULL;
-    if (!host || record->parameter_count > OPERATOR_MAX_PARAMETERS || !take_texts(cursor, texts, 1 + record->parameter_count))
+    if (!host || record->parameter_count > OPERATOR_MAX_PARAMETERS ||
+        !take_texts(cursor, texts, 1 + record->parameter_count))
         return false;
     struct operator_entry entry = {
-        analysis_operator(decoder->process->analysis, texts[0], record->traits, texts + 1, record->parameter_count), host};
+        analysis_operator(decoder->process->analysis, texts[0], record->traits, texts + 1, record->parameter_count),
+        host};
     return insert(decoder->operators, record->id, g_memdup2(&entry, sizeof entry));
 }
 
@@ -142,7 +144,8 @@ static bool define_frame(struct decoder *decoder, struct cursor *cursor)
     const struct frame_record *record = take(cursor, sizeof *record);
     const char *texts[2];
     return take_texts(cursor, texts, 2) &&
-           insert(decoder->frames, record->id, sites_frame(decoder->process->analysis->sites, record, texts[0], texts[1]));
+           insert(decoder->frames, record->id,
+                  sites_frame(decoder->process->analysis->sites, record, texts[0], texts[1]));
 }
 
 static bool define_stack(struct decoder *decoder, const uint64_t *ids, size_t count)
@@ -159,7 +162,8 @@ static bool define_stack(struct decoder *decoder, const uint64_t *ids, size_t co
 /* Its site is NULL if the stack was never defined. */
 static struct moment moment_at(const struct decoder *decoder, uint64_t stack)
 {
-    return (struct moment){.site = lookup(decoder->stacks, stack), .test = decoder->test, .thread = decoder->thread->number};
+    return (struct moment){
+        .site = lookup(decoder->stacks, stack), .test = decoder->test, .thread = decoder->thread->number};
 }
 
 static bool begin(struct decoder *decoder, struct cursor *cursor, unsigned flags)

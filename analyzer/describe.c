@@ -19,14 +19,14 @@ void describe_layout(json_t *object, const struct ss_layout *layout, uint8_t kin
 void describe_origin(json_t *object, const struct moment *origin)
 {
     if (origin->op)
-        json_object_set_new(object, "made_by", json_text(origin->op->name));
+        json_object_set_new(object, "made_by", text_from_bytes(origin->op->name));
     json_object_set(object, "made_at", site_location_json(origin->site));
 }
 
 void describe_device(json_t *object, uint16_t device, bool is_borrowed)
 {
-    static const char *const dlpack_names[] = {[2] = "cuda", [4] = "opencl", [7] = "vulkan", [8] = "metal",
-                                               [10] = "rocm", [14] = "xpu"};
+    static const char *const dlpack_names[] = {
+        [2] = "cuda", [4] = "opencl", [7] = "vulkan", [8] = "metal", [10] = "rocm", [14] = "xpu"};
     unsigned type = device >> 8, index = device & UINT8_MAX;
     json_t *name = NULL;
     if (!type)

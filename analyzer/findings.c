@@ -99,7 +99,7 @@ static struct finding *create_finding(struct findings *findings, struct finding_
     struct finding *finding = g_new(struct finding, 1);
     *finding = (struct finding){key, .likelihood = 100};
     finding->json = json_pack("{ss ss sn so sn sO sO s[] s[] s[] s[] s[] s[] ss}", "rule", rule->name, "level",
-                              level_name(rule->level), "message", "operation", json_text(key.operation), "count",
+                              level_name(rule->level), "message", "operation", text_from_bytes(key.operation), "count",
                               "location", site_location_json(at->site), "stack", site_stack_json(at->site), "tests",
                               "pids", "ranks", "views", "storages", "story", "fix", rule->advice);
     g_hash_table_add(findings->by_key, finding);
@@ -136,7 +136,7 @@ struct finding *finding_count(struct process *process, enum rule rule, const str
             list_once(finding, "ranks", json_integer(process->identity.rank), SIZE_MAX);
     }
     if (at->test && at->test != finding->test)
-        list_once(finding, "tests", json_text(at->test), MOST_LISTED);
+        list_once(finding, "tests", text_from_bytes(at->test), MOST_LISTED);
     finding->count += !is_same_process || finding->time != at->time;
     finding->process = process;
     finding->pid = process->identity.pid;
@@ -156,12 +156,12 @@ void finding_say(struct finding *finding, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    json_object_set_new(finding->json, "message", json_text(message));
+    json_object_set_new(finding->json, "message", text_from_bytes(message));
 }
 
 void finding_advise(struct finding *finding, const char *fix)
 {
-    json_object_set_new(finding->json, "fix", json_text(fix));
+    json_object_set_new(finding->json, "fix", text_from_bytes(fix));
 }
 
 void finding_doubt(struct finding *finding, int likelihood)
@@ -194,8 +194,8 @@ static size_t add_storage(struct finding *finding, struct storage *storage)
 
 void finding_view(struct finding *finding, struct view *view, const char *role, const char *name)
 {
-    json_t *json = json_pack("{ss so so*}", "role", role, "name", json_text(name), "label",
-                             view->label ? json_text(view->label) : NULL);
+    json_t *json = json_pack("{ss so so*}", "role", role, "name", text_from_bytes(name), "label",
+                             view->label ? text_from_bytes(view->label) : NULL);
     describe_layout(json, &view->layout, view->kind);
     json_object_set_new(json, "storage", json_integer((json_int_t)add_storage(finding, view->storage)));
     if (view->origin.op)
@@ -235,7 +235,7 @@ void finding_witness(struct finding *finding, const struct ss_witness *witness, 
     g_string_append(text, remark);
     json_object_set_new(finding->json, "witness",
                         json_pack("{sI s[oo] so}", "byte", (json_int_t)(witness->byte - finding->lowest_address),
-                                  "elements", first_element, second_element, "text", json_text(text->str)));
+                                  "elements", first_element, second_element, "text", text_from_bytes(text->str)));
 }
 
 void finding_witness_at(struct finding *finding, const struct view *a, const struct view *b, int64_t byte,
@@ -252,9 +252,9 @@ void finding_step(struct finding *finding, const struct moment *at, const char *
     if (!at->site)
         return;
     json_array_append_new(json_object_get(finding->json, "story"),
-                          json_pack("{so so* sO sO so*}", "text", json_text(text), "operation",
-                                    at->op ? json_text(at->op->name) : NULL, "location", site_location_json(at->site),
-                                    "stack", site_stack_json(at->site), "thread",
+                          json_pack("{so so* sO sO so*}", "text", text_from_bytes(text), "operation",
+                                    at->op ? text_from_bytes(at->op->name) : NULL, "location",
+                                    site_location_json(at->site), "stack", site_stack_json(at->site), "thread",
                                     finding->key.rule == RULE_RACE ? json_integer(at->thread) : NULL));
 }
 

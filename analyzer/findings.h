@@ -10,6 +10,8 @@
 #include "analyzer/catalog.h"
 #include "analyzer/model.h"
 
+struct finding;
+
 struct findings *findings_create(void);
 void findings_destroy(struct findings *findings);
 

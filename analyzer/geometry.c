@@ -100,7 +100,8 @@ bool views_may_meet(const struct view *a, const struct view *b)
 {
     const struct storage *first = a->storage, *second = b->storage;
     /* Two storages that own their bytes have the same address only until one is written, or after one has ended. */
-    return (first == second || (first->device == second->device && (first->flags | second->flags) & STORAGE_BORROWED)) &&
+    return (first == second ||
+            (first->device == second->device && (first->flags | second->flags) & STORAGE_BORROWED)) &&
            ss_spans_meet(view_span(a), view_span(b));
 }
 
@@ -160,7 +161,8 @@ enum ss_verdict accesses_meet(const struct access *a, const struct access *b, st
     if (verdict != SS_OVERLAP)
         return verdict;
     struct ss_layout first = view_layout(a->view), second = view_layout(b->view);
-    return layout_index_of(&first, witness->byte, witness->first) && layout_index_of(&second, witness->byte, witness->second)
+    return layout_index_of(&first, witness->byte, witness->first) &&
+                   layout_index_of(&second, witness->byte, witness->second)
                ? SS_OVERLAP
                : SS_UNDECIDED;
 }

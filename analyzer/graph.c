@@ -93,9 +93,16 @@ static struct storage_node *node_of_storage(struct process *process, struct stor
         return NULL;
     if (!node) {
         node = g_new(struct storage_node, 1);
-        *node = (struct storage_node){key, graph->storages->len, storage->origin, process->identity.pid, storage->device,
-                                      storage->flags & STORAGE_BORROWED, .bytes = storage->bytes,
-                                      .least_reachable = INT64_MAX, .first = storage, .views = g_ptr_array_new()};
+        *node = (struct storage_node){key,
+                                      graph->storages->len,
+                                      storage->origin,
+                                      process->identity.pid,
+                                      storage->device,
+                                      storage->flags & STORAGE_BORROWED,
+                                      .bytes = storage->bytes,
+                                      .least_reachable = INT64_MAX,
+                                      .first = storage,
+                                      .views = g_ptr_array_new()};
         g_hash_table_add(graph->nodes, node);
         g_ptr_array_add(graph->storages, node);
     }
@@ -139,9 +146,16 @@ static struct view_node *create_view_node(struct graph *graph, struct node_key k
 {
     int rank = view->layout.rank;
     struct view_node *node = g_malloc(sizeof *node + 2 * sizeof(int64_t) * (size_t)rank);
-    *node = (struct view_node){key, graph->view_count++, storage, parent, parent ? parent->depth + 1 : 0, view->origin,
-                               .first = view->is_live ? view : NULL, .kind = view->kind,
-                               .layout = {view->layout.offset, view->layout.itemsize, rank, node->dims, node->dims + rank}};
+    *node =
+        (struct view_node){key,
+                           graph->view_count++,
+                           storage,
+                           parent,
+                           parent ? parent->depth + 1 : 0,
+                           view->origin,
+                           .first = view->is_live ? view : NULL,
+                           .kind = view->kind,
+                           .layout = {view->layout.offset, view->layout.itemsize, rank, node->dims, node->dims + rank}};
     memcpy(node->dims, view->dims, 2 * sizeof(int64_t) * (size_t)rank);
     g_hash_table_add(graph->nodes, node);
     g_ptr_array_add(storage->views, node);

@@ -9,7 +9,7 @@ static json_t *writes_json(const struct view_node *view)
     json_t *list = json_array();
     for (guint i = 0; view->writes && i < MIN(view->writes->len, MOST_WRITES_OF_ONE); i++) {
         const struct write_node *write = view->writes->pdata[i];
-        json_array_append_new(list, json_pack("{so sO sI sI sI}", "operation", json_text(write->first.op->name),
+        json_array_append_new(list, json_pack("{so sO sI sI sI}", "operation", text_from_bytes(write->first.op->name),
                                               "location", site_location_json(write->first.site), "count",
                                               (json_int_t)write->count, "first", (json_int_t)write->first.time, "last",
                                               (json_int_t)write->last));
@@ -28,8 +28,8 @@ static json_t *view_json(const struct view_node *view)
 {
     json_t *json = json_pack("{sI so* so* sb sI so}", "id", (json_int_t)view->id, "parent",
                              view->parent ? json_integer(view->parent->id) : NULL, "label",
-                             view->label ? json_text(view->label) : NULL, "layouts_vary", view->layouts_vary, "reads",
-                             (json_int_t)view->reads, "writes", writes_json(view));
+                             view->label ? text_from_bytes(view->label) : NULL, "layouts_vary", view->layouts_vary,
+                             "reads", (json_int_t)view->reads, "writes", writes_json(view));
     describe_life(json, &view->origin, view->count, view->died);
     describe_layout(json, &view->layout, view->kind);
     return json;
@@ -71,8 +71,8 @@ static json_t *twins_json(const struct storage_node *storage)
     for (guint i = 0; storage->twins && i < storage->twins->len; i++) {
         const struct twin *twin = &g_array_index(storage->twins, struct twin, i);
         if (twin->node->is_chosen)
-            json_array_append_new(list, json_pack("{sI sI}", "storage", (json_int_t)twin->node->id, "start",
-                                                  (json_int_t)twin->start));
+            json_array_append_new(
+                list, json_pack("{sI sI}", "storage", (json_int_t)twin->node->id, "start", (json_int_t)twin->start));
     }
     return list;
 }
@@ -82,12 +82,13 @@ static json_t *storage_json(const struct storage_node *storage, const GPtrArray 
     json_t *list = json_array();
     for (guint i = 0; i < views->len; i++)
         json_array_append_new(list, view_json(views->pdata[i]));
-    json_t *json = json_pack(
-        "{sI sO sI sb sI sI sI sI so so sI}", "id", (json_int_t)storage->id, "stack", site_stack_json(storage->origin.site),
-        "bytes", (json_int_t)storage->bytes, "bytes_vary", storage->bytes_vary, "reachable_bytes",
-        (json_int_t)MIN(storage->bytes, storage->least_reachable), "peak_live", (json_int_t)storage->peak_live,
-        "released", (json_int_t)storage->released, "pid", (json_int_t)storage->pid, "twins", twins_json(storage), "views",
-        list, "views_left_out", (json_int_t)(storage->views_left_out + storage->views->len - views->len));
+    json_t *json =
+        json_pack("{sI sO sI sb sI sI sI sI so so sI}", "id", (json_int_t)storage->id, "stack",
+                  site_stack_json(storage->origin.site), "bytes", (json_int_t)storage->bytes, "bytes_vary",
+                  storage->bytes_vary, "reachable_bytes", (json_int_t)MIN(storage->bytes, storage->least_reachable),
+                  "peak_live", (json_int_t)storage->peak_live, "released", (json_int_t)storage->released, "pid",
+                  (json_int_t)storage->pid, "twins", twins_json(storage), "views", list, "views_left_out",
+                  (json_int_t)(storage->views_left_out + storage->views->len - views->len));
     describe_life(json, &storage->origin, storage->count, storage->died);
     describe_device(json, storage->device, storage->is_borrowed);
     describe_links(json, views);
@@ -154,6 +155,6 @@ json_t *graph_json(struct graph *graph)
         views_left_out -= views->len;
         json_array_append_new(list, storage_json(storage, views));
     }
-    return json_pack("{so sI sI}", "storages", list, "storages_left_out", (json_int_t)storages_left_out, "views_left_out",
-                     (json_int_t)views_left_out);
+    return json_pack("{so sI sI}", "storages", list, "storages_left_out", (json_int_t)storages_left_out,
+                     "views_left_out", (json_int_t)views_left_out);
 }

@@ -35,7 +35,8 @@ static bool create_folder(struct live *live)
 {
     g_autofree char *scratch = g_canonicalize_filename(g_get_tmp_dir(), NULL);
     live->folder = g_build_filename(scratch, "stridescope-XXXXXX", NULL);
-    if (!g_mkdtemp(live->folder) || (live->lock_fd = create_file(live, ANALYZER_FILE)) < 0 || flock(live->lock_fd, LOCK_EX))
+    if (!g_mkdtemp(live->folder) || (live->lock_fd = create_file(live, ANALYZER_FILE)) < 0 ||
+        flock(live->lock_fd, LOCK_EX))
         return false;
     return !live->options->should_halt || close(create_file(live, HALT_FILE)) == 0;
 }
@@ -45,11 +46,15 @@ struct live *live_create(struct analysis *analysis, const struct ring_options *o
     if (options->keep_folder && !archive_prepare_folder(options->keep_folder, error))
         return NULL;
     g_autoptr(Live) live = g_new(struct live, 1);
-    *live = (struct live){analysis, options, NULL, -1, inotify_init1(IN_NONBLOCK | IN_CLOEXEC),
+    *live = (struct live){analysis,
+                          options,
+                          NULL,
+                          -1,
+                          inotify_init1(IN_NONBLOCK | IN_CLOEXEC),
                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     if (!create_folder(live)) {
-        g_set_error(error, STRIDESCOPE_ERROR, STATUS_CANNOT_WRITE, "cannot make a scratch folder in %s: %s (set TMPDIR)",
-                    g_get_tmp_dir(), g_strerror(errno));
+        g_set_error(error, STRIDESCOPE_ERROR, STATUS_CANNOT_WRITE,
+                    "cannot make a scratch folder in %s: %s (set TMPDIR)", g_get_tmp_dir(), g_strerror(errno));
         return NULL;
     }
     if (inotify_add_watch(live->watch_fd, live->folder, IN_MOVED_TO | IN_ATTRIB | IN_CLOSE_WRITE) < 0) {

@@ -1,16 +1,57 @@
 analyzer_sources = files(
+  'analysis.c',
+  'archive.c',
+  'calls.c',
   'catalog.c',
-)
-analyzer_dependencies = [glib, jansson]
-
-analyzer_sources += files(
+  'clocks.c',
+  'decoder.c',
+  'describe.c',
+  'findings.c',
+  'geometry.c',
+  'graph.c',
+  'graph_json.c',
+  'live.c',
+  'memory.c',
+  'places.c',
+  'process.c',
+  'project.c',
+  'replay.c',
+  'ring.c',
+  'sites.c',
+  'span_index.c',
+  'storages.c',
+  'stream_reader.c',
   'symbols.c',
   'symbols_elf.c',
   'symbols_module.c',
   'symbols_ranges.c',
   'symbols_tail_calls.c',
+  'views.c',
+  'rules/clobber.c',
+  'rules/dtypealias.c',
+  'rules/fanout.c',
+  'rules/lostwrite.c',
+  'rules/outgrow.c',
+  'rules/overlap.c',
+  'rules/pinned.c',
+  'rules/race.c',
+  'rules/readonly.c',
+  'rules/rules.c',
+  'rules/saved.c',
+  'rules/selfoverlap.c',
+  'rules/stale.c',
+  'rules/swap.c',
 )
-analyzer_dependencies += [dependency('libdw'), dependency('libelf'), dependency('zlib'), cc.find_library('stdc++')]
+analyzer_dependencies = [
+  glib,
+  jansson,
+  solver_dep,
+  dependency('libdw'),
+  dependency('libelf'),
+  dependency('libzstd'),
+  dependency('zlib'),
+  cc.find_library('stdc++'),
+]
 
 analyzer_dep = declare_dependency(
   link_with: static_library(

@@ -13,7 +13,7 @@
 #include "analyzer/span_index.h"
 #include "tracer/events.h"
 
-#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
+#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 struct host {
     const char *name, *version, *problem; /* interned; `problem` may be NULL */
@@ -33,7 +33,7 @@ struct moment {
     const struct operator_info *op; /* NULL if no operation was seen to do it */
     struct site *site;
     const char *test; /* interned; may be NULL */
-    uint64_t time; /* counts the process's operations */
+    uint64_t time;    /* counts the process's operations */
     uint32_t thread;
 };
 
@@ -138,7 +138,7 @@ struct process {
     struct stream_identity identity;
     uint64_t time;
     bool is_exiting;
-    bool is_over; /* what is released now was alive when the stream ended */
+    bool is_over;             /* what is released now was alive when the stream ended */
     uint64_t last_blind_time; /* of the last thing that could not be checked */
     uint64_t storage_count, view_count, write_count;
 

@@ -21,7 +21,8 @@ struct places {
 static guint hash_place(gconstpointer key)
 {
     const struct place *place = key;
-    return g_direct_hash(place->file) * 31 + g_direct_hash(place->function) + (guint)place->line + (guint)place->address;
+    return g_direct_hash(place->file) * 31 + g_direct_hash(place->function) + (guint)place->line +
+           (guint)place->address;
 }
 
 static gboolean places_equal(gconstpointer first, gconstpointer second)
@@ -40,8 +41,9 @@ static void free_place(gpointer place)
 struct places *places_create(const struct project *project)
 {
     struct places *places = g_new(struct places, 1);
-    *places = (struct places){project, symbols_create(), g_hash_table_new_full(hash_place, places_equal, free_place, NULL),
-                              g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    *places =
+        (struct places){project, symbols_create(), g_hash_table_new_full(hash_place, places_equal, free_place, NULL),
+                        g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return places;
 }
 
@@ -57,13 +59,13 @@ static json_t *place_json(const struct place *place)
 {
     json_t *json = json_object();
     if (place->file)
-        json_object_set_new(json, "file", json_text(place->file));
+        json_object_set_new(json, "file", text_from_bytes(place->file));
     if (place->line)
         json_object_set_new(json, "line", json_integer(place->line));
     if (place->function)
-        json_object_set_new(json, "function", json_text(place->function));
+        json_object_set_new(json, "function", text_from_bytes(place->function));
     if (place->module && !place->file) {
-        json_object_set_new(json, "module", json_text(place->module));
+        json_object_set_new(json, "module", text_from_bytes(place->module));
         json_object_set_new(json, "address", json_sprintf("0x%" PRIx64, place->address));
     }
     json_object_set_new(json, "own", json_boolean(place->claim != NOT_OWN));
@@ -111,12 +113,13 @@ static struct place *python_place(struct places *places, const struct frame *fra
     struct file *file = file_at(places, frame->place);
     g_autofree char *contents = NULL;
     gsize length;
-    if (frame->source_hash && file->exists && !file->hash && g_file_get_contents(frame->place, &contents, &length, NULL))
+    if (frame->source_hash && file->exists && !file->hash &&
+        g_file_get_contents(frame->place, &contents, &length, NULL))
         file->hash = XXH3_64bits(contents, length);
-    return intern_place(places, (struct place){file->name, frame->detail, .line = (int)(frame->line & INT32_MAX),
-                                               .claim = claim_of_source(file),
-                                               .changed = file->hash && frame->source_hash &&
-                                                          file->hash != frame->source_hash});
+    return intern_place(
+        places, (struct place){file->name, frame->detail, .line = (int)(frame->line & INT32_MAX),
+                               .claim = claim_of_source(file),
+                               .changed = file->hash && frame->source_hash && file->hash != frame->source_hash});
 }
 
 static struct place *native_place(struct places *places, const struct source_frame *frame)
@@ -142,7 +145,8 @@ GPtrArray *places_of_frames(struct places *places, const struct frame *const *fr
     struct native_address addresses[STACK_MAX_FRAMES];
     size_t native = 0;
     for (; native < count && frames[native]->native; native++)
-        addresses[native] = (struct native_address){frames[native]->place, frames[native]->detail, frames[native]->position};
+        addresses[native] =
+            (struct native_address){frames[native]->place, frames[native]->detail, frames[native]->position};
     if (native) {
         g_autoptr(GArray) resolved = symbols_resolve(places->symbols, addresses, native);
         for (guint i = 0; i < resolved->len; i++)

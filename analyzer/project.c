@@ -6,11 +6,17 @@
 
 /* Where installed and generated code lies. A pattern is matched against the path below the root, if it is there. */
 static const char *const installed_patterns[] = {
-    "*/site-packages/*",   "*/dist-packages/*",         "*/lib/python3.[0-9]*/*", "*/lib64/python3.[0-9]*/*",
-    "*/torchinductor_*/*", "*/stridescope/__init__.py", "*/.cache/*",             "<frozen *",
+    "*/site-packages/*",
+    "*/dist-packages/*",
+    "*/lib/python3.[0-9]*/*",
+    "*/lib64/python3.[0-9]*/*",
+    "*/torchinductor_*/*",
+    "*/stridescope/__init__.py",
+    "*/.cache/*",
+    "<frozen *",
 };
-static const char *const system_folders[] = {"/lib/",         "/lib64/",           "/usr/lib/",
-                                             "/usr/lib64/",   "/usr/local/lib/",   "/usr/local/include/",
+static const char *const system_folders[] = {"/lib/",         "/lib64/",         "/usr/lib/",
+                                             "/usr/lib64/",   "/usr/local/lib/", "/usr/local/include/",
                                              "/usr/include/", "/usr/share/"};
 
 /* The rest of the path from its slash on, or NULL if the file is not below the root. */

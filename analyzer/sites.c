@@ -84,8 +84,8 @@ const struct frame *sites_frame(struct sites *sites, const struct frame_record *
                                 const char *detail)
 {
     struct frame *frame = g_new(struct frame, 1);
-    *frame = (struct frame){g_intern_string(place), g_intern_string(detail), record->position,
-                            record->source_hash,    record->line,            record->native};
+    *frame = (struct frame){g_intern_string(place), g_intern_string(detail), record->position, record->source_hash,
+                            record->line,           record->native};
     return intern(sites->frames, frame);
 }
 
@@ -123,7 +123,7 @@ static guint count_library_places(const struct sites *sites, const GPtrArray *pl
 void site_resolve(struct site *site)
 {
     site->places = places_of_frames(site->sites->places, site->frames, site->frame_count);
-    const struct place **list = (const void *)site->places->pdata;
+    const struct place **list = (void *)site->places->pdata;
     guint count = site->places->len, library = count_library_places(site->sites, site->places);
 
     /* A program that annotates its own main() has no caller to point at. */
@@ -170,10 +170,4 @@ json_t *site_stack_json(struct site *site)
             json_array_append(site->json, ((struct place *)site->places->pdata[i])->json);
     }
     return site->json;
-}
-
-json_t *json_text(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
 }

@@ -9,6 +9,7 @@
 #include <glib.h>
 #include <jansson.h>
 
+#include "analyzer/document.h"
 #include "analyzer/project.h"
 #include "tracer/events.h"
 
@@ -71,6 +72,3 @@ bool sites_share_lines(struct site *a, struct site *b);
 /* Borrowed references. */
 json_t *site_location_json(struct site *site);
 json_t *site_stack_json(struct site *site);
-
-/* A JSON string of any bytes: what is not UTF-8 is replaced. */
-json_t *json_text(const char *text);

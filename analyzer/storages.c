@@ -41,7 +41,8 @@ static void lose_bytes(struct process *process, struct storage *storage, struct 
  * Storages that borrowed the owner's bytes are left dangling. `held_until` is when it was last seen to hold them: one
  * that came later may be a stranger at an address that was already free.
  */
-static void strand_borrowers(struct process *process, const struct storage *owner, uint64_t held_until, struct loss loss)
+static void strand_borrowers(struct process *process, const struct storage *owner, uint64_t held_until,
+                             struct loss loss)
 {
     if (!owner->memory || owner->flags & STORAGE_BORROWED)
         return;

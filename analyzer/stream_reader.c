@@ -10,7 +10,11 @@
 #include "analyzer/decoder.h"
 #include "analyzer/error.h"
 
-enum { BUFFER_WORDS = 4 * RECORD_MAX_WORDS, INPUT_BYTES = 1 << 16, HEADER_WORDS = STREAM_HEADER_BYTES / sizeof(uint64_t) };
+enum {
+    BUFFER_WORDS = 4 * RECORD_MAX_WORDS,
+    INPUT_BYTES = 1 << 16,
+    HEADER_WORDS = STREAM_HEADER_BYTES / sizeof(uint64_t)
+};
 
 #define CUT_SHORT "its trace is cut short"
 #define DAMAGED "its trace is damaged"

@@ -203,6 +203,7 @@ const char *dtype_name(uint8_t kind, int64_t itemsize)
     static const char *const kinds[] = {"bits", "bool", "int", "uint", "float", "bfloat", "complex"};
     if (kind == STRIDESCOPE_BOOL)
         return "bool";
-    g_autofree char *name = g_strdup_printf("%s%" G_GINT64_FORMAT, kinds[kind < G_N_ELEMENTS(kinds) ? kind : 0], itemsize * 8);
+    g_autofree char *name =
+        g_strdup_printf("%s%" G_GINT64_FORMAT, kinds[kind < G_N_ELEMENTS(kinds) ? kind : 0], itemsize * 8);
     return g_intern_string(name);
 }

@@ -50,7 +50,8 @@ static const struct argp parser = {
     .options =
         (const struct argp_option[]){
             {"trace", OPTION_TRACE, "DIR", 0, "Also keep the events in DIR, in place of an earlier trace"},
-            {"halt", OPTION_HALT, NULL, 0, "Raise SIGTRAP before the first write that one operation shows to be an error"},
+            {"halt", OPTION_HALT, NULL, 0,
+             "Raise SIGTRAP before the first write that one operation shows to be an error"},
             {0},
         },
     .parser = parse_option,

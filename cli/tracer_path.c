@@ -19,8 +19,8 @@ char *tracer_path(GError **error)
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
             return g_steal_pointer(&path);
     }
-    g_set_error(error, STRIDESCOPE_ERROR, STATUS_NO_VERDICT, "the installation is incomplete: %s/%s/%s is missing", base,
-                folders[0], TRACER_FILE_NAME);
+    g_set_error(error, STRIDESCOPE_ERROR, STATUS_NO_VERDICT, "the installation is incomplete: %s/%s/%s is missing",
+                base, folders[0], TRACER_FILE_NAME);
     return NULL;
 }
 
@@ -36,7 +36,7 @@ char *tracer_preload_path(const char *folder, GError **error)
         (g_strcmp0(target, path) == 0 || (g_mkdir_with_parents(folder, 0700) == 0 && symlink(path, link) == 0)))
         return g_steal_pointer(&link);
     g_set_error(error, STRIDESCOPE_ERROR, STATUS_CANNOT_WRITE,
-                "LD_PRELOAD cannot name %s, which has a space or a colon, and %s cannot stand in for it: %s", path, link,
-                g_strerror(errno));
+                "LD_PRELOAD cannot name %s, which has a space or a colon, and %s cannot stand in for it: %s", path,
+                link, g_strerror(errno));
     return NULL;
 }

@@ -20,12 +20,6 @@ json_t *member_ensure(json_t *object, const char *key, json_t *(*create)(void))
     return json_object_get(object, key);
 }
 
-json_t *text_from_bytes(const char *bytes)
-{
-    g_autofree char *valid = g_utf8_make_valid(bytes, -1);
-    return json_string_nocheck(valid);
-}
-
 const char *frame_path(const json_t *frame)
 {
     const char *file = text_of(frame, "file");

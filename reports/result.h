@@ -5,13 +5,12 @@
 #pragma once
 
 #include "analyzer/catalog.h"
+#include "analyzer/document.h"
 
 #include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-enum { RESULT_SCHEMA = 1 };
 
 /* Declares `item`, and `item_index` beside it. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare
@@ -48,9 +47,6 @@ void count_add(json_t *object, const char *key, int64_t amount);
 
 /* The container under `key`, which `create` (json_array or json_object) makes if it is missing. */
 json_t *member_ensure(json_t *object, const char *key, json_t *(*create)(void));
-
-/* Any bytes as a JSON string, with U+FFFD for what is not UTF-8. */
-json_t *text_from_bytes(const char *bytes);
 
 /* The file of a frame, else its module, else "". */
 const char *frame_path(const json_t *frame);

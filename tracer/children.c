@@ -70,7 +70,8 @@ static struct survey survey_of(strings environment)
             survey.preload = entry + sizeof PRELOAD_VARIABLE;
         survey.has_folder |= sets(entry, LIVE_VARIABLE) || sets(entry, TRACE_VARIABLE);
     }
-    survey.preload_bytes = sizeof PRELOAD_VARIABLE + strlen(survey.preload) + 2 + (tracer_path ? strlen(tracer_path) : 0);
+    survey.preload_bytes =
+        sizeof PRELOAD_VARIABLE + strlen(survey.preload) + 2 + (tracer_path ? strlen(tracer_path) : 0);
     return survey;
 }
 
@@ -96,9 +97,9 @@ static char *const *complete(strings environment, const struct survey *survey, c
 }
 
 /* Replaces `environment` by one that has the tracer's variables, and lives until the function returns. */
-#define KEEP_TRACED(environment)                                       \
-    struct survey survey = survey_of(environment);                     \
-    char *entries[survey.count + 3], preload[survey.preload_bytes];    \
+#define KEEP_TRACED(environment)                                    \
+    struct survey survey = survey_of(environment);                  \
+    char *entries[survey.count + 3], preload[survey.preload_bytes]; \
     (environment) = complete(environment, &survey, entries, preload)
 
 EXPORT int execve(const char *path, strings argv, strings envp)
@@ -167,14 +168,14 @@ static int exec_list(typeof(execve) *exec, const char *path, const char *first, 
     return exec(path, argv, has_environment ? va_arg(rest, char *const *) : environ);
 }
 
-#define DEFINE_EXEC_LIST(name, exec, has_environment)                       \
-    EXPORT int name(const char *path, const char *arg, ...)                 \
-    {                                                                       \
-        va_list rest;                                                       \
-        va_start(rest, arg);                                                \
-        int outcome = exec_list(exec, path, arg, rest, has_environment);    \
-        va_end(rest);                                                       \
-        return outcome;                                                     \
+#define DEFINE_EXEC_LIST(name, exec, has_environment)                    \
+    EXPORT int name(const char *path, const char *arg, ...)              \
+    {                                                                    \
+        va_list rest;                                                    \
+        va_start(rest, arg);                                             \
+        int outcome = exec_list(exec, path, arg, rest, has_environment); \
+        va_end(rest);                                                    \
+        return outcome;                                                  \
     }
 
 DEFINE_EXEC_LIST(execl, execve, false)

@@ -29,9 +29,9 @@ static bool strides_nest(const struct ss_layout *layout)
     return true;
 }
 
-#define for_each_operand(operand, batch)                                                                 \
-    for (const struct operand_record *operand = (const void *)((batch)->words + BEGIN_WORDS);            \
-         (const uint64_t *)(operand) < (batch)->words + (batch)->used;                                   \
+#define for_each_operand(operand, batch)                                                      \
+    for (const struct operand_record *operand = (const void *)((batch)->words + BEGIN_WORDS); \
+         (const uint64_t *)(operand) < (batch)->words + (batch)->used;                        \
          (operand) = (const void *)((const uint64_t *)(operand) + operand_words(operand)))
 
 static bool is_suspicious_write(const struct batch *batch, const struct operand_record *written)
@@ -40,7 +40,8 @@ static bool is_suspicious_write(const struct batch *batch, const struct operand_
     struct ss_span span, other_span;
     if (!ss_layout_span(&layout, &span) || span.begin == span.end)
         return false;
-    for_each_operand(other, batch) {
+    for_each_operand(other, batch)
+    {
         struct ss_layout other_layout = operand_layout(other);
         if (other != written && ss_layout_span(&other_layout, &other_span) && ss_spans_meet(span, other_span))
             return true;
@@ -50,9 +51,8 @@ static bool is_suspicious_write(const struct batch *batch, const struct operand_
 
 bool batch_is_suspicious(const struct batch *batch)
 {
-    for_each_operand(operand, batch)
-        if (operand->use & STRIDESCOPE_WRITE && is_suspicious_write(batch, operand))
-            return true;
+    for_each_operand(operand,
+                     batch) if (operand->use & STRIDESCOPE_WRITE && is_suspicious_write(batch, operand)) return true;
     return batch->spilled;
 }
 

@@ -81,8 +81,8 @@ static int on_pthread_create(pthread_t *handle, const pthread_attr_t *attributes
 
 static bool is_visible_to_us(const struct dl_phdr_info *module)
 {
-    static const char *const runtimes[] = {"/libgomp", "/libomp",     "/libiomp",  "/libtbb",
-                                           "/libc.so", "/ld-linux",   "san.so",    "malloc"};
+    static const char *const runtimes[] = {"/libgomp", "/libomp",   "/libiomp", "/libtbb",
+                                           "/libc.so", "/ld-linux", "san.so",   "malloc"};
     for (size_t i = 0; i < sizeof runtimes / sizeof *runtimes; i++)
         if (strstr(module->dlpi_name, runtimes[i]))
             return false;

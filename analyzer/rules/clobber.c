@@ -45,7 +45,8 @@ static void report(const struct operation *operation, const struct access *read,
     if (!finding_is_new(finding))
         return;
 
-    g_autofree char *name = victim->label ? g_strdup_printf("`%s`, an older view", victim->label) : g_strdup("an older view");
+    g_autofree char *name =
+        victim->label ? g_strdup_printf("`%s`, an older view", victim->label) : g_strdup("an older view");
     finding_say(finding, "%s also changes %s of the same bytes, which %s reads later", write->at.op->name, name,
                 operation->at.op->name);
     finding_view(finding, write->view, "write", "written");
@@ -68,7 +69,8 @@ void clobber_check(const struct operation *operation, const struct access *read)
     if (memory->last_write <= since || !victim->id)
         return;
 
-    for (const struct deed *write = memory->writes.deeds; write < memory->writes.deeds + memory->writes.count; write++) {
+    for (const struct deed *write = memory->writes.deeds; write < memory->writes.deeds + memory->writes.count;
+         write++) {
         struct ss_witness witness;
         if (write->at.time > since && !view_goes_by(write->view, write->at.site, victim) &&
             !view_goes_by(read->view, operation->at.site, view_name_at(write->view, write->at.site)) &&

@@ -19,7 +19,8 @@ void dtypealias_check(const struct operation *operation, struct view *view)
     struct finding *finding = finding_count(operation->process, RULE_DTYPEALIAS, &operation->at);
     if (!finding_is_new(finding))
         return;
-    finding_say(finding, "%s views %s data as %s: the bits are reinterpreted, not converted, and both share one storage",
+    finding_say(finding,
+                "%s views %s data as %s: the bits are reinterpreted, not converted, and both share one storage",
                 operation->at.op->name, dtype_name(source->kind, source->layout.itemsize),
                 dtype_name(view->kind, view->layout.itemsize));
     finding_doubt(finding, likelihood_of(view, source));
@@ -27,5 +28,6 @@ void dtypealias_check(const struct operation *operation, struct view *view)
     finding_view(finding, source, "other", "its source");
     finding_origin(finding, source, "the source");
     finding_step(finding, &operation->at, "it was viewed as another type");
-    finding_advise(finding, "To convert the values, use `to(dtype)`. To save both tensors, `clone()` one of them first.");
+    finding_advise(finding,
+                   "To convert the values, use `to(dtype)`. To save both tensors, `clone()` one of them first.");
 }

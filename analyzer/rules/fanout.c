@@ -9,7 +9,8 @@ static bool is_tolerated(const struct access *first, const struct access *second
     if (both & STRIDESCOPE_MAY_REPEAT && first->parameter == second->parameter)
         return true;
     /* Such as a swap of a vector with itself. */
-    return both & STRIDESCOPE_MAY_BE_OUTPUT && first->item == second->item && views_are_identical(first->view, second->view);
+    return both & STRIDESCOPE_MAY_BE_OUTPUT && first->item == second->item &&
+           views_are_identical(first->view, second->view);
 }
 
 void fanout_check(const struct operation *operation, const struct access *first, const struct access *second)
@@ -21,11 +22,14 @@ void fanout_check(const struct operation *operation, const struct access *first,
     if (!finding_is_new(finding))
         return;
 
-    g_autofree char *first_name = describe_parameter(operation, first), *second_name = describe_parameter(operation, second);
-    finding_say(finding, "%s writes both `%s` and `%s`, which share bytes", operation->at.op->name, first_name, second_name);
+    g_autofree char *first_name = describe_parameter(operation, first),
+                    *second_name = describe_parameter(operation, second);
+    finding_say(finding, "%s writes both `%s` and `%s`, which share bytes", operation->at.op->name, first_name,
+                second_name);
     finding_operand(finding, operation, first);
     finding_operand(finding, operation, second);
     finding_witness(finding, &witness, first_name, second_name, ", so it is written twice");
     if (first->item && views_are_identical(first->view, second->view))
-        finding_advise(finding, "List each tensor once. A weight that two modules share is easily passed to an optimizer twice.");
+        finding_advise(
+            finding, "List each tensor once. A weight that two modules share is easily passed to an optimizer twice.");
 }

@@ -1,5 +1,6 @@
 /*
- * lostwrite: the user's code takes a copy for a view, as in `x[mask][0] = 1`, writes into it, and nothing ever reads it.
+ * lostwrite: the user's code takes a copy for a view, as in `x[mask][0] = 1`, writes into it, and nothing ever reads
+ * it.
  *
  * The copy must be written on the line that made it, or else the program must go on to read the original.
  */
@@ -50,7 +51,8 @@ static bool is_lost(const struct process *process, const struct storage *storage
 {
     const struct deed *write = &storage->temporary->write;
     /* What could not be checked may have read it, and so may a twin. */
-    if (!write->view || process->last_blind_time > write->at.time || (storage->memory && storage->memory->storages.length > 1))
+    if (!write->view || process->last_blind_time > write->at.time ||
+        (storage->memory && storage->memory->storages.length > 1))
         return false;
     return (!process->is_over && sites_share_location(write->at.site, storage->origin.site)) ||
            storage->temporary->original->storage->last_read > write->at.time;

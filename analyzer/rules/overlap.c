@@ -29,13 +29,15 @@ static struct ss_layout part_of(const struct ss_layout *layout, const struct box
 {
     for (int dim = 0; dim < layout->rank; dim++)
         sizes[dim] = box->to[dim] - box->from[dim];
-    return (struct ss_layout){layout_address(layout, box->from), layout->itemsize, layout->rank, sizes, layout->strides};
+    return (struct ss_layout){layout_address(layout, box->from), layout->itemsize, layout->rank, sizes,
+                              layout->strides};
 }
 
 static enum ss_verdict boxes_meet(const struct search *search, const struct box *written, const struct box *read)
 {
     int64_t written_sizes[SS_MAX_RANK], read_sizes[SS_MAX_RANK];
-    struct ss_layout a = part_of(&search->written, written, written_sizes), b = part_of(&search->read, read, read_sizes);
+    struct ss_layout a = part_of(&search->written, written, written_sizes),
+                     b = part_of(&search->read, read, read_sizes);
     enum ss_verdict verdict = ss_overlap(&a, &b, SS_DEFAULT_WORK, search->witness);
     for (int dim = 0; verdict == SS_OVERLAP && dim < a.rank; dim++) {
         search->witness->first[dim] += written->from[dim];
@@ -102,7 +104,8 @@ static bool pairs_by_index(const struct access *written, const struct access *re
            read->view->layout.itemsize == written->view->layout.itemsize;
 }
 
-/* On SS_OVERLAP, `order` says whether the byte is read for a later index (1), an earlier one (-1), or neither is known. */
+/* On SS_OVERLAP, `order` says whether the byte is read for a later index (1), an earlier one (-1), or neither is known.
+ */
 static enum ss_verdict find_hazard(const struct operation *operation, const struct access *written,
                                    const struct access *read, struct ss_witness *witness, int *order)
 {
@@ -136,7 +139,8 @@ void overlap_check(const struct operation *operation, const struct access *writt
 {
     struct ss_witness witness;
     int order;
-    if (read->use & STRIDESCOPE_MAY_OVERLAP || !is_proven(operation, find_hazard(operation, written, read, &witness, &order)))
+    if (read->use & STRIDESCOPE_MAY_OVERLAP ||
+        !is_proven(operation, find_hazard(operation, written, read, &witness, &order)))
         return;
     struct finding *finding = finding_count(operation->process, RULE_OVERLAP, &operation->at);
     if (!finding_is_new(finding))
@@ -148,7 +152,8 @@ void overlap_check(const struct operation *operation, const struct access *writt
         ", read later",
     };
     g_autofree char *target = describe_parameter(operation, written), *source = describe_parameter(operation, read);
-    finding_say(finding, "%s writes `%s` over bytes that it also reads as `%s`", operation->at.op->name, target, source);
+    finding_say(finding, "%s writes `%s` over bytes that it also reads as `%s`", operation->at.op->name, target,
+                source);
     finding_operand(finding, operation, written);
     finding_operand(finding, operation, read);
     finding_witness(finding, &witness, "the destination", "the source", remarks[order + 1]);

@@ -96,14 +96,16 @@ static void report(struct process *process, const struct storage *storage)
                 moment_name(&pin->keeper->origin), large);
     finding_view(finding, pin->keeper, "other", "the small view");
     finding_step(finding, &storage->origin, "the storage was allocated");
-    finding_step(finding, &pin->keeper->origin, "the small view was made, and it outlives the tensor that it came from");
+    finding_step(finding, &pin->keeper->origin,
+                 "the small view was made, and it outlives the tensor that it came from");
 }
 
 static void check_pile(struct process *process, const struct pile *pile)
 {
     if (pile->pins.length < PILE_COUNT || pile->wasted_bytes < PILE_BYTES)
         return;
-    for (const GList *link = pile->pins.tail; link && !((struct storage *)link->data)->pin->is_reported; link = link->prev)
+    for (const GList *link = pile->pins.tail; link && !((struct storage *)link->data)->pin->is_reported;
+         link = link->prev)
         report(process, link->data);
 }
 

@@ -16,7 +16,8 @@ static bool supersedes(const struct deed *later, const struct deed *earlier)
 
 static void tell(struct finding *finding, const struct deed *deed, const char *remark)
 {
-    g_autofree char *text = g_strdup_printf("thread %u %s the bytes%s", deed->at.thread, is_write(deed) ? "wrote" : "read", remark);
+    g_autofree char *text =
+        g_strdup_printf("thread %u %s the bytes%s", deed->at.thread, is_write(deed) ? "wrote" : "read", remark);
     finding_step(finding, &deed->at, text);
 }
 
@@ -42,7 +43,8 @@ void race_check(const struct operation *operation, const struct access *access)
     if (thread->slot == UNWATCHED)
         return;
     struct log *log = &access->view->storage->memory->touches;
-    struct deed now = {access->view, NULL, operation->at, access->use, thread->slot, clock_epoch(thread->clock, thread->slot)};
+    struct deed now = {access->view, NULL,         operation->at,
+                       access->use,  thread->slot, clock_epoch(thread->clock, thread->slot)};
     for (const struct deed *before = log->deeds; before < log->deeds + log->count; before++) {
         struct ss_witness witness;
         if ((is_write(before) || is_write(&now)) && before->epoch > clock_epoch(thread->clock, before->slot) &&

@@ -21,7 +21,8 @@ void readonly_check_owner(const struct operation *operation, const struct access
 void readonly_check_frozen(const struct operation *operation, const struct access *written, const struct watch *watch)
 {
     struct ss_witness witness;
-    if (operation->at.time <= watch->since.time || !accesses_surely_meet(written, &(struct access){watch->view}, &witness))
+    if (operation->at.time <= watch->since.time ||
+        !accesses_surely_meet(written, &(struct access){watch->view}, &witness))
         return;
     struct finding *finding = finding_count(operation->process, RULE_READONLY, &operation->at);
     if (!finding_is_new(finding))

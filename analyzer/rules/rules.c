@@ -89,8 +89,9 @@ static struct view *source_of_copy(const struct operation *operation, const stru
 
 static bool overwrites(const struct deed *later, const struct deed *earlier)
 {
-    return later->view == earlier->view || (later->at.site == earlier->at.site && later->view->parent == earlier->view->parent &&
-                                            views_are_identical(later->view, earlier->view));
+    return later->view == earlier->view ||
+           (later->at.site == earlier->at.site && later->view->parent == earlier->view->parent &&
+            views_are_identical(later->view, earlier->view));
 }
 
 static void check_watches(const struct operation *operation, const struct access *written, struct memory *memory)

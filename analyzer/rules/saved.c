@@ -22,7 +22,8 @@ void saved_notice_write(const struct operation *operation, const struct access *
 {
     struct ss_witness witness;
     /* The first write after a keeping is the one to blame. */
-    if ((watch->overwrite.view && watch->overwritten_ticket == watch->ticket) || operation->at.time <= watch->since.time ||
+    if ((watch->overwrite.view && watch->overwritten_ticket == watch->ticket) ||
+        operation->at.time <= watch->since.time ||
         !accesses_surely_meet(written, &(struct access){watch->view}, &witness))
         return;
     deed_set(&watch->overwrite, &(struct deed){written->view, .at = operation->at});
@@ -42,7 +43,8 @@ void saved_recall(struct process *process, struct view *view, const struct momen
     if (!finding_is_new(finding))
         return;
 
-    finding_say(finding, "%s overwrites a tensor that was saved for backward, through an alias that autograd does not follow",
+    finding_say(finding,
+                "%s overwrites a tensor that was saved for backward, through an alias that autograd does not follow",
                 write->at.op->name);
     finding_view(finding, write->view, "write", "the alias");
     finding_view(finding, view, "read", "the saved tensor");

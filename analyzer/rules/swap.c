@@ -48,7 +48,8 @@ static bool was_meant_as_swap(const struct operation *operation, const struct de
         return true;
     /* a.copy_(b); b.copy_(a), where `a` held data and nothing else can have edited it. */
     const struct storage *storage = taken->storage;
-    bool is_scratch = storage != copy->source->storage && storage->origin.op && storage->origin.op->traits & TRAIT_MAKES_SCRATCH;
+    bool is_scratch =
+        storage != copy->source->storage && storage->origin.op && storage->origin.op->traits & TRAIT_MAKES_SCRATCH;
     return operation->thread->last_data_operation == copy->at.time && !is_scratch && !storage->has_escaped &&
            !(storage->flags & STORAGE_BORROWED) &&
            site_location(copy->at.site)->function == site_location(operation->at.site)->function &&
@@ -65,14 +66,16 @@ void swap_check(const struct operation *operation, const struct access *written,
     if (!finding_is_new(finding))
         return;
 
-    finding_say(finding, "%s copies back from a view that the opposite copy has just overwritten, so both sides end up equal",
+    finding_say(finding,
+                "%s copies back from a view that the opposite copy has just overwritten, so both sides end up equal",
                 operation->at.op->name);
     finding_view(finding, copy->view, "write", "first destination");
     finding_view(finding, written->view, "write", "second destination");
     finding_view(finding, taken, "read", "second source");
     struct ss_witness witness;
     if (views_meet(copy->view, taken, &witness) == SS_OVERLAP)
-        finding_witness(finding, &witness, "the first destination", "the second source", ", which is a view and not a copy");
+        finding_witness(finding, &witness, "the first destination", "the second source",
+                        ", which is a view and not a copy");
     finding_origin(finding, taken, "the view that should keep the old values");
     finding_step(finding, &copy->at, "its bytes were overwritten");
     finding_step(finding, &operation->at, "it was copied back, with the new values");

@@ -34,40 +34,40 @@ typedef struct {
 /* Offsets in a type object. */
 enum { TYPE_NAME = 24, TYPE_BASICSIZE = 32, TYPE_DEALLOC = 48, TYPE_BASE = 256 };
 
-#define PYTHON_SYMBOLS(FUNCTION, OBJECT)                                              \
-    FUNCTION(void, Py_DecRef, PyObject *)                                             \
-    FUNCTION(const char *, Py_GetVersion, void)                                       \
-    FUNCTION(void, PyBuffer_Release, Py_buffer *)                                     \
-    FUNCTION(PyObject *, PyCFunction_NewEx, PyMethodDef *, PyObject *, PyObject *)    \
-    FUNCTION(int, PyCode_Addr2Line, void *, int)                                      \
-    FUNCTION(PyObject *, PyDict_GetItemString, PyObject *, const char *)              \
-    FUNCTION(void, PyErr_Clear, void)                                                 \
-    FUNCTION(void, PyErr_Fetch, PyObject **, PyObject **, PyObject **)                \
-    FUNCTION(void, PyErr_Restore, PyObject *, PyObject *, PyObject *)                 \
-    FUNCTION(int, PyGILState_Check, void)                                             \
-    FUNCTION(int, PyGILState_Ensure, void)                                            \
-    FUNCTION(void *, PyGILState_GetThisThreadState, void)                             \
-    FUNCTION(void, PyGILState_Release, int)                                           \
-    FUNCTION(PyObject *, PyImport_GetModuleDict, void)                                \
-    FUNCTION(PyObject *, PyImport_ImportModule, const char *)                         \
-    FUNCTION(void *, PyLong_AsVoidPtr, PyObject *)                                    \
-    FUNCTION(PyObject *, PyModule_GetDict, PyObject *)                                \
+#define PYTHON_SYMBOLS(FUNCTION, OBJECT)                                                   \
+    FUNCTION(void, Py_DecRef, PyObject *)                                                  \
+    FUNCTION(const char *, Py_GetVersion, void)                                            \
+    FUNCTION(void, PyBuffer_Release, Py_buffer *)                                          \
+    FUNCTION(PyObject *, PyCFunction_NewEx, PyMethodDef *, PyObject *, PyObject *)         \
+    FUNCTION(int, PyCode_Addr2Line, void *, int)                                           \
+    FUNCTION(PyObject *, PyDict_GetItemString, PyObject *, const char *)                   \
+    FUNCTION(void, PyErr_Clear, void)                                                      \
+    FUNCTION(void, PyErr_Fetch, PyObject **, PyObject **, PyObject **)                     \
+    FUNCTION(void, PyErr_Restore, PyObject *, PyObject *, PyObject *)                      \
+    FUNCTION(int, PyGILState_Check, void)                                                  \
+    FUNCTION(int, PyGILState_Ensure, void)                                                 \
+    FUNCTION(void *, PyGILState_GetThisThreadState, void)                                  \
+    FUNCTION(void, PyGILState_Release, int)                                                \
+    FUNCTION(PyObject *, PyImport_GetModuleDict, void)                                     \
+    FUNCTION(PyObject *, PyImport_ImportModule, const char *)                              \
+    FUNCTION(void *, PyLong_AsVoidPtr, PyObject *)                                         \
+    FUNCTION(PyObject *, PyModule_GetDict, PyObject *)                                     \
     FUNCTION(PyObject *, PyObject_CallMethod, PyObject *, const char *, const char *, ...) \
-    FUNCTION(PyObject *, PyObject_GetAttrString, PyObject *, const char *)            \
-    FUNCTION(int, PyObject_GetBuffer, PyObject *, Py_buffer *, int)                   \
-    FUNCTION(int, PySys_AddAuditHook, int (*)(const char *, PyObject *, void *), void *) \
-    FUNCTION(PyObject *, PyTuple_GetItem, PyObject *, ssize_t)                        \
-    FUNCTION(ssize_t, PyTuple_Size, PyObject *)                                       \
-    FUNCTION(int, PyType_IsSubtype, PyObject *, PyObject *)                           \
-    FUNCTION(const char *, PyUnicode_AsUTF8AndSize, PyObject *, ssize_t *)            \
-    FUNCTION(int, PyUnicode_CompareWithASCIIString, PyObject *, const char *)         \
-    FUNCTION(PyObject *, Py_BuildValue, const char *, ...)                            \
-    OBJECT(PyCFunction_Type)                                                          \
-    OBJECT(PyCode_Type)                                                               \
-    OBJECT(PyGetSetDescr_Type) \
-    OBJECT(PyMemoryView_Type)                                                         \
-    OBJECT(PyMethodDescr_Type)                                                        \
-    OBJECT(PyModule_Type)                                                             \
+    FUNCTION(PyObject *, PyObject_GetAttrString, PyObject *, const char *)                 \
+    FUNCTION(int, PyObject_GetBuffer, PyObject *, Py_buffer *, int)                        \
+    FUNCTION(int, PySys_AddAuditHook, int (*)(const char *, PyObject *, void *), void *)   \
+    FUNCTION(PyObject *, PyTuple_GetItem, PyObject *, ssize_t)                             \
+    FUNCTION(ssize_t, PyTuple_Size, PyObject *)                                            \
+    FUNCTION(int, PyType_IsSubtype, PyObject *, PyObject *)                                \
+    FUNCTION(const char *, PyUnicode_AsUTF8AndSize, PyObject *, ssize_t *)                 \
+    FUNCTION(int, PyUnicode_CompareWithASCIIString, PyObject *, const char *)              \
+    FUNCTION(PyObject *, Py_BuildValue, const char *, ...)                                 \
+    OBJECT(PyCFunction_Type)                                                               \
+    OBJECT(PyCode_Type)                                                                    \
+    OBJECT(PyGetSetDescr_Type)                                                             \
+    OBJECT(PyMemoryView_Type)                                                              \
+    OBJECT(PyMethodDescr_Type)                                                             \
+    OBJECT(PyModule_Type)                                                                  \
     OBJECT(_Py_FalseStruct)
 
 #define DECLARE_FUNCTION(result, name, ...) result (*name)(__VA_ARGS__);

@@ -50,7 +50,8 @@ void python_before_exit(void (*callback)(void))
     exit_callback = callback;
     PYTHON_OWNED PyObject *atexit = python_import("atexit");
     PYTHON_OWNED PyObject *function = py.PyCFunction_NewEx(&definition, NULL, NULL);
-    PYTHON_OWNED PyObject *result = atexit && function ? py.PyObject_CallMethod(atexit, "register", "O", function) : NULL;
+    PYTHON_OWNED PyObject *result =
+        atexit && function ? py.PyObject_CallMethod(atexit, "register", "O", function) : NULL;
     if (!result)
         py.PyErr_Clear();
 }

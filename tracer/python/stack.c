@@ -15,10 +15,10 @@ enum { NONE = -1, FIRST_MINOR = 10, FIRST_SHIM_OWNER = 3, EPOCH_BITS = 12 };
 
 /* Offsets from CPython's own headers. */
 static const struct frame_layout {
-    int cframe, current;                   /* in the thread state, or through its cframe */
+    int cframe, current;                    /* in the thread state, or through its cframe */
     int code, previous, instruction, owner; /* in a frame */
-    int bytecode, file, name;              /* in a code object */
-    int ascii, compact;                    /* where a string's characters begin */
+    int bytecode, file, name;               /* in a code object */
+    int ascii, compact;                     /* where a string's characters begin */
 } layouts[] = {
     {NONE, 24, 32, 24, 96, NONE, NONE, 104, 112, 48, 72}, /* 3.10, whose instruction is a number */
     {56, 8, 32, 48, 56, NONE, 184, 112, 120, 48, 72},     /* 3.11 */

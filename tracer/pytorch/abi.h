@@ -97,7 +97,7 @@ const char *torch_self_test(void);
 static inline const char *schema_of_record(const char *record)
 {
     return FIELD(bool, record, torch.record_schema + RECORD_HAS_SCHEMA) ? FIELD(char *, record, torch.record_schema)
-                                                                       : NULL;
+                                                                        : NULL;
 }
 
 static inline const char *schema_argument(const char *schema, size_t index)

@@ -5,7 +5,8 @@
 #include "tracer/pytorch/tensors.h"
 
 static const struct blind_spot opaque_operand = {
-    "opaque", "operands that are sparse, nested, quantized or under a torch.func transform such as vmap were not checked",
+    "opaque",
+    "operands that are sparse, nested, quantized or under a torch.func transform such as vmap were not checked",
     "Run the same code once on plain tensors to check it."};
 
 struct gathering {

@@ -15,7 +15,8 @@ const struct description descriptions[] = {
     {"empty empty_like empty_strided new_empty new_empty_strided zeros_like new_zeros clone",
      .traits = TRAIT_MAKES_SCRATCH},
     {"index reshape reshape_as flatten ravel contiguous to type_as flip fliplr flipud rot90 roll index_select "
-     "masked_select gather take", .traits = STRIDESCOPE_LOOKS_LIKE_VIEW},
+     "masked_select gather take",
+     .traits = STRIDESCOPE_LOOKS_LIKE_VIEW},
     {"copy_", "self", .remove = STRIDESCOPE_READ, .traits = STRIDESCOPE_COPIES},
     {"fill_ zero_", "self", STRIDESCOPE_MAY_REPEAT, STRIDESCOPE_READ},
     {"copy_ fill_ add sub mul div neg abs exp log sqrt pow sigmoid tanh relu where clamp lerp addcmul addcdiv maximum "

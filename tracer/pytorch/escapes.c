@@ -68,10 +68,8 @@ void hook_escapes(void)
         const char *name;
         struct pseudo_operator meaning;
     } methods[] = {
-        {"data_ptr", {"Tensor.data_ptr", USE_ESCAPES}},
-        {"const_data_ptr", {"Tensor.const_data_ptr", USE_ESCAPES}},
-        {"numpy", {"Tensor.numpy", USE_ESCAPES}},
-        {"untyped_storage", {"Tensor.untyped_storage", USE_ESCAPES}},
+        {"data_ptr", {"Tensor.data_ptr", USE_ESCAPES}},  {"const_data_ptr", {"Tensor.const_data_ptr", USE_ESCAPES}},
+        {"numpy", {"Tensor.numpy", USE_ESCAPES}},        {"untyped_storage", {"Tensor.untyped_storage", USE_ESCAPES}},
         {"tolist", {"Tensor.tolist", STRIDESCOPE_READ}},
     };
     static const struct pseudo_operator to_dlpack = {"torch.to_dlpack", USE_ESCAPES};

@@ -35,7 +35,7 @@ static struct loan {
     const char *storage;
     struct terms terms;
     UT_hash_handle hh;
-} *loans;
+} * loans;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool holds(const void *data, int64_t bytes, struct ss_span span)
@@ -181,7 +181,8 @@ static PyObject *on_from_buffer(const struct method_call *call)
         lend(tensor, terms_of_array(owner), &from_buffer);
     } else if (py.PyObject_GetBuffer(owner, &buffer, 0) == 0) {
         /* Bytes cannot move, and a memoryview stops its exporter from moving. */
-        bool is_fixed = owner->type == py.PyMemoryView_Type || strcmp(FIELD(char *, owner->type, TYPE_NAME), "bytes") == 0;
+        bool is_fixed =
+            owner->type == py.PyMemoryView_Type || strcmp(FIELD(char *, owner->type, TYPE_NAME), "bytes") == 0;
         struct terms terms = {is_fixed ? OWNER_UNKNOWN : OWNER_BUFFER, owner, .readonly = buffer.readonly};
         py.PyBuffer_Release(&buffer);
         lend(tensor, terms, &from_buffer);

@@ -83,7 +83,8 @@ static void apply(const struct description *description, struct torch_operator *
     op->traits |= description->traits;
     for (size_t i = 0; i < op->parameter_count; i++) {
         const char *role = argument_is_written(schema_argument(op->schema, i)) ? "<written>" : "<read>";
-        if (!has_word(description->parameters, role) && !has_word(description->parameters, parameter_name(op->schema, i)))
+        if (!has_word(description->parameters, role) &&
+            !has_word(description->parameters, parameter_name(op->schema, i)))
             continue;
         struct parameter *parameter = &op->parameters[i];
         parameter->use &= (uint16_t)~description->remove;

@@ -1,4 +1,5 @@
-/* Runs known operations on known tensors and finds them in PyTorch's objects. An unknown layout fails, never crashes. */
+/* Runs known operations on known tensors and finds them in PyTorch's objects. An unknown layout fails, never crashes.
+ */
 #include <dlfcn.h>
 #include <string.h>
 
@@ -19,10 +20,10 @@ static const char *failure;
     } while (0)
 
 /* Sets `field` to the first `offset` for which `condition` holds. */
-#define DISCOVER(field, condition, what)                                       \
-    for (int offset = 8; offset < SEARCHED_BYTES && !(field); offset += 8)     \
-        if (condition)                                                         \
-            (field) = offset;                                                  \
+#define DISCOVER(field, condition, what)                                   \
+    for (int offset = 8; offset < SEARCHED_BYTES && !(field); offset += 8) \
+        if (condition)                                                     \
+            (field) = offset;                                              \
     REQUIRE(field, what)
 
 void *torch_symbol(const char *name)
@@ -156,11 +157,13 @@ static bool check_geometry(void)
 static bool check_permute(const char *record, const char *name)
 {
     DISCOVER(torch.record_schema, peek(peek(record, offset), SCHEMA_NAME) == name, "a record's schema");
-    DISCOVER(torch.record_inputs, (size_t)peek(record, offset + 8) == 2 && peek(peek(record, offset), 0) == *known.tensor,
+    DISCOVER(torch.record_inputs,
+             (size_t)peek(record, offset + 8) == 2 && peek(peek(record, offset), 0) == *known.tensor,
              "a record's inputs");
     const char *schema = schema_of_record(record);
     REQUIRE(schema && FIELD(int64_t, record, torch.record_inputs + RECORD_SEQUENCE) >= -1, "a record's kind");
-    DISCOVER(torch.schema_arguments, is_text(peek(peek(schema, offset), ARGUMENT_NAME), "self"), "a schema's arguments");
+    DISCOVER(torch.schema_arguments, is_text(peek(peek(schema, offset), ARGUMENT_NAME), "self"),
+             "a schema's arguments");
     torch.argument_bytes = (int)(peek(schema, torch.schema_arguments + 8) - peek(schema, torch.schema_arguments)) / 2;
     REQUIRE(is_text(peek(schema_argument(schema, 1), ARGUMENT_NAME), "dims"), "the size of an argument");
     REQUIRE(count_arguments(schema, torch.schema_arguments + SCHEMA_RESULTS) == 1, "a schema's results");
