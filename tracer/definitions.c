@@ -20,7 +20,7 @@ static void remember(uint64_t id)
 
 static uint64_t host_id(const struct stridescope_host *host)
 {
-    return id_mix(RECORD_HOST, (uintptr_t)host);
+    return id_of_kind(RECORD_HOST, (uintptr_t)host);
 }
 
 void define_host(const struct stridescope_host *host, const char *problem)

@@ -10,11 +10,17 @@ enum { DEFINED_SLOTS = 1 << 16 };
 
 extern _Atomic uint64_t defined_ids[DEFINED_SLOTS];
 
-/* Adds a value to an id in the making. */
+/* Adds a value to an id in the making, which must be 0 or come from here: small numbers would cancel out. */
 static inline uint64_t id_mix(uint64_t id, uint64_t value)
 {
     id = (id ^ value) * 0x9e3779b97f4a7c15U;
     return id ^ id >> 29;
+}
+
+/* Begins an id with the kind of its record and a first value. */
+static inline uint64_t id_of_kind(enum record_kind kind, uint64_t value)
+{
+    return id_mix(id_mix(0, kind), value);
 }
 
 /* The top `bits` bits of a hash of an address, to index a table. */

@@ -75,7 +75,12 @@ static void create_steps(void)
 
 static uint64_t frame_id(uint64_t unloads, const void *address)
 {
-    return id_mix(id_mix(RECORD_FRAME, unloads), (uintptr_t)address);
+    return id_mix(id_of_kind(RECORD_FRAME, unloads), (uintptr_t)address);
+}
+
+static uint64_t first_path(void *const *slot, uint64_t unloads)
+{
+    return id_mix(id_mix(0, (uintptr_t)slot), unloads);
 }
 
 static struct step *find_step(uint64_t path)
@@ -87,7 +92,7 @@ static struct step *find_step(uint64_t path)
 /* A hash of the return addresses, or 0 if this stack has not been unwound here before. */
 static uint64_t retrace(void *const *slot, uint64_t unloads)
 {
-    uint64_t path = id_mix(unloads, (uintptr_t)slot), id = id_mix(RECORD_STACK, unloads);
+    uint64_t path = first_path(slot, unloads), id = id_of_kind(RECORD_STACK, unloads);
     while (slot) {
         path = id_mix(path, (uintptr_t)*slot);
         id = id_mix(id, (uintptr_t)*slot);
@@ -101,7 +106,7 @@ static uint64_t retrace(void *const *slot, uint64_t unloads)
 
 static uint64_t learn(const struct unwound *stack, uint64_t unloads)
 {
-    uint64_t path = id_mix(unloads, (uintptr_t)stack->first_slot), id = id_mix(RECORD_STACK, unloads);
+    uint64_t path = first_path(stack->first_slot, unloads), id = id_of_kind(RECORD_STACK, unloads);
     for (size_t i = 0; i < stack->count; i++) {
         path = id_mix(path, (uintptr_t)*stack->slots[i]);
         id = id_mix(id, (uintptr_t)*stack->slots[i]);

@@ -52,7 +52,7 @@ static __attribute__((noinline)) void define(uint64_t id, const struct stridesco
 static void on_operation(const struct stridescope_host *host, const char *name, unsigned traits,
                          const struct stridescope_operand *operands, size_t count)
 {
-    uint64_t id = id_mix((uintptr_t)host + traits, (uintptr_t)name);
+    uint64_t id = id_mix(id_of_kind(RECORD_OPERATOR, (uintptr_t)host), (uintptr_t)name ^ (uint64_t)traits << 48);
     for (size_t i = 0; i < count; i++)
         id = id_mix(id, (uintptr_t)operands[i].name);
     if (!is_defined(id))

@@ -79,7 +79,7 @@ static uint64_t frame_key(const void *frame)
 {
     const char *code = code_of(frame);
     uint64_t epoch = atomic_load_explicit(&code_epochs[address_slot(code, EPOCH_BITS)], memory_order_relaxed);
-    uint64_t place = layout.bytecode == NONE ? id_mix((uintptr_t)code, FIELD(uint32_t, frame, layout.instruction))
+    uint64_t place = layout.bytecode == NONE ? id_mix(id_mix(0, (uintptr_t)code), FIELD(uint32_t, frame, layout.instruction))
                                              : FIELD(uintptr_t, frame, layout.instruction);
     return place ^ __builtin_bswap64(epoch);
 }
@@ -140,7 +140,7 @@ size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity)
     for (size_t depth = 0; frame && depth < capacity; depth++, frame = FIELD(void *, frame, layout.previous)) {
         if (layout.owner != NONE && FIELD(char, frame, layout.owner) >= FIRST_SHIM_OWNER)
             continue;
-        uint64_t id = ids[count++] = id_mix(RECORD_FRAME, frame_key(frame));
+        uint64_t id = ids[count++] = id_of_kind(RECORD_FRAME, frame_key(frame));
         if (!is_defined(id))
             define_python_frame(id, frame);
     }

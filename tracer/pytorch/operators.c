@@ -101,7 +101,7 @@ static void apply(const struct description *description, struct torch_operator *
 static uint64_t id_of(const char *schema)
 {
     return id_mix(XXH3_64bits(name_of(schema), strlen(name_of(schema))),
-                  id_mix((uintptr_t)schema, parameter_count(schema)));
+                  (uintptr_t)schema ^ (uint64_t)parameter_count(schema) << 48);
 }
 
 static struct torch_operator *create_operator(const char *schema)
@@ -171,7 +171,7 @@ static bool add_tensor(struct batch *batch, const char *tensor, unsigned use)
 
 void report_pseudo_operation(const struct pseudo_operator *meaning, const char *tensor, const char *view)
 {
-    uint64_t id = id_mix(RECORD_OPERATOR, (uintptr_t)meaning);
+    uint64_t id = id_of_kind(RECORD_OPERATOR, (uintptr_t)meaning);
     if (!is_defined(id))
         define_operator(id, &torch_host, 0, (const char *[]){meaning->name, "self"}, 1);
     struct batch batch;
