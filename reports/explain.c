@@ -19,23 +19,25 @@ static void text_row(struct page *page, const char *label, const char *text)
     end_line(page);
 }
 
+static bool same_line(const json_t *a, const json_t *b)
+{
+    return number_of(a, "line") && number_of(a, "line") == number_of(b, "line") &&
+           g_str_equal(frame_path(a), frame_path(b));
+}
+
+/* A line is not quoted twice in a row. */
 static void quote_source(struct page *page, const json_t *location, int indent, enum style style)
 {
     const char *source = text_of(location, "source");
     source += strspn(source, " \t\f");
-    if (!*source)
+    if (!*source || same_line(location, page->last_quoted))
         return;
+    page->last_quoted = location;
     bool cut = g_utf8_strlen(source, -1) > SOURCE_SHOWN;
     size_t length = cut ? (size_t)(g_utf8_offset_to_pointer(source, SOURCE_SHOWN) - source) : strlen(source);
     say(page, STYLE_FAINT, "%*" PRId64 " | ", indent + LABEL_WIDTH, number_of(location, "line"));
     say(page, style, "%.*s%s", (int)length, source, cut ? " ..." : "");
     end_line(page);
-}
-
-static bool same_line(const json_t *a, const json_t *b)
-{
-    return number_of(a, "line") && number_of(a, "line") == number_of(b, "line") &&
-           g_str_equal(frame_path(a), frame_path(b));
 }
 
 /* Ends a row with " by OPERATION at PLACE", and quotes that line unless it is the finding's own. */
@@ -111,6 +113,20 @@ static void explain_view(struct page *page, const json_t *view, const json_t *fi
     origin_row(page, "made", view, finding);
 }
 
+/* Says so if storage `index` begins inside another. Of two that begin together, the second says it. */
+static void say_twin(struct page *page, const json_t *storages, size_t index)
+{
+    const json_t *storage = json_array_get(storages, index);
+    FOR_EACH(other, storages) {
+        uint64_t distance = (uint64_t)number_of(storage, "start") - (uint64_t)number_of(other, "start");
+        if (distance < (uint64_t)number_of(other, "bytes") && (distance || other_index < index) &&
+            g_str_equal(text_of(storage, "device"), text_of(other, "device"))) {
+            say(page, STYLE_PLAIN, ", at byte %" PRIu64 " of storage %zu", distance, other_index + 1);
+            return;
+        }
+    }
+}
+
 static void explain_storages(struct page *page, const json_t *finding)
 {
     FOR_EACH(storage, json_object_get(finding, "storages")) {
@@ -118,11 +134,7 @@ static void explain_storages(struct page *page, const json_t *finding)
         g_autofree char *size = g_format_size_full(number_of(storage, "bytes"), G_FORMAT_SIZE_IEC_UNITS);
         begin_row(page, length_of(finding, "storages") > 1 ? numbered : "storage");
         say(page, STYLE_PLAIN, "%s on %s", size, text_of(storage, "device"));
-        if (number_of(storage, "start")) {
-            say(page, STYLE_PLAIN, ", ");
-            say_count(page, STYLE_PLAIN, number_of(storage, "start"), "byte");
-            say(page, STYLE_PLAIN, " above the lowest");
-        }
+        say_twin(page, json_object_get(finding, "storages"), storage_index);
         say(page, STYLE_PLAIN, ", %s", flag_of(storage, "borrowed") ? "borrowed" : "allocated");
         end_with_origin(page, text_of(storage, "made_by"), json_object_get(storage, "made_at"), finding);
     }
@@ -139,7 +151,7 @@ static void explain_story(struct page *page, const json_t *finding)
         say(page, STYLE_PLAIN, ": %s", text);
         if (!strstr(text, operation))
             say(page, STYLE_FAINT, " (%s)", operation);
-        if (json_object_get(step, "thread"))
+        if (json_object_get(step, "thread") && !strstr(text, "thread"))
             say(page, STYLE_FAINT, " (thread %" PRId64 ")", number_of(step, "thread"));
         end_line(page);
         quote_source(page, location, LABEL_WIDTH, STYLE_PLAIN);
@@ -162,9 +174,20 @@ static void say_frame(struct page *page, enum style style, const json_t *frame)
     say_place(page, style, frame);
 }
 
-static void explain_stack(struct page *page, const json_t *stack)
+/* Outside the user's outermost line there is only start-up code. */
+static size_t useful_depth(const json_t *stack)
 {
     size_t depth = json_array_size(stack);
+    FOR_EACH(frame, stack) {
+        if (flag_of(frame, "own") && number_of(frame, "line"))
+            depth = frame_index + 1;
+    }
+    return depth;
+}
+
+static void explain_stack(struct page *page, const json_t *stack)
+{
+    size_t depth = useful_depth(stack);
     bool has_own = framework_run(stack, 0) < depth;
     for (size_t at = 0, rows = 0; at < depth; rows++) {
         size_t folded = has_own ? framework_run(stack, at) : 0;
@@ -209,6 +232,7 @@ static void explain_opening(struct page *page, const json_t *finding)
 {
     const json_t *location = json_object_get(finding, "location");
     explain_heading(page, finding);
+    page->last_quoted = NULL;
     quote_source(page, location, 0, STYLE_STRONG);
     if (flag_of(location, "changed"))
         text_row(page, "source", "not quoted: the file has changed since it ran");

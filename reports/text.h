@@ -18,6 +18,7 @@ enum style {
 struct page {
     GString *text;
     bool colour;
+    const json_t *last_quoted; /* the location whose source line was shown last */
 };
 
 void say(struct page *page, enum style style, const char *format, ...) G_GNUC_PRINTF(3, 4);

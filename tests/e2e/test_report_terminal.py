@@ -28,7 +28,7 @@ def test_a_clean_result_is_one_line_that_says_what_was_checked(workspace):
 def test_a_finding_is_explained_in_full(workspace):
     library = [frame(n, "/lib/torch/nn/module.py", f"call{n}", own=False) for n in (1, 2, 3)]
     story = [{"text": "the view was made", "operation": "aten::slice", "location": frame(5, source="old = x[0]")}]
-    stack = [frame(), *library, frame(40, function="main")]
+    stack = [frame(), *library, frame(40, function="main"), *library]
     done = workspace.report(result(finding(count=1200, ranks=[0, 1, 2, 5], tests=["t::a"], stack=stack, story=story)))
     assert done.returncode == 66
     assert done.stderr.splitlines()[:-1] == [
@@ -59,6 +59,17 @@ def test_strides_that_are_not_whole_elements_are_given_in_bytes(workspace):
     odd = finding()
     odd["views"][0]["strides"] = [-6, 4]
     assert "byte strides [-6, 4], byte offset 4" in workspace.report(result(odd)).stderr
+
+
+def test_storages_over_the_same_memory_say_so(workspace):
+    storages = [{"start": start, "bytes": 48, "device": "cpu"} for start in (8, 0, 4096)]
+    rows = re.findall(r"  storage \d (.*), allocated", workspace.report(result(finding(storages=storages))).stderr)
+    assert rows == ["48 bytes on cpu, at byte 8 of storage 2", "48 bytes on cpu", "48 bytes on cpu"]
+
+
+def test_a_line_is_not_quoted_twice_in_a_row(workspace):
+    story = [{"text": "step", "location": frame(5, source="a, b = b, a")}] * 3
+    assert workspace.report(result(finding(story=story))).stderr.count("a, b = b, a") == 1
 
 
 def test_a_place_without_source_says_why(workspace):
