@@ -129,6 +129,9 @@ struct finding *finding_count(struct process *process, enum rule rule, const str
     if (findings->collected)
         g_ptr_array_add(findings->collected, finding);
 
+    if (rule_catalog[rule].level == LEVEL_ERROR)
+        process->last_error_time = at->time;
+
     bool is_same_process = finding->process == process && finding->pid == process->identity.pid;
     if (!is_same_process) {
         list_once(finding, "pids", json_integer(process->identity.pid), MOST_LISTED);

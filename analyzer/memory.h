@@ -16,6 +16,7 @@ struct deed {
     unsigned use;
     int slot; /* where the thread's clock stood, for the `race` rule */
     uint32_t epoch;
+    bool is_error; /* it has been reported as one */
 };
 
 /* The latest deeds, oldest first. */

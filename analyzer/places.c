@@ -128,7 +128,7 @@ static struct place *native_place(struct places *places, const struct source_fra
     struct place place = {.function = frame->function, .module = module->name, .changed = frame->module_changed};
     if (!frame->file) {
         place.address = frame->address;
-        place.claim = module->is_own ? OWN_MODULE : NOT_OWN;
+        place.claim = module->is_own && g_strcmp0(frame->function, "_start") != 0 ? OWN_MODULE : NOT_OWN;
         return intern_place(places, place);
     }
     const struct file *file = file_at(places, frame->file);

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/gate.h"
 #include "cli/halt.h"
+#include "cli/output.h"
 #include "cli/tracer_path.h"
 
 enum { OPTION_TRACE = 0x100, OPTION_HALT, HALTED_STATUS = 128 + SIGTRAP };
@@ -18,6 +19,7 @@ static const gint64 GRACE_MICROSECONDS = (gint64)5 * G_USEC_PER_SEC;
 struct request {
     Gate *gate;
     char **command;
+    const char *trace;
     struct ring_options ring_options;
 };
 
@@ -29,7 +31,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         state->child_inputs[0] = request->gate;
         return 0;
     case OPTION_TRACE:
-        request->ring_options.keep_folder = value;
+        request->trace = value;
         return 0;
     case OPTION_HALT:
         request->ring_options.should_halt = halt_at_finding;
@@ -124,5 +126,7 @@ int command_run(int argc, char **argv)
     struct request request = {gate};
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &request);
     g_autoptr(GError) error = NULL;
-    return gate_prepare(gate, &error) ? run(&request) : gate_complain(error);
+    g_autofree char *trace = request.trace ? output_expand(request.trace, &error) : NULL;
+    request.ring_options.keep_folder = trace;
+    return !error && gate_prepare(gate, &error) ? run(&request) : gate_complain(error);
 }

@@ -37,7 +37,7 @@ tracer = shared_library(
   include_directories: [project_root, public_headers],
   c_args: [tracer_name_arg, '-ftls-model=initial-exec', '-fno-strict-aliasing', '-fno-plt', '-mprfchw', '-flto'],
   link_args: [
-    '-flto',
+    '-flto=auto',
     '-static-libgcc',
     '-Wl,-z,now',
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',

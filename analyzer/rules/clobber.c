@@ -72,7 +72,7 @@ void clobber_check(const struct operation *operation, const struct access *read)
     for (const struct deed *write = memory->writes.deeds; write < memory->writes.deeds + memory->writes.count;
          write++) {
         struct ss_witness witness;
-        if (write->at.time > since && !view_goes_by(write->view, write->at.site, victim) &&
+        if (write->at.time > since && !write->is_error && !view_goes_by(write->view, write->at.site, victim) &&
             !view_goes_by(read->view, operation->at.site, view_name_at(write->view, write->at.site)) &&
             accesses_surely_meet(&(struct access){write->view, .use = write->use}, read, &witness)) {
             report(operation, read, victim, write, witness.byte);

@@ -124,7 +124,9 @@ static void judge_write(const struct operation *operation, const struct access *
     struct view *source = source_of_copy(operation, written);
     if (source)
         swap_check(operation, written, source);
-    log_add(&memory->writes, LOGGED_WRITES, &(struct deed){view, source, operation->at, written->use}, overwrites);
+    struct deed write = {view, source, operation->at, written->use,
+                         .is_error = operation->process->last_error_time == operation->at.time};
+    log_add(&memory->writes, LOGGED_WRITES, &write, overwrites);
     memory->last_write = MAX(memory->last_write, operation->at.time);
     view->was_written = true;
 }

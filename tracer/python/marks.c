@@ -7,6 +7,10 @@
 
 enum { MAX_DESCRIBERS = 4 };
 
+static const struct blind_spot unknown_object = {
+    "freeze", "freeze() got something that is not a strided tensor or array, so nothing was frozen",
+    "Freeze the tensors of a module, list or dictionary one by one."};
+
 static object_describer *describers[MAX_DESCRIBERS];
 static int describer_count;
 
@@ -16,7 +20,7 @@ void python_add_describer(object_describer *describer)
         describers[describer_count++] = describer;
 }
 
-bool stridescope_mark_object_v1(PyObject *object, const char *action, const char *label)
+void stridescope_mark_object_v1(PyObject *object, const char *action, const char *label)
 {
     enum mark_kind kind = MARK_NAMED;
     if (strcmp(action, "freeze") == 0)
@@ -28,8 +32,9 @@ bool stridescope_mark_object_v1(PyObject *object, const char *action, const char
     for (int i = 0; i < describer_count; i++) {
         if (describers[i](object, &buffer.operand)) {
             report_mark(kind, python_stack(), 0, &buffer.operand, label);
-            return true;
+            return;
         }
     }
-    return false;
+    if (kind == MARK_FROZEN && python_attach())
+        report_unchecked(&unknown_object, python_stack());
 }

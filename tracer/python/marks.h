@@ -9,6 +9,6 @@ typedef bool object_describer(PyObject *object, struct operand_record *operand);
 
 void python_add_describer(object_describer *describer);
 
-/* `action` is "freeze", "thaw" or "name". Returns whether any host could describe the object. */
-__attribute__((visibility("default"))) bool stridescope_mark_object_v1(PyObject *object, const char *action,
+/* `action` is "freeze", "thaw" or "name". */
+__attribute__((visibility("default"))) void stridescope_mark_object_v1(PyObject *object, const char *action,
                                                                        const char *label);

@@ -43,6 +43,16 @@ static PyObject *on_data(const struct method_call *call)
     return result;
 }
 
+static PyObject *on_from_dlpack(const struct method_call *call)
+{
+    static const struct pseudo_operator from_dlpack = {"torch.from_dlpack", STRIDESCOPE_RESULT};
+    PyObject *result = method_forward(call);
+    const char *tensor = tensor_of_object(result);
+    if (tensor)
+        report_pseudo_operation(&from_dlpack, tensor, NULL);
+    return result;
+}
+
 static void report_storage(PyObject *object, const char *cause)
 {
     PYTHON_OWNED PyObject *address = python_attribute(object, "_cdata");
@@ -79,6 +89,7 @@ void hook_escapes(void)
     for (size_t i = 0; i < sizeof methods / sizeof *methods; i++)
         hook_method(tensor_type, methods[i].name, on_escape, &methods[i].meaning);
     hook_method(tensor_type, "data", on_data, NULL);
+    hook_method(module, "_from_dlpack", on_from_dlpack, NULL);
     hook_method(module, "_to_dlpack", on_escape, &to_dlpack);
     hook_method(module, "_to_dlpack_versioned", on_escape, &to_dlpack);
     hook_method(storage_type, "resize_", on_storage_move, "UntypedStorage.resize_");

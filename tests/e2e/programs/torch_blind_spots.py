@@ -1,0 +1,17 @@
+"""What cannot be checked, each on a line of its own."""
+
+import torch
+
+
+def double(x):
+    return x * 2
+
+
+torch.eye(3).to_sparse().mul_(2)  # unchecked: opaque
+torch.vmap(lambda row: row.add_(1))(torch.ones(3, 3))  # unchecked: opaque
+compiled = torch.compile(double, backend="eager")
+compiled(torch.ones(3))  # unchecked: compiled
+torch.autograd._enable_record_function(False)
+torch.ones(3)  # unchecked: disabled
+torch.autograd._enable_record_function(True)
+print("done")

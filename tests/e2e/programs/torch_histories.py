@@ -1,0 +1,326 @@
+"""Hazards that span operations, and correct look-alikes."""
+
+import array
+import contextlib
+import io
+import mmap
+import warnings
+
+import numpy as np
+import stridescope
+import torch
+from torch import nn
+from torch.utils.checkpoint import checkpoint
+
+warnings.simplefilter("ignore")
+
+
+def grid(rows=4, columns=6):
+    return torch.arange(1.0, rows * columns + 1).view(rows, columns)
+
+
+def leaf():
+    return torch.tensor([1.0, -2.0, 3.0], requires_grad=True)
+
+
+def swap_rows():
+    x = grid()
+    x[0], x[3] = x[3], x[0]  # expect: swap
+
+
+def swap_through_a_temporary():
+    x = grid()
+    temporary = x[:, 0]
+    x[:, 0] = x[:, 1]
+    x.sum(0)[2:].neg()
+    x[:, 1] = temporary  # expect: swap
+
+
+def swap_whole_tensors():
+    a, b = torch.zeros(3), torch.ones(3)
+    a[:], b[:] = b, a  # expect: swap
+
+
+def swap_named_rows():
+    first, second = grid()[:2]
+    first.copy_(second)
+    second.copy_(first)  # expect: swap
+
+
+def swap_parameters():
+    a, b = nn.Linear(2, 2), nn.Linear(2, 2)
+    kept = a.state_dict()
+    a.load_state_dict(b.state_dict())
+    b.load_state_dict(kept)  # expect: swap
+
+
+def copies_that_are_no_swap():
+    x, scratch = grid(), torch.empty(6)
+    for edits in (True, False):
+        scratch.copy_(x[0])
+        if edits:
+            scratch.mul_(2)
+        x[0] = scratch
+    for i, j in ((0, 1), (1, 0)):
+        x[i] = x[j]
+    x[2] = x[3]
+    x[3] = x[2]
+    best = torch.zeros(4, 6)
+    best.copy_(x)
+    x.sum()
+    x.copy_(best)
+    staging = torch.zeros(6)
+    outside = staging.numpy()
+    staging.copy_(x[1])
+    outside += 1
+    x[1].copy_(staging)
+
+
+def saved_input_edited():
+    w = leaf()
+    loss = (w * w).sum()
+    w.data[1] = 0.0  # expect: saved
+    loss.backward()
+
+
+def saved_by_a_custom_function():
+    class Square(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.save_for_backward(x)
+            return x * x
+
+        @staticmethod
+        def backward(ctx, grad):
+            return 2 * ctx.saved_tensors[0] * grad
+
+    w = leaf()
+    loss = Square.apply(w).sum()
+    w.data.mul_(2)  # expect: saved
+    loss.backward()
+
+
+def saved_and_read_a_second_time():
+    w = leaf()
+    loss = w.pow(3).sum()
+    loss.backward(retain_graph=True)
+    w.data.sub_(w.grad)  # expect: saved
+    loss.backward()
+
+
+def saved_by_the_older_of_two_graphs():
+    w = leaf()
+    older = (w * w).sum()
+    w.data.add_(1)  # expect: saved
+    newer = (w * w).sum()
+    newer.backward()
+    older.backward()
+
+
+def saves_that_are_not_harmed():
+    w = leaf()
+    abandoned = (w * w).sum()
+    w.data.add_(1)
+    (w * w).sum().backward()
+    del abandoned
+
+    loss = (w + 1).sum()
+    w.data.zero_()
+    loss.backward()
+
+    data = grid(2, 3)
+    loss = (w * data[0]).sum()
+    data.data[1] = 0.0
+    loss.backward()
+
+    loss = (w * w).sum()
+    with torch.no_grad():
+        w.add_(1)
+    with contextlib.suppress(RuntimeError):
+        loss.backward()
+        raise AssertionError("autograd notices this itself")
+
+    for reentrant in (False, True):
+        checkpoint(lambda t: t.sin().relu_().exp(), w * 2, use_reentrant=reentrant).sum().backward()
+
+
+def sharded_weight_freed_and_refilled():
+    w = leaf()
+    values, size = w.detach().clone(), w.untyped_storage().nbytes()
+    loss = (w * w).sum()
+    w.untyped_storage().resize_(0)
+    w.untyped_storage().resize_(size)
+    w.data.copy_(values)
+    loss.backward()
+
+
+def frozen_through_another_alias():
+    model = nn.Linear(3, 3)
+    best = stridescope.freeze(stridescope.name(model.weight.detach(), "best weights"))
+    with torch.no_grad():
+        model.bias.zero_()
+        model.weight[1].zero_()  # expect: readonly
+        stridescope.thaw(best)
+        model.weight.zero_()
+
+
+def frozen_columns():
+    x = grid()
+    stridescope.freeze(x[:, ::2])
+    x[:, 1::2] = 0
+    x[torch.tensor([0]), torch.tensor([1])] = 1.0
+    x.share_memory_()
+    x[2, 2] = 0  # expect: readonly
+
+
+def frozen_memory_is_reused():
+    for _ in range(20):
+        torch.empty(16).zero_()
+        stridescope.freeze(torch.empty(16))
+
+
+def read_only_owners():
+    broadcast = np.broadcast_to(np.arange(4.0), (1, 4))
+    torch.as_tensor(broadcast)[0, :2].zero_()  # expect: readonly
+    torch.asarray(bytes(range(8)), dtype=torch.uint8).add_(1)  # expect: readonly
+    torch.tensor(broadcast).zero_()
+    torch.frombuffer(bytearray(8), dtype=torch.uint8).add_(1)
+
+
+def stale_after_the_owner_grew():
+    values = array.array("f", [1.0] * 1024)
+    view = torch.frombuffer(values, dtype=torch.float32)
+    view.sum()
+    neighbours = [bytearray(4096) for _ in range(8)]
+    values.extend([0.0] * (1 << 22))
+    view.sum()  # expect: stale
+    return neighbours
+
+
+def stale_dlpack_twin():
+    x = torch.ones(64)
+    twin = torch.from_dlpack(x)
+    x.resize_(4096)
+    twin.sum()  # expect: stale
+
+
+def stale_after_the_storage_shrank():
+    x = torch.ones(64)
+    tail = x[32:]
+    x.untyped_storage().resize_(128)
+    x[:32].sum()
+    tail.sum()  # expect: stale
+
+
+def views_that_stay_valid():
+    x = torch.ones(64)
+    head = x[:8]
+    x.data = torch.zeros(3)
+    head.sum()
+    with mmap.mmap(-1, 4096) as mapping:
+        torch.frombuffer(mapping, dtype=torch.uint8).add_(1)
+    torch.from_numpy(torch.ones(4).share_memory_().numpy()).add_(1)
+    torch.from_numpy(np.ones((3, 4), order="F")[1:, 2]).add_(1)
+
+
+def lost_writes():
+    x, rows = grid(), torch.tensor([0, 2])
+    x[rows][:, 1] += 1  # expect: lostwrite
+    x.t().contiguous().zero_()  # expect: lostwrite
+    x.double().mul_(2)  # expect: lostwrite
+    nn.init.zeros_(x[x > 3])  # expect: lostwrite
+    chosen = x[rows]
+    chosen.clamp_(max=2)  # expect: lostwrite
+    assert torch.equal(x, grid())
+
+
+def copies_that_are_read():
+    x, rows = grid(), torch.tensor([0, 2])
+    x[rows] *= 2
+    x.reshape(-1).add_(1)
+    x[rows].add_(1).tolist()
+    x[rows].add_(1).numpy()
+    x[rows].add_(1).data_ptr()
+    torch.save(x[rows].add_(1), io.BytesIO())
+    repr(x[rows].add_(1))
+    state = x[rows]
+    for _ in range(3):
+        state.sum()
+        state.add_(1)
+    unused = nn.Linear(2, 2).half()
+    unused.load_state_dict(nn.Linear(2, 2).state_dict())
+    w = grid().requires_grad_()
+    w[rows].t().reshape(-1).relu_().sum().backward()
+    x.sum()
+
+
+def pinned_by_collected_slices():
+    def last_token():
+        return torch.zeros(64, 32768)[-1]  # expect: pinned
+
+    kept = [last_token() for _ in range(4)]
+    return torch.stack(kept)
+
+
+def pinned_by_a_detached_sliver():
+    head = torch.zeros(1 << 22)[:4].detach()  # expect: pinned
+    return head.sum(), head.max()
+
+
+def large_storages_that_are_not_pinned():
+    kept = [torch.zeros(64, 32768)[-1].clone() for _ in range(4)]
+    tables = [torch.zeros(2048, 1024) for _ in range(4)]
+    rows = [table[0] for table in tables]
+    for row in rows * 2:
+        row.add_(1)
+    every_row = torch.zeros(2048, 2048).unbind()
+    for _ in range(3):
+        every_row[0].sum()
+        last = torch.zeros(64, 32768)[-1]
+        last.sum()
+    return kept
+
+
+def snapshot_that_is_an_alias():
+    model = nn.Linear(3, 1)
+    optimizer = torch.optim.Adam(model.parameters())
+    before = model.weight.data
+    model(torch.ones(3)).backward()
+    optimizer.step()  # expect: clobber
+    return (model.weight - before).norm()
+
+
+def batch_normalised_in_place():
+    data = grid()
+    batch = data[:2]
+    batch.sub_(1)  # expect: clobber
+    return data.mean()
+
+
+def flat_buffer_updated_every_step():
+    flat = torch.zeros(12)
+    weight, bias = flat[:9], flat[9:]
+    for _ in range(5):
+        flat.add_(1)  # expect: clobber
+        weight.sum() + bias.sum()
+
+
+def cache_filled_by_assignment():
+    cache = torch.zeros(4, 6)
+    for step in range(4):
+        cache[step] = step
+        cache[: step + 1].sum()
+    return cache.sum()
+
+
+def reinterpreted():
+    return torch.ones(4).view(torch.int32)  # expect: dtypealias
+
+
+for scenario in [value for value in list(globals().values()) if getattr(value, "__module__", "") == "__main__"]:
+    scenario()
+
+data = torch.zeros(1 << 22)
+row_of_a_living_tensor = data[:4]
+sliver_to_the_end = torch.zeros(1 << 22)[:4]  # expect: pinned
+print("done")

@@ -1,0 +1,36 @@
+"""Compares a run with the `# expect: RULE` comments in its program. Notes count only where one is expected."""
+
+import re
+from pathlib import Path
+
+PROGRAMS = Path(__file__).parent / "programs"
+
+
+def expected_places(program):
+    lines = Path(program).read_text().splitlines()
+    marks = ((number, re.search(r"(?:#|//) expect: (.+)$", line)) for number, line in enumerate(lines, 1))
+    return {(rule, number) for number, mark in marks if mark for rule in mark[1].split()}
+
+
+def assert_as_expected(run, program):
+    expected = expected_places(program)
+    found = {
+        (finding["rule"], finding["location"].get("line"))
+        for finding in run.findings
+        if finding["level"] != "note" or (finding["rule"], finding["location"].get("line")) in expected
+    }
+    assert run.stdout.split()[-1:] == ["done"], run.stderr
+    assert found == expected, f"missed {sorted(expected - found)}, false {sorted(found - expected)}\n{run.stderr}"
+    assert {Path(finding["location"]["file"]).name for finding in run.findings} <= {Path(program).name}
+    assert all(process["complete"] for process in run.result["processes"])
+
+
+def finding_in(run, function, rule=None):
+    """The one finding located in `function`."""
+    matching = [
+        finding
+        for finding in run.findings
+        if finding["location"].get("function") == function and rule in (None, finding["rule"])
+    ]
+    assert len(matching) == 1, f"{function}: {[finding['message'] for finding in matching]}"
+    return matching[0]
