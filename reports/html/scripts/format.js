@@ -17,6 +17,12 @@ export function size(bytes) {
   return `${Number(value.toFixed(value < 100 ? 1 : 0))} ${UNITS[power]}`;
 }
 
+// Short where that is exact.
+export function offset(bytes) {
+  const power = [3, 2, 1].find((p) => bytes >= 10000 && bytes % 1024 ** p === 0 && bytes / 1024 ** p < 10000);
+  return power ? `${bytes / 1024 ** power} ${UNITS[power]}` : number(bytes);
+}
+
 export function byteRange(from, to) {
   return to - from === 1 ? `byte ${number(from)}` : `bytes ${number(from)}–${number(to - 1)}`;
 }
@@ -29,8 +35,8 @@ export function shape({ dtype, itemsize, sizes }) {
   return `${dtype || `${itemsize}-byte`}[${sizes.join(", ")}]`;
 }
 
-export function geometry({ offset, strides }) {
-  return `offset ${offset}, strides (${strides.join(", ")}) bytes`;
+export function geometry(layout) {
+  return `offset ${layout.offset}, strides (${layout.strides.join(", ")}) bytes`;
 }
 
 export function range([from, to]) {

@@ -106,8 +106,10 @@ export class AliasGraph {
     const { view } = row;
     const lane = this.selection.lane(view);
     const change = (action, selector) => () => {
+      const { scrollTop, scrollLeft } = this.element.firstChild;
       action();
       this.draw();
+      this.element.firstChild.scrollTo(scrollLeft, scrollTop);
       this.element.querySelectorAll(selector)[row.index - 1].focus();
     };
     const choose = change(() => (this.focus = this.focus === row ? null : row), ".node");
@@ -151,7 +153,7 @@ export class AliasGraph {
     replaceContent(
       this.element,
       h(
-        "div.scroller",
+        "div.graph-scroller",
         h(
           "div.graph",
           { style },

@@ -3,7 +3,7 @@
 
 import { NO, byteSet, meets } from "report/bytes.js";
 import { h, percent, replaceContent } from "report/dom.js";
-import { byteRange, number, shape, size } from "report/format.js";
+import { byteRange, offset, shape, size } from "report/format.js";
 import { amountShared, amountTouched } from "report/scene.js";
 import { button, letterBadge } from "report/widgets.js";
 
@@ -157,7 +157,7 @@ export class Strip {
     const starts = this.columns.filter((_, i) => i % every === 0 && i + every / 2 < this.columns.length);
     return h(
       "div.axis",
-      starts.map(([from]) => h("span", { style: this.position(from, from) }, number(from))),
+      starts.map(([from]) => h("span", { style: this.position(from, from) }, offset(from))),
     );
   }
 
