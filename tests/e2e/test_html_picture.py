@@ -18,7 +18,7 @@ READ_PICTURE = """() => {
     window: ["from", "to", "column"].map((key) => Number(element.querySelector(".lanes").dataset[key])),
     lanes: [...element.querySelectorAll(".track:not(.thin)")]
       .map((track) => ({ touched: marks(track, "touched"), shared: marks(track, "shared") })),
-    total: marks(element.querySelector(".total"), "shared"),
+    total: [...element.querySelectorAll(".total")].flatMap((track) => marks(track, "shared")),
   });
   const cells = (grid) => [...grid.querySelectorAll(".cell")].map((cell) => [cell.dataset.box, [...cell.classList]]);
   return {

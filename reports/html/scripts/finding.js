@@ -3,6 +3,7 @@
 import { h } from "report/dom.js";
 import { count, letter, number, operation, size } from "report/format.js";
 import { memoryPicture } from "report/picture.js";
+import { storageById } from "report/result.js";
 import { MOST_VIEWS } from "report/scene.js";
 import { sourceExcerpt, sourceLine } from "report/source.js";
 import { foldedStack, stackList } from "report/stack.js";
@@ -10,16 +11,22 @@ import { card, facts, notice, placeLabel, prose, sign } from "report/widgets.js"
 
 const ROLE_WORDS = { write: "written", read: "read" };
 
-// Storages whose bytes touch belong in one picture. Others are unrelated memory and get their own.
+// Storages whose bytes overlap belong in one picture. Others are unrelated memory and get their own.
 function clustersOf(storages) {
   const clusters = [];
   for (const storage of [...storages].sort((a, b) => a.start - b.start)) {
     const end = storage.start + storage.bytes;
-    const cluster = clusters.find((c) => c.device === storage.device && storage.start <= c.end);
+    const cluster = clusters.find(
+      (c) => c.device === storage.device && (storage.start < c.end || storage.start === c.start),
+    );
     if (cluster) Object.assign(cluster, { end: Math.max(cluster.end, end), members: [...cluster.members, storage] });
     else clusters.push({ device: storage.device, start: storage.start, end, members: [storage] });
   }
   return clusters;
+}
+
+function storageTitle({ storages }, storage) {
+  return storages.length > 1 ? `storage ${storages.indexOf(storage) + 1}` : "the storage";
 }
 
 function pictureOf(finding, { members, start }) {
@@ -30,17 +37,20 @@ function pictureOf(finding, { members, start }) {
   const shown = here.filter((view) => kept.includes(view));
   if (shown.length === 0) return null;
   const views = shown.map((view, i) => ({
-    layout: { ...view, offset: view.offset + finding.storages[view.storage].start - start },
+    layout: view,
+    start: finding.storages[view.storage].start - start,
+    home: finding.storages.length > 1 && storageTitle(finding, finding.storages[view.storage]),
     letter: letter(i),
     role: view.role,
-    title: [ROLE_WORDS[view.role], view.label || view.name].filter(Boolean).join(": ") || "view",
+    title: view.label || view.name,
+    use: ROLE_WORDS[view.role],
     madeBy: view.made_by,
     madeAt: view.made_at,
   }));
-  const storages = members.slice(0, MOST_VIEWS).map((storage, i) => ({
+  const storages = members.slice(0, MOST_VIEWS).map((storage) => ({
     start: storage.start - start,
     bytes: storage.bytes,
-    title: members.length > 1 ? `storage ${i + 1}` : "storage",
+    title: storageTitle(finding, storage),
   }));
   const hasWitness = finding.witness && (witnessed.size ? here.some((view) => witnessed.has(view)) : start === 0);
   return [
@@ -55,9 +65,16 @@ function memoryCard(finding) {
     .map((cluster) => pictureOf(finding, cluster))
     .filter(Boolean);
   if (pictures.length === 0) return null;
-  const links = finding.nodes.map((node) =>
-    h("a", { href: node.address }, `Alias graph and timeline of the ${size(node.bytes)} storage →`),
-  );
+  const link = (storage) =>
+    h(
+      "a",
+      { href: storageById.get(storage.node).address },
+      `Alias graph and timeline of ${storageTitle(finding, storage)} →`,
+    );
+  const links = finding.storages
+    .filter((storage) => storageById.has(storage.node))
+    .slice(0, MOST_VIEWS)
+    .map(link);
   return card("The memory", finding.witness && prose(finding.witness.text), pictures, h("p.links", links));
 }
 
@@ -66,7 +83,9 @@ function storyOf(finding) {
   if (finding.story.length > 0) return finding.story;
   const made = (item, text) => ({ text, operation: item.made_by, location: item.made_at });
   const origins = [
-    ...finding.storages.map((s) => made(s, `the ${size(s.bytes)} storage was ${s.made_by ? "made" : "first seen"}`)),
+    ...finding.storages.map((s) =>
+      made(s, `${storageTitle(finding, s)} (${size(s.bytes)}) was ${s.made_by ? "made" : "first seen"}`),
+    ),
     ...finding.views.map((view) =>
       made(view, `${view.label || view.name} was ${view.made_by ? "made" : "first seen"}`),
     ),

@@ -19,7 +19,7 @@ export function size(bytes) {
 
 // Short where that is exact.
 export function offset(bytes) {
-  const power = [3, 2, 1].find((p) => bytes >= 10000 && bytes % 1024 ** p === 0 && bytes / 1024 ** p < 10000);
+  const power = [3, 2, 1].find((p) => bytes >= 1024 && bytes % 1024 ** p === 0 && bytes / 1024 ** p < 10000);
   return power ? `${bytes / 1024 ** power} ${UNITS[power]}` : number(bytes);
 }
 
@@ -58,6 +58,10 @@ export function place(frame) {
   const file = parts[0] === "" && parts.length > 4 ? `…/${parts.slice(-3).join("/")}` : parts.join("/");
   if (frame && frame.line) return `${file}:${frame.line}`;
   return frame && frame.address ? `${file}+${frame.address}` : file;
+}
+
+export function briefPlace(frame) {
+  return place(frame).split("/").pop();
 }
 
 export function operation(name) {

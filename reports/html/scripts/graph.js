@@ -131,7 +131,7 @@ export class AliasGraph {
           "aria-pressed": String(row === this.focus),
         }),
         folded(view),
-        view.writes.length > 0 && h("span.chip.written", "✎ written"),
+        view.writes.length > 0 && h("span.chip.written", "written"),
       ),
       this.relation(row, partners),
     );

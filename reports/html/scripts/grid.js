@@ -6,12 +6,12 @@ import { h, replaceContent } from "report/dom.js";
 import { count, geometry, operation, range, shape, subscript } from "report/format.js";
 import { bytesOf, elementCount, slice, wholeBox, withRange } from "report/layout.js";
 import { amountOfBoxShared } from "report/scene.js";
-import { button, letterBadge, placeLabel } from "report/widgets.js";
+import { button, letterBadge, placeLabel, useChip } from "report/widgets.js";
 
 const MOST_PANELS = 4;
 const PANEL_CELLS = 8;
 const LINE_CELLS = 12;
-const MOST_WRAPPED_CELLS = 48;
+const MOST_WRAPPED_CELLS = LINE_CELLS * LINE_CELLS;
 const LONGEST_NUMBERED_OFFSET = 9999;
 
 function split([from, to], most) {
@@ -72,8 +72,9 @@ export class Grid {
       h("small", view.madeBy ? `made by ${operation(view.madeBy)} at ` : "first seen at ", placeLabel(view.madeAt));
     const caption = h(
       "figcaption",
-      h("div", letterBadge(view), h("b", view.title), h("code", shape(view.layout))),
-      h("small", geometry(view.layout)),
+      h("div", letterBadge(view), h("b", view.title), useChip(view)),
+      h("code", shape(view.layout)),
+      h("small", geometry(view.ownLayout), view.home && `, in ${view.home}`),
       origin,
     );
     this.element = h("figure.grid", { class: `role-${view.role}` }, caption, this.panels, this.footer);
@@ -104,7 +105,7 @@ export class Grid {
         h("code", letter + subscript(box, layout.sizes)),
         button("Zoom out", () => this.zoomOut()),
       ],
-      summarised && h("span", `A cell holds up to ${count(elementCount(boxes[0]), "element")}: click one to zoom.`),
+      summarised && h("span", `${count(elementCount(boxes[0]), "element")} a cell: click to zoom.`),
       this.numbered && h("span", "Each element shows its first byte."),
     );
     this.light(this.lit);
@@ -112,7 +113,7 @@ export class Grid {
 
   drawPanel({ box, heads, rows }, titled) {
     // Long indices do not fit above every column.
-    const every = heads[heads.length - 1].length > 3 ? 4 : 1;
+    const every = Math.ceil(heads[heads.length - 1].length / (this.numbered ? 4 : 2));
     const cells = h(
       "div.cells",
       { class: this.numbered && "numbered", style: { "--columns": heads.length } },

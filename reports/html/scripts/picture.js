@@ -46,7 +46,7 @@ function readout(scene, bytes, words, pointed) {
   return [subject, pointed ? ", also reached by" : ": reached by", elements];
 }
 
-function legend(scene) {
+function legend(scene, marked) {
   const entry = (classes, text) => h("li", h("span.swatch", h("i", { class: classes })), text);
   const backdrops = scene.views.filter((view) => view.backdrop).map((view) => view.letter);
   return h(
@@ -60,7 +60,7 @@ function legend(scene) {
       "the same, for at least one byte of a summarised cell",
     ),
     h("li.when-undecided", h("span.swatch", h("i.undecided")), "too hard to decide at this zoom"),
-    entry("beam", "what you point at"),
+    entry("beam", marked ? "the marked byte, or what you point at" : "what you point at"),
     backdrops.length > 0 &&
       h("li", `Not marked: every view also shares with ${backdrops.join(" and ")}, the whole storage.`),
   );
@@ -80,7 +80,10 @@ export function memoryPicture(storages, views, witnessByte) {
       [bytes, words] = [byteSet(witnessByte, 1), `Marked ${byteRange(witnessByte, witnessByte + 1)}`];
     }
     parts.forEach((part) => part.light(bytes));
-    replaceContent(status, bytes ? readout(scene, bytes, words, pointed) : "Point at an element or at the strip.");
+    replaceContent(
+      status,
+      bytes ? readout(scene, bytes, words, pointed) : "Point at the picture to see which elements lie there.",
+    );
   };
   const detail = isSummarised(scene) && closeUp(scene, witnessByte);
   const strips = [new Strip(scene, "In memory", [scene.from, scene.to], point)];
@@ -93,7 +96,7 @@ export function memoryPicture(storages, views, witnessByte) {
   return h(
     "div.picture",
     strips.map((strip) => strip.element),
-    legend(scene),
+    legend(scene, witnessByte !== undefined),
     h("div.readout", status, canZoom && button("Zoom the grids to the marked byte", zoomGrids)),
     h(
       "div.grids",

@@ -55,8 +55,7 @@ findings.forEach((finding, index) => {
   if (addresses.has(finding.address)) finding.address += `-${index}`;
   addresses.add(finding.address);
   const nodes = new Set(finding.storages.map((storage) => storageById.get(storage.node)));
-  finding.nodes = [...nodes].filter(Boolean);
-  finding.nodes.forEach((storage) => storage.findings.push(finding));
+  nodes.forEach((storage) => storage && storage.findings.push(finding));
 });
 
 // The lines round a location, as [{line, text}].

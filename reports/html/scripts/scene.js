@@ -6,10 +6,14 @@ import { bytesOf, elementCount, mayMeet, overlapsOwnView, selfOverlapPairs, slic
 
 export const MOST_VIEWS = 8;
 
-// `storages`: [{start, bytes, title}]. `views`: [{layout, letter, role, title, backdrop?, ...}]. A backdrop fills the
-// whole storage, so it shares with everything and is left out of the marks, which would otherwise say nothing.
+// `storages`: [{start, bytes, title}]. `views`: [{layout, start, letter, role, title, use?, backdrop?, ...}], where
+// `start` is that of the view's storage. A backdrop fills the whole storage, so it shares with everything and is left
+// out of the marks, which would otherwise say nothing.
 export function makeScene(storages, views) {
-  views = views.map((view) => ({ ...view, bytes: bytesOf(view.layout), partners: [] }));
+  views = views.map((view) => {
+    const layout = { ...view.layout, offset: view.start + view.layout.offset };
+    return { ...view, layout, ownLayout: view.layout, bytes: bytesOf(layout), partners: [] };
+  });
   const pairs = [];
   views.forEach((view, i) => {
     const own = selfOverlapPairs(view.layout);
@@ -26,10 +30,11 @@ export function makeScene(storages, views) {
   const sets = [...storages, ...views].map((item) => item.bytes).filter((set) => !isEmpty(set));
   const from = sets.length ? Math.min(...sets.map((set) => set.start)) : 0;
   const to = Math.max(from + 1, ...sets.map((set) => set.end));
-  // No set begins or ends inside a grain, so a picture with a column for each grain is exact.
+  // No set begins or ends inside a block, and no element inside a grain.
   const edges = sets.flatMap((set) => [set.start - from, set.run, ...set.steps.map((step) => step.stride)]);
   const elements = views.flatMap(({ layout }) => [layout.itemsize, ...movingStrides(layout)]);
-  return { storages, views, pairs, from, to, grain: [...edges, ...elements].reduce(gcd, 0) || 1 };
+  const block = edges.reduce(gcd, 0) || 1;
+  return { storages, views, pairs, from, to, block, grain: elements.reduce(gcd, block) };
 }
 
 function movingStrides({ sizes, strides }) {

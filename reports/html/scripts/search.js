@@ -27,10 +27,6 @@ function eventText(event) {
   return [event.operation, frameText(event.location)];
 }
 
-function ownFrames(stack) {
-  return stack.filter((frame) => frame.own).map(frameText);
-}
-
 function findingText(finding) {
   const { rule, level, message, fingerprint, tests, stack, views, story } = finding;
   return [
@@ -39,7 +35,7 @@ function findingText(finding) {
     message,
     fingerprint,
     tests,
-    ownFrames(stack),
+    stack.map(frameText),
     views.map(originText),
     [finding, ...story].map(eventText),
   ];
@@ -49,7 +45,7 @@ function storageText(storage) {
   const views = storage.views.map((view) => [originText(view), view.writes.map(eventText)]);
   return [
     originText(storage),
-    ownFrames(storage.stack),
+    storage.stack.map(frameText),
     views,
     storage.findings.map(({ rule, tests }) => [rule, tests]),
   ];

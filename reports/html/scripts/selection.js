@@ -31,10 +31,12 @@ function tellingViews(storage) {
 
 function laneOf(view, index, start = 0, owner = "") {
   return {
-    layout: { ...view, offset: view.offset + start },
+    layout: view,
+    start,
     letter: letter(index),
     role: view.writes.length ? "write" : "read",
-    title: `${view.writes.length ? "written: " : ""}${view.label || operation(view.made_by) || "view"}${owner}`,
+    title: `${view.label || operation(view.made_by) || "view"}${owner}`,
+    use: view.writes.length > 0 && "written",
     madeBy: view.made_by,
     madeAt: view.made_at,
   };

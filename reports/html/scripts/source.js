@@ -52,5 +52,7 @@ export function sourceExcerpt(location) {
       h("span.line-number", line),
       h("code", highlight(text, location.file)),
     );
-  return h("div.source", { tabindex: 0 }, lines.map(row));
+  const isWanted = ({ line, text }) => text.trim() || line === location.line;
+  const shown = lines.slice(lines.findIndex(isWanted));
+  return h("div.source", { tabindex: 0 }, shown.map(row));
 }

@@ -2,19 +2,38 @@
 
 import { h, replaceContent } from "report/dom.js";
 import { findingLink } from "report/findings.js";
-import { count, number, operation, size, sum } from "report/format.js";
+import { briefPlace, count, number, operation, size, sum } from "report/format.js";
 import { AliasGraph } from "report/graph.js";
+import { storages } from "report/result.js";
 import { Selection } from "report/selection.js";
 import { sourceExcerpt } from "report/source.js";
 import { foldedStack } from "report/stack.js";
 import { timeline, writesTable } from "report/timeline.js";
 import { card, facts, placeLabel } from "report/widgets.js";
 
+const TELLING_FRAMES = 2;
 const MOST_FINDINGS = 20;
 
 export function storageName(storage) {
   const labelled = storage.views.find((view) => view.label);
   return labelled ? labelled.label : operation(storage.made_by) || "storage";
+}
+
+const frameUses = new Map();
+for (const frame of storages.flatMap((storage) => [...new Set(storage.stack)])) {
+  frameUses.set(frame, (frameUses.get(frame) || 0) + 1);
+}
+
+// One line of the user's may run a whole model. The frames below it that fewest other storages have say which part.
+export function tellingFrames(storage) {
+  const ownAt = storage.stack.findIndex((frame) => frame.own);
+  const below = [...new Set(storage.stack.slice(0, Math.max(0, ownAt)))].filter((frame) => !frame.frames_left_out);
+  const rarest = [...below].sort((a, b) => frameUses.get(a) - frameUses.get(b)).slice(0, TELLING_FRAMES);
+  const label = (frame) => h("span.place", { title: frame.file }, ` › ${briefPlace(frame)} ${frame.function || ""}`);
+  return below
+    .filter((frame) => rarest.includes(frame))
+    .reverse()
+    .map(label);
 }
 
 export function viewCount(storage) {
@@ -56,6 +75,7 @@ export function storagePage(storage) {
       "header",
       h("p.kicker", h("a", { href: "#storages" }, "← All storages")),
       h("h2", `${size(storage.bytes)} storage: `, h("code", storageName(storage)), " at ", placeLabel(storage.made_at)),
+      h("p", tellingFrames(storage)),
     ),
     h("section.card", storageFacts(storage), sourceExcerpt(storage.made_at), foldedStack(storage.stack)),
     storage.findings.length > 0 &&

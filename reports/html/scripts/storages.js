@@ -1,12 +1,12 @@
 // The storages tab: the run in figures, its most shared storage, and a sortable table of all.
 
 import { h, percent, replaceContent } from "report/dom.js";
-import { count, number, size } from "report/format.js";
+import { count, number, shape, size } from "report/format.js";
 import { leftOut, storages, summary } from "report/result.js";
 import { isSearching, matchingStorages } from "report/search.js";
 import { Selection, footprint } from "report/selection.js";
 import { sourceLine } from "report/source.js";
-import { storageName, viewCount, writeCount } from "report/storage.js";
+import { storageName, tellingFrames, viewCount, writeCount } from "report/storage.js";
 import { button, card, fillGradually, notice, placeLabel, sign } from "report/widgets.js";
 
 const reachable = (storage) => (storage.reachable_bytes === undefined ? storage.bytes : storage.reachable_bytes);
@@ -27,13 +27,15 @@ const COLUMNS = [
   },
   { title: "Views", key: viewCount },
   { title: "Writes", key: writeCount },
-  { title: "Made", help: "How many storages this place made", key: (storage) => storage.count },
+  { title: "Times made", help: "How many storages this place made", key: (storage) => storage.count },
 ];
 let sortedBy = COLUMNS[0];
 
 function storageRow(storage) {
   const [worst] = storage.findings;
-  const link = h("a", { href: storage.address }, h("b", storageName(storage)), " ", placeLabel(storage.made_at));
+  const inside = tellingFrames(storage);
+  const [first] = storage.views;
+  const link = h("a", { href: storage.address }, h("b", storageName(storage)), " ", first && h("code", shape(first)));
   return h(
     "tr",
     h(
@@ -42,7 +44,7 @@ function storageRow(storage) {
       worst && h("span.chip", sign(worst.level), count(storage.findings.length, "finding")),
       storage.twins.length > 0 && h("span.chip", "≡ same memory as another"),
       storage.device && storage.device !== "cpu" && h("span.chip", storage.device),
-      sourceLine(storage.made_at),
+      h("div.origin", placeLabel(storage.made_at), inside.length ? inside : [" ", sourceLine(storage.made_at)]),
     ),
     COLUMNS.map(({ key, cell }) => h("td.numeric", cell ? cell(storage) : number(key(storage)))),
   );
@@ -85,7 +87,8 @@ function mostShared() {
   const hint = [
     `${size(storage.bytes)} made at `,
     placeLabel(storage.made_at),
-    `, with ${count(viewCount(storage), "view")}`,
+    tellingFrames(storage),
+    `, with ${count(storage.views.length, "view")}`,
     ` (${selection.views.size} drawn). `,
     h("a", { href: storage.address }, "Alias graph and timeline →"),
   ];
@@ -103,7 +106,7 @@ export function storagesTab() {
     !isSearching() && [tiles(), mostShared()],
     card(
       "Storages",
-      "A storage is one block of memory, and every tensor is a view of one. Those made at the same place are one row.",
+      "A storage is one block of memory, and every tensor is a view of one. Those made by the same calls are one row.",
       drawTable(h("div.scroller")),
       leftOut.storages > 0 && notice(`Left out: ${count(leftOut.storages, "less interesting storage")}.`),
     ),

@@ -5,17 +5,25 @@ import { NO, byteSet, meets } from "report/bytes.js";
 import { h, percent, replaceContent } from "report/dom.js";
 import { byteRange, offset, shape, size } from "report/format.js";
 import { amountShared, amountTouched } from "report/scene.js";
-import { button, letterBadge } from "report/widgets.js";
+import { button, letterBadge, useChip } from "report/widgets.js";
 
 const MOST_COLUMNS = 256;
 const MOST_RULED_COLUMNS = 128;
 const FEWEST_COLUMNS = 8;
 const CLICK_ZOOM = 8;
 
-// Widths are powers of two, as tensors' sizes tend to be, so that columns seldom straddle a pattern's edges.
+// A width that goes with the scene's blocks keeps columns from straddling the edges of a pattern, which would blur it.
+function columnWidth({ block, grain }, length) {
+  if (length <= grain * MOST_COLUMNS) return grain;
+  let width = block;
+  while (width % (2 * grain) === 0) width /= 2;
+  if (width * MOST_RULED_COLUMNS > length) width = grain;
+  while (length > width * MOST_COLUMNS) width *= 2;
+  return width;
+}
+
 function columnsOf(scene, [from, to]) {
-  let width = scene.grain;
-  while (to - from > width * MOST_COLUMNS) width *= 2;
+  const width = columnWidth(scene, to - from);
   const columns = [];
   for (let start = from; start < to; start += width) columns.push([start, Math.min(to, start + width)]);
   return columns;
@@ -112,8 +120,12 @@ export class Strip {
     const lane = (classes, label, ...marks) => [h("div.lane-name", label), h("div.track", { class: classes }, marks)];
     const viewLane = (view, i) =>
       lane(
-        `role-${view.role}`,
-        [letterBadge(view), h("span", h("b", { title: view.title }, view.title), h("small", shape(view.layout)))],
+        `role-${view.backdrop ? "storage" : view.role}`,
+        [
+          letterBadge(view),
+          h("span", h("b", view.title), h("small", shape(view.layout)), { title: view.title }),
+          useChip(view),
+        ],
         this.touched(view.bytes),
         this.stretches(
           "shared",
@@ -131,7 +143,14 @@ export class Strip {
         lane("thin role-storage", h("span", title, " ", h("small", size(bytes.run))), this.touched(bytes)),
       ),
       scene.views.map(viewLane),
-      lane("thin total", h("b", "shared bytes"), total.length ? total : h("small", "none here")),
+      (scene.views.length > 1 || scene.pairs.length > 0) &&
+        lane(
+          "thin total",
+          h("b", "shared bytes"),
+          total.length
+            ? total
+            : h("small", scene.views.some((view) => view.backdrop) ? "none between the parts" : "none here"),
+        ),
       h("div.lane-name", h("small", "byte")),
       this.axis(),
       this.overlay,
@@ -149,7 +168,7 @@ export class Strip {
     const whole = this.scene.to - this.scene.from;
     const part = to - from === whole ? size(whole) : `${size(to - from)} of ${size(whole)}`;
     if (width === this.scene.grain) return `${part}, exact: a column is ${size(width)}`;
-    return `${part}, summarised: a column is ${size(width)}. Click or drag to zoom.`;
+    return `${part}, a column is ${size(width)}. Click or drag to zoom.`;
   }
 
   axis() {

@@ -18,7 +18,8 @@ function headline() {
 
 function gateChip() {
   if (summary.failing) return h("span.chip", "fails the gate");
-  return !summary.gaps && !about.exit_status && h("span.chip", "passes the gate");
+  if (summary.gaps) return h("span.chip", "the gate does not pass");
+  return !about.exit_status && h("span.chip", "passes the gate");
 }
 
 export function verdictBanner() {
@@ -26,7 +27,8 @@ export function verdictBanner() {
   const command = about.command ? about.command.join(" ") : processes.length > 0 && processes[0].command;
   const omissions = leftOutPhrases();
   const caveats = [
-    summary.gaps > 0 && `Incomplete: ${summary.first_gap}${summary.gaps > 1 ? `, and ${summary.gaps - 1} more` : ""}`,
+    summary.gaps > 0 &&
+      `Not all was seen: ${summary.first_gap}${summary.gaps > 1 ? `, and ${summary.gaps - 1} more` : ""}`,
     summary.unchecked > 0 && `${count(summary.unchecked, "place")} could not be checked`,
     Boolean(about.exit_status) && `The command failed with status ${about.exit_status}`,
     omissions.length > 0 && `Left out of this file: ${omissions.join(", ")}`,

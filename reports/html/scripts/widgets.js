@@ -29,6 +29,11 @@ export function letterBadge(view) {
   return h("span.letter", { class: `role-${view.role}` }, view.letter);
 }
 
+// What the program does with a view, unless its title already says so.
+export function useChip({ use, title }) {
+  return use && !title.split(" ").includes(use) && h("span.chip", { class: use }, use);
+}
+
 // A sentence whose `backticks` mark code.
 export function prose(text) {
   return String(text || "")
