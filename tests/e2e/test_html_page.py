@@ -57,12 +57,14 @@ def test_findings_group_by_level_and_file_and_fold_framework_frames(show, three_
     expect(page.get_by_text("torch/a.py:1")).to_be_visible()
 
 
-def test_links_keys_and_search(show, three_findings):
-    page = show(three_findings, "#finding/f120")
+def test_links_keys_and_search(render, open_page, three_findings):
+    path = render(three_findings)
+    link = open_page(path).locator(".entry", has_text="race").get_attribute("href")
+    page = open_page(path, link)
     expect(page.locator("h2")).to_have_text("message 120")
     page.keyboard.press("j")
     expect(page.locator("h2")).to_have_text("message 125")
-    assert page.url.endswith("#finding/f125")
+    assert page.url.endswith(page.locator(".permalink").get_attribute("href"))
     for query, rules in {
         "train.py:12": ["overlap"],
         "LOADER": ["race"],
@@ -127,6 +129,16 @@ def test_an_untested_pair_is_not_called_disjoint(show, flat_buffer):
     page = show(flat_buffer, "#storage/1")
     page.locator(".node", has_text="left").click()
     expect(page.locator(".relation").last).to_have_text("? not known")
+
+
+def test_a_view_that_moves_is_not_called_disjoint(show, flat_buffer):
+    flat_buffer["graph"]["storages"][0]["views"][-1]["layouts_vary"] = True
+    expect(show(flat_buffer, "#storage/1").locator(".relation").last).to_contain_text("layouts vary")
+
+
+def test_an_excerpt_never_jumps_over_a_line(show):
+    page = show(result([finding(5)], sources={"train.py": {"2": "a", "4": "b", "5": "c", "6": "", "8": "d"}}))
+    expect(page.locator(".source code")).to_have_text(["b", "c"])
 
 
 def test_timeline_orders_birth_writes_and_release(show, flat_buffer):

@@ -94,7 +94,7 @@ def test_random_layouts_on_twin_storages(show, large):
         findings.append(finding(line, views, [storage(64), storage(64, start=rng.randrange(9))]))
     page = show(result(findings))
     for case in findings:
-        page.evaluate("address => { location.hash = address; }", f"finding/{case['fingerprint']}")
+        page.locator(".entry").nth(case["location"]["line"] - 1).dispatch_event("click")
         expect(page.locator("h2")).to_have_text(case["message"])
         views = [element_bytes(v, case["storages"][v["storage"]]["start"]) for v in case["views"]]
         chosen = rng.randrange(page.locator(".grid").first.locator(".cell").count())

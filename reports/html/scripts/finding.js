@@ -22,7 +22,7 @@ function clustersOf(storages) {
     if (cluster) Object.assign(cluster, { end: Math.max(cluster.end, end), members: [...cluster.members, storage] });
     else clusters.push({ device: storage.device, start: storage.start, end, members: [storage] });
   }
-  return clusters;
+  return clusters.sort((a, b) => storages.indexOf(a.members[0]) - storages.indexOf(b.members[0]));
 }
 
 function storageTitle({ storages }, storage) {
@@ -65,6 +65,8 @@ function memoryCard(finding) {
     .map((cluster) => pictureOf(finding, cluster))
     .filter(Boolean);
   if (pictures.length === 0) return null;
+  const apart =
+    pictures.length > 1 && notice(`These are ${pictures.length} separate pieces of memory, with no byte in common.`);
   const link = (storage) =>
     h(
       "a",
@@ -75,7 +77,7 @@ function memoryCard(finding) {
     .filter((storage) => storageById.has(storage.node))
     .slice(0, MOST_VIEWS)
     .map(link);
-  return card("The memory", finding.witness && prose(finding.witness.text), pictures, h("p.links", links));
+  return card("The memory", finding.witness && prose(finding.witness.text), apart, pictures, h("p.links", links));
 }
 
 // A finding that one operation shows has no story of its own: its views' origins tell it.
@@ -120,6 +122,7 @@ function silencedNotice({ silenced, suppressed }) {
 
 export function findingPage(finding) {
   const { level, rule, location, tests, pids = [], ranks = [] } = finding;
+  const cards = [memoryCard(finding), storyCard(finding)];
   return h(
     "article.finding",
     { class: `level-${level}` },
@@ -140,8 +143,8 @@ export function findingPage(finding) {
     silencedNotice(finding),
     sourceExcerpt(location),
     finding.fix && h("p.fix", h("b", "Fix"), h("span", prose(finding.fix))),
-    memoryCard(finding),
-    storyCard(finding),
+    // Without a witness the bug lies in the order of events more than in the bytes.
+    finding.witness || finding.story.length === 0 ? cards : cards.reverse(),
     card(
       "Details",
       null,

@@ -88,18 +88,18 @@ export class AliasGraph {
     this.draw();
   }
 
-  hasCousins(row) {
-    return this.rows.some((other) => !related(row, other));
-  }
-
   relation(row, partners) {
     const { links_complete: complete } = this.storage;
     if (row === this.focus) return h("span.relation", "chosen");
     if (partners.has(row))
       return h("span.relation.sharing", this.focus ? "● shares bytes" : "● overlaps another branch");
     if (!complete) return h("span.relation", this.focus && "? not known");
-    if (this.focus) return h("span.relation", "○ same storage, no shared byte");
-    return h("span.relation", this.hasCousins(row) && "○ clear of other branches");
+    const others = this.focus ? [this.focus] : this.rows.filter((other) => !related(row, other));
+    if (others.length === 0) return h("span.relation");
+    // Links compare the first instance of each node, and later ones may lie elsewhere.
+    if ([row, ...others].some(({ view }) => view.layouts_vary))
+      return h("span.relation", "? apart at first; layouts vary");
+    return h("span.relation", this.focus ? "○ same storage, no shared byte" : "○ clear of other branches");
   }
 
   drawRow(row, partners) {

@@ -69,7 +69,11 @@ export class Grid {
     this.footer = h("div.hint.grid-footer");
     const origin =
       view.madeAt &&
-      h("small", view.madeBy ? `made by ${operation(view.madeBy)} at ` : "first seen at ", placeLabel(view.madeAt));
+      h(
+        "small",
+        view.madeBy ? ["made by ", h("code", operation(view.madeBy)), " at "] : "first seen at ",
+        placeLabel(view.madeAt),
+      );
     const caption = h(
       "figcaption",
       h("div", letterBadge(view), h("b", view.title), useChip(view)),

@@ -52,12 +52,13 @@ function legend(scene, marked) {
   return h(
     "ul.legend",
     entry("touched all", "bytes of the view"),
-    entry("shared all", scene.views.some((view) => view.mayOverlapItself) ? "reached twice or more" : "shared"),
+    scene.pairs.length > 0 &&
+      entry("shared all", scene.views.some((view) => view.mayOverlapItself) ? "reached twice or more" : "shared"),
     h(
       "li.when-some",
       h("span.swatch", h("i.touched.some")),
-      h("span.swatch", h("i.shared.some")),
-      "the same, for at least one byte of a summarised cell",
+      scene.pairs.length > 0 && h("span.swatch", h("i.shared.some")),
+      "in at least one of the bytes there",
     ),
     h("li.when-undecided", h("span.swatch", h("i.undecided")), "too hard to decide at this zoom"),
     entry("beam", marked ? "the marked byte, or what you point at" : "what you point at"),

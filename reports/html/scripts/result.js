@@ -35,7 +35,7 @@ export const findings = unpack(packed.findings).map((finding, index) => ({
   ...finding,
   views: finding.views.map((view) => ({ storage: 0, name: "a view", ...view })),
   storages: (finding.storages || []).map((storage) => ({ start: 0, ...storage })),
-  address: `#finding/${encodeURIComponent(finding.fingerprint || index)}`,
+  address: `#finding/${encodeURI(finding.fingerprint || index)}`,
   silenced: (finding.suppressed && "suppressed") || (finding.baselined && "in the baseline") || "",
 }));
 export const storages = unpack(packed.storages).map((storage) => ({

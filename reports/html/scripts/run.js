@@ -46,7 +46,7 @@ function processRow(process) {
     ],
     h("code.wrapped", process.command),
     process.hosts.length ? process.hosts.map(host) : h("span.hint", "none"),
-    process.complete ? [sign("pass"), " complete"] : [sign("unknown"), ` incomplete. ${process.problem || ""}`],
+    process.complete ? [sign("pass"), " complete"] : [sign("unknown"), " incomplete", h("div.hint", process.problem)],
   ];
 }
 

@@ -41,8 +41,17 @@ export function sourceLine(location) {
   return text && h("code.source-line", highlight(text, location.file));
 }
 
+// The lines that follow on from the location's without a gap, less blank ones at either end.
+function linesRound(location) {
+  const known = excerptOf(location);
+  const middle = known.findIndex(({ line }) => line === location.line);
+  const lines = known.filter(({ line }, i) => middle >= 0 && line - location.line === i - middle);
+  const filled = lines.map(({ line, text }) => line === location.line || text.trim() !== "");
+  return lines.slice(filled.indexOf(true), filled.lastIndexOf(true) + 1);
+}
+
 export function sourceExcerpt(location) {
-  const lines = excerptOf(location);
+  const lines = linesRound(location);
   if (location && location.changed) return h("p.hint", "The file has changed since the run, so it is not quoted.");
   if (lines.length === 0) return h("p.hint", "The source text is not available.");
   const row = ({ line, text }) =>
@@ -52,7 +61,5 @@ export function sourceExcerpt(location) {
       h("span.line-number", line),
       h("code", highlight(text, location.file)),
     );
-  const isWanted = ({ line, text }) => text.trim() || line === location.line;
-  const shown = lines.slice(lines.findIndex(isWanted));
-  return h("div.source", { tabindex: 0 }, shown.map(row));
+  return h("div.source", { tabindex: 0 }, lines.map(row));
 }

@@ -92,8 +92,8 @@ export function storagePage(storage) {
     card("The memory", "Which bytes each ticked view reaches.", picture),
     card(
       "Timeline",
-      storage.count > 1
-        ? "Lifetimes are those of the first instance. Events are in order, not to scale."
+      [storage, ...storage.views].some((node) => node.count > 1)
+        ? "Events are in order, not to scale. What was made many times shows its first life, and the writes of all."
         : "Events are in order, not to scale.",
       life,
     ),

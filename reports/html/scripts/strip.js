@@ -140,7 +140,7 @@ export class Strip {
     replaceContent(
       this.lanes,
       scene.storages.map(({ title, bytes }) =>
-        lane("thin role-storage", h("span", title, " ", h("small", size(bytes.run))), this.touched(bytes)),
+        lane("thin role-storage", h("span", title, h("small", ` · ${size(bytes.run)}`)), this.touched(bytes)),
       ),
       scene.views.map(viewLane),
       (scene.views.length > 1 || scene.pairs.length > 0) &&
