@@ -11,6 +11,7 @@ static const struct blind_spot opaque_operand = {
 
 struct gathering {
     bool met_opaque;
+    unsigned cpu_use;
     struct batch batch;
 };
 
@@ -29,7 +30,7 @@ static inline void add_tensor(struct gathering *gathering, const char *tensor, u
     gathering->met_opaque |= form == TENSOR_OPAQUE;
     if (form != TENSOR_STRIDED)
         return;
-    operand->use = (uint16_t)use;
+    operand->use = (uint16_t)(operand->device_type ? use : use | gathering->cpu_use);
     operand->parameter = (uint8_t)parameter;
     operand->item = (uint32_t)item;
     if (operand->storage_bytes >= HOLDERS_LEAST_BYTES)
@@ -58,6 +59,12 @@ static inline void add_value(struct gathering *gathering, const struct ivalue *v
         add_list(gathering, list_items(value), use, parameter);
 }
 
+static bool is_set(const struct ivalue *value)
+{
+    return value->tag == TAG_TENSOR ? value->object != torch.undefined_tensor
+                                    : value->tag != TAG_NONE && value->boolean;
+}
+
 void call_begin(const struct torch_operator *op, const struct ivalue *arguments, uint64_t stack)
 {
     struct gathering gathering;
@@ -65,7 +72,8 @@ void call_begin(const struct torch_operator *op, const struct ivalue *arguments,
     batch_init(&gathering.batch);
     for (size_t i = 0; i < op->parameter_count; i++) {
         const struct parameter *parameter = &op->parameters[i];
-        bool applies = parameter->conditional_use && arguments[parameter->condition].boolean;
+        bool applies = parameter->conditional_use && is_set(&arguments[parameter->condition]);
+        gathering.cpu_use = parameter->cpu_use;
         add_value(&gathering, &arguments[i], parameter->use | (applies ? parameter->conditional_use : 0), i);
     }
     operation_begin(&gathering.batch, op->id, stack);
@@ -77,6 +85,7 @@ void call_end(const struct torch_operator *op, struct ivalues results)
 {
     struct gathering gathering;
     gathering.met_opaque = false;
+    gathering.cpu_use = 0;
     batch_init(&gathering.batch);
     for (const struct ivalue *result = results.begin; !op->returns_nothing_new && result < results.end; result++)
         add_value(&gathering, result, STRIDESCOPE_RESULT, (size_t)(result - results.begin));

@@ -2,8 +2,8 @@ tracer_sources += files(
   'attach.c',
   'autograd.c',
   'calls.c',
-  'descriptions.c',
   'dispatcher.c',
+  'effects.c',
   'escapes.c',
   'holders.c',
   'lifetimes.c',
@@ -12,4 +12,5 @@ tracer_sources += files(
   'operators.c',
   'self_test.c',
   'tensors.c',
+  'tolerances.c',
 )

@@ -6,7 +6,6 @@
 
 #include "tracer/operation.h"
 #include "tracer/python/stack.h"
-#include "tracer/pytorch/descriptions.h"
 #include "tracer/pytorch/tensors.h"
 
 #define ATEN "aten::"
@@ -75,12 +74,21 @@ static uint16_t use_by_schema(const char *argument)
     return STRIDESCOPE_WRITE | (FIELD(bool, argument, ARGUMENT_IS_OUT) ? USE_RESIZABLE : STRIDESCOPE_READ);
 }
 
+/* The number of parameters if there is none of that name. */
+static size_t find_parameter(const struct torch_operator *op, const char *name)
+{
+    size_t index = 0;
+    while (index < op->parameter_count && !has_word(name, parameter_name(op->schema, index)))
+        index++;
+    return index;
+}
+
 static void apply(const struct description *description, struct torch_operator *op)
 {
-    size_t condition = 0;
-    while (condition < op->parameter_count && !has_word(description->only_if, parameter_name(op->schema, condition)))
-        condition++;
+    size_t condition = find_parameter(op, description->only_if);
     op->traits |= description->traits;
+    if (description->pattern)
+        op->pattern = description->pattern;
     for (size_t i = 0; i < op->parameter_count; i++) {
         const char *role = argument_is_written(schema_argument(op->schema, i)) ? "<written>" : "<read>";
         if (!has_word(description->parameters, role) &&
@@ -88,13 +96,22 @@ static void apply(const struct description *description, struct torch_operator *
             continue;
         struct parameter *parameter = &op->parameters[i];
         parameter->use &= (uint16_t)~description->remove;
-        if (condition == op->parameter_count) {
-            parameter->use |= description->add;
-        } else {
+        if (condition < op->parameter_count) {
             parameter->conditional_use |= description->add;
             parameter->condition = (uint8_t)condition;
+        } else if (description->only_on_cpu) {
+            parameter->cpu_use |= description->add;
+        } else {
+            parameter->use |= description->add;
         }
     }
+}
+
+static void apply_table(const struct description *table, struct torch_operator *op)
+{
+    for (; table->operators; table++)
+        if (names_operator(table->operators, op->schema))
+            apply(table, op);
 }
 
 /* Custom operators come and go, and another schema may get the same address. */
@@ -122,10 +139,11 @@ static struct torch_operator *create_operator(const char *schema)
     op->is_ignored = strcmp(name, ATEN "lift_fresh") == 0 || after_prefix(name, "profiler::") != name;
     for (size_t i = 0; i < count; i++)
         op->parameters[i].use = use_by_schema(schema_argument(schema, i));
-    for (size_t i = 0; i < description_count; i++)
-        if (names_operator(descriptions[i].operators, schema))
-            apply(&descriptions[i], op);
-    op->returns_nothing_new = op->is_aten && is_in_place(name) && count && op->parameters[0].use & STRIDESCOPE_WRITE;
+    apply_table(effects, op);
+    apply_table(tolerances, op);
+    op->dim = find_parameter(op, "dim");
+    op->returns_nothing_new =
+        op->is_aten && count && (op->parameters[0].use & (STRIDESCOPE_WRITE | USE_RESIZABLE)) == STRIDESCOPE_WRITE;
     return op;
 }
 

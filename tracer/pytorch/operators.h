@@ -2,10 +2,12 @@
 #pragma once
 
 #include "tracer/definitions.h"
+#include "tracer/pytorch/descriptions.h"
 
 struct parameter {
     uint16_t use;
-    uint16_t conditional_use; /* added if the bool parameter number `condition` is true */
+    uint16_t cpu_use;         /* added for operands in host memory */
+    uint16_t conditional_use; /* added if the parameter number `condition` is true, or a tensor */
     uint8_t condition;
 };
 
@@ -13,6 +15,8 @@ struct torch_operator {
     uint64_t id;
     const char *schema, *arguments; /* what it was made from */
     unsigned traits;
+    enum pattern pattern;
+    size_t dim; /* the number of the parameter of that name, or `parameter_count` */
     bool is_aten;
     bool is_ignored;
     bool returns_nothing_new; /* its result is the operand that it wrote in place */
