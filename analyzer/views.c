@@ -79,6 +79,16 @@ static struct view *source_of_result(const struct operation *operation, const st
     return NULL;
 }
 
+/* A view that lasts for one operation, such as one element, is part of an operand that is only there for its layout. */
+static struct view *guess_parent(const struct view *view, const struct operation *operation)
+{
+    const struct access *previous =
+        operation && operation->access_count && !view->id ? &operation->accesses[operation->access_count - 1] : NULL;
+    if (previous && !previous->use && previous->view->storage == view->storage)
+        return previous->view;
+    return g_queue_peek_head(&view->storage->views);
+}
+
 static void change_reach(const struct process *process, const struct view *view, int64_t bytes)
 {
     graph_reach_ends(process, view->storage);
@@ -149,7 +159,7 @@ static struct view *see_new_view(struct process *process, const struct operand_r
     struct view *view = view_create(record, span, storage, at);
     bool is_result = record->use & STRIDESCOPE_RESULT && operation;
     view->origin.op = NULL;
-    set_parent(view, is_result ? source_of_result(operation, storage) : g_queue_peek_head(&storage->views));
+    set_parent(view, is_result ? source_of_result(operation, storage) : guess_parent(view, operation));
 
     if (predecessor) {
         view->label = predecessor->label;

@@ -1,5 +1,6 @@
 examples = {}
 foreach name : [
+  'annotated_matrix',
   'as_strided',
   'minmax_outputs',
   'new_storage',

@@ -19,6 +19,7 @@ core_lib = both_libraries(
   'trace.c',
   'views.c',
   c_args: [
+    '-DSS_BUILDING_LIBRARY',
     '-fno-optimize-sibling-calls', # findings point at the caller of the public function, so it must stay on the stack
     '-fno-semantic-interposition',
     '-fno-strict-aliasing', # views of several dtypes share bytes

@@ -12,6 +12,15 @@ def expected_places(program):
     return {(rule, number) for number, mark in marks if mark for rule in mark[1].split()}
 
 
+def assert_witness_holds(finding):
+    for element in finding.get("witness", {}).get("elements", []):
+        view = finding["views"][element["view"]]
+        assert all(0 <= index < size for index, size in zip(element["index"], view["sizes"], strict=True))
+        start = finding["storages"][view["storage"]]["start"] + view["offset"]
+        start += sum(index * stride for index, stride in zip(element["index"], view["strides"], strict=True))
+        assert start <= finding["witness"]["byte"] < start + view["itemsize"], finding["message"]
+
+
 def assert_as_expected(run, program):
     expected = expected_places(program)
     found = {
@@ -23,6 +32,8 @@ def assert_as_expected(run, program):
     assert found == expected, f"missed {sorted(expected - found)}, false {sorted(found - expected)}\n{run.stderr}"
     assert {Path(finding["location"]["file"]).name for finding in run.findings} <= {Path(program).name}
     assert all(process["complete"] for process in run.result["processes"])
+    for finding in run.findings:
+        assert_witness_holds(finding)
 
 
 def finding_in(run, function, rule=None):

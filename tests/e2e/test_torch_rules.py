@@ -23,25 +23,12 @@ def test_hazards_within_one_operation(trace, torch_python):
         ("read", 0, [4, 5], [24, 4]),
     ]
     assert shift["storages"][0]["made_at"]["function"] == "grid"
-    for finding in run.findings:
-        assert_witness_holds(finding)
-
-
-def assert_witness_holds(finding):
-    for element in finding.get("witness", {}).get("elements", []):
-        view = finding["views"][element["view"]]
-        assert all(0 <= index < size for index, size in zip(element["index"], view["sizes"], strict=True))
-        start = finding["storages"][view["storage"]]["start"] + view["offset"]
-        start += sum(index * stride for index, stride in zip(element["index"], view["strides"], strict=True))
-        assert start <= finding["witness"]["byte"] < start + view["itemsize"], finding["message"]
 
 
 def test_hazards_that_span_operations(trace, torch_python):
     program = PROGRAMS / "torch_histories.py"
     run = trace(torch_python, program, env={"PYTHONPATH": PYTHON_PACKAGE})
     assert_as_expected(run, program)
-    for finding in run.findings:
-        assert_witness_holds(finding)
 
     story = finding_in(run, "saved_input_edited")["story"]
     assert [step["location"]["source"].split("#")[0].strip() for step in story] == [

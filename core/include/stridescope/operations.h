@@ -100,4 +100,34 @@ SS_API bool ss_matmul_into(struct ss_tensor *out, const struct ss_tensor *a, con
 }
 #endif
 
+/*
+ * An optimiser turns a function's last call into a jump, which takes the function off the stack and its line out of a
+ * finding. So each call that writes is followed by an empty statement that cannot be removed.
+ */
+#ifndef SS_BUILDING_LIBRARY
+static inline bool ss_after_write(bool succeeded)
+{
+    __asm__ volatile("");
+    return succeeded;
+}
+
+#define ss_fill(...) ss_after_write(ss_fill(__VA_ARGS__))
+#define ss_copy(...) ss_after_write(ss_copy(__VA_ARGS__))
+#define ss_add_into(...) ss_after_write(ss_add_into(__VA_ARGS__))
+#define ss_add_inplace(...) ss_after_write(ss_add_inplace(__VA_ARGS__))
+#define ss_sub_into(...) ss_after_write(ss_sub_into(__VA_ARGS__))
+#define ss_sub_inplace(...) ss_after_write(ss_sub_inplace(__VA_ARGS__))
+#define ss_mul_into(...) ss_after_write(ss_mul_into(__VA_ARGS__))
+#define ss_mul_inplace(...) ss_after_write(ss_mul_inplace(__VA_ARGS__))
+#define ss_div_into(...) ss_after_write(ss_div_into(__VA_ARGS__))
+#define ss_div_inplace(...) ss_after_write(ss_div_inplace(__VA_ARGS__))
+#define ss_minimum_into(...) ss_after_write(ss_minimum_into(__VA_ARGS__))
+#define ss_minimum_inplace(...) ss_after_write(ss_minimum_inplace(__VA_ARGS__))
+#define ss_maximum_into(...) ss_after_write(ss_maximum_into(__VA_ARGS__))
+#define ss_maximum_inplace(...) ss_after_write(ss_maximum_inplace(__VA_ARGS__))
+#define ss_sum_into(...) ss_after_write(ss_sum_into(__VA_ARGS__))
+#define ss_minmax_into(...) ss_after_write(ss_minmax_into(__VA_ARGS__))
+#define ss_matmul_into(...) ss_after_write(ss_matmul_into(__VA_ARGS__))
+#endif
+
 #endif
