@@ -49,15 +49,15 @@ function stridesNest({ itemsize, sizes, strides }) {
   return true;
 }
 
-// The bytes of every other block of `block` indices along one dimension, beginning with block number `phase`.
-function alternateBlocks(layout, dimension, block, phase) {
-  const size = layout.sizes[dimension];
-  const part = (from, to) => slice(layout, withRange(wholeBox(layout), dimension, [from, Math.max(from, to)]));
-  const first = part(phase * block, (phase + 1) * block);
-  const fullBlocks = Math.floor((size + (1 - phase) * block) / (2 * block));
-  const period = 2 * block * layout.strides[dimension];
-  const full = { ...first, sizes: [...first.sizes, fullBlocks], strides: [...first.strides, period] };
-  return [bytesOf(full), bytesOf(part((2 * fullBlocks + phase) * block, size))];
+// The bytes of the even (`parity` 0) or odd (1) indices along one dimension.
+function everyOther(layout, dimension, parity) {
+  const { offset, itemsize, sizes, strides } = layout;
+  return bytesOf({
+    offset: offset + parity * strides[dimension],
+    itemsize,
+    sizes: sizes.map((size, d) => (d === dimension ? Math.ceil((size - parity) / 2) : size)),
+    strides: strides.map((stride, d) => (d === dimension ? 2 * stride : stride)),
+  });
 }
 
 export function mayMeet(a, b) {
@@ -65,17 +65,11 @@ export function mayMeet(a, b) {
 }
 
 // Pairs of byte sets whose common bytes are, taken together, exactly those that two indices of the layout reach.
-// Two different indices differ in some bit of some dimension, and that bit parts the view into two halves.
+// If two indices reach a byte, so does any index halfway between them. So some two that reach it differ in parity.
 export function selfOverlapPairs(layout) {
   if (stridesNest(layout)) return [];
-  const pairs = [];
-  layout.sizes.forEach((size, dimension) => {
-    for (let block = 1; block < size; block *= 2) {
-      const odd = alternateBlocks(layout, dimension, block, 1);
-      for (const even of alternateBlocks(layout, dimension, block, 0)) pairs.push(...odd.map((set) => [even, set]));
-    }
-  });
-  return pairs.filter(([a, b]) => meets(a, b) !== NO);
+  const halves = layout.sizes.map((_, d) => [everyOther(layout, d, 0), everyOther(layout, d, 1)]);
+  return halves.filter(([even, odd]) => meets(even, odd) !== NO);
 }
 
 function boxesOutside(layout, box) {
