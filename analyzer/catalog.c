@@ -54,3 +54,11 @@ enum rule rule_from_name(const char *name)
         rule++;
     return rule;
 }
+
+char *rule_names(void)
+{
+    GString *names = g_string_new(NULL);
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+        g_string_append_printf(names, "%s%s", rule ? ", " : "", rule_catalog[rule].name);
+    return g_string_free(names, FALSE);
+}

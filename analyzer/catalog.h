@@ -35,3 +35,6 @@ const char *level_name(enum level level);
 /* LEVEL_COUNT and RULE_COUNT stand for an unknown name, or NULL. */
 enum level level_from_name(const char *name);
 enum rule rule_from_name(const char *name);
+
+/* All of them, with commas between, for a message. The caller frees it. */
+char *rule_names(void);

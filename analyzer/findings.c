@@ -34,6 +34,8 @@ struct finding {
 struct findings {
     GHashTable *by_key;
     GPtrArray *in_order, *collected;
+    finding_watcher *watcher;
+    void *watcher_context;
 };
 
 static guint hash_key(gconstpointer pointer)
@@ -88,6 +90,12 @@ void findings_collect(struct findings *findings, GPtrArray *list)
     findings->collected = list;
 }
 
+void findings_watch(struct findings *findings, finding_watcher *watcher, void *context)
+{
+    findings->watcher = watcher;
+    findings->watcher_context = context;
+}
+
 const char *moment_name(const struct moment *at)
 {
     return at->op ? at->op->name : "an untraced operation";
@@ -140,7 +148,11 @@ struct finding *finding_count(struct process *process, enum rule rule, const str
     }
     if (at->test && at->test != finding->test)
         list_once(finding, "tests", text_from_bytes(at->test), MOST_LISTED);
-    finding->count += !is_same_process || finding->time != at->time;
+    if (!is_same_process || finding->time != at->time) {
+        finding->count++;
+        if (findings->watcher)
+            findings->watcher(finding, process, rule, at, findings->watcher_context);
+    }
     finding->process = process;
     finding->pid = process->identity.pid;
     finding->time = at->time;

@@ -21,6 +21,11 @@ json_t *findings_json(struct findings *findings);
 /* Adds each finding that is counted from now on to `list`; NULL stops that. */
 void findings_collect(struct findings *findings, GPtrArray *list);
 
+/* Tells `watcher` each time that a finding is counted, before a new one is described; NULL stops that. */
+typedef void finding_watcher(struct finding *finding, const struct process *process, enum rule rule,
+                             const struct moment *at, void *context);
+void findings_watch(struct findings *findings, finding_watcher *watcher, void *context);
+
 /* A borrowed reference. */
 json_t *finding_json(struct finding *finding);
 

@@ -134,6 +134,15 @@ void live_step(struct live *live, int fd)
     drain_rings(live, false);
 }
 
+void live_catch_up(struct live *live)
+{
+    open_new_rings(live);
+    g_autoptr(GList) rings = g_hash_table_get_values(live->rings);
+    for (const GList *link = rings; link; link = link->next)
+        ring_catch_up(link->data);
+    drain_rings(live, false);
+}
+
 static void add_lost_process(struct live *live, const char *problem)
 {
     analysis_add_lost_process(live->analysis, problem);

@@ -18,6 +18,9 @@ const char *live_folder(const struct live *live);
 /* Waits briefly for events, or for `fd` to become readable, and analyses what there is. */
 void live_step(struct live *live, int fd);
 
+/* Analyses everything that any process has recorded by now. */
+void live_catch_up(struct live *live);
+
 bool live_has_processes(const struct live *live);
 
 /* Adds every process to the analysis, finished or not. False if the trace could not be kept. */

@@ -158,6 +158,17 @@ void ring_drain(struct ring *ring)
     drain(ring, false);
 }
 
+void ring_catch_up(struct ring *ring)
+{
+    enum { PAUSE_MICROSECONDS = 100, MOST_PAUSES = 10000 };
+    uint64_t end = atomic_load(&ring->header->reserved);
+    ring_drain(ring);
+    for (int i = 0; i < MOST_PAUSES && ring->position < end && !ring->problem && ring_has_writer(ring); i++) {
+        g_usleep(PAUSE_MICROSECONDS);
+        ring_drain(ring);
+    }
+}
+
 bool ring_has_writer(const struct ring *ring)
 {
     return file_is_locked(ring->fd);

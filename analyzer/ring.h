@@ -16,6 +16,9 @@ struct ring *ring_open(struct analysis *analysis, const char *path, const struct
 /* Analyses what has been written, up to a ring's worth. */
 void ring_drain(struct ring *ring);
 
+/* Analyses all that has been begun by now, waiting briefly for threads that are in the middle of a record. */
+void ring_catch_up(struct ring *ring);
+
 bool ring_has_writer(const struct ring *ring);
 
 /* Analyses the rest, removes the file and frees the ring. False if the trace could not be kept. */

@@ -3,5 +3,6 @@
 
 int command_run(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_doctor(int argc, char **argv);
 int command_overlap(int argc, char **argv);
 int command_preload(int argc, char **argv);

@@ -157,6 +157,18 @@ static enum verdict judge(const struct gate *gate, json_t *result)
     return verdict_decide(result, gate->fail_on);
 }
 
+bool gate_minds(const struct gate *gate, enum level level)
+{
+    return verdict_minds(level, gate->fail_on);
+}
+
+void gate_judge_early(const struct gate *gate, json_t *findings)
+{
+    json_auto_t *result = json_pack("{sO}", "findings", findings);
+    sources_quote(result, gate->project.root);
+    judge(gate, result);
+}
+
 /* One report that cannot be written does not cost the others. */
 static bool write_reports(const struct gate *gate, const json_t *result)
 {

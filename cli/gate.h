@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "analyzer/catalog.h"
 #include "analyzer/project.h"
 
 #include <argp.h>
@@ -30,6 +31,12 @@ const struct project *gate_project(const struct gate *gate);
 
 /* Whether one finding, fresh from the analyzer, would fail the gate. It is not changed. */
 bool gate_would_fail(struct gate *gate, json_t *finding);
+
+/* Whether findings of this level can fail the gate. */
+bool gate_minds(const struct gate *gate, enum level level);
+
+/* Quotes and judges an array of findings, fresh from the analyzer, as if the run had ended with only those. */
+void gate_judge_early(const struct gate *gate, json_t *findings);
 
 /*
  * Completes `result`, writes every report, and returns the exit status. `command` is what ran, and `command_status`

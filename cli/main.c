@@ -15,6 +15,7 @@ static const struct command {
 } commands[] = {
     {"run", command_run},
     {"report", command_report},
+    {"doctor", command_doctor},
     {"overlap", command_overlap},
     {"preload", command_preload},
 };
@@ -22,7 +23,7 @@ static const struct command {
 static error_t parse_argument(int key, char *value, struct argp_state *state)
 {
     if (key == ARGP_KEY_NO_ARGS)
-        argp_error(state, "name a command: run, report, overlap or preload");
+        argp_error(state, "name a command: run, report, doctor, overlap or preload");
     if (key != ARGP_KEY_ARG)
         return ARGP_ERR_UNKNOWN;
     for (const struct command *command = commands; command < commands + G_N_ELEMENTS(commands); command++) {
@@ -46,6 +47,7 @@ static const struct argp parser = {
             {.doc = "Commands:"},
             {"run", .flags = OPTION_DOC | OPTION_NO_USAGE, .doc = "Trace a program and its children, analyse, report"},
             {"report", .flags = OPTION_DOC | OPTION_NO_USAGE, .doc = "The same from trace folders and JSON results"},
+            {"doctor", .flags = OPTION_DOC | OPTION_NO_USAGE, .doc = "Can a program's tensor libraries be checked?"},
             {"overlap", .flags = OPTION_DOC | OPTION_NO_USAGE, .doc = "Does a view overlap itself, or another?"},
             {"preload", .flags = OPTION_DOC | OPTION_NO_USAGE, .doc = "Print the tracer's path, for LD_PRELOAD"},
             {.doc = "Options:", .group = -1},

@@ -10,7 +10,10 @@ tracer_from_command = run_command(
 
 stridescope = executable(
   'stridescope',
+  'blame.c',
   'child.c',
+  'doctor.c',
+  'executable.c',
   'gate.c',
   'halt.c',
   'main.c',
@@ -20,6 +23,7 @@ stridescope = executable(
   'progress.c',
   'report.c',
   'run.c',
+  'runners.c',
   'settings.c',
   'tracer_path.c',
   c_args: [tracer_name_arg, '-DTRACER_FROM_INSTALLED_COMMAND="@0@"'.format(tracer_from_command)],

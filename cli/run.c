@@ -9,6 +9,8 @@
 #include "cli/gate.h"
 #include "cli/halt.h"
 #include "cli/output.h"
+#include "cli/run.h"
+#include "cli/runners.h"
 #include "cli/tracer_path.h"
 
 enum { OPTION_TRACE = 0x100, OPTION_HALT, HALTED_STATUS = 128 + SIGTRAP };
@@ -18,6 +20,7 @@ static const gint64 GRACE_MICROSECONDS = (gint64)5 * G_USEC_PER_SEC;
 
 struct request {
     Gate *gate;
+    conclusion *conclude;
     char **command;
     const char *trace;
     struct ring_options ring_options;
@@ -82,15 +85,17 @@ static char **traced_environment(const char *tracer, const char *folder)
     return g_environ_setenv(environment, "LD_PRELOAD", preload, TRUE);
 }
 
-static void follow(struct live *live, struct child *child)
+static void follow(struct live *live, struct child *child, struct runners *runners, int fd)
 {
     while (!child->has_ended) {
-        live_step(live, child->signal_fd);
+        live_step(live, fd);
+        runners_answer(runners);
         child_poll(child);
     }
     gint64 deadline = g_get_monotonic_time() + GRACE_MICROSECONDS;
     while (live_has_processes(live) && !child->is_interrupted && g_get_monotonic_time() < deadline) {
-        live_step(live, child->signal_fd);
+        live_step(live, fd);
+        runners_answer(runners);
         child_poll(child);
     }
 }
@@ -106,24 +111,30 @@ static int run(struct request *request)
     if (!tracer)
         return gate_complain(error);
     g_auto(GStrv) environment = traced_environment(tracer, live_folder(live));
+    g_autoptr(Runners) runners = runners_create(live);
     struct child child;
     if (!child_start(&child, request->command, environment, &error))
         return gate_complain(error);
 
-    follow(live, &child);
+    follow(live, &child, runners, runners_serve(runners, analysis, request->gate, &child));
     int keeping_status = live_finish(live, &error) ? 0 : gate_complain(error);
     g_clear_pointer(&live, live_destroy);
     json_auto_t *result = analysis_result(analysis);
     /* A halt is our doing, not a failure of the command's own. */
     int command_status = halt.has_halted && child.status == HALTED_STATUS ? 0 : child.status;
-    int status = gate_conclude(request->gate, result, request->command, command_status);
+    int status = request->conclude(request->gate, result, request->command, command_status);
     return status ? status : keeping_status;
+}
+
+int run_and_conclude(struct gate *gate, char **command, conclusion *conclude)
+{
+    return run(&(struct request){gate, conclude, command});
 }
 
 int command_run(int argc, char **argv)
 {
     g_autoptr(Gate) gate = gate_create();
-    struct request request = {gate};
+    struct request request = {gate, gate_conclude};
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &request);
     g_autoptr(GError) error = NULL;
     g_autofree char *trace = request.trace ? output_expand(request.trace, &error) : NULL;

@@ -118,7 +118,7 @@ static json_t *suppressions(const json_t *finding)
     const json_t *mark = json_object_get(finding, "suppressed");
     if (!mark)
         return json_array();
-    return json_pack("[{ss ss}]", "kind", g_str_equal(text_of(mark, "by"), "comment") ? "inSource" : "external",
+    return json_pack("[{ss ss}]", "kind", g_str_equal(text_of(mark, "by"), "file") ? "external" : "inSource",
                      "justification", text_of(mark, "reason"));
 }
 

@@ -60,10 +60,8 @@ static bool compile(struct suppression *entry, GError **error)
 {
     const char *rule = entry->fields[FIELD_RULE], *path = entry->fields[FIELD_PATH];
     if (rule && !g_str_equal(rule, "*") && rule_from_name(rule) == RULE_COUNT) {
-        g_autoptr(GString) names = g_string_new(NULL);
-        for (enum rule known = 0; known < RULE_COUNT; known++)
-            g_string_append_printf(names, "%s%s", known ? ", " : "", rule_catalog[known].name);
-        return fail(error, STATUS_BAD_INPUT, "unknown rule '%s'; the rules are %s", rule, names->str);
+        g_autofree char *names = rule_names();
+        return fail(error, STATUS_BAD_INPUT, "unknown rule '%s'; the rules are %s", rule, names);
     }
     if (!entry->fields[FIELD_REASON])
         return fail(error, STATUS_BAD_INPUT, "a suppression needs a reason=\"...\"");
@@ -146,7 +144,9 @@ void suppressions_apply(const Suppressions *suppressions, json_t *result)
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     FOR_EACH(finding, json_object_get(result, "findings")) {
         struct subject subject = subject_of(finding);
-        json_object_del(finding, "suppressed");
+        /* What a test allowed cannot be worked out again. */
+        if (!g_str_equal(text_of(json_object_get(finding, "suppressed"), "by"), "test"))
+            json_object_del(finding, "suppressed");
         /* Backwards, so that the first line that matches gives the reason. */
         for (size_t i = entries->len; i-- > 0;) {
             const struct suppression *entry = entries->pdata[i];

@@ -2,9 +2,14 @@
 
 #include <inttypes.h>
 
+bool verdict_minds(enum level level, enum level fail_on)
+{
+    return fail_on != LEVEL_COUNT && level <= fail_on;
+}
+
 bool verdict_fails_on(const json_t *finding, enum level fail_on)
 {
-    return fail_on != LEVEL_COUNT && finding_level(finding) <= fail_on && !finding_is_accepted(finding);
+    return verdict_minds(finding_level(finding), fail_on) && !finding_is_accepted(finding);
 }
 
 bool verdict_saw_operations(const json_t *result)

@@ -6,6 +6,7 @@
 enum verdict { VERDICT_PASS, VERDICT_FAIL, VERDICT_NONE };
 
 /* `fail_on` is the lowest level that fails, or LEVEL_COUNT for never. */
+bool verdict_minds(enum level level, enum level fail_on);
 bool verdict_fails_on(const json_t *finding, enum level fail_on);
 
 /* Whether any host reported an operation. */

@@ -37,6 +37,7 @@ enum {
     RECORD_MAX_WORDS = 1 << 13,
     STACK_MAX_FRAMES = 256,
     OPERATOR_MAX_PARAMETERS = 255,
+    TEST_NAME_BYTES = 1024, /* with the NUL; longer names are cut */
 };
 
 struct stream_identity {

@@ -11,8 +11,6 @@
 
 #define PYTEST_VARIABLE "PYTEST_CURRENT_TEST"
 
-enum { LONGEST_NAME = 1024 };
-
 static atomic_bool following;
 
 static void report_test(const char *name)
@@ -24,7 +22,7 @@ static void report_test(const char *name)
 static void report_pytest(const char *value)
 {
     const char *stage = strrchr(value, ' ');
-    char name[LONGEST_NAME];
+    char name[TEST_NAME_BYTES];
     snprintf(name, sizeof name, "%.*s", (int)(stage ? (size_t)(stage - value) : strlen(value)), value);
     report_test(name);
 }
@@ -51,7 +49,7 @@ static bool report_criterion(void)
     } *const *test = find_symbol("criterion_current_test");
     if (!test || !*test)
         return false;
-    char name[LONGEST_NAME];
+    char name[TEST_NAME_BYTES];
     snprintf(name, sizeof name, "%s::%s", (*test)->suite, (*test)->name);
     report_test(name);
     return true;
