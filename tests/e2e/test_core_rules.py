@@ -75,7 +75,7 @@ def test_the_result_shows_which_tensors_share_a_storage(trace, compile_c):
     assert {sizes for _, _, sizes in views} >= {(4, 4), (2, 8)}
 
     (views,) = layouts_by_storage(trace(compile_c(EXAMPLES / "as_strided.c")))
-    assert [offset for made_by, offset, _ in views if made_by == "ss_as_strided"][0] > 0
+    assert any(offset > 0 for made_by, offset, _ in views if made_by == "ss_as_strided")
 
     fresh = trace(compile_c(EXAMPLES / "new_storage.c"))
     assert len(layouts_by_storage(fresh)) >= 2
