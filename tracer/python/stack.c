@@ -68,6 +68,13 @@ const void *python_frame(const void *thread)
     return thread ? FIELD(void *, thread, layout.current) : NULL;
 }
 
+const void *const *python_entry_word(const void *thread)
+{
+    static const void *const never_entered;
+    return thread ? &FIELD(const void *, thread, layout.cframe == NONE ? layout.current : layout.cframe)
+                  : &never_entered;
+}
+
 /* Since 3.14 the low bits of the reference are tags. */
 static char *code_of(const void *frame)
 {
@@ -79,8 +86,9 @@ static uint64_t frame_key(const void *frame)
 {
     const char *code = code_of(frame);
     uint64_t epoch = atomic_load_explicit(&code_epochs[address_slot(code, EPOCH_BITS)], memory_order_relaxed);
-    uint64_t place = layout.bytecode == NONE ? id_mix(id_mix(0, (uintptr_t)code), FIELD(uint32_t, frame, layout.instruction))
-                                             : FIELD(uintptr_t, frame, layout.instruction);
+    uint64_t place = layout.bytecode == NONE
+                         ? id_mix(id_mix(0, (uintptr_t)code), FIELD(uint32_t, frame, layout.instruction))
+                         : FIELD(uintptr_t, frame, layout.instruction);
     return place ^ __builtin_bswap64(epoch);
 }
 

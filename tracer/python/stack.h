@@ -15,6 +15,9 @@ const void *python_thread(void);
 /* The innermost frame of `thread`, or NULL. */
 const void *python_frame(const void *thread);
 
+/* A word that differs for as long as `thread` runs Python code that the current C code has called. */
+const void *const *python_entry_word(const void *thread);
+
 /* The id of the stack from `frame` outwards, defined in the stream; 0 for an empty one. */
 uint64_t python_stack_from(const void *frame);
 

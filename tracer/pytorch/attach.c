@@ -56,6 +56,7 @@ static const char *attach(void)
     next = hook_conversions(next);
     hook_extension_calls(next);
     redirect_imports(redirects, NULL);
+    hook_direct_calls();
 
     python_locks_follow();
     python_before_exit(holders_before_exit);

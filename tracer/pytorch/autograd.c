@@ -5,6 +5,7 @@
 #include "tracer/operation.h"
 #include "tracer/python/stack.h"
 #include "tracer/pytorch/hooks.h"
+#include "tracer/pytorch/open_calls.h"
 #include "tracer/pytorch/tensors.h"
 
 static uint64_t (*next_sequence_number)(void);
@@ -19,7 +20,7 @@ static void on_save(char **saved, char **tensor, bool is_output, bool is_on_view
     real_save(saved, tensor, is_output, is_on_view);
     union operand_buffer buffer;
     if (describe_tensor(*saved, &buffer.operand) == TENSOR_STRIDED)
-        report_mark(MARK_KEPT, dispatcher_stack(), next_sequence_number(), &buffer.operand, NULL);
+        report_mark(MARK_KEPT, open_call_stack(), next_sequence_number(), &buffer.operand, NULL);
 }
 
 static char **on_unpack(char **result, char **saved, void *node)

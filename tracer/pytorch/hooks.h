@@ -12,8 +12,8 @@ enum { MAX_REDIRECTS = 16 };
 /* dispatcher.c: every operator call. */
 struct redirect *hook_dispatcher(struct redirect *next);
 
-/* The stack of the operator that is running, or else the current one. */
-uint64_t dispatcher_stack(void);
+/* direct.c: a cheaper way to see most of them. */
+void hook_direct_calls(void);
 
 /* lifetimes.c: the ends of tensors and storages. */
 bool hook_lifetimes(void);

@@ -170,11 +170,17 @@ static const struct torch_operator *find_or_create(const char *schema)
     return operators[slot] = create_operator(schema);
 }
 
+void operator_ensure_defined(const struct torch_operator *op)
+{
+    if (!is_defined(op->id))
+        define(op);
+}
+
 const struct torch_operator *operator_of_schema(const char *schema)
 {
     const struct torch_operator *op = find_or_create(schema);
-    if (op && !is_defined(op->id))
-        define(op);
+    if (op)
+        operator_ensure_defined(op);
     return op;
 }
 

@@ -27,6 +27,9 @@ struct torch_operator {
 /* Defined in the stream, and never freed. NULL if there is no memory or the schema has too many arguments. */
 const struct torch_operator *operator_of_schema(const char *schema);
 
+/* A forked child must define it again. */
+void operator_ensure_defined(const struct torch_operator *op);
+
 /* Something that PyTorch does to one tensor outside its dispatcher. */
 struct pseudo_operator {
     const char *name;

@@ -12,6 +12,6 @@ torch.vmap(lambda row: row.add_(1))(torch.ones(3, 3))  # unchecked: opaque
 compiled = torch.compile(double, backend="eager")
 compiled(torch.ones(3))  # unchecked: compiled
 torch.autograd._enable_record_function(False)
-torch.ones(3)  # unchecked: disabled
+torch.randperm(3)  # unchecked: disabled
 torch.autograd._enable_record_function(True)
 print("done")
