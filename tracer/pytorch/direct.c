@@ -35,6 +35,7 @@ struct direct_frame {
     struct signature *lesson;
     bool has_result;
     const char *first_result;
+    uint64_t first_register;
 };
 
 _Static_assert(sizeof(struct direct_entry) == DIRECT_ENTRY_BYTES, "direct_entry.S steps through entries");
@@ -79,6 +80,7 @@ void direct_learn_arguments(const char *record, const struct torch_operator *op,
         return;
     frame->record = record;
     frame->has_result = false;
+    frame->first_register = frame->words.registers[0];
     struct signature *lesson = malloc(sizeof *lesson);
     if (lesson && signature_learn(lesson, frame->entry->symbol, op, &frame->words, arguments))
         frame->lesson = lesson;
@@ -98,8 +100,11 @@ void direct_learn_results(const char *record, struct ivalues results)
 static bool result_agrees(const struct direct_frame *frame, const void *returned)
 {
     const struct signature *lesson = frame->lesson;
-    if (lesson->result == FORM_IGNORED || !is_readable(returned))
-        return lesson->result == FORM_IGNORED;
+    /* A number may come back in a register, and then there was no hidden first argument after all. */
+    if (lesson->result == FORM_IGNORED)
+        return !lesson->op->result_count || (uintptr_t)returned == frame->first_register;
+    if (!is_readable(returned))
+        return false;
     struct unboxed results;
     bool agrees = signature_read_results(lesson, returned, &results) &&
                   first_tensor((struct ivalues){results.values, results.values + 1}) == frame->first_result;

@@ -200,7 +200,6 @@ bool signature_guess_result(struct signature *signature, struct ivalues results)
     /* A tuple of references is returned in different ways by different compilers. */
     if (signature->result == FORM_TENSOR_TUPLE)
         return tensors == op->result_count && tensors <= SIGNATURE_MAX_RESULTS && !argument_is_written(declared);
-    /* A number may come back in a register, leaving no hidden argument: then all_agree() has failed already. */
     return signature->result == FORM_IGNORED ? op->result_count <= 1 : first_tensor(results) != NULL;
 }
 
