@@ -15,28 +15,12 @@ int64_t layout_bytes(const struct ss_layout *layout, struct ss_span span)
     return MIN(bytes, length);
 }
 
-bool layouts_are_identical(const struct ss_layout *a, const struct ss_layout *b)
-{
-    if (a->offset != b->offset || a->itemsize != b->itemsize)
-        return false;
-    for (int i = 0, j = 0;; i++, j++) {
-        while (i < a->rank && a->sizes[i] == 1)
-            i++;
-        while (j < b->rank && b->sizes[j] == 1)
-            j++;
-        if (i == a->rank || j == b->rank)
-            return i == a->rank && j == b->rank;
-        if (a->sizes[i] != b->sizes[j] || a->strides[i] != b->strides[j])
-            return false;
-    }
-}
-
 bool views_are_identical(const struct view *a, const struct view *b)
 {
     if (a == b)
         return true;
     struct ss_layout first = view_layout(a), second = view_layout(b);
-    return layouts_are_identical(&first, &second) && views_may_meet(a, b);
+    return ss_layouts_are_identical(&first, &second) && views_may_meet(a, b);
 }
 
 static bool is_dense(const struct view *view)

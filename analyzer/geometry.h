@@ -6,10 +6,7 @@
 /* An upper bound on the bytes covered, exact unless strides other than zero make elements meet. */
 int64_t layout_bytes(const struct ss_layout *layout, struct ss_span span);
 
-/* Whether both put the same bytes at the same indices, dimensions of size 1 aside. */
-bool layouts_are_identical(const struct ss_layout *a, const struct ss_layout *b);
-
-/* The same at their addresses, and on one device. */
+/* Whether their layouts are identical at their addresses, and on one device. */
 bool views_are_identical(const struct view *a, const struct view *b);
 
 /* True only if every byte of `inner` is surely one of `outer`. */

@@ -15,8 +15,7 @@ void batch_spill(struct batch *batch)
     batch->spilled = true;
 }
 
-/* Each stride steps over all that the smaller ones reach. */
-static bool strides_nest(const struct ss_layout *layout)
+bool strides_nest(const struct ss_layout *layout)
 {
     for (int dim = 0; dim < layout->rank; dim++) {
         int64_t stride = labs(layout->strides[dim]), reach = layout->itemsize;
@@ -29,19 +28,13 @@ static bool strides_nest(const struct ss_layout *layout)
     return true;
 }
 
-#define for_each_operand(operand, batch)                                                      \
-    for (const struct operand_record *operand = (const void *)((batch)->words + BEGIN_WORDS); \
-         (const uint64_t *)(operand) < (batch)->words + (batch)->used;                        \
-         (operand) = (const void *)((const uint64_t *)(operand) + operand_words(operand)))
-
 static bool is_suspicious_write(const struct batch *batch, const struct operand_record *written)
 {
     struct ss_layout layout = operand_layout(written);
     struct ss_span span, other_span;
     if (!ss_layout_span(&layout, &span) || span.begin == span.end)
         return false;
-    for_each_operand(other, batch)
-    {
+    batch_for_each(other, batch) {
         struct ss_layout other_layout = operand_layout(other);
         if (other != written && ss_layout_span(&other_layout, &other_span) && ss_spans_meet(span, other_span))
             return true;
@@ -51,8 +44,9 @@ static bool is_suspicious_write(const struct batch *batch, const struct operand_
 
 bool batch_is_suspicious(const struct batch *batch)
 {
-    for_each_operand(operand,
-                     batch) if (operand->use & STRIDESCOPE_WRITE && is_suspicious_write(batch, operand)) return true;
+    batch_for_each(operand, batch)
+        if (operand->use & STRIDESCOPE_WRITE && is_suspicious_write(batch, operand))
+            return true;
     return batch->spilled;
 }
 

@@ -88,6 +88,23 @@ static inline bool ss_layout_span(const struct ss_layout *layout, struct ss_span
     return ss_extent_place(extent, layout->offset, ret);
 }
 
+/* Whether they have the same elements in the same order. Dimensions of size 1 do not count. */
+static inline bool ss_layouts_are_identical(const struct ss_layout *a, const struct ss_layout *b)
+{
+    if (a->offset != b->offset || a->itemsize != b->itemsize)
+        return false;
+    for (int i = 0, j = 0;; i++, j++) {
+        while (i < a->rank && a->sizes[i] == 1)
+            i++;
+        while (j < b->rank && b->sizes[j] == 1)
+            j++;
+        if (i == a->rank || j == b->rank)
+            return i == a->rank && j == b->rank;
+        if (a->sizes[i] != b->sizes[j] || a->strides[i] != b->strides[j])
+            return false;
+    }
+}
+
 /* Whether two spans share a byte. Layouts whose spans do not meet are disjoint; the converse is false. */
 static inline bool ss_spans_meet(struct ss_span a, struct ss_span b)
 {
