@@ -117,6 +117,13 @@ static inline bool argument_is_written(const char *argument)
     return alias && FIELD(bool, alias, ALIAS_IS_WRITE);
 }
 
+/* Of a bool, or of an optional tensor. */
+static inline bool ivalue_is_set(const struct ivalue *value)
+{
+    return value->tag == TAG_TENSOR ? value->object != torch.undefined_tensor
+                                    : value->tag != TAG_NONE && value->boolean;
+}
+
 static inline struct ivalues list_items(const struct ivalue *list)
 {
     return FIELD(struct ivalues, list->object, LIST_ITEMS);

@@ -2,6 +2,8 @@
 
 #include "tracer/operation.h"
 #include "tracer/pytorch/holders.h"
+#include "tracer/pytorch/indexing.h"
+#include "tracer/pytorch/joins.h"
 #include "tracer/pytorch/tensors.h"
 
 static const struct blind_spot opaque_operand = {
@@ -12,8 +14,17 @@ static const struct blind_spot opaque_operand = {
 struct gathering {
     bool met_opaque;
     unsigned cpu_use;
+    struct join *join; /* of the call's one list, or NULL */
     struct batch batch;
 };
+
+static inline void start_gathering(struct gathering *gathering, struct join *join)
+{
+    gathering->met_opaque = false;
+    gathering->cpu_use = 0;
+    gathering->join = join;
+    batch_init(&gathering->batch);
+}
 
 /* A Python number, wrapped for this one call. It can alias nothing. */
 static bool is_wrapped_number(const char *tensor, const struct operand_record *operand)
@@ -31,6 +42,8 @@ static inline void add_tensor(struct gathering *gathering, const char *tensor, u
     if (form != TENSOR_STRIDED)
         return;
     operand->use = (uint16_t)(operand->device_type ? use : use | gathering->cpu_use);
+    if (item && gathering->join && join_lands_on_itself(gathering->join, operand))
+        operand->use |= STRIDESCOPE_MAY_OVERLAP;
     operand->parameter = (uint8_t)parameter;
     operand->item = (uint32_t)item;
     if (operand->storage_bytes >= HOLDERS_LEAST_BYTES)
@@ -59,23 +72,19 @@ static inline void add_value(struct gathering *gathering, const struct ivalue *v
         add_list(gathering, list_items(value), use, parameter);
 }
 
-static bool is_set(const struct ivalue *value)
-{
-    return value->tag == TAG_TENSOR ? value->object != torch.undefined_tensor
-                                    : value->tag != TAG_NONE && value->boolean;
-}
-
 void call_begin(const struct torch_operator *op, const struct ivalue *arguments, uint64_t stack)
 {
     struct gathering gathering;
-    gathering.met_opaque = false;
-    batch_init(&gathering.batch);
+    struct join join;
+    start_gathering(&gathering, op->pattern >= PATTERN_JOIN && join_start(&join, op, arguments) ? &join : NULL);
     for (size_t i = 0; i < op->parameter_count; i++) {
         const struct parameter *parameter = &op->parameters[i];
-        bool applies = parameter->conditional_use && is_set(&arguments[parameter->condition]);
+        bool applies = parameter->conditional_use && ivalue_is_set(&arguments[parameter->condition]);
         gathering.cpu_use = parameter->cpu_use;
         add_value(&gathering, &arguments[i], parameter->use | (applies ? parameter->conditional_use : 0), i);
     }
+    if (op->pattern && op->pattern < PATTERN_JOIN)
+        indexing_report(op, arguments, &gathering.batch);
     operation_begin(&gathering.batch, op->id, stack);
     if (gathering.met_opaque)
         report_unchecked(&opaque_operand, stack);
@@ -84,9 +93,7 @@ void call_begin(const struct torch_operator *op, const struct ivalue *arguments,
 void call_end(const struct torch_operator *op, struct ivalues results)
 {
     struct gathering gathering;
-    gathering.met_opaque = false;
-    gathering.cpu_use = 0;
-    batch_init(&gathering.batch);
+    start_gathering(&gathering, NULL);
     for (const struct ivalue *result = results.begin; !op->returns_nothing_new && result < results.end; result++)
         add_value(&gathering, result, STRIDESCOPE_RESULT, (size_t)(result - results.begin));
     operation_end(&gathering.batch);

@@ -39,6 +39,7 @@ struct description {
     unsigned add, remove; /* uses */
     const char *only_if;  /* a parameter; `add` applies to calls in which it is true, or a tensor */
     bool only_on_cpu;     /* `add` applies to operands in host memory */
+    bool fills;           /* the elements that it chooses all get one value */
     unsigned traits;
     enum pattern pattern;
 };

@@ -87,6 +87,7 @@ static void apply(const struct description *description, struct torch_operator *
 {
     size_t condition = find_parameter(op, description->only_if);
     op->traits |= description->traits;
+    op->fills |= description->fills;
     if (description->pattern)
         op->pattern = description->pattern;
     for (size_t i = 0; i < op->parameter_count; i++) {

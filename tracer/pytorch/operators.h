@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tracer/definitions.h"
+#include "tracer/pytorch/abi.h"
 #include "tracer/pytorch/descriptions.h"
 
 struct parameter {
@@ -17,6 +18,7 @@ struct torch_operator {
     unsigned traits;
     enum pattern pattern;
     size_t dim; /* the number of the parameter of that name, or `parameter_count` */
+    bool fills;
     bool is_aten;
     bool is_ignored;
     bool returns_nothing_new; /* its result is the operand that it wrote in place */
@@ -29,6 +31,13 @@ const struct torch_operator *operator_of_schema(const char *schema);
 
 /* A forked child must define it again. */
 void operator_ensure_defined(const struct torch_operator *op);
+
+/* The call's `dim`, counted from the front; 0 if the operator has none, and -1 if it is out of range. */
+static inline int dim_of_call(const struct torch_operator *op, const struct ivalue *arguments, int rank)
+{
+    int64_t dim = op->dim < op->parameter_count ? arguments[op->dim].integer : 0;
+    return dim < -rank || dim >= rank ? -1 : (int)(dim < 0 ? dim + rank : dim);
+}
 
 /* Something that PyTorch does to one tensor outside its dispatcher. */
 struct pseudo_operator {

@@ -77,6 +77,7 @@ const struct description tolerances[] = {
     /* ---- Writes whose order and number do not matter ---- */
 
     {"fill_ zero_ zeros ones full empty", "<written>", MAY_REPEAT},
+    {"masked_fill_ index_fill_ scatter_.value tril_ triu_", .fills = true},
     /* Applied twice, they give what they gave once. Bounds that differ from element to element would not. */
     {"abs_ absolute_ sign_ ceil_ floor_ round_. trunc_ fix_ frac_ nan_to_num_ relu_ relu6_ hardtanh_ threshold_ "
      "clamp_. clip_. clamp_min_. clamp_max_. clamp_min_.Scalar clamp_max_.Scalar maximum_.Scalar minimum_.Scalar "
