@@ -30,6 +30,12 @@ const struct description effects[] = {
      "<read>", .remove = ANY_ACCESS},
     {"expand_as view_as reshape_as type_as align_as to.other _new_zeros_with_same_feature_meta", "other",
      .remove = ANY_ACCESS},
+    {"avg_pool2d_backward avg_pool3d_backward _adaptive_avg_pool2d_backward _adaptive_avg_pool3d_backward "
+     "adaptive_max_pool2d_backward adaptive_max_pool3d_backward max_pool2d_with_indices_backward "
+     "max_pool3d_with_indices_backward reflection_pad1d_backward reflection_pad2d_backward reflection_pad3d_backward "
+     "replication_pad1d_backward replication_pad2d_backward replication_pad3d_backward nll_loss_backward "
+     "nll_loss2d_backward gather_backward",
+     "self", .remove = READ},
     {"unflatten_dense_tensors", "tensors", .remove = ANY_ACCESS},
 
     /* They can return their argument or a view of it, and their schemas do not say so. */

@@ -44,8 +44,8 @@ const struct description tolerances[] = {
      "softplus_backward log_sigmoid_backward sigmoid_backward tanh_backward logit_backward",
      "<read>", MAY_BE_OUTPUT},
     /* Pointwise in one argument. */
-    {"masked_fill_", "mask", MAY_BE_OUTPUT},
-    {"gather", "index", MAY_BE_OUTPUT},
+    {"masked_fill_ masked_scatter_", "mask", MAY_BE_OUTPUT},
+    {"gather take_along_dim", "index indices", MAY_BE_OUTPUT},
     {"tril triu renorm bucketize searchsorted", "self", MAY_BE_OUTPUT},
 
     /* ---- Other operators whose input may be the output ---- */
@@ -53,11 +53,20 @@ const struct description tolerances[] = {
     /* Scans and normalisations are done with an element by the time they store in its place. */
     {"cumsum cumprod logcumsumexp _logcumsumexp cummax cummin softmax _softmax log_softmax _log_softmax", "self",
      MAY_BE_OUTPUT},
+    {"native_batch_norm _native_batch_norm_legit batch_norm_elemt", "input", MAY_BE_OUTPUT},
+    /* A product with a number, or else a tensordot. */
+    {"inner", "<read>", MAY_BE_OUTPUT},
     /* They copy one argument into the output, and go on in place. */
     {"addmm _addmm_activation addmv addr addbmm baddbmm index_add index_copy index_reduce scatter scatter_add "
      "scatter_reduce",
      "self", MAY_BE_OUTPUT},
-    {"linalg_solve_triangular", "B", MAY_BE_OUTPUT},
+    {"linalg_cholesky linalg_cholesky_ex cholesky_inverse linalg_lu linalg_lu_factor linalg_lu_factor_ex "
+     "linalg_ldl_factor linalg_ldl_factor_ex linalg_qr qr geqrf linalg_eigh linalg_householder_product orgqr",
+     "self input A", MAY_BE_OUTPUT},
+    {"linalg_solve linalg_solve_ex linalg_solve_triangular linalg_lu_solve linalg_ldl_solve linalg_lstsq", "B b",
+     MAY_BE_OUTPUT},
+    {"lu_solve triangular_solve", "self", MAY_BE_OUTPUT},
+    {"ormqr", "input3", MAY_BE_OUTPUT},
     /* On a GPU, long rows go to routines that need separate buffers. */
     {"sort msort argsort topk", "self", MAY_BE_OUTPUT, .only_on_cpu = true},
     {"cat concat concatenate stack _stack vstack row_stack", .pattern = PATTERN_JOIN},
@@ -67,7 +76,23 @@ const struct description tolerances[] = {
     /* ---- Arguments that are read in full before anything is written ---- */
 
     {"fill_ masked_fill_ index_fill_", "value", MAY_OVERLAP},
-    {"mvlgamma special_multigammaln special_ndtr dot vdot flip roll", "<read>", MAY_OVERLAP},
+    /* They compute in memory of their own, and then store the result. */
+    {"mvlgamma special_multigammaln special_ndtr dot vdot linalg_vecdot tensordot logsumexp special_logsumexp quantile "
+     "nanquantile diag cholesky cholesky_solve linalg_pinv linalg_cond linalg_tensorinv linalg_tensorsolve linalg_norm "
+     "linalg_matrix_norm nuclear_norm linalg_det linalg_slogdet slogdet linalg_eig linalg_eigvals linalg_eigvalsh "
+     "linalg_svd linalg_svdvals svd fft_fft fft_ifft fft_rfft fft_irfft fft_hfft fft_ihfft fft_fft2 fft_ifft2 "
+     "fft_rfft2 fft_irfft2 fft_hfft2 fft_ihfft2 fft_fftn fft_ifftn fft_rfftn fft_irfftn fft_hfftn fft_ihfftn",
+     "<read>", MAY_OVERLAP},
+    {"linalg_solve linalg_solve_ex", "A", MAY_OVERLAP},
+    /* PyTorch generates these `out` overloads as the functional operator, followed by a copy. */
+    {"flip roll rot90 repeat repeat_interleave clone block_diag diag_embed trace dist bincount count_nonzero embedding "
+     "constant_pad_nd channel_shuffle pixel_shuffle pixel_unshuffle convolution native_dropout native_group_norm "
+     "native_layer_norm linalg_matrix_exp std_mean var_mean poisson binomial isnan isinf rsub relu.out celu.out "
+     "copy.out fill.Tensor_out put.out index_put.out index_fill.int_Scalar_out index_fill.int_Tensor_out "
+     "masked_fill.Scalar_out masked_fill.Tensor_out masked_scatter.out slice_scatter select_scatter diagonal_scatter "
+     "as_strided_scatter alias_copy as_strided_copy detach_copy diagonal_copy expand_copy permute_copy select_copy "
+     "slice_copy squeeze_copy t_copy transpose_copy unfold_copy unsqueeze_copy view_copy",
+     "<read>", MAY_OVERLAP},
     /* A process may send from, or receive into, its own part of the whole. Which part that is, is not known here. */
     {"c10d::allgather_ c10d::_allgather_base_ c10d::allgather_coalesced_ c10d::allgather_into_tensor_coalesced_ "
      "c10d::reduce_scatter_ c10d::_reduce_scatter_base_ c10d::reduce_scatter_tensor_coalesced_ c10d::gather_ "
