@@ -37,7 +37,7 @@ static bool report_triangle(struct indexed_call *call)
     shape_append_dims(&matrix, self, rows, self->rank);
     if (shape_count(&matrix) > call->most_steps)
         return true;
-    int64_t diagonal = call->arguments[1].integer;
+    int64_t diagonal = call->arguments[call->op->dim].integer;
     struct selection_writer writer;
     selection_writer_start(&writer, self, &call->selection.piece);
     for (int64_t row = 0; row < size_of(self, rows); row++)

@@ -74,11 +74,11 @@ static uint16_t use_by_schema(const char *argument)
     return STRIDESCOPE_WRITE | (FIELD(bool, argument, ARGUMENT_IS_OUT) ? USE_RESIZABLE : STRIDESCOPE_READ);
 }
 
-/* The number of parameters if there is none of that name. */
-static size_t find_parameter(const struct torch_operator *op, const char *name)
+/* The first with one of the names, or else the number of parameters. */
+static size_t find_parameter(const struct torch_operator *op, const char *names)
 {
     size_t index = 0;
-    while (index < op->parameter_count && !has_word(name, parameter_name(op->schema, index)))
+    while (index < op->parameter_count && !has_word(names, parameter_name(op->schema, index)))
         index++;
     return index;
 }
@@ -142,7 +142,7 @@ static struct torch_operator *create_operator(const char *schema)
         op->parameters[i].use = use_by_schema(schema_argument(schema, i));
     apply_table(effects, op);
     apply_table(tolerances, op);
-    op->dim = find_parameter(op, "dim");
+    op->dim = find_parameter(op, "dim diagonal");
     op->returns_nothing_new =
         op->is_aten && count && (op->parameters[0].use & (STRIDESCOPE_WRITE | USE_RESIZABLE)) == STRIDESCOPE_WRITE;
     return op;

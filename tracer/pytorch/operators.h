@@ -17,7 +17,7 @@ struct torch_operator {
     const char *schema, *arguments; /* what it was made from */
     unsigned traits;
     enum pattern pattern;
-    size_t dim; /* the number of the parameter of that name, or `parameter_count` */
+    size_t dim; /* the number of the integer parameter that places the pattern, or `parameter_count` */
     bool fills;
     bool is_aten;
     bool is_ignored;

@@ -123,6 +123,9 @@ def windows_that_share_their_ends():
     windows[:, tensor([1])] = grid(3, 1)
     windows[:2].tril_(1)  # expect: selfoverlap
     windows[:2].triu_(-1)
+    for _ in range(3):
+        windows[:2].tril_(2)
+    windows[:2].triu_(0)  # expect: selfoverlap
     windows[:1].fill_diagonal_(0.0)
     windows[:, tensor([2])] = grid(3, 1)  # expect: selfoverlap
 
