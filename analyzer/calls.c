@@ -155,15 +155,34 @@ static bool is_stale(const struct view *view, unsigned use)
     return storage->loss.kind != LOSS_SHRUNK || (view->span.end > storage->bytes && !(use & USE_RESIZABLE));
 }
 
+static struct access *new_access(struct call *call)
+{
+    struct operation *operation = &call->operation;
+    if (operation->access_count == call->capacity)
+        operation->accesses = g_renew(struct access, operation->accesses, call->capacity = 2 * call->capacity + 8);
+    return &operation->accesses[operation->access_count++];
+}
+
+/* Of a whole storage, only the bytes of the views that are being saved matter. */
+static void add_serialised_views(struct call *call)
+{
+    for (const GList *link = call->operation.accesses->view->storage->views.head; link; link = link->next) {
+        struct view *view = link->data;
+        struct site *escape = g_steal_pointer(&view->escaped_at);
+        /* A thread may have no line of the user's at all. */
+        if (escape &&
+            (sites_share_location(escape, call->operation.at.site) || site_location(escape)->claim == NOT_OWN))
+            *new_access(call) = (struct access){view_ref(view), .use = STRIDESCOPE_READ};
+    }
+}
+
 static void add_access(struct call *call, const struct operand_record *record)
 {
     struct operation *operation = &call->operation;
     struct view *view = see(operation->process, record, &operation->at, operation);
     if (!view)
         return;
-    if (operation->access_count == call->capacity)
-        operation->accesses = g_renew(struct access, operation->accesses, call->capacity = 2 * call->capacity + 8);
-    operation->accesses[operation->access_count++] = (struct access){
+    *new_access(call) = (struct access){
         .view = view,
         .selection = find_selection(call->selections, record->parameter, record->item),
         .use = record->use,
@@ -223,6 +242,8 @@ static void complete(struct calls *calls)
 {
     struct call *call = calls->calls->pdata[--calls->depth];
     struct operation *operation = &call->operation;
+    if (operation->at.op->traits & TRAIT_SERIALISES && operation->access_count)
+        add_serialised_views(call);
     settle_uses(operation);
     graph_operation(operation);
     rules_judge(operation);

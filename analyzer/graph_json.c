@@ -32,6 +32,9 @@ static json_t *view_json(const struct view_node *view)
                              "reads", (json_int_t)view->reads, "writes", writes_json(view));
     describe_life(json, &view->origin, view->count, view->died);
     describe_layout(json, &view->layout, view->kind);
+    json_t *innermost = json_array_get(site_stack_json(view->origin.site), 0);
+    if (innermost && !site_is_direct(view->origin.site) && innermost != site_location_json(view->origin.site))
+        json_object_set(json, "made_in", innermost);
     return json;
 }
 

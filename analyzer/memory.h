@@ -47,7 +47,7 @@ struct memory {
     struct span_entry entry;
     uint16_t device;
     GQueue storages;
-    uint64_t last_write;
+    uint64_t first_write, last_write;
     struct log writes, touches;
     GQueue watches;
     struct span_index watch_index;

@@ -81,7 +81,8 @@ struct view {
     uint32_t times_clobbered;
     const char *label;
     uint64_t last_read;
-    uint64_t last_touched; /* through this name: see view_name_at() */
+    struct site *escaped_at; /* since it was last serialised */
+    uint64_t last_touched;   /* through this name: see view_name_at() */
     GList storage_link;
     struct view_node *node;
     struct watch *watch; /* saved */

@@ -145,6 +145,7 @@ enum {
 /* Likewise for enum stridescope_trait. */
 enum {
     TRAIT_MAKES_SCRATCH = 1 << 15, /* what the result holds at first is not data that anyone would miss */
+    TRAIT_SERIALISES = 1 << 14,    /* it writes out a whole storage, for the views that have just escaped on its line */
 };
 
 enum storage_flag {

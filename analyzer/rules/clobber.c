@@ -20,7 +20,8 @@ static int likelihood_of(const struct view *victim, const struct view *writer, c
     if (victim->times_clobbered >= ROUTINE_TIMES)
         return LIKELIHOOD_OF_ROUTINE;
     const struct operator_info *allocation = victim->storage->origin.op;
-    bool fills_scratch = allocation && allocation->traits & TRAIT_MAKES_SCRATCH && !victim->last_read &&
+    bool fills_scratch = allocation && allocation->traits & TRAIT_MAKES_SCRATCH &&
+                         victim->origin.time < victim->storage->memory->first_write && !victim->last_read &&
                          !(write->use & STRIDESCOPE_READ);
     if (fills_scratch)
         return 10;

@@ -36,6 +36,7 @@ void pinned_update(struct process *process, struct storage *storage);
 void pinned_forget(struct storage *storage);
 void pinned_notice_use(struct process *process, struct storage *storage);
 void pinned_notice_allocation(struct process *process, const struct storage *storage);
+void pinned_check_saved(const struct operation *operation);
 void pinned_check_at_exit(struct process *process);
 
 /* True for SS_OVERLAP. Says so in the result if the solver gave up. */

@@ -2,7 +2,8 @@
  * pinned: a small view is all that keeps a large storage alive.
  *
  * That is so for a moment in most programs, between taking a slice and cloning it. It is reported when such storages
- * pile up, when one lasts to the end, or when a sliver of one is used again and again.
+ * pile up, when one lasts to the end, or when a sliver of one is used again and again. A small view that is
+ * saved pins its storage too: all of it goes into the file, and comes back when that is loaded.
  */
 #include "analyzer/rules/each.h"
 
@@ -13,6 +14,7 @@ enum {
     PILE_COUNT = 3,
     PILE_BYTES = 12 * MIB,
     LASTING_BYTES = 8 * MIB,
+    SAVED_BYTES = 4 * MIB,
     LASTING_RATIO = 100,
     SLIVER_RATIO = 500,
     SLIVER_USES = 2,
@@ -81,6 +83,33 @@ void pinned_update(struct process *process, struct storage *storage)
     pile->wasted_bytes += pin->wasted_bytes;
 }
 
+static char *format_bytes(int64_t bytes)
+{
+    return g_format_size_full((guint64)bytes, G_FORMAT_SIZE_IEC_UNITS);
+}
+
+void pinned_check_saved(const struct operation *operation)
+{
+    int64_t saved_bytes = 0;
+    for (size_t i = 1; i < operation->access_count; i++)
+        saved_bytes += MIN(operation->accesses[i].view->bytes, operation->accesses->view->storage->bytes - saved_bytes);
+    if (!saved_bytes)
+        return;
+    struct view *view = operation->accesses[1].view;
+    if (view->storage->bytes < SAVED_BYTES || saved_bytes > view->storage->bytes / LEAST_RATIO)
+        return;
+    struct finding *finding = finding_count(operation->process, RULE_PINNED, &operation->at);
+    if (!finding_is_new(finding))
+        return;
+    g_autofree char *small = format_bytes(saved_bytes), *large = format_bytes(view->storage->bytes);
+    finding_say(finding, "%s writes out a whole storage of %s for a view of %s", operation->at.op->name, large, small);
+    finding_view(finding, view, "read", "the small view");
+    finding_step(finding, &view->storage->origin, "the storage was allocated");
+    finding_origin(finding, view, "the small view");
+    finding_step(finding, &operation->at, "it was saved, with all of its storage");
+    finding_advise(finding, "Save a `clone()` of the view.");
+}
+
 static void report(struct process *process, const struct storage *storage)
 {
     struct pin *pin = storage->pin;
@@ -90,8 +119,8 @@ static void report(struct process *process, const struct storage *storage)
     struct finding *finding = finding_count(process, RULE_PINNED, &pin->keeper->origin);
     if (!finding_is_new(finding))
         return;
-    g_autofree char *small = g_format_size_full((guint64)storage->reachable_bytes, G_FORMAT_SIZE_IEC_UNITS);
-    g_autofree char *large = g_format_size_full((guint64)storage->bytes, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *small = format_bytes(storage->reachable_bytes);
+    g_autofree char *large = format_bytes(storage->bytes);
     finding_say(finding, "a view of %s made by %s is all that keeps a storage of %s alive", small,
                 moment_name(&pin->keeper->origin), large);
     finding_view(finding, pin->keeper, "other", "the small view");

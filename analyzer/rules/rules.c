@@ -127,6 +127,7 @@ static void judge_write(const struct operation *operation, const struct access *
     struct deed write = {view, source, operation->at, written->use,
                          .is_error = operation->process->last_error_time == operation->at.time};
     log_add(&memory->writes, LOGGED_WRITES, &write, overwrites);
+    memory->first_write = memory->first_write ? memory->first_write : operation->at.time;
     memory->last_write = MAX(memory->last_write, operation->at.time);
     view->was_written = true;
 }
@@ -138,7 +139,10 @@ static void judge_access(const struct operation *operation, const struct access 
         lostwrite_notice_access(operation, access);
     if (storage->pin && access->use)
         pinned_notice_use(operation->process, storage);
-    storage->has_escaped |= !!(access->use & USE_ESCAPES);
+    if (access->use & USE_ESCAPES) {
+        storage->has_escaped = true;
+        access->view->escaped_at = operation->at.site;
+    }
     if (access->is_stale && access->use & DATA_USES)
         stale_check(operation, access);
     if (!touches_bytes(access) || !storage->memory)
@@ -153,6 +157,8 @@ void rules_judge(struct operation *operation)
 {
     const struct access *begin = operation->accesses, *end = begin + operation->access_count;
     rules_judge_alone(operation);
+    if (operation->at.op->traits & TRAIT_SERIALISES)
+        pinned_check_saved(operation);
     for (const struct access *access = begin; access < end; access++)
         judge_access(operation, access);
     for (const struct access *access = begin; operation->writes && access < end; access++)

@@ -142,7 +142,7 @@ static void write_members(pool_t *pool, GString *out, const json_t *object)
         g_string_append_c(out, ':');
         if (g_str_equal(key, "stack"))
             write_pooled(pool, out, member, write_stack, pool->stacks);
-        else if (g_str_equal(key, "location") || g_str_equal(key, "made_at"))
+        else if (g_str_equal(key, "location") || g_str_equal(key, "made_at") || g_str_equal(key, "made_in"))
             write_pooled(pool, out, member, write_location, pool->locations);
         else
             write_value(pool, out, member);

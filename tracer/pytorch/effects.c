@@ -97,7 +97,7 @@ const struct description effects[] = {
     {"empty empty_like empty_strided empty_permuted new_empty new_empty_strided zeros_like new_zeros clone",
      .traits = TRAIT_MAKES_SCRATCH},
     {"index reshape reshape_as flatten ravel contiguous to type_as flip fliplr flipud rot90 roll diag index_select "
-     "masked_select gather take take_along_dim",
+     "masked_select gather take take_along_dim cat stack repeat tile repeat_interleave",
      .traits = STRIDESCOPE_LOOKS_LIKE_VIEW},
     {NULL},
 };

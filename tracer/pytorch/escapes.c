@@ -2,7 +2,7 @@
 #include "tracer/python/methods.h"
 #include "tracer/python/stack.h"
 #include "tracer/pytorch/hooks.h"
-#include "tracer/pytorch/operators.h"
+#include "tracer/pytorch/pseudo_operators.h"
 #include "tracer/pytorch/tensors.h"
 
 static bool (*real_load)(char **caster, PyObject *object, bool converts);
@@ -53,10 +53,31 @@ static PyObject *on_from_dlpack(const struct method_call *call)
     return result;
 }
 
+static PyObject *storage_type;
+
+static const char *storage_of_object(PyObject *object)
+{
+    if (!object || !python_is_instance(object, storage_type))
+        return NULL;
+    PYTHON_OWNED PyObject *address = python_attribute(object, "_cdata");
+    return address ? py.PyLong_AsVoidPtr(address) : NULL;
+}
+
+/* The storage is the method's self, or comes after a writer and a name. */
+static PyObject *on_save(const struct method_call *call)
+{
+    static const struct pseudo_operator save = {"torch.save", .traits = TRAIT_SERIALISES};
+    const char *storage = storage_of_object(call->self);
+    if (!storage)
+        storage = storage_of_object(method_argument(call, 2, NULL));
+    if (storage)
+        report_storage_operation(&save, storage);
+    return method_forward(call);
+}
+
 static void report_storage(PyObject *object, const char *cause)
 {
-    PYTHON_OWNED PyObject *address = python_attribute(object, "_cdata");
-    const char *storage = address ? py.PyLong_AsVoidPtr(address) : NULL;
+    const char *storage = storage_of_object(object);
     union operand_buffer buffer;
     if (storage && describe_storage(storage, &buffer.operand))
         report_mark(MARK_STORAGE_SEEN, python_stack(), 0, &buffer.operand, cause);
@@ -84,7 +105,8 @@ void hook_escapes(void)
     };
     static const struct pseudo_operator to_dlpack = {"torch.to_dlpack", USE_ESCAPES};
 
-    PyObject *module = python_global("torch", "_C"), *storage_type = python_global("torch._C", "StorageBase");
+    PyObject *module = python_global("torch", "_C");
+    storage_type = python_global("torch._C", "StorageBase");
     PyObject *tensor_type = python_global("torch._C", "TensorBase");
     for (size_t i = 0; i < sizeof methods / sizeof *methods; i++)
         hook_method(tensor_type, methods[i].name, on_escape, &methods[i].meaning);
@@ -92,6 +114,13 @@ void hook_escapes(void)
     hook_method(module, "_from_dlpack", on_from_dlpack, NULL);
     hook_method(module, "_to_dlpack", on_escape, &to_dlpack);
     hook_method(module, "_to_dlpack_versioned", on_escape, &to_dlpack);
+    if (!storage_type)
+        return;
+    /* pybind11 wraps the function of a method. */
+    PYTHON_OWNED PyObject *write_record =
+        python_attribute(python_global("torch._C", "PyTorchFileWriter"), "write_record");
+    hook_method(write_record, "__func__", on_save, NULL);
+    hook_method(storage_type, "_write_file", on_save, NULL);
     hook_method(storage_type, "resize_", on_storage_move, "UntypedStorage.resize_");
     hook_method(storage_type, "_share_fd_cpu_", on_storage_move, "share_memory_");
     hook_method(storage_type, "_share_filename_cpu_", on_storage_move, "share_memory_");

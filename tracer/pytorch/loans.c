@@ -9,7 +9,7 @@
 
 #include "tracer/python/methods.h"
 #include "tracer/pytorch/hooks.h"
-#include "tracer/pytorch/operators.h"
+#include "tracer/pytorch/pseudo_operators.h"
 #include "tracer/pytorch/tensors.h"
 
 /* The start of NumPy's PyArrayObject, which is part of its ABI. */

@@ -15,6 +15,7 @@ tracer_sources += files(
   'objects.c',
   'open_calls.c',
   'operators.c',
+  'pseudo_operators.c',
   'selection.c',
   'self_test.c',
   'signatures.c',

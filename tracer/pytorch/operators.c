@@ -4,9 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tracer/operation.h"
-#include "tracer/python/stack.h"
-#include "tracer/pytorch/tensors.h"
+#include "tracer/pytorch/abi.h"
 
 #define ATEN "aten::"
 #define FOREACH "_foreach_"
@@ -183,24 +181,4 @@ const struct torch_operator *operator_of_schema(const char *schema)
     if (op)
         operator_ensure_defined(op);
     return op;
-}
-
-static bool add_tensor(struct batch *batch, const char *tensor, unsigned use)
-{
-    if (describe_tensor(tensor, batch_next(batch)) != TENSOR_STRIDED)
-        return false;
-    batch_next(batch)->use = (uint16_t)use;
-    batch_add(batch);
-    return true;
-}
-
-void report_pseudo_operation(const struct pseudo_operator *meaning, const char *tensor, const char *view)
-{
-    uint64_t id = id_of_kind(RECORD_OPERATOR, (uintptr_t)meaning);
-    if (!is_defined(id))
-        define_operator(id, &torch_host, 0, (const char *[]){meaning->name, "self"}, 1);
-    struct batch batch;
-    batch_init(&batch);
-    if (add_tensor(&batch, tensor, meaning->use) && (!view || add_tensor(&batch, view, STRIDESCOPE_RESULT)))
-        operation_report(&batch, id, python_stack());
 }

@@ -38,12 +38,3 @@ static inline int dim_of_call(const struct torch_operator *op, const struct ival
     int64_t dim = op->dim < op->parameter_count ? arguments[op->dim].integer : 0;
     return dim < -rank || dim >= rank ? -1 : (int)(dim < 0 ? dim + rank : dim);
 }
-
-/* Something that PyTorch does to one tensor outside its dispatcher. */
-struct pseudo_operator {
-    const char *name;
-    unsigned use;
-};
-
-/* `view` is NULL, or a view of `tensor` that it made. */
-void report_pseudo_operation(const struct pseudo_operator *meaning, const char *tensor, const char *view);

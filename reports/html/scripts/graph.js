@@ -2,7 +2,7 @@
 // that really share bytes. Choosing a view says of every other whether it shares bytes or only the storage.
 
 import { h, replaceContent, svg } from "report/dom.js";
-import { count, geometry, number, operation, shape, size } from "report/format.js";
+import { briefPlace, count, geometry, number, operation, shape, size } from "report/format.js";
 import { storageById } from "report/result.js";
 import { button, letterBadge, notice, placeLabel } from "report/widgets.js";
 
@@ -55,7 +55,8 @@ function arc([a, b]) {
 }
 
 function origin(item) {
-  return [h("code", operation(item.made_by) || "first seen"), placeLabel(item.made_at)];
+  const inside = item.made_in && h("span.place", { title: item.made_in.file }, `in ${briefPlace(item.made_in)}`);
+  return [h("code", operation(item.made_by) || "first seen"), placeLabel(item.made_at), inside];
 }
 
 function folded(item) {

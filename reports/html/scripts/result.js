@@ -16,7 +16,7 @@ function unpackStack(index) {
 function unpack(value) {
   for (const key of Object.keys(value)) {
     const member = value[key];
-    if (key === "location" || key === "made_at") value[key] = pool[member];
+    if (key === "location" || key === "made_at" || key === "made_in") value[key] = pool[member];
     else if (key === "stack") value[key] = unpackStack(member);
     else if (member && typeof member === "object") unpack(member);
   }

@@ -4,6 +4,7 @@ import array
 import contextlib
 import io
 import mmap
+import pickle
 import warnings
 
 import numpy as np
@@ -265,6 +266,21 @@ def pinned_by_collected_slices():
 def pinned_by_a_detached_sliver():
     head = torch.zeros(1 << 22)[:4].detach()  # expect: pinned
     return head.sum(), head.max()
+
+
+def pinned_in_a_file():
+    table = torch.zeros(2048, 1024)
+    torch.save({"row": table[0]}, io.BytesIO())  # expect: pinned
+    pickle.dumps(table[1])  # expect: pinned
+    torch.save([table[0].clone(), table.unbind()], io.BytesIO())
+    torch.save([table[0], table], io.BytesIO())
+
+
+def best_weights_saved_too_late():
+    model = nn.Linear(2, 2)
+    best = model.state_dict()
+    nn.init.zeros_(model.weight)  # expect: clobber
+    torch.save(best, io.BytesIO())
 
 
 def large_storages_that_are_not_pinned():

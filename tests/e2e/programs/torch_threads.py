@@ -1,6 +1,7 @@
 """Threads that race, and threads that each of Python's primitives orders."""
 
 import asyncio
+import io
 import multiprocessing
 import queue
 import threading
@@ -20,7 +21,7 @@ def together(*functions):
 
 def saved_in_the_background():
     weights = torch.zeros(8)
-    saver = threading.Timer(0.1, weights.clone)
+    saver = threading.Timer(0.1, torch.save, [{"weights": weights}, io.BytesIO()])
     saver.start()
     weights.add_(1)  # expect: race
     saver.join()
@@ -31,7 +32,8 @@ def two_different_locks():
 
     def add():
         time.sleep(0.1)
-        with threading.Lock():
+        own_lock = threading.Lock()
+        with own_lock:
             total.add_(1)  # expect: race
             time.sleep(0.2)
 
