@@ -21,14 +21,41 @@ add_project_arguments(
 # Private headers are included by their path from here: "analyzer/model.h".
 project_root = include_directories('.')
 
-glib = dependency('glib-2.0', version: '>=2.72', include_type: 'system')
-jansson = dependency('jansson')
+for_wheel = get_option('wheel')
+prefix = get_option('prefix')
+if for_wheel
+  python_dir = import('python').find_installation(pure: false).get_install_dir()
+  python_native_dir = python_dir / 'stridescope' / 'native'
+  command_dir = python_native_dir
+  tracer_dir = python_native_dir
+  # pip takes a wheel's data folder for the prefix.
+  data_dir = get_option('datadir') / 'share'
+  manual_dir = data_dir / 'man'
+else
+  command_dir = get_option('bindir')
+  tracer_dir = get_option('libdir') / 'stridescope'
+  python_dir = tracer_dir / 'python'
+  python_native_dir = python_dir / 'stridescope' / 'native'
+  data_dir = get_option('datadir')
+  manual_dir = get_option('mandir')
+endif
+# Installed parts find each other by relative paths, so that an installation can be moved. Append FROM and TO.
+relative_path = ['realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to']
 
 subdir('core')
+if not get_option('command')
+  subdir_done()
+endif
+
+# auditwheel leaves GLib to the system, but small containers have none.
+glib = dependency('glib-2.0', version: '>=2.72', include_type: 'system', static: for_wheel)
+jansson = dependency('jansson')
+
 subdir('tracer')
 subdir('analyzer')
 subdir('reports')
 subdir('cli')
+subdir('python')
 if get_option('development')
   subdir('examples')
   subdir('bench')

@@ -1,12 +1,4 @@
-# The command finds the tracer relative to itself, so that an installation can be moved.
-tracer_from_command = run_command(
-  'realpath',
-  '--canonicalize-missing',
-  '--no-symlinks',
-  '--relative-to=' + get_option('prefix') / get_option('bindir'),
-  get_option('prefix') / tracer_dir,
-  check: true,
-).stdout().strip()
+tracer_from_command = run_command(relative_path, prefix / command_dir, prefix / tracer_dir, check: true).stdout().strip()
 
 stridescope = executable(
   'stridescope',
@@ -29,4 +21,10 @@ stridescope = executable(
   c_args: [tracer_name_arg, '-DTRACER_FROM_INSTALLED_COMMAND="@0@"'.format(tracer_from_command)],
   dependencies: reports_dep,
   install: true,
+  install_dir: command_dir,
 )
+meson.override_find_program('stridescope', stridescope)
+
+install_data('stridescope.1', install_dir: manual_dir / 'man1')
+install_data('completion.bash', rename: 'stridescope', install_dir: data_dir / 'bash-completion/completions')
+install_data('completion.zsh', rename: '_stridescope', install_dir: data_dir / 'zsh/site-functions')

@@ -2,6 +2,10 @@ public_headers = include_directories('include')
 dl = dependency('dl')
 
 subdir('solver')
+annotation_headers = files('include/stridescope/annotate.h', 'include/stridescope/layout.h')
+if for_wheel
+  subdir_done()
+endif
 subdir('tensor')
 
 core_dep = declare_dependency(link_with: core_lib.get_shared_lib(), include_directories: public_headers)

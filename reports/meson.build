@@ -1,7 +1,7 @@
 subdir('html')
 
 result_schema = meson.project_source_root() / 'docs' / 'result.schema.json'
-install_data(result_schema, install_dir: get_option('datadir') / 'stridescope')
+install_data(result_schema, install_dir: data_dir / 'stridescope')
 
 reports_sources = files(
   'baseline.c',

@@ -3,7 +3,6 @@ if host_machine.system() != 'linux' or host_machine.cpu_family() != 'x86_64'
 endif
 
 tracer_name = 'stridescope-tracer'
-tracer_dir = get_option('libdir') / 'stridescope'
 tracer_name_arg = '-DTRACER_FILE_NAME="lib@0@.so"'.format(tracer_name)
 
 tracer_sources = files(
