@@ -85,7 +85,9 @@ def _of_dlpack(array: Any) -> Layout:
     sizes = tensor.sizes[: tensor.rank]
     strides = [step * itemsize for step in tensor.strides[: tensor.rank]] if tensor.strides else None
     device = _device(tensor.device_type, tensor.device_index)
-    return Layout((tensor.data or 0) + tensor.offset, itemsize, sizes, strides or _dense_strides(sizes, itemsize), device)
+    return Layout(
+        (tensor.data or 0) + tensor.offset, itemsize, sizes, strides or _dense_strides(sizes, itemsize), device
+    )
 
 
 def _of_buffer(view: memoryview) -> Layout:

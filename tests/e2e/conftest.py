@@ -7,6 +7,7 @@ that have PyTorch, separated by colons.
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -124,3 +125,22 @@ def compile_c(core_flags, tmp_path):
 @pytest.fixture
 def workspace(stridescope, tmp_path):
     return Workspace(stridescope, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def prefix(stridescope, tmp_path_factory):
+    """An installation that has been moved, to a path with a space."""
+    origin = stridescope.parent.parent
+    if (origin / "build.ninja").exists():
+        staging = tmp_path_factory.mktemp("staging")
+        subprocess.run(["meson", "install", "-C", origin, "--no-rebuild", "--quiet", "--destdir", staging], check=True)
+        origin = next(staging.glob("**/bin/stridescope")).parent.parent
+    return shutil.copytree(origin, tmp_path_factory.mktemp("moved") / "my prefix", symlinks=True)
+
+
+@pytest.fixture
+def python_environment(prefix):
+    """Variables with which any Python can import the installed package, and programs/core_ctypes.py."""
+    folders = [next(prefix.glob("lib*/**/stridescope/python")), ROOT / "tests/e2e/programs"]
+    library = next(prefix.glob("lib*/**/libstridescope.so"))
+    return os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders)), "CORE_LIBRARY": str(library)}
