@@ -12,6 +12,7 @@ analyzer_sources = files(
   'graph_json.c',
   'live.c',
   'memory.c',
+  'mentions.c',
   'places.c',
   'process.c',
   'project.c',

@@ -30,6 +30,7 @@ struct site {
     const struct place *location; /* an empty place if there is no frame */
     bool is_direct;               /* the user's code called the host itself, not through a framework */
     json_t *json;
+    const struct site *unread_origin, *read_origin; /* the latest answers of variable_is_only_written() */
     size_t frame_count;
     const struct frame *frames[];
 };

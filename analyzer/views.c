@@ -42,7 +42,7 @@ static struct view *view_create(const struct operand_record *record, struct ss_s
     *view = (struct view){
         .references = 1,
         .kind = record->kind,
-        .id = record->view,
+        .id = record->use & USE_CUT_FROM_VIEW ? 0 : record->view,
         .storage = storage,
         .origin = *at,
         .result_number = record->item ? record->item - 1 : record->parameter,
@@ -149,8 +149,16 @@ static bool is_same_view(const struct view *view, const struct operand_record *r
     return storage->id == record->storage && (storage->is_live || outlives) && has_layout(view, record);
 }
 
+/* A view that stayed behind when its storage moved comes back with a storage of its own. It keeps its history. */
+static void inherit_move(struct view *view, const struct view *predecessor)
+{
+    view->origin = predecessor->origin;
+    view->storage->loss.when = predecessor->storage->loss.when;
+}
+
+/* `known` is NULL, or has the id that the record gives. */
 static struct view *see_new_view(struct process *process, const struct operand_record *record, const struct moment *at,
-                                 const struct operation *operation, struct view *predecessor)
+                                 const struct operation *operation, struct view *known)
 {
     struct ss_span span;
     if (!is_possible(record, &span))
@@ -159,11 +167,16 @@ static struct view *see_new_view(struct process *process, const struct operand_r
     struct view *view = view_create(record, span, storage, at);
     bool is_result = record->use & STRIDESCOPE_RESULT && operation;
     view->origin.op = NULL;
-    set_parent(view, is_result ? source_of_result(operation, storage) : guess_parent(view, operation));
+    if (record->use & USE_CUT_FROM_VIEW && known && known->storage == storage)
+        set_parent(view, known);
+    else
+        set_parent(view, is_result ? source_of_result(operation, storage) : guess_parent(view, operation));
 
-    if (predecessor) {
-        view->label = predecessor->label;
-        view_release(process, predecessor);
+    if (known && record->storage_flags & STORAGE_GONE && known->storage != storage && known->storage->loss.when.site)
+        inherit_move(view, known);
+    if (known && view->id) {
+        view->label = known->label;
+        view_release(process, known);
     }
     if (view->id && record->storage)
         enter(process, view);
@@ -176,7 +189,7 @@ struct view *view_see(struct process *process, const struct operand_record *reco
                       const struct operation *operation)
 {
     struct view *view = record->view ? g_hash_table_lookup(process->views, GSIZE_TO_POINTER(record->view)) : NULL;
-    if (!view || !is_same_view(view, record))
+    if (!view || record->use & USE_CUT_FROM_VIEW || !is_same_view(view, record))
         return see_new_view(process, record, at, operation, view);
     if (record->data >= (uint64_t)LARGEST_ADDRESS || record->storage_bytes >= (uint64_t)LARGEST_ADDRESS)
         return NULL;

@@ -140,6 +140,7 @@ enum {
     USE_READ_IF_COPIED = 1 << 15, /* read, unless a result is a view of it */
     USE_RESIZABLE = 1 << 14,      /* an output whose real layout is the one that the END gives it */
     USE_ESCAPES = 1 << 13,        /* its address is handed to code that is not traced */
+    USE_CUT_FROM_VIEW = 1 << 12,  /* it lasts for this operation only, and `view` names the one it was cut from */
 };
 
 /* Likewise for enum stridescope_trait. */
@@ -153,6 +154,7 @@ enum storage_flag {
     STORAGE_READONLY = 1 << 1,
     STORAGE_COUNTED = 1 << 2, /* its views keep it alive, so a view that outlives it has been given another */
     STORAGE_GONE = 1 << 3,    /* the owner has freed or moved the bytes */
+    STORAGE_EXPOSED = 1 << 4, /* untraced code can read and write the bytes without any sign */
 };
 
 struct operand_record {
@@ -202,6 +204,7 @@ enum mark_kind {
     MARK_THAWED,
     MARK_NAMED,
     MARK_STORAGE_SEEN, /* only the operand's storage counts; the text names what may have moved it */
+    MARK_UNREAD,       /* the storage is about to end, and nothing can have read it since it was last written */
 };
 
 struct mark_record {

@@ -9,15 +9,18 @@ tracer_sources = files(
   'annotations/annotations.c',
   'children.c',
   'definitions.c',
+  'holders.c',
   'native_stack.c',
   'operation.c',
   'patch.c',
   'posix_sync.c',
   'python/api.c',
   'python/events.c',
+  'python/instructions.c',
   'python/locks.c',
   'python/marks.c',
   'python/methods.c',
+  'python/slots.c',
   'python/source.c',
   'python/stack.c',
   'settings.c',
@@ -26,6 +29,7 @@ tracer_sources = files(
   'test_name.c',
   'threads.c',
 )
+subdir('numpy')
 subdir('pytorch')
 
 # It needs nothing but libc, and carries a private copy of the unwinder, so that no library of the program's can clash.

@@ -14,7 +14,8 @@ static int likelihood_of(const struct view *view, const struct view *source)
 void dtypealias_check(const struct operation *operation, struct view *view)
 {
     struct view *source = view->parent;
-    if (!view->is_live || !source->is_live || !site_is_direct(operation->at.site))
+    /* A field of a record is no reinterpretation. */
+    if (!view->is_live || !source->is_live || source->kind == STRIDESCOPE_OPAQUE || !site_is_direct(operation->at.site))
         return;
     struct finding *finding = finding_count(operation->process, RULE_DTYPEALIAS, &operation->at);
     if (!finding_is_new(finding))

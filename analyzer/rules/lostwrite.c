@@ -2,13 +2,16 @@
  * lostwrite: the user's code takes a copy for a view, as in `x[mask][0] = 1`, writes into it, and nothing ever reads
  * it.
  *
- * The copy must be written on the line that made it, or else the program must go on to read the original.
+ * The copy must be written on the line that made it, or else the program must go on to read the original. Where
+ * reads can go unseen, there must also be proof that there was none: from the host, or from the source text.
  */
+#include "analyzer/mentions.h"
 #include "analyzer/rules/each.h"
 
 struct temporary {
     struct view *original; /* a reference */
     struct deed write;     /* the first */
+    bool is_surely_unread;
 };
 
 void lostwrite_notice_result(const struct operation *operation, struct view *view)
@@ -37,7 +40,10 @@ void lostwrite_notice_access(const struct operation *operation, const struct acc
     if (operation->is_self_copy)
         return;
     if (!(access->use & STRIDESCOPE_WRITE)) {
-        if (access->use & (STRIDESCOPE_READ | USE_ESCAPES))
+        /* With proof that it is never read, a later write is lost too, as in `a[mask][0] += 1`. */
+        if (access->use & STRIDESCOPE_READ && storage->flags & STORAGE_EXPOSED)
+            deed_clear(&temporary->write);
+        else if (access->use & (STRIDESCOPE_READ | USE_ESCAPES))
             lostwrite_forget(storage);
     } else if (operation->at.site == storage->origin.site || !temporary->original->storage->is_live) {
         /* One call both made and wrote it, as a backward pass does; or there is no original that was meant. */
@@ -47,6 +53,12 @@ void lostwrite_notice_access(const struct operation *operation, const struct acc
     }
 }
 
+void lostwrite_notice_unread(struct storage *storage)
+{
+    if (storage->temporary)
+        storage->temporary->is_surely_unread = true;
+}
+
 static bool is_lost(const struct process *process, const struct storage *storage)
 {
     const struct deed *write = &storage->temporary->write;
@@ -54,8 +66,10 @@ static bool is_lost(const struct process *process, const struct storage *storage
     if (!write->view || process->last_blind_time > write->at.time ||
         (storage->memory && storage->memory->storages.length > 1))
         return false;
-    return (!process->is_over && sites_share_location(write->at.site, storage->origin.site)) ||
-           storage->temporary->original->storage->last_read > write->at.time;
+    bool is_missed = (!process->is_over && sites_share_location(write->at.site, storage->origin.site)) ||
+                     storage->temporary->original->storage->last_read > write->at.time;
+    return is_missed && (!(storage->flags & STORAGE_EXPOSED) || storage->temporary->is_surely_unread ||
+                         variable_is_only_written(&storage->origin, write->at.site));
 }
 
 void lostwrite_check(struct process *process, struct storage *storage)

@@ -208,6 +208,9 @@ void rules_mark(struct process *process, struct view *view, const struct moment 
     case MARK_THAWED:
         readonly_thaw(process, view);
         break;
+    case MARK_UNREAD:
+        lostwrite_notice_unread(view->storage);
+        break;
     case MARK_NAMED:
         view->label = g_intern_string(text);
         graph_view_labelled(process, view);

@@ -35,6 +35,12 @@ static struct view *view_taken_before(struct view *source, const struct deed *co
     return source->origin.time <= copy->at.time ? source : NULL;
 }
 
+static bool is_next_line(struct site *first, struct site *second)
+{
+    const struct place *a = site_location(first), *b = site_location(second);
+    return a->file == b->file && a->line + 1 == b->line && site_is_direct(first) && site_is_direct(second);
+}
+
 static bool was_meant_as_swap(const struct operation *operation, const struct deed *copy, const struct view *taken)
 {
     /* One assignment that runs twice, as in a loop, is no exchange. */
@@ -43,6 +49,9 @@ static bool was_meant_as_swap(const struct operation *operation, const struct de
     /* a[i], a[j] = a[j], a[i] */
     if (sites_share_lines(copy->at.site, operation->at.site))
         return true;
+    /* A line in between may have used the copy unseen. */
+    if (taken->storage->flags & STORAGE_EXPOSED && !is_next_line(copy->at.site, operation->at.site))
+        return false;
     /* tmp = a[i]; a[i] = a[j]; a[j] = tmp */
     if (!taken->last_read && !taken->was_written && taken->origin.op && !view_goes_by(copy->view, copy->at.site, taken))
         return true;

@@ -1,6 +1,8 @@
 #include "tracer/python/api.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "tracer/patch.h"
 #include "tracer/python/stack.h"
@@ -31,6 +33,14 @@ bool python_attach(void)
     if (found && dl_iterate_phdr(find_interpreter, NULL) && !atomic_exchange(&attached, true))
         python_stack_attach();
     return attached;
+}
+
+int python_minor_version(void)
+{
+    static int minor;
+    if (!minor && strncmp(py.Py_GetVersion(), "3.", 2) == 0)
+        minor = (int)strtol(py.Py_GetVersion() + 2, NULL, 10);
+    return minor;
 }
 
 bool python_is_loaded(void)

@@ -32,17 +32,21 @@ typedef struct {
 } PyMethodDef;
 
 /* Offsets in a type object. */
-enum { TYPE_NAME = 24, TYPE_BASICSIZE = 32, TYPE_DEALLOC = 48, TYPE_BASE = 256 };
+enum { TYPE_NAME = 24, TYPE_BASICSIZE = 32, TYPE_DEALLOC = 48, TYPE_FLAGS = 168, TYPE_BASE = 256 };
 
 #define PYTHON_SYMBOLS(FUNCTION, OBJECT)                                                   \
     FUNCTION(void, Py_DecRef, PyObject *)                                                  \
     FUNCTION(const char *, Py_GetVersion, void)                                            \
     FUNCTION(void, PyBuffer_Release, Py_buffer *)                                          \
+    FUNCTION(int, PyBytes_AsStringAndSize, PyObject *, char **, ssize_t *)                 \
+    FUNCTION(void *, PyCapsule_GetPointer, PyObject *, const char *)                       \
     FUNCTION(PyObject *, PyCFunction_NewEx, PyMethodDef *, PyObject *, PyObject *)         \
     FUNCTION(int, PyCode_Addr2Line, void *, int)                                           \
     FUNCTION(PyObject *, PyDict_GetItemString, PyObject *, const char *)                   \
+    FUNCTION(int, PyDict_Next, PyObject *, ssize_t *, PyObject **, PyObject **)            \
     FUNCTION(void, PyErr_Clear, void)                                                      \
     FUNCTION(void, PyErr_Fetch, PyObject **, PyObject **, PyObject **)                     \
+    FUNCTION(PyObject *, PyErr_Occurred, void)                                             \
     FUNCTION(void, PyErr_Restore, PyObject *, PyObject *, PyObject *)                      \
     FUNCTION(int, PyGILState_Check, void)                                                  \
     FUNCTION(int, PyGILState_Ensure, void)                                                 \
@@ -50,24 +54,39 @@ enum { TYPE_NAME = 24, TYPE_BASICSIZE = 32, TYPE_DEALLOC = 48, TYPE_BASE = 256 }
     FUNCTION(void, PyGILState_Release, int)                                                \
     FUNCTION(PyObject *, PyImport_GetModuleDict, void)                                     \
     FUNCTION(PyObject *, PyImport_ImportModule, const char *)                              \
+    FUNCTION(long, PyLong_AsLongAndOverflow, PyObject *, int *)                            \
     FUNCTION(void *, PyLong_AsVoidPtr, PyObject *)                                         \
     FUNCTION(PyObject *, PyModule_GetDict, PyObject *)                                     \
+    FUNCTION(ssize_t, PyNumber_AsSsize_t, PyObject *, PyObject *)                          \
     FUNCTION(PyObject *, PyObject_CallMethod, PyObject *, const char *, const char *, ...) \
     FUNCTION(PyObject *, PyObject_GetAttrString, PyObject *, const char *)                 \
     FUNCTION(int, PyObject_GetBuffer, PyObject *, Py_buffer *, int)                        \
+    FUNCTION(PyObject *, PyObject_GetItem, PyObject *, PyObject *)                         \
     FUNCTION(int, PySys_AddAuditHook, int (*)(const char *, PyObject *, void *), void *)   \
     FUNCTION(PyObject *, PyTuple_GetItem, PyObject *, ssize_t)                             \
     FUNCTION(ssize_t, PyTuple_Size, PyObject *)                                            \
     FUNCTION(int, PyType_IsSubtype, PyObject *, PyObject *)                                \
     FUNCTION(const char *, PyUnicode_AsUTF8AndSize, PyObject *, ssize_t *)                 \
     FUNCTION(int, PyUnicode_CompareWithASCIIString, PyObject *, const char *)              \
+    FUNCTION(PyObject *, PyUnicode_InternFromString, const char *)                         \
+    FUNCTION(PyObject *, _PyType_Lookup, PyObject *, PyObject *)                           \
     FUNCTION(PyObject *, Py_BuildValue, const char *, ...)                                 \
     OBJECT(PyCFunction_Type)                                                               \
     OBJECT(PyCode_Type)                                                                    \
+    OBJECT(PyFloat_Type)                                                                   \
     OBJECT(PyGetSetDescr_Type)                                                             \
+    OBJECT(PyList_Type)                                                                    \
+    OBJECT(PyLong_Type)                                                                    \
     OBJECT(PyMemoryView_Type)                                                              \
     OBJECT(PyMethodDescr_Type)                                                             \
     OBJECT(PyModule_Type)                                                                  \
+    OBJECT(PySlice_Type)                                                                   \
+    OBJECT(PyTuple_Type)                                                                   \
+    OBJECT(PyUnicode_Type)                                                                 \
+    OBJECT(PyWrapperDescr_Type)                                                            \
+    OBJECT(_Py_EllipsisObject)                                                             \
+    OBJECT(_Py_NoneStruct)                                                                 \
+    OBJECT(_Py_TrueStruct)                                                                 \
     OBJECT(_Py_FalseStruct)
 
 #define DECLARE_FUNCTION(result, name, ...) result (*name)(__VA_ARGS__);
@@ -90,6 +109,36 @@ bool python_contains(const void *address);
 static inline bool python_is_instance(const PyObject *object, PyObject *type)
 {
     return object->type == type || py.PyType_IsSubtype(object->type, type);
+}
+
+int python_minor_version(void);
+
+/* Whether it was written in Python, or could have been. */
+static inline bool python_is_heap_type(const PyObject *type)
+{
+    return *(const unsigned long *)((const char *)type + TYPE_FLAGS) & 1 << 9;
+}
+
+struct python_items {
+    PyObject *const *items;
+    ssize_t count;
+};
+
+/* Borrowed, from a plain list or tuple. Anything else has none. */
+static inline struct python_items python_items(const PyObject *object)
+{
+    const struct sequence {
+        PyObject head;
+        ssize_t count;
+        PyObject **items; /* a list's */
+    } *sequence = (const void *)object;
+    if (object->type == py.PyList_Type)
+        return (struct python_items){sequence->items, sequence->count};
+    if (object->type != py.PyTuple_Type)
+        return (struct python_items){0};
+    /* A tuple's follow its fixed part, which grew in 3.14. */
+    ssize_t fixed = *(const ssize_t *)((const char *)py.PyTuple_Type + TYPE_BASICSIZE);
+    return (struct python_items){(PyObject *const *)((const char *)object + fixed), sequence->count};
 }
 
 static inline void python_release(PyObject **object)

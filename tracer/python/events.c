@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "tracer/python/api.h"
+#include "tracer/stream.h"
 
-enum { MAX_WAITERS = 16, METH_NOARGS = 4 };
+enum { MAX_WAITERS = 16, MAX_EXIT_CALLBACKS = 8, METH_NOARGS = 4 };
 
 static struct waiter {
     const char *module, *name;
@@ -35,19 +36,26 @@ void python_when_defined(const char *module, const char *name, void (*callback)(
         waiters[waiter_count++] = (struct waiter){module, name, callback};
 }
 
-static void (*exit_callback)(void);
+static void (*exit_callbacks[MAX_EXIT_CALLBACKS])(void);
+static int exit_callback_count;
 
 static PyObject *on_exit_function(PyObject *self, PyObject *unused)
 {
     (void)self, (void)unused;
-    exit_callback();
+    for (int i = 0; i < exit_callback_count; i++)
+        exit_callbacks[i]();
+    if (stream_is_open())
+        stream_append(RECORD_EXITING, 0, "", 0);
     return py.Py_BuildValue("");
 }
 
 void python_before_exit(void (*callback)(void))
 {
     static PyMethodDef definition = {"stridescope_before_exit", on_exit_function, METH_NOARGS};
-    exit_callback = callback;
+    if (exit_callback_count < MAX_EXIT_CALLBACKS)
+        exit_callbacks[exit_callback_count++] = callback;
+    if (exit_callback_count > 1)
+        return;
     PYTHON_OWNED PyObject *atexit = python_import("atexit");
     PYTHON_OWNED PyObject *function = py.PyCFunction_NewEx(&definition, NULL, NULL);
     PYTHON_OWNED PyObject *result =

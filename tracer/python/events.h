@@ -7,5 +7,5 @@
  */
 void python_when_defined(const char *module, const char *name, void (*callback)(void));
 
-/* Calls `callback` when the program is done, but before its modules are torn down. There can be one. */
+/* Calls `callback` when the program is done, but before its modules are torn down. Each host may add one. */
 void python_before_exit(void (*callback)(void));

@@ -46,9 +46,8 @@ static void on_code_dealloc(void *code)
 
 void python_stack_attach(void)
 {
-    const char *version = py.Py_GetVersion();
-    size_t index = (size_t)strtol(version + 2, NULL, 10) - FIRST_MINOR;
-    if (strncmp(version, "3.", 2) != 0 || index >= sizeof layouts / sizeof *layouts)
+    size_t index = (size_t)python_minor_version() - FIRST_MINOR;
+    if (index >= sizeof layouts / sizeof *layouts)
         return;
     layout = layouts[index];
     frames_are_known =
@@ -79,6 +78,16 @@ const void *const *python_entry_word(const void *thread)
 static char *code_of(const void *frame)
 {
     return (char *)(FIELD(uintptr_t, frame, layout.code) & ~(uintptr_t)3);
+}
+
+struct python_place python_place(const void *frame)
+{
+    if (!frame)
+        return (struct python_place){0};
+    char *code = code_of(frame);
+    int offset = layout.bytecode == NONE ? FIELD(int, frame, layout.instruction) * 2
+                                         : (int)(FIELD(char *, frame, layout.instruction) - (code + layout.bytecode));
+    return (struct python_place){code, offset};
 }
 
 /* Different for each instruction of each code object that ever lived. */
@@ -135,11 +144,26 @@ static void define_python_frame(uint64_t id, const void *frame)
     char *code = code_of(frame), file[PATH_MAX], function[256];
     copy_string(FIELD(void *, code, layout.file), file, sizeof file);
     copy_string(FIELD(void *, code, layout.name), function, sizeof function);
-    int offset = layout.bytecode == NONE ? FIELD(int, frame, layout.instruction) * 2
-                                         : (int)(FIELD(char *, frame, layout.instruction) - (code + layout.bytecode));
+    int offset = python_place(frame).offset;
     int line = py.PyCode_Addr2Line(code, offset);
     struct frame_record record = {id, (uint32_t)offset, identify_source(file), line > 0 ? (uint32_t)line : 0};
     define_frame(&record, file, function);
+}
+
+bool python_is_importing(const char *folder)
+{
+    for (const void *frame = python_frame(python_thread()); frame; frame = FIELD(void *, frame, layout.previous)) {
+        char function[sizeof "<module>" + 8], file[PATH_MAX];
+        if (layout.owner != NONE && FIELD(char, frame, layout.owner) >= FIRST_SHIM_OWNER)
+            continue;
+        copy_string(FIELD(void *, code_of(frame), layout.name), function, sizeof function);
+        if (strcmp(function, "<module>") != 0)
+            continue;
+        copy_string(FIELD(void *, code_of(frame), layout.file), file, sizeof file);
+        if (strncmp(file, folder, strlen(folder)) == 0 && !strstr(file + strlen(folder), "__main__"))
+            return true;
+    }
+    return false;
 }
 
 size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,6 +18,18 @@ const void *python_frame(const void *thread);
 
 /* A word that differs for as long as `thread` runs Python code that the current C code has called. */
 const void *const *python_entry_word(const void *thread);
+
+/* A code object, and an offset into its bytecode. */
+struct python_place {
+    void *code;
+    int offset;
+};
+
+/* Where `frame` is. It may be NULL. */
+struct python_place python_place(const void *frame);
+
+/* Whether this thread is running the body of a module in `folder`, other than a main program. */
+bool python_is_importing(const char *folder);
 
 /* The id of the stack from `frame` outwards, defined in the stream; 0 for an empty one. */
 uint64_t python_stack_from(const void *frame);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tracer/definitions.h"
+#include "tracer/holders.h"
 #include "tracer/python/events.h"
 #include "tracer/python/locks.h"
 #include "tracer/pytorch/abi.h"
@@ -59,7 +60,7 @@ static const char *attach(void)
     hook_direct_calls();
 
     python_locks_follow();
-    python_before_exit(holders_before_exit);
+    python_before_exit(holders_poll);
     python_when_defined("torch", "frombuffer", hook_python_layer);
     return NULL;
 }

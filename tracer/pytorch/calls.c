@@ -1,7 +1,7 @@
 #include "tracer/pytorch/calls.h"
 
+#include "tracer/holders.h"
 #include "tracer/operation.h"
-#include "tracer/pytorch/holders.h"
 #include "tracer/pytorch/indexing.h"
 #include "tracer/pytorch/joins.h"
 #include "tracer/pytorch/tensors.h"
@@ -33,6 +33,30 @@ static bool is_wrapped_number(const char *tensor, const struct operand_record *o
            operand->use & STRIDESCOPE_READ && !(operand->use & STRIDESCOPE_WRITE);
 }
 
+/* How many C++ objects hold a tensor that Python code no longer can reach; 0 if it can. */
+static uint32_t count_holders(const void *tensor)
+{
+    /* Since this function exists, a tensor that C++ holds owns one reference to its Python object, which owns one
+     * back. Before, the tensor took the object over when Python dropped it, and tagged the pointer. */
+    static int references_are_mutual = -1;
+    if (references_are_mutual < 0)
+        references_are_mutual = torch_symbol("_ZNK3c1010TensorImpl15incref_pyobjectEv") != NULL;
+
+    uint32_t references = FIELD(uint32_t, tensor, REFERENCE_COUNT);
+    const PyObject *object = python_object_of(tensor);
+    if (!object || (uintptr_t)object & 1)
+        return references;
+    return references_are_mutual && references > 1 && (uint32_t)object->references == 1 ? references - 1 : 0;
+}
+
+static void notice_holders(const struct operand_record *operand)
+{
+    if (operand->use & STRIDESCOPE_RESULT && FIELD(uint32_t, operand->storage, REFERENCE_COUNT) == 1)
+        holders_notice_base(operand, count_holders);
+    else
+        holders_notice_view(operand);
+}
+
 static inline void add_tensor(struct gathering *gathering, const char *tensor, unsigned use, size_t parameter,
                               size_t item)
 {
@@ -47,7 +71,7 @@ static inline void add_tensor(struct gathering *gathering, const char *tensor, u
     operand->parameter = (uint8_t)parameter;
     operand->item = (uint32_t)item;
     if (operand->storage_bytes >= HOLDERS_LEAST_BYTES)
-        holders_notice(operand);
+        notice_holders(operand);
     if (!is_wrapped_number(tensor, operand))
         batch_add(&gathering->batch);
 }

@@ -32,8 +32,5 @@ void hook_loans(void);
 struct redirect *hook_extension_calls(struct redirect *next);
 void hook_escapes(void);
 
-/* holders.c: large tensors that only their views hold. */
-void holders_before_exit(void);
-
 /* Appends a redirect if PyTorch has the symbol, whose address goes to `*real`. */
 struct redirect *add_redirect(struct redirect *next, const char *symbol, void *replacement, void *real);

@@ -1,7 +1,7 @@
 /* Neither destructor is called through a symbol, so the virtual tables are patched. */
+#include "tracer/holders.h"
 #include "tracer/operation.h"
 #include "tracer/pytorch/abi.h"
-#include "tracer/pytorch/holders.h"
 #include "tracer/pytorch/hooks.h"
 #include "tracer/pytorch/loans.h"
 

@@ -8,21 +8,10 @@
 #include <uthash.h>
 
 #include "tracer/python/methods.h"
+#include "tracer/python/ndarray.h"
 #include "tracer/pytorch/hooks.h"
 #include "tracer/pytorch/pseudo_operators.h"
 #include "tracer/pytorch/tensors.h"
-
-/* The start of NumPy's PyArrayObject, which is part of its ABI. */
-struct array {
-    PyObject head;
-    char *data;
-    int rank;
-    ssize_t *sizes, *strides;
-    PyObject *base, *dtype;
-    int flags;
-};
-
-enum { ARRAY_OWNS_DATA = 0x4, ARRAY_WRITEABLE = 0x400 };
 
 struct terms {
     enum { OWNER_UNKNOWN, OWNER_ARRAY, OWNER_TENSOR, OWNER_BUFFER } kind;

@@ -7,7 +7,6 @@ tracer_sources += files(
   'dispatcher.c',
   'effects.c',
   'escapes.c',
-  'holders.c',
   'indexing.c',
   'joins.c',
   'lifetimes.c',

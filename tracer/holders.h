@@ -1,0 +1,20 @@
+/*
+ * Notices when only its views still hold a large tensor. In PyTorch and NumPy each view owns its base, so the base does
+ * not end when the program drops it, and nothing else announces that moment: reference counts have to be polled.
+ */
+#pragma once
+
+#include "tracer/events.h"
+
+enum { HOLDERS_LEAST_BYTES = 1 << 20 };
+
+/* How many objects hold `base`. If the program can still name it, that is more than it has views, or else 0. */
+typedef uint32_t holder_counter(const void *base);
+
+/* For storages of at least HOLDERS_LEAST_BYTES: call the first for the view that owns one, the second for the rest. */
+void holders_notice_base(const struct operand_record *operand, holder_counter *count);
+void holders_notice_view(const struct operand_record *operand);
+
+void holders_forget(const void *tensor);
+
+void holders_poll(void);

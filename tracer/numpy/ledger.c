@@ -1,0 +1,161 @@
+#include "tracer/numpy/ledger.h"
+
+#include <stdlib.h>
+
+#include "tracer/numpy/tolerances.h"
+#include "tracer/operation.h"
+#include "tracer/python/stack.h"
+
+static const struct blind_spot no_memory = {"memory", "there was no memory to check an overlapping assignment", "",
+                                            true};
+
+void ledger_free(struct ledger *ledger)
+{
+    free(ledger->bits);
+}
+
+/* The bytes of an element, counted from the start of the ledger. */
+static struct ss_span clip(const struct ledger *ledger, int64_t address, int64_t bytes)
+{
+    int64_t begin = address - ledger->span.begin, length = ledger->span.end - ledger->span.begin;
+    return (struct ss_span){begin > 0 ? begin : 0, begin + bytes < length ? begin + bytes : length};
+}
+
+static bool is_overwritten(const struct ledger *ledger, int64_t address, int64_t bytes)
+{
+    struct ss_span part = clip(ledger, address, bytes);
+    for (int64_t byte = part.begin; ledger->bits && byte < part.end; byte++)
+        if (ledger->bits[byte >> 3] >> (byte & 7) & 1)
+            return true;
+    return false;
+}
+
+static void overwrite(struct ledger *ledger, int64_t address, int64_t bytes)
+{
+    struct ss_span part = clip(ledger, address, bytes);
+    if (part.begin < part.end && !ledger->bits &&
+        !(ledger->bits = calloc((size_t)(ledger->span.end - ledger->span.begin) / 8 + 1, 1))) {
+        report_unchecked(&no_memory, python_stack());
+        ledger->span.end = ledger->span.begin;
+        return;
+    }
+    for (int64_t byte = part.begin; byte < part.end; byte++)
+        ledger->bits[byte >> 3] |= (uint8_t)(1 << (byte & 7));
+}
+
+void ledger_fill(struct ledger *ledger, struct ss_layout to)
+{
+    struct walk targets;
+    walk_start(&targets, to);
+    for (int64_t left = layout_size(to); left > 0; left--)
+        overwrite(ledger, walk_next(&targets), to.itemsize);
+}
+
+/* An element that is copied onto itself stays as it was. */
+static bool replay(struct ledger *ledger, struct ss_layout to, struct walk *from, bool alike, struct walk *mask)
+{
+    struct walk targets;
+    walk_start(&targets, to);
+    for (int64_t left = layout_size(to); left > 0; left--) {
+        int64_t target = walk_next(&targets), source = walk_next(from);
+        if (mask && !*(const char *)walk_next(mask))
+            continue;
+        if (is_overwritten(ledger, source, from->layout.itemsize))
+            return true;
+        if (target != source || !alike)
+            overwrite(ledger, target, to.itemsize);
+    }
+    return false;
+}
+
+static bool is_line(struct ss_layout to, struct ss_layout from)
+{
+    return to.rank == 1 && (!from.rank || (to.strides[0] < 0) == (from.strides[from.rank - 1] < 0) || !to.strides[0] ||
+                            !from.strides[from.rank - 1]);
+}
+
+bool assignment_is_unguarded(struct ss_layout to, struct ss_layout from)
+{
+    if (!is_line(to, from) || !from.rank || to.sizes[0] < 2)
+        return false;
+    /* With equal strides it picks the direction that works. */
+    bool is_shift = to.strides[0] == from.strides[from.rank - 1] && to.itemsize == from.itemsize;
+    return !is_shift && is_unguarded(LOOP_LINE) && layouts_may_meet(to, from);
+}
+
+static void turn_round(struct shape *lines, int count)
+{
+    for (struct shape *line = lines; line < lines + count; line++) {
+        line->offset += (line->sizes[0] - 1) * line->strides[0];
+        line->strides[0] = -line->strides[0];
+    }
+}
+
+/* The input was copied first, so only earlier assignments can have changed it. */
+static bool assign_guarded(struct ledger *ledger, struct ss_layout to, struct ss_layout from, bool alike)
+{
+    struct walk targets, sources;
+    walk_start(&targets, to);
+    walk_start(&sources, from);
+    bool may_be_changed = ledger->bits && ss_spans_meet(ledger->span, span_of(from));
+    for (int64_t left = may_be_changed ? layout_size(to) : 0; left > 0; left--)
+        if (is_overwritten(ledger, walk_next(&sources), from.itemsize))
+            return true;
+    for (int64_t left = ss_spans_meet(ledger->span, span_of(to)) ? layout_size(to) : 0; left > 0; left--) {
+        int64_t target = walk_next(&targets);
+        if (target != walk_next(&sources) || !alike)
+            overwrite(ledger, target, to.itemsize);
+    }
+    return false;
+}
+
+bool ledger_assign(struct ledger *ledger, struct ss_layout to, struct ss_layout from, bool alike,
+                   const struct ss_layout *mask)
+{
+    enum { TO, FROM, MASK };
+    struct shape lines[3];
+    if (!shape_broadcast(to, to, &lines[TO]) || !shape_broadcast(from, to, &lines[FROM]) ||
+        !shape_broadcast(mask ? *mask : to, to, &lines[MASK]))
+        return false;
+    if (!assignment_is_unguarded(to, from))
+        return assign_guarded(ledger, to, shape_layout(&lines[FROM]), alike);
+
+    /* It runs up the destination's addresses, unless the source begins below that and reaches past it. */
+    if (lines[TO].strides[0] < 0)
+        turn_round(lines, 3);
+    if (lines[FROM].offset < lines[TO].offset &&
+        lines[FROM].offset + to.sizes[0] * lines[FROM].strides[0] > lines[TO].offset)
+        turn_round(lines, 3);
+    struct walk sources, entries;
+    walk_start(&sources, shape_layout(&lines[FROM]));
+    walk_start(&entries, shape_layout(&lines[MASK]));
+    return replay(ledger, shape_layout(&lines[TO]), &sources, alike, mask ? &entries : NULL);
+}
+
+bool ledger_scatter(struct ledger *ledger, const struct picks *to, struct ss_layout from, bool alike)
+{
+    struct walk sources;
+    walk_start(&sources, from);
+    struct ss_layout piece = to->piece;
+    for (size_t i = 0; i < to->count && layout_size(from); i++) {
+        piece.offset = to->piece.offset + to->offsets[i];
+        if (replay(ledger, piece, &sources, alike, NULL))
+            return true;
+    }
+    return false;
+}
+
+bool ledger_follow_mask(struct ledger *ledger, struct ss_layout to, struct ss_layout mask)
+{
+    struct walk targets, entries;
+    walk_start(&targets, to);
+    walk_start(&entries, mask);
+    for (int64_t left = layout_size(to) == layout_size(mask) ? layout_size(to) : 0; left > 0; left--) {
+        int64_t target = walk_next(&targets), entry = walk_next(&entries);
+        if (is_overwritten(ledger, entry, 1))
+            return true;
+        if (*(const char *)entry)
+            overwrite(ledger, target, to.itemsize);
+    }
+    return false;
+}

@@ -1,0 +1,25 @@
+/*
+ * Which arrays the analyzer has been told of, and how an array is described to it. All of it is guarded by the GIL.
+ *
+ * Most views are made for one operation and dropped, as in `a[1:] += b[:-1]`. So a new view waits here. If that is all
+ * it is used for, it travels as a nameless operand and costs no record of its own. Any other is announced, with the
+ * stack that made it, before the next operation is.
+ */
+#pragma once
+
+#include "tracer/numpy/operators.h"
+
+/* Describes the elements `part` of `array`, which has just been passed to an operation. NULL stands for all of it. */
+void describe_operand(const struct array *array, const struct ss_layout *part, bool may_be_nameless,
+                      struct operand_record *operand);
+
+/* Call it until it returns false: an array may come with a base that is new too. */
+bool describe_result(const struct array *array, struct operand_record *operand);
+
+void note_view(const struct numpy_operator *op, const struct array *source, const struct array *view);
+
+/* Announces the views that wait, except those just described as nameless. */
+void announce_views(void);
+
+/* Remembers where the program is, in case the array ends there, unread. */
+void note_write(const struct array *array, bool is_item_assignment);

@@ -1,0 +1,17 @@
+tracer_sources += files(
+  'address_set.c',
+  'assignments.c',
+  'attach.c',
+  'calls.c',
+  'copies.c',
+  'functions.c',
+  'index.c',
+  'ledger.c',
+  'lifetimes.c',
+  'picks.c',
+  'subscripts.c',
+  'tolerances.c',
+  'ufuncs.c',
+  'walk.c',
+  'writes.c',
+)

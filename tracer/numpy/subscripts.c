@@ -1,0 +1,61 @@
+#include "tracer/numpy/calls.h"
+#include "tracer/numpy/hooks.h"
+#include "tracer/python/slots.h"
+
+static const struct numpy_operator get_item = {"ndarray.__getitem__", STRIDESCOPE_LOOKS_LIKE_VIEW, {{"self"}}};
+static const struct numpy_operator get_flat = {"flatiter.__getitem__", STRIDESCOPE_LOOKS_LIKE_VIEW, {{"self"}}};
+
+/* `element` is NULL if it is not known which one. */
+static PyObject *report_element(const struct array *array, const struct ss_layout *element, PyObject *result)
+{
+    struct numpy_call call;
+    call_init(&call, &get_item);
+    call_add_array(&call, 0, element ? READS : READS_SOME, array, element, 0);
+    call_start(&call);
+    call_finish_status(&call, 0);
+    return result;
+}
+
+static __attribute__((noinline)) PyObject *report_keyed_element(struct array *array, PyObject *key, PyObject *result)
+{
+    struct index index;
+    bool is_known = index_parse(array_layout(array), NULL, key, &index) == INDEX_BASIC;
+    struct ss_layout element = shape_layout(&index.part);
+    return report_element(array, is_known ? &element : NULL, result);
+}
+
+static PyObject *(*real_get_item)(struct array *array, PyObject *key);
+
+static PyObject *on_get_item(struct array *array, PyObject *key)
+{
+    PyObject *result = real_get_item(array, key);
+    if (!result || as_array(result) || !numpy_is_in_use())
+        return report_derived(&get_item, &array->head, READS_SOME, result);
+    return report_keyed_element(array, key, result);
+}
+
+static PyObject *(*real_iterate)(struct array *array, ssize_t position);
+
+static PyObject *on_iterate(struct array *array, ssize_t position)
+{
+    PyObject *result = real_iterate(array, position);
+    if (!result || array->rank != 1 || position < 0 || !numpy_is_in_use())
+        return report_derived(&get_item, &array->head, READS_SOME, result);
+    struct ss_layout element = {(intptr_t)(array->data + position * array->strides[0]), dtype_itemsize(array->dtype)};
+    return report_element(array, &element, result);
+}
+
+static PyObject *(*real_get_flat)(PyObject *iterator, PyObject *key);
+
+static PyObject *on_get_flat(PyObject *iterator, PyObject *key)
+{
+    PYTHON_OWNED PyObject *array = python_attribute(iterator, "base");
+    return report_derived(&get_flat, array, READS_SOME, real_get_flat(iterator, key));
+}
+
+bool hook_subscripts(void)
+{
+    return hook_slot(numpy.array_type, SLOT_GET_ITEM, on_get_item, &real_get_item) &&
+           hook_slot(numpy.array_type, SLOT_SEQUENCE_ITEM, on_iterate, &real_iterate) &&
+           hook_slot(numpy.flatiter_type, SLOT_GET_ITEM, on_get_flat, &real_get_flat);
+}

@@ -1,0 +1,35 @@
+/* Visits elements one by one, in row-major order, as NumPy's unguarded loops do. */
+#pragma once
+
+#include <stddef.h>
+#include <stridescope/layout.h>
+
+/* A layout with room for its own dimensions. */
+struct shape {
+    int64_t offset, itemsize;
+    int rank;
+    int64_t sizes[SS_MAX_RANK], strides[SS_MAX_RANK];
+};
+
+static inline struct ss_layout shape_layout(const struct shape *shape)
+{
+    return (struct ss_layout){shape->offset, shape->itemsize, shape->rank, shape->sizes, shape->strides};
+}
+
+/* Gives `layout` the sizes of `target`, as broadcasting does. False if it cannot be done. */
+bool shape_broadcast(struct ss_layout layout, struct ss_layout target, struct shape *ret);
+
+int64_t layout_size(struct ss_layout layout);
+
+/* Whether both put the same bytes at the same indices, with no broadcasting. */
+bool layouts_are_equal(struct ss_layout a, struct ss_layout b);
+
+struct walk {
+    struct ss_layout layout; /* its offset is that of the next element */
+    int64_t index[SS_MAX_RANK];
+};
+
+void walk_start(struct walk *walk, struct ss_layout layout);
+
+/* The next element's offset. After the last it starts again. */
+int64_t walk_next(struct walk *walk);

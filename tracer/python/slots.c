@@ -1,0 +1,58 @@
+#include "tracer/python/slots.h"
+
+#include "tracer/patch.h"
+
+enum { IN_TYPE = 0, TYPE_SEQUENCE = 104, TYPE_MAPPING = 112 };
+enum { WRAPPER_FUNCTION = 48, PROPERTY_DEFINITION = 40, DEFINITION_SETTER = 16 };
+
+static const struct {
+    int table, offset;
+    const char *wrappers[3];
+} slots[] = {
+    [SLOT_DEALLOC] = {IN_TYPE, TYPE_DEALLOC},
+    [SLOT_GET_ITEM] = {TYPE_MAPPING, 8, {"__getitem__"}},
+    [SLOT_SET_ITEM] = {TYPE_MAPPING, 16, {"__setitem__", "__delitem__"}},
+    [SLOT_SEQUENCE_ITEM] = {TYPE_SEQUENCE, 24},
+};
+
+static void **slot_of(PyObject *type, enum slot slot)
+{
+    void *table = slots[slot].table == IN_TYPE ? type : FIELD(void *, type, slots[slot].table);
+    return table ? &FIELD(void *, table, slots[slot].offset) : NULL;
+}
+
+static bool replace_inherited(PyObject *type, enum slot slot, void *replacement, const void *original)
+{
+    void **pointer = slot_of(type, slot);
+    bool replaced = !pointer || *pointer != original || patch_pointer(pointer, replacement, NULL);
+    PYTHON_OWNED PyObject *subclasses = py.PyObject_CallMethod(type, "__subclasses__", NULL);
+    if (!subclasses) {
+        py.PyErr_Clear();
+        return false;
+    }
+    struct python_items list = python_items(subclasses);
+    for (ssize_t i = 0; i < list.count; i++)
+        replaced &= replace_inherited(list.items[i], slot, replacement, original);
+    return replaced;
+}
+
+bool hook_slot(PyObject *type, enum slot slot, void *replacement, void *original)
+{
+    void **pointer = slot_of(type, slot), *real = *(void **)original = pointer ? *pointer : NULL;
+    /* A subclass written in Python takes its slots from these wrappers. */
+    for (const char *const *name = slots[slot].wrappers; real && *name; name++) {
+        PYTHON_OWNED PyObject *wrapper = python_attribute(type, *name);
+        if (wrapper && wrapper->type == py.PyWrapperDescr_Type && FIELD(void *, wrapper, WRAPPER_FUNCTION) == real)
+            FIELD(void *, wrapper, WRAPPER_FUNCTION) = replacement;
+    }
+    return real && replace_inherited(type, slot, replacement, real);
+}
+
+bool hook_setter(PyObject *type, const char *name, property_setter *replacement, property_setter **original)
+{
+    PYTHON_OWNED PyObject *property = python_attribute(type, name);
+    if (!property || property->type != py.PyGetSetDescr_Type)
+        return false;
+    void **setter = &FIELD(void *, FIELD(void *, property, PROPERTY_DEFINITION), DEFINITION_SETTER);
+    return *setter && patch_pointer(setter, (void *)replacement, (void **)original);
+}
