@@ -1,7 +1,7 @@
 """Fixtures that run real programs under the real command.
 
 STRIDESCOPE names the command (default: build/cli/stridescope). STRIDESCOPE_TEST_PYTHONS lists further interpreters
-that have PyTorch, separated by colons.
+that have PyTorch, separated by colons, and STRIDESCOPE_TEST_NUMPY_PYTHONS ones that need only have NumPy.
 """
 
 import json
@@ -20,6 +20,7 @@ from reporting import Workspace
 ROOT = Path(__file__).resolve().parents[2]
 TIMEOUT_SECONDS = 300
 TORCH_PYTHONS = [sys.executable, *filter(None, os.environ.get("STRIDESCOPE_TEST_PYTHONS", "").split(os.pathsep))]
+NUMPY_PYTHONS = [*TORCH_PYTHONS, *filter(None, os.environ.get("STRIDESCOPE_TEST_NUMPY_PYTHONS", "").split(os.pathsep))]
 
 
 @dataclass
@@ -66,6 +67,12 @@ def stridescope():
 @pytest.fixture(scope="session", params=TORCH_PYTHONS, ids=lambda python: Path(python).parent.parent.name)
 def torch_python(request):
     """Each interpreter that has PyTorch, in turn."""
+    return Path(request.param).absolute()
+
+
+@pytest.fixture(scope="session", params=NUMPY_PYTHONS, ids=lambda python: Path(python).parent.parent.name)
+def numpy_python(request):
+    """Each interpreter that has NumPy, in turn."""
     return Path(request.param).absolute()
 
 

@@ -7,7 +7,7 @@
 #include "tracer/patch.h"
 #include "tracer/python/ndarray.h"
 
-enum { ARRAY_C_CONTIGUOUS = 0x1 };
+enum { ARRAY_C_CONTIGUOUS = 0x1, ARRAY_F_CONTIGUOUS = 0x2 };
 
 /* Offsets in a dtype. The item size moved and grew in NumPy 2. */
 enum { DTYPE_KIND = 24, DTYPE_BYTE_ORDER = 26, DTYPE_ITEMSIZE_1 = 32, DTYPE_ITEMSIZE_2 = 40 };

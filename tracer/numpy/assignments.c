@@ -43,10 +43,17 @@ static bool value_in_order(const struct array *value, const struct index *index,
     return true;
 }
 
-/* One element may be the index of another, which is then read too late. Its own index was read in time. */
-static unsigned use_of_selector(const struct array *array, PyObject *selector)
+/* An element that is written may be the index of a later one. */
+static unsigned use_of_selector(const struct array *array, PyObject *selector, const struct picks *picks)
 {
-    return read_use(is_unguarded(LOOP_INDEX_ARRAY) && !as_mask(selector) && arrays_may_meet(array, selector));
+    if (!is_unguarded(LOOP_OWN_INDEX) || as_mask(selector) || !arrays_may_meet(array, selector))
+        return READS;
+    struct ss_layout entries = array_layout((struct array *)selector);
+    struct ledger ledger = ledger_over(entries);
+    bool goes_wrong = layout_size(entries) != (int64_t)picks->count || picks->piece.rank ||
+                      ledger_scatter(&ledger, picks, entries, false, ONE_BY_ONE);
+    ledger_free(&ledger);
+    return read_use(goes_wrong);
 }
 
 static __attribute__((noinline)) int set_selected(struct numpy_call *call, struct array *array, PyObject *key,
@@ -60,20 +67,23 @@ static __attribute__((noinline)) int set_selected(struct numpy_call *call, struc
     bool is_full_mask = entries.count == 1 && as_mask(first) && as_mask(first)->rank == array->rank;
     bool may_go_wrong = is_unguarded(is_full_mask ? LOOP_FULL_MASK : LOOP_INDEX_ARRAY);
 
+    enum pace pace = index->part.rank ? IN_ANY_ORDER : ONE_BY_ONE;
+    pace = is_full_mask ? IN_RUNS : pace;
+
     struct picks picks = {0};
-    int64_t limit = may_go_wrong ? picks_limit(array, value, first) : picks_limit(array, NULL, NULL);
+    int64_t limit = picks_limit(array, may_go_wrong ? value : NULL, is_unguarded(LOOP_OWN_INDEX) ? first : NULL);
     bool is_known = picks_of_index(array_layout(array), index, limit, &picks);
     struct shape spread;
     struct ss_layout from = {0};
     may_go_wrong = may_go_wrong && arrays_may_meet(array, value);
     if (may_go_wrong && is_known && (may_go_wrong = value_in_order((struct array *)value, index, &picks, &spread)))
         from = shape_layout(&spread);
-    add_scatter(call, array, is_known ? &picks : NULL, value, may_go_wrong ? &from : NULL);
+    add_scatter(call, array, is_known ? &picks : NULL, value, may_go_wrong ? &from : NULL, pace);
     if (is_full_mask)
         add_mask(call, array, as_mask(first));
     for (int i = 0; !is_full_mask && i < index->selector_count; i++) {
         PyObject *selector = index->selectors[i].object;
-        call_add(call, KEY, is_known ? use_of_selector(array, selector) : READS, selector);
+        call_add(call, KEY, is_known ? use_of_selector(array, selector, &picks) : READS, selector);
     }
     int status = run_set_item(call, array, key, value);
     picks_free(&picks);
@@ -94,7 +104,7 @@ static int on_set_item(struct array *array, PyObject *key, PyObject *value)
     struct ss_layout part = shape_layout(&index.part);
     const struct array *source = as_array(value);
     if (form == INDEX_UNKNOWN) {
-        add_scatter(&call, array, NULL, value, NULL);
+        add_scatter(&call, array, NULL, value, NULL, ONE_BY_ONE);
     } else if (source && layouts_are_equal(part, array_layout(source)) && have_one_type(array, source)) {
         /* `a[1:] += b` ends in such a copy, which changes nothing. */
         note_write(array, true);
@@ -119,8 +129,10 @@ static void start_flat(struct numpy_call *call, const struct array *array, PyObj
         bool is_known = picks_of_flat_key(array_layout(array), key, picks_limit(array, value, NULL), picks);
         /* A value of another type is converted first, which copies it. */
         bool is_read_in_place = source && have_one_type(array, source) && is_unguarded(LOOP_FLAT);
+        /* `a.flat = value` also copies the value to give it Fortran order, if the array has that. */
+        is_read_in_place = is_read_in_place && (key || !(array->flags & ~source->flags & ARRAY_F_CONTIGUOUS));
         struct ss_layout from = source ? array_layout(source) : (struct ss_layout){0};
-        add_scatter(call, array, is_known ? picks : NULL, value, is_read_in_place ? &from : NULL);
+        add_scatter(call, array, is_known ? picks : NULL, value, is_read_in_place ? &from : NULL, ONE_BY_ONE);
     }
     call_start(call);
 }

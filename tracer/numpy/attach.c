@@ -116,8 +116,8 @@ static const char *attach(void)
     if (!arrays_are_as_expected() || !is_ufunc("add", 1, 0) || !is_ufunc("divmod", 2, 0) || !is_ufunc("matmul", 1, 1))
         return "the layout of its arrays or ufuncs differs from that of every supported version";
     python_locks_follow();
-    if (!hook_array_lifetimes() || !hook_subscripts() || !hook_assignments() || !hook_copies() || !hook_ufuncs() ||
-        !hook_functions())
+    if (!hook_array_lifetimes() || !hook_records() || !hook_subscripts() || !hook_assignments() || !hook_copies() ||
+        !hook_ufuncs() || !hook_functions())
         return "a function that every supported version has is missing";
     return NULL;
 }

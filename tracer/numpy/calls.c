@@ -135,6 +135,8 @@ static void finish(struct numpy_call *call, bool succeeded, PyObject *result)
         operation_end(&call->batch);
     else if (call->batch.used > BEGIN_WORDS)
         report(call, operation_report);
+    if (call->blind_spot)
+        report_unchecked(call->blind_spot, python_stack());
     if (call->written && !call->may_be_elided)
         note_write(call->written, call->is_item_assignment);
 }

@@ -23,7 +23,8 @@ struct numpy_call {
     const struct numpy_operator *op;
     const PyObject *ufunc;
     const struct array *written;
-    const struct picks *picks; /* of the first operand */
+    const struct picks *picks;           /* of the first operand */
+    const struct blind_spot *blind_spot; /* reported unless NumPy refuses the call */
     bool is_item_assignment;
     bool is_urgent;     /* it is begun before it runs */
     bool may_call_back; /* an operand is, or holds, an object with Python code of its own */

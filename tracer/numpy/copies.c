@@ -24,7 +24,7 @@ static PyObject *copy_where(struct numpy_call *call, const struct method_call *m
         ledger_free(&ledger);
     }
     bool is_known = has_mask && picks_of_mask(to, mask, picks_limit(array, NULL, NULL), &picks);
-    add_scatter(call, array, is_known ? &picks : NULL, NULL, NULL);
+    add_scatter(call, array, is_known ? &picks : NULL, NULL, NULL, ONE_BY_ONE);
     call_add(call, VALUE, read_use(goes_wrong), value);
     if (has_mask && layout_size(mask) == array_size(as_mask(where)))
         add_mask(call, array, as_mask(where));
@@ -81,7 +81,7 @@ static PyObject *on_place(const struct method_call *method)
 
     struct numpy_call call;
     call_init(&call, &place);
-    add_scatter(&call, array, is_known ? &picks : NULL, value, may_go_wrong ? &from : NULL);
+    add_scatter(&call, array, is_known ? &picks : NULL, value, may_go_wrong ? &from : NULL, ONE_BY_ONE);
     if (is_direct && is_used_in_place(mask))
         add_mask(&call, array, mask);
     else
@@ -91,14 +91,15 @@ static PyObject *on_place(const struct method_call *method)
     return result;
 }
 
-/* With no axis, each input is copied in row-major order, and not protected even from its own piece. */
+/* With no axis, an input that is no line is copied in row-major order, and not protected even from its own piece. */
 static bool copy_piece(struct ledger *ledger, struct ss_layout piece, bool is_flat, const struct array *out,
                        const struct array *input)
 {
     int64_t start = 0;
     struct picks whole = {piece, .offsets = &start, .count = 1};
-    return is_flat ? ledger_scatter(ledger, &whole, array_layout(input), have_one_type(out, input))
-                   : ledger_assign(ledger, piece, array_layout(input), have_one_type(out, input), NULL);
+    return is_flat && input->rank != 1
+               ? ledger_scatter(ledger, &whole, array_layout(input), have_one_type(out, input), IN_RUNS)
+               : ledger_assign(ledger, piece, array_layout(input), have_one_type(out, input), NULL);
 }
 
 /* Along `axis` of nested lists; or, for a negative one, of a flat list. -1 if it is not known. */

@@ -6,6 +6,9 @@
 /* lifetimes.c: the ends of arrays, resizing, and arrays over foreign memory. */
 bool hook_array_lifetimes(void);
 
+/* records.c: the ends of structured scalars. */
+bool hook_records(void);
+
 /* subscripts.c: `a[key]` and `a.flat[key]`. */
 bool hook_subscripts(void);
 

@@ -43,6 +43,12 @@ static void overwrite(struct ledger *ledger, int64_t address, int64_t bytes)
         ledger->bits[byte >> 3] |= (uint8_t)(1 << (byte & 7));
 }
 
+static void end_run(struct ledger *ledger)
+{
+    overwrite(ledger, ledger->run.begin, ledger->run.end - ledger->run.begin);
+    ledger->run.begin = ledger->run.end;
+}
+
 void ledger_fill(struct ledger *ledger, struct ss_layout to)
 {
     struct walk targets;
@@ -60,11 +66,19 @@ static bool replay(struct ledger *ledger, struct ss_layout to, struct walk *from
         int64_t target = walk_next(&targets), source = walk_next(from);
         if (mask && !*(const char *)walk_next(mask))
             continue;
+        if (!ledger->has_runs || target != ledger->run.end || source != ledger->run_source_end) {
+            end_run(ledger);
+            ledger->run.begin = target;
+        }
+        ledger->run.end = target + to.itemsize;
+        ledger->run_source_end = source + to.itemsize;
+        if (target == source && alike)
+            ledger->run.begin = ledger->run.end;
         if (is_overwritten(ledger, source, from->layout.itemsize))
             return true;
-        if (target != source || !alike)
-            overwrite(ledger, target, to.itemsize);
     }
+    if (!ledger->has_runs)
+        end_run(ledger);
     return false;
 }
 
@@ -132,17 +146,23 @@ bool ledger_assign(struct ledger *ledger, struct ss_layout to, struct ss_layout 
     return replay(ledger, shape_layout(&lines[TO]), &sources, alike, mask ? &entries : NULL);
 }
 
-bool ledger_scatter(struct ledger *ledger, const struct picks *to, struct ss_layout from, bool alike)
+bool ledger_scatter(struct ledger *ledger, const struct picks *to, struct ss_layout from, bool alike, enum pace pace)
 {
-    struct walk sources;
+    struct walk sources, again;
     walk_start(&sources, from);
+    walk_start(&again, from);
     struct ss_layout piece = to->piece;
-    for (size_t i = 0; i < to->count && layout_size(from); i++) {
+    ledger->has_runs = pace == IN_RUNS && alike;
+    bool goes_wrong = false;
+    for (size_t i = 0; i < to->count && layout_size(from) && !goes_wrong; i++) {
         piece.offset = to->piece.offset + to->offsets[i];
-        if (replay(ledger, piece, &sources, alike, NULL))
-            return true;
+        /* A second pass meets all that the first has written. */
+        goes_wrong = replay(ledger, piece, &sources, alike, NULL) ||
+                     (pace == IN_ANY_ORDER && replay(ledger, piece, &again, alike, NULL));
     }
-    return false;
+    end_run(ledger);
+    ledger->has_runs = false;
+    return goes_wrong;
 }
 
 bool ledger_follow_mask(struct ledger *ledger, struct ss_layout to, struct ss_layout mask)

@@ -9,9 +9,18 @@
 
 #include "tracer/numpy/picks.h"
 
+enum pace {
+    ONE_BY_ONE,
+    IN_RUNS,     /* elements that are adjacent on both sides move together, as by memmove() */
+    IN_ANY_ORDER /* the pieces are in order, but not the elements of each */
+};
+
 struct ledger {
     struct ss_span span;
     uint8_t *bits; /* made on the first write */
+    bool has_runs;
+    struct ss_span run; /* written, but not entered yet */
+    int64_t run_source_end;
 };
 
 static inline struct ledger ledger_over(struct ss_layout layout)
@@ -31,7 +40,7 @@ bool ledger_assign(struct ledger *ledger, struct ss_layout to, struct ss_layout 
                    const struct ss_layout *mask);
 
 /* A copy of the elements of `from`, in order and again from the start if there are too few. */
-bool ledger_scatter(struct ledger *ledger, const struct picks *to, struct ss_layout from, bool alike);
+bool ledger_scatter(struct ledger *ledger, const struct picks *to, struct ss_layout from, bool alike, enum pace pace);
 
 /* A walk along `mask`, with a write to the element of `to` that each true entry stands for. */
 bool ledger_follow_mask(struct ledger *ledger, struct ss_layout to, struct ss_layout mask);

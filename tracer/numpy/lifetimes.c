@@ -178,11 +178,20 @@ void note_view(const struct numpy_operator *op, const struct array *source, cons
         announce_views();
 }
 
+/* Before 1.25, most functions are entered through generated code. */
+static bool is_numpys(const char *file)
+{
+    return strncmp(file, numpy.folder, strlen(numpy.folder)) == 0 ||
+           strcmp(file, "<__array_function__ internals>") == 0;
+}
+
 void note_write(const struct array *array, bool is_item_assignment)
 {
+    /* A write in a function such as fill_diagonal counts as its caller's. */
+    const void *frame = python_frame(python_thread()), *caller = python_frame_outside(frame, is_numpys);
     last_write.root = array_root(array);
-    last_write.place = python_place(python_frame(python_thread()));
-    last_write.is_item_assignment = is_item_assignment;
+    last_write.place = python_place(caller);
+    last_write.is_item_assignment = is_item_assignment && caller == frame;
 }
 
 /* Whether the array ends in the statement that wrote it, before any other code could look at it. */

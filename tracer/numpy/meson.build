@@ -9,6 +9,7 @@ tracer_sources += files(
   'ledger.c',
   'lifetimes.c',
   'picks.c',
+  'records.c',
   'subscripts.c',
   'tolerances.c',
   'ufuncs.c',

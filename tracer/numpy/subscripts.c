@@ -1,5 +1,5 @@
-#include "tracer/numpy/calls.h"
 #include "tracer/numpy/hooks.h"
+#include "tracer/numpy/records.h"
 #include "tracer/python/slots.h"
 
 static const struct numpy_operator get_item = {"ndarray.__getitem__", STRIDESCOPE_LOOKS_LIKE_VIEW, {{"self"}}};
@@ -11,6 +11,8 @@ static PyObject *report_element(const struct array *array, const struct ss_layou
     struct numpy_call call;
     call_init(&call, &get_item);
     call_add_array(&call, 0, element ? READS : READS_SOME, array, element, 0);
+    if (dtype_kind(array->dtype) == 'V' && !call.is_urgent && as_record(result))
+        call_add_record(&call, 0, STRIDESCOPE_RESULT, as_record(result));
     call_start(&call);
     call_finish_status(&call, 0);
     return result;

@@ -12,6 +12,7 @@ enum unguarded_loop {
     LOOP_FULL_MASK,   /* a mask of the array's own shape; place */
     LOOP_FLAT,        /* `a.flat[key] = value`; fill_diagonal */
     LOOP_INDEX_ARRAY, /* integer arrays, or a mask over some dimensions; put_along_axis */
+    LOOP_OWN_INDEX,   /* the same, where the index is what overlaps */
 };
 
 bool is_unguarded(enum unguarded_loop loop);

@@ -1,6 +1,6 @@
 #include "tracer/numpy/writes.h"
 
-#include "tracer/python/stack.h"
+#include "tracer/numpy/records.h"
 
 enum { FEW_PICKS = 64, MOST_PICKS = 1 << 22 };
 
@@ -27,6 +27,13 @@ static bool has_changed_unseen(struct ss_layout to, struct ss_layout from)
     return false;
 }
 
+static void call_as_copy(struct numpy_call *call, struct ss_layout to, struct ss_layout from)
+{
+    /* Stale bytes make a call urgent, and must not be read here. */
+    if (call->is_urgent || !has_changed_unseen(to, from))
+        call->op++;
+}
+
 static void add_copy(struct numpy_call *call, const struct array *array, const struct ss_layout *part,
                      const struct array *source)
 {
@@ -40,9 +47,7 @@ static void add_copy(struct numpy_call *call, const struct array *array, const s
     }
     call_add_array(call, DESTINATION, WRITES, array, part, 0);
     call_add_array(call, VALUE, use, source, NULL, 0);
-    /* Stale bytes make a call urgent, and must not be read here. */
-    if (call->is_urgent || !has_changed_unseen(to, from))
-        call->op++;
+    call_as_copy(call, to, from);
 }
 
 /* NumPy assigns the items of nested lists one by one, if their shape is the destination's. */
@@ -85,6 +90,12 @@ void add_assignment(struct numpy_call *call, const struct array *array, const st
         add_copy(call, array, part, (struct array *)value);
         return;
     }
+    if (dtype_kind(array->dtype) == 'V' && as_record(value)) {
+        call_add_array(call, DESTINATION, WRITES, array, part, 0);
+        call_add_record(call, VALUE, READS, as_record(value));
+        call_as_copy(call, to, record_layout(as_record(value)));
+        return;
+    }
     bool is_list = to.rank && python_items(value).count > 0;
     call_add_array(call, DESTINATION, is_list ? WRITES : WRITES | STRIDESCOPE_MAY_REPEAT, array, part, 0);
     if (is_list && !takes_objects && list_may_meet(to, value, 0)) {
@@ -104,16 +115,16 @@ int64_t picks_limit(const struct array *array, PyObject *value, PyObject *other)
 }
 
 void add_scatter(struct numpy_call *call, const struct array *array, const struct picks *picks, PyObject *value,
-                 const struct ss_layout *from)
+                 const struct ss_layout *from, enum pace pace)
 {
     struct ss_layout layout = array_layout(array);
     bool may_meet = from && arrays_may_meet(array, value), goes_wrong = false;
     if (picks && may_meet) {
         struct ledger ledger = ledger_over(*from);
-        goes_wrong = ledger_scatter(&ledger, picks, *from, have_one_type(array, (struct array *)value));
+        goes_wrong = ledger_scatter(&ledger, picks, *from, have_one_type(array, (struct array *)value), pace);
         ledger_free(&ledger);
     } else if (!picks && (may_meet || !strides_nest(&layout))) {
-        report_unchecked(&unknown_picks, python_stack());
+        call->blind_spot = &unknown_picks;
     }
     call->picks = picks;
     call_add_array(call, DESTINATION, picks ? WRITES_SOME : WRITES_SOME | STRIDESCOPE_MAY_REPEAT, array, NULL, 0);

@@ -16,7 +16,7 @@ int64_t picks_limit(const struct array *array, PyObject *value, PyObject *other)
 /* A write to `picks`, which is NULL if they are not known. `from` is NULL, or the value as an unguarded loop reads it.
  */
 void add_scatter(struct numpy_call *call, const struct array *array, const struct picks *picks, PyObject *value,
-                 const struct ss_layout *from);
+                 const struct ss_layout *from, enum pace pace);
 
 /* A mask that is read while `array` is written. */
 void add_mask(struct numpy_call *call, const struct array *array, const struct array *mask);

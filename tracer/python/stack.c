@@ -11,7 +11,7 @@
 #include "tracer/python/api.h"
 #include "tracer/python/source.h"
 
-enum { NONE = -1, FIRST_MINOR = 10, FIRST_SHIM_OWNER = 3, EPOCH_BITS = 12 };
+enum { NONE = -1, FIRST_MINOR = 10, FIRST_SHIM_OWNER = 3, EPOCH_BITS = 12, ANSWER_BITS = 10 };
 
 /* Offsets from CPython's own headers. */
 static const struct frame_layout {
@@ -150,11 +150,38 @@ static void define_python_frame(uint64_t id, const void *frame)
     define_frame(&record, file, function);
 }
 
+static bool is_shim(const void *frame)
+{
+    return layout.owner != NONE && FIELD(char, frame, layout.owner) >= FIRST_SHIM_OWNER;
+}
+
+const void *python_frame_outside(const void *frame, bool (*is_inside)(const char *file))
+{
+    static struct answer {
+        uint64_t key;
+        bool is_inside;
+    } answers[1 << ANSWER_BITS];
+    for (; frame; frame = FIELD(void *, frame, layout.previous)) {
+        if (is_shim(frame))
+            continue;
+        uint64_t key = id_mix(frame_key(frame), (uintptr_t)is_inside);
+        struct answer *answer = &answers[key >> (64 - ANSWER_BITS)];
+        if (answer->key != key) {
+            char file[PATH_MAX];
+            copy_string(FIELD(void *, code_of(frame), layout.file), file, sizeof file);
+            *answer = (struct answer){key, is_inside(file)};
+        }
+        if (!answer->is_inside)
+            break;
+    }
+    return frame;
+}
+
 bool python_is_importing(const char *folder)
 {
     for (const void *frame = python_frame(python_thread()); frame; frame = FIELD(void *, frame, layout.previous)) {
         char function[sizeof "<module>" + 8], file[PATH_MAX];
-        if (layout.owner != NONE && FIELD(char, frame, layout.owner) >= FIRST_SHIM_OWNER)
+        if (is_shim(frame))
             continue;
         copy_string(FIELD(void *, code_of(frame), layout.name), function, sizeof function);
         if (strcmp(function, "<module>") != 0)
@@ -170,7 +197,7 @@ size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity)
 {
     size_t count = 0;
     for (size_t depth = 0; frame && depth < capacity; depth++, frame = FIELD(void *, frame, layout.previous)) {
-        if (layout.owner != NONE && FIELD(char, frame, layout.owner) >= FIRST_SHIM_OWNER)
+        if (is_shim(frame))
             continue;
         uint64_t id = ids[count++] = id_of_kind(RECORD_FRAME, frame_key(frame));
         if (!is_defined(id))

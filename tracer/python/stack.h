@@ -28,6 +28,9 @@ struct python_place {
 /* Where `frame` is. It may be NULL. */
 struct python_place python_place(const void *frame);
 
+/* `frame` or the nearest of its callers whose file is not inside; or NULL. Needs the GIL. */
+const void *python_frame_outside(const void *frame, bool (*is_inside)(const char *file));
+
 /* Whether this thread is running the body of a module in `folder`, other than a main program. */
 bool python_is_importing(const char *folder);
 
