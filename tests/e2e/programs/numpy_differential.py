@@ -92,7 +92,9 @@ def random_view(shape):
     for dim in reversed(order):
         strides[dim] = reach * (1 if is_dense else rng.choice((1, 1, 2, 3, -1, -2)))
         reach = abs(strides[dim]) * shape[dim]
-    start = rng.randrange(6) + sum(-stride * (size - 1) for size, stride in zip(shape, strides, strict=True) if stride < 0)
+    start = rng.randrange(6) + sum(
+        -stride * (size - 1) for size, stride in zip(shape, strides, strict=True) if stride < 0
+    )
     return lambda buffer: np.ndarray(shape, buffer.dtype, buffer, 8 * start, [8 * stride for stride in strides])
 
 

@@ -7,7 +7,6 @@ import threading
 import zlib
 
 import numpy as np
-
 import stridescope
 
 kept = []

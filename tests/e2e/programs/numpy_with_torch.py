@@ -3,9 +3,8 @@
 import threading
 
 import numpy as np
-import torch
-
 import stridescope
+import torch
 
 
 def backward_after(tensor, change):
@@ -28,7 +27,7 @@ def by_numpy_method():
 
 def by_dlpack_from_array():
     a = np.random.default_rng(1).random(8)
-    backward_after(torch.from_dlpack(a), lambda: a.sort())  # expect: saved
+    backward_after(torch.from_dlpack(a), lambda: a.put(0, 1))  # expect: saved
 
 
 def by_dlpack_from_tensor():
