@@ -196,8 +196,9 @@ static void add_access(struct call *call, const struct operand_record *record)
 static void add_result(struct operation *operation, const struct operand_record *record)
 {
     struct view *result = see(operation->process, record, &operation->at, operation);
+    bool is_related = result && (result->parent || result->origin.time != operation->at.time || !result->origin.op);
     /* Only an operator with few operands can return a view or resize an output, so long lists need not be searched. */
-    for (size_t i = 0; result && i < MIN(operation->access_count, OPERATOR_MAX_PARAMETERS); i++) {
+    for (size_t i = 0; is_related && i < MIN(operation->access_count, OPERATOR_MAX_PARAMETERS); i++) {
         /* An `out` comes last, and a source first. */
         struct access *source = &operation->accesses[i],
                       *output = &operation->accesses[operation->access_count - 1 - i];

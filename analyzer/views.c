@@ -73,6 +73,9 @@ static void set_parent(struct view *view, struct view *parent)
 
 static struct view *source_of_result(const struct operation *operation, const struct storage *storage)
 {
+    /* A foreach operation has thousands of operands, and as many results whose storage no other view refers to. */
+    if (storage->references <= (unsigned)storage->is_live + 1)
+        return NULL;
     for (size_t i = 0; i < operation->access_count; i++)
         if (operation->accesses[i].view->storage == storage)
             return operation->accesses[i].view;

@@ -1,0 +1,131 @@
+"""Measures what tracing costs beside the steady state: the analyzer, start and finish, and kept traces.
+
+Times are medians of interleaved runs. The analyzer's CPU time and peak memory are its own, without the program's.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+STRIDESCOPE = str(ROOT / "build/cli/stridescope")
+EVENTS = str(ROOT / "build/bench/bench_events")
+RUN = [STRIDESCOPE, "run", "--"]
+WORKLOADS = ["tiny_ops", "decode_kv_cache", "mlp_train", "transformer_train", "conv_train"]
+
+
+@dataclass
+class Analyzed:
+    output: str
+    cpu_seconds: float
+    peak_mib: float
+
+
+def analyze(command: list[str], options: tuple[str, ...] = ()) -> Analyzed:
+    process = subprocess.Popen(
+        [STRIDESCOPE, "run", *options, "--", *command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    )
+    peak_kib = 0
+    # A zombie still has its times, but no longer its memory.
+    while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG):
+        status = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()
+        peak_kib = int(status[0]) if status else peak_kib
+        time.sleep(0.005)
+    cpu_seconds = int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0]) / 1e9
+    output = process.communicate()[0]
+    if process.returncode:
+        sys.exit(f"{command} gave status {process.returncode}")
+    return Analyzed(output, cpu_seconds, peak_kib / 1024)
+
+
+def seconds_of(command: list[str]) -> float:
+    start = time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False)
+    return time.perf_counter() - start
+
+
+def paired(command: list[str], rounds: int) -> tuple[float, float]:
+    """The seconds that `run` adds, and the ratio."""
+    pairs = [(seconds_of(command), seconds_of(RUN + command)) for _ in range(rounds)]
+    return statistics.median(b - a for a, b in pairs), statistics.median(b / a for a, b in pairs)
+
+
+def nanoseconds_per_event(output: str) -> float:
+    events, seconds = output.split()[-2:]
+    return float(seconds) / int(events) * 1e9
+
+
+def core_events() -> None:
+    command = [EVENTS, "views", "8", "3000000"]
+    plain = statistics.median(nanoseconds_per_event(subprocess.check_output(command, text=True)) for _ in range(5))
+    runs = [analyze(command) for _ in range(5)]
+    traced = statistics.median(nanoseconds_per_event(run.output) for run in runs)
+    rate = statistics.median(int(run.output.split()[0]) / run.cpu_seconds for run in runs)
+    print(
+        f"tensor core: {traced - plain:.0f} ns added to each event; the analyzer takes {rate / 1e6:.1f} million a second"
+    )
+
+
+def heaptrack_events() -> None:
+    """Each step allocates and frees one tensor header, which makes two of heaptrack's events."""
+    steps = 1_000_000
+    command = [EVENTS, "views", "8", str(steps)]
+    plain = float(subprocess.check_output(command, text=True).split()[1])
+    with tempfile.TemporaryDirectory() as folder:
+        output = subprocess.check_output(
+            ["heaptrack", "-o", f"{folder}/out", *command], text=True, stderr=subprocess.DEVNULL
+        )
+    traced = next(float(line.split()[1]) for line in output.splitlines() if line.startswith(str(steps * 3)))
+    print(f"heaptrack: {(traced - plain) / (2 * steps) * 1e9:.0f} ns added to each event")
+
+
+def many_alive() -> None:
+    steps = 2_000_000
+    for kind in ("views", "storages"):
+        for live in (1_000, 30_000, 1_000_000):
+            idle, busy = (analyze([EVENTS, kind, str(live), str(count)]) for count in (0, steps))
+            each = (busy.cpu_seconds - idle.cpu_seconds) / int(busy.output.split()[0]) * 1e9
+            print(f"{live:>9,} live {kind:8}: {each:4.0f} ns of analysis an event, {busy.peak_mib:.0f} MiB")
+
+
+def start_and_finish() -> None:
+    print(f"a small C program: {paired([EVENTS, 'views', '8', '1'], 21)[0] * 1e3:.0f} ms added")
+    print(f"import torch: {paired([sys.executable, '-c', 'import torch'], 11)[0] * 1e3:.0f} ms added")
+    no_host = [sys.executable, "-c", "for i in range(20_000_000): id(i)"]
+    print(f"a Python program that uses no host: {paired(no_host, 11)[1]:.3f}x")
+
+
+def length_and_traces() -> None:
+    for workload in WORKLOADS:
+        command = [sys.executable, str(ROOT / f"bench/workloads/{workload}.py")]
+        short, long = analyze([*command, "0.3"]), analyze([*command, "3"])
+        with tempfile.TemporaryDirectory() as folder:
+            analyze([*command, "3"], ("--trace", f"{folder}/trace", "--json", f"{folder}/result.json"))
+            processes = json.loads(Path(folder, "result.json").read_text())["processes"]
+            size = sum(path.stat().st_size for path in Path(folder, "trace").iterdir())
+        operations = sum(host["operations"] for process in processes for host in process["hosts"])
+        print(
+            f"{workload:18}: {short.peak_mib:.0f} MiB, {long.peak_mib:.0f} MiB at ten times the length; "
+            f"{long.cpu_seconds / operations * 1e9:.0f} ns of analysis and {size / operations:.1f} kept bytes an operation"
+        )
+
+
+def main() -> None:
+    parts = [core_events, heaptrack_events, many_alive, start_and_finish, length_and_traces]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=[part.__name__ for part in parts])
+    only = parser.parse_args().only
+    for part in parts:
+        if only in (None, part.__name__):
+            part()
+
+
+if __name__ == "__main__":
+    main()
