@@ -11,7 +11,8 @@ static const char *const installed_patterns[] = {
     "*/lib/python3.[0-9]*/*",
     "*/lib64/python3.[0-9]*/*",
     "*/torchinductor_*/*",
-    "*/stridescope/__init__.py",
+    "*/python/stridescope/_*.py",
+    "*/python/pytest_stridescope.py",
     "*/.cache/*",
     "<frozen *",
 };
@@ -56,6 +57,14 @@ static bool is_launcher_script(const char *file)
     return g_str_has_suffix(folder, "/bin") && g_file_test(python, G_FILE_TEST_EXISTS);
 }
 
+/* Such as the libffi through which a conda environment's Python calls C. */
+static bool is_conda_library(const char *file)
+{
+    g_autofree char *folder = g_path_get_dirname(file);
+    g_autofree char *records = g_build_filename(folder, "..", "conda-meta", NULL);
+    return g_str_has_suffix(folder, "/lib") && g_file_test(records, G_FILE_TEST_IS_DIR);
+}
+
 bool project_owns(const struct project *project, const char *file)
 {
     if (is_listed(project, project->framework_paths, file))
@@ -69,5 +78,5 @@ bool project_owns(const struct project *project, const char *file)
     for (size_t i = 0; i < G_N_ELEMENTS(system_folders); i++)
         if (g_str_has_prefix(file, system_folders[i]) && !(rest && g_str_has_prefix(project->root, system_folders[i])))
             return false;
-    return !is_launcher_script(file);
+    return !is_launcher_script(file) && !is_conda_library(file);
 }

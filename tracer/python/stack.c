@@ -28,7 +28,7 @@ static const struct frame_layout {
 };
 
 static const struct blind_spot unknown_python = {
-    "lines", "the frames of this Python cannot be read, so findings have no file and line",
+    "lines", "the frames of this Python cannot be read, so findings have no Python file and line",
     "Use CPython 3.10 to 3.14, built with the GIL."};
 
 static struct frame_layout layout;
@@ -193,8 +193,16 @@ bool python_is_importing(const char *folder)
     return false;
 }
 
+static inline void admit_unknown_frames(void)
+{
+    static atomic_bool has_warned;
+    if (!frames_are_known && !has_warned && python_is_loaded() && !atomic_exchange(&has_warned, true))
+        report_unchecked(&unknown_python, 0);
+}
+
 size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity)
 {
+    admit_unknown_frames();
     size_t count = 0;
     for (size_t depth = 0; frame && depth < capacity; depth++, frame = FIELD(void *, frame, layout.previous)) {
         if (is_shim(frame))
@@ -217,9 +225,7 @@ static __attribute__((noinline)) uint64_t define_python_stack(uint64_t id, const
 
 uint64_t python_stack_from(const void *frame)
 {
-    static atomic_bool has_warned;
-    if (!frames_are_known && !atomic_exchange(&has_warned, true))
-        report_unchecked(&unknown_python, 0);
+    admit_unknown_frames();
     uint64_t id = python_stack_hash(frame);
     return !id || is_defined(id) ? id : define_python_stack(id, frame);
 }

@@ -1,0 +1,52 @@
+"""One write under each kind of Python frame. Prints, for each, the functions and lines that Python itself sees."""
+
+import asyncio
+import json
+import sys
+import threading
+import traceback
+
+from core_ctypes import copy, overlapping
+
+
+def operands():
+    frames = traceback.extract_stack(sys._getframe(1))
+    print(json.dumps([[frame.name, frame.lineno] for frame in reversed(frames) if frame.filename == __file__]))
+    return overlapping()
+
+
+def generator():
+    yield copy(*operands())
+
+
+async def coroutine():
+    await asyncio.sleep(0)
+    copy(*operands())
+
+
+class Specialised:
+    """Once it is hot, CPython 3.13 calls __init__ through a frame of its own."""
+
+    def __init__(self, writes):
+        if writes:
+            copy(*operands())
+
+
+def größe():
+    return [copy(*operands()) for _ in range(1)]
+
+
+def 大小(_):
+    copy(*operands())
+
+
+copy(*operands())
+list(generator())
+asyncio.run(coroutine())
+for step in range(200):
+    Specialised(step == 199)
+größe()
+sorted([0], key=大小)
+thread = threading.Thread(target=lambda: copy(*operands()))
+thread.start()
+thread.join()
