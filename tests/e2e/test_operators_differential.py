@@ -1,0 +1,65 @@
+"""Every in-place and `out=` operator in PyTorch's own database, with aliased operands against the same call on copies.
+
+docs/operators.md describes the method. STRIDESCOPE_DIFFERENTIAL="SAMPLES ELEMENTS" asks for more or larger samples.
+"""
+
+import json
+import os
+from collections import Counter
+from pathlib import Path
+
+import expecttest
+from scenarios import PROGRAMS
+
+RULES = {"overlap", "selfoverlap", "fanout", "readonly"}
+SAMPLES, ELEMENTS = os.environ.get("STRIDESCOPE_DIFFERENTIAL", "2 0").split()
+
+# Correct with identical operands by construction. The table must know, under each of their names.
+SAFE_WHEN_IDENTICAL = {
+    "add_",
+    "multiply_",
+    "special.expit(out=)",
+    "cumsum(out=)",
+    "linalg.cholesky(out=)",
+    "where(out=)",
+}
+
+
+def read_trials(log, findings):
+    trials = {}
+    for note in map(json.loads, log.read_text().splitlines()):
+        trials.setdefault(note["line"], {"flagged": False}).update(note)
+    for finding in findings:
+        if finding["rule"] in RULES:
+            assert finding["location"]["line"] in trials, f"a call on separate copies: {finding['message']}"
+            trials[finding["location"]["line"]]["flagged"] = True
+    return [trial for trial in trials.values() if trial["outcome"] != "invalid"]
+
+
+def is_identical(trial):
+    return trial["layout"].startswith("identical") and trial["shapes"][0] == trial["shapes"][1]
+
+
+def test_wrong_results_are_flagged_and_separate_operands_are_not(trace, torch_python, tmp_path):
+    # The database imports expecttest, which other interpreters may lack.
+    (tmp_path / "expecttest").symlink_to(Path(expecttest.__file__).parent)
+    log = tmp_path / "trials.jsonl"
+    threads = 2 if int(ELEMENTS) else 1
+    env = {"PYTHONPATH": tmp_path, "OMP_NUM_THREADS": threads, "OMP_WAIT_POLICY": "passive"}
+    run = trace(torch_python, PROGRAMS / "differential.py", log, SAMPLES, ELEMENTS, env=env)
+    assert run.stdout.split()[-1:] == ["done"], run.stderr[:5000]
+    assert {entry["kind"] for entry in run.result["unchecked"]} <= {"opaque"}
+
+    trials = read_trials(log, run.findings)
+    for kind, count in sorted(Counter((t["outcome"], t["shares"], t["flagged"]) for t in trials).items()):
+        print("{}, shared bytes: {}, flagged: {}".format(*kind), count)
+    wrong = [trial for trial in trials if trial["outcome"] in ("wrong", "crashed")]
+    separate = [trial for trial in trials if trial["outcome"] == "right" and not trial["shares"]]
+    safe = [trial for trial in trials if trial["name"] in SAFE_WHEN_IDENTICAL and is_identical(trial)]
+    assert [trial for trial in wrong if not trial["flagged"]] == []
+    assert [trial for trial in separate + safe if trial["flagged"]] == []
+
+    assert len({trial["name"] for trial in wrong}) > 400
+    assert len(separate) > 5000
+    assert {trial["name"] for trial in safe} == SAFE_WHEN_IDENTICAL
+    assert "nn.functional.batch_norm" in {trial["name"] for trial in wrong if trial["layout"] == "read-only"}
