@@ -54,9 +54,9 @@ static inline void batch_add(struct batch *batch)
 }
 
 /* Over the operands that have not been spilled. */
-#define batch_for_each(operand, batch)                                            \
-    for (struct operand_record *operand = (void *)((batch)->words + BEGIN_WORDS); \
-         (const uint64_t *)(operand) < (batch)->words + (batch)->used;            \
+#define batch_for_each(operand, batch)                                               \
+    for (struct operand_record * (operand) = (void *)((batch)->words + BEGIN_WORDS); \
+         (const uint64_t *)(operand) < (batch)->words + (batch)->used;               \
          (operand) = (void *)((uint64_t *)(operand) + operand_words(operand)))
 
 /* Whether each stride steps over all that the smaller ones reach, so that no two indices meet. */

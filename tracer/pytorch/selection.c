@@ -84,7 +84,8 @@ static int64_t find_true(const struct subscript *mask, int64_t position)
 /* A mask runs along the last dimension of the walk, whose positions come in order. */
 static int64_t next_of_mask(struct subscript *mask, int64_t position)
 {
-    return mask->cursor = find_true(mask, position % mask->true_count ? mask->cursor + 1 : 0);
+    bool goes_on = mask->true_count > 1 && position % mask->true_count;
+    return mask->cursor = find_true(mask, goes_on ? mask->cursor + 1 : 0);
 }
 
 static int64_t read_integer(const struct subscript *subscript, const struct shape *walk, int64_t position)
@@ -137,8 +138,8 @@ static bool plan_walk(struct selection *selection, int64_t most_steps)
     }
     /* A mask is scanned once for each row of the walk. */
     int64_t count = shape_count(&selection->walk);
-    for (const struct subscript *mask = begin; count && mask < end; mask++)
-        if (is_mask(mask->tensor) &&
+    for (const struct subscript *mask = begin; mask < end; mask++)
+        if (is_mask(mask->tensor) && mask->true_count &&
             saturated_product(count / mask->true_count, shape_count(&mask->values)) > most_steps)
             return false;
     return count <= most_steps;
