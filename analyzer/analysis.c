@@ -56,11 +56,9 @@ const struct operator_info *analysis_operator(struct analysis *analysis, const c
     return known;
 }
 
-void analysis_unchecked(struct process *process, struct site *site, const char *kind, const char *message,
-                        const char *advice, bool blocks_verdict)
+static void count_unchecked(struct analysis *analysis, struct site *site, const char *kind, const char *message,
+                            const char *advice, bool blocks_verdict)
 {
-    struct analysis *analysis = process->analysis;
-    process->last_blind_time = process->time + 1;
     struct unchecked_key wanted = {g_intern_string(message), site_location(site)};
     g_autoptr(GBytes) key = g_bytes_new(&wanted, sizeof wanted);
     json_t *entry = g_hash_table_lookup(analysis->unchecked, key);
@@ -73,6 +71,18 @@ void analysis_unchecked(struct process *process, struct site *site, const char *
     }
     json_t *count = json_object_get(entry, "count");
     json_integer_set(count, json_integer_value(count) + 1);
+}
+
+void analysis_unchecked(struct process *process, struct site *site, const char *kind, const char *message,
+                        const char *advice, bool blocks_verdict)
+{
+    process->last_blind_time = process->time + 1;
+    count_unchecked(process->analysis, site, kind, message, advice, blocks_verdict);
+}
+
+void analysis_add_untraced(struct analysis *analysis, const char *message, const char *advice, bool blocks_verdict)
+{
+    count_unchecked(analysis, sites_site(analysis->sites, NULL, 0), "untraced", message, advice, blocks_verdict);
 }
 
 static json_t *hosts_json(const GPtrArray *hosts)

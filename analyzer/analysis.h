@@ -15,6 +15,7 @@ struct analysis {
     struct graph *graph;
     GHashTable *unchecked; /* entries of `unchecked_list`, by kind and location */
     json_t *processes, *unchecked_list;
+    uint64_t process_count;
 };
 
 typedef struct analysis Analysis;
@@ -34,6 +35,9 @@ void analysis_add_process(const struct process *process, const GPtrArray *hosts,
 
 /* For a process of which nothing could be read. */
 void analysis_add_lost_process(struct analysis *analysis, const char *problem);
+
+/* For a program that ran out of sight. */
+void analysis_add_untraced(struct analysis *analysis, const char *message, const char *advice, bool blocks_verdict);
 
 /* Once every process has been added. A new reference. */
 json_t *analysis_result(struct analysis *analysis);

@@ -46,7 +46,7 @@ bool archive_prepare_folder(const char *folder, GError **error)
         return false;
     }
     for (const char *name; (name = g_dir_read_name(dir));)
-        if (g_regex_match_simple("^[0-9]+-[0-9]+\\.(events(\\.zst)?|lost)$", name, 0, 0))
+        if (g_regex_match_simple("^[0-9]+-[0-9]+\\.(events(\\.zst)?|lost|untraced)$", name, 0, 0))
             remove_if_finished(folder, name);
     return true;
 }

@@ -159,7 +159,7 @@ static struct access *new_access(struct call *call)
 {
     struct operation *operation = &call->operation;
     if (operation->access_count == call->capacity)
-        operation->accesses = g_renew(struct access, operation->accesses, call->capacity = 2 * call->capacity + 8);
+        operation->accesses = g_renew(struct access, operation->accesses, call->capacity *= 2);
     return &operation->accesses[operation->access_count++];
 }
 
@@ -266,6 +266,7 @@ static struct call *open_call(struct process *process, struct thread *thread, st
     struct calls *calls = thread->calls;
     if (calls->depth++ == calls->calls->len) {
         struct call *call = g_new0(struct call, 1);
+        call->operation.accesses = g_new(struct access, call->capacity = 8);
         call->keepings = g_array_new(FALSE, FALSE, sizeof(struct keeping));
         g_ptr_array_add(calls->calls, call);
     }

@@ -22,8 +22,7 @@ struct finding {
     uint64_t count;
     int likelihood;
     /* The last time that it was counted. */
-    struct process *process;
-    uint32_t pid;
+    uint64_t process_number;
     uint64_t time;
     const char *test;
     /* Valid while it is being described. */
@@ -140,7 +139,7 @@ struct finding *finding_count(struct process *process, enum rule rule, const str
     if (rule_catalog[rule].level == LEVEL_ERROR)
         process->last_error_time = at->time;
 
-    bool is_same_process = finding->process == process && finding->pid == process->identity.pid;
+    bool is_same_process = finding->process_number == process->number;
     if (!is_same_process) {
         list_once(finding, "pids", json_integer(process->identity.pid), MOST_LISTED);
         if (process->identity.rank >= 0)
@@ -153,8 +152,7 @@ struct finding *finding_count(struct process *process, enum rule rule, const str
         if (findings->watcher)
             findings->watcher(finding, process, rule, at, findings->watcher_context);
     }
-    finding->process = process;
-    finding->pid = process->identity.pid;
+    finding->process_number = process->number;
     finding->time = at->time;
     finding->test = at->test;
     return finding;

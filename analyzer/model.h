@@ -137,6 +137,7 @@ struct thread {
 struct process {
     struct analysis *analysis;
     struct stream_identity identity;
+    uint64_t number; /* from 1; unlike a pid, it never comes again */
     uint64_t time;
     bool is_exiting;
     bool is_over;             /* what is released now was alive when the stream ended */

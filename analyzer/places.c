@@ -2,13 +2,15 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "analyzer/symbols.h"
 
 struct file {
     const char *name; /* as results call it */
     bool is_own, exists;
-    uint64_t hash; /* 0 until needed */
+    int64_t modified_at; /* like project.traced_at */
+    uint64_t hash;       /* 0 until needed */
 };
 
 struct places {
@@ -93,7 +95,10 @@ static struct file *file_at(struct places *places, const char *path)
     const char *resolved = real ? real : path;
     file = g_new0(struct file, 1);
     file->name = project_file_name(places->project, resolved);
-    file->exists = real && g_file_test(real, G_FILE_TEST_IS_REGULAR);
+    struct stat status;
+    file->exists = real && stat(real, &status) == 0 && S_ISREG(status.st_mode);
+    if (file->exists)
+        file->modified_at = CLAMP(status.st_mtime, 0, UINT32_MAX) * 1000000000 + status.st_mtim.tv_nsec;
     /* Some package managers fill site-packages with links into a store, and others link the user's tree into it. */
     bool is_below_root = resolved[0] == '/' && file->name[0] != '/';
     file->is_own = project_owns(places->project, resolved) && (is_below_root || project_owns(places->project, path));
@@ -134,6 +139,9 @@ static struct place *native_place(struct places *places, const struct source_fra
     const struct file *file = file_at(places, frame->file);
     place.file = file->name;
     place.line = frame->line;
+    /* Debug information has no checksum of the source. A copy of the whole tree brings a newer binary too. */
+    int64_t traced_at = places->project->traced_at;
+    place.changed |= traced_at && file->modified_at > MAX(traced_at, module->modified_at);
     /* An installed library's debug information names files on the machine that built it. */
     place.claim = module->is_own || file->exists ? claim_of_source(file) : NOT_OWN;
     return intern_place(places, place);

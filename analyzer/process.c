@@ -1,3 +1,4 @@
+#include "analyzer/analysis.h"
 #include "analyzer/calls.h"
 #include "analyzer/clocks.h"
 #include "analyzer/model.h"
@@ -16,6 +17,7 @@ struct process *process_create(struct analysis *analysis, const struct stream_id
     *process = (struct process){
         .analysis = analysis,
         .identity = *identity,
+        .number = ++analysis->process_count,
         .storages = g_hash_table_new(NULL, NULL),
         .views = g_hash_table_new(NULL, NULL),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),

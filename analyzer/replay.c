@@ -8,6 +8,7 @@
 #include "analyzer/decoder.h"
 #include "analyzer/error.h"
 #include "analyzer/stream_reader.h"
+#include "analyzer/untraced.h"
 
 enum { RECORDS_PER_PROGRESS = 1 << 16 };
 
@@ -54,6 +55,8 @@ static GPtrArray *list_streams(struct replay *replay, const char *folder, GError
         GStatBuf status;
         if (g_str_has_suffix(name, LOST_SUFFIX))
             analysis_add_lost_process(replay->analysis, "it could not make its event file");
+        if (g_str_has_suffix(name, UNTRACED_SUFFIX))
+            untraced_add(replay->analysis, path, NULL);
         if (!g_str_has_suffix(name, STREAM_SUFFIX) && !g_str_has_suffix(name, ARCHIVE_SUFFIX))
             continue;
         replay->total_bytes += g_stat(path, &status) ? 0 : (uint64_t)status.st_size;
@@ -63,14 +66,22 @@ static GPtrArray *list_streams(struct replay *replay, const char *folder, GError
     return paths;
 }
 
+/* Names begin with the time, which unlike a file's own survives copying. */
+static int64_t start_of(const char *path)
+{
+    return g_ascii_strtoll(strrchr(path, '/') + 1, NULL, 10);
+}
+
 json_t *replay_trace(const char *folder, const struct project *project, void (*progress)(uint64_t done, uint64_t total),
                      GError **error)
 {
-    g_autoptr(Analysis) analysis = analysis_create(project);
+    struct project as_traced = *project;
+    g_autoptr(Analysis) analysis = analysis_create(&as_traced);
     struct replay replay = {analysis, progress, .total_bytes = 1};
     g_autoptr(GPtrArray) paths = list_streams(&replay, folder, error);
     if (!paths)
         return NULL;
+    as_traced.traced_at = paths->len ? start_of(paths->pdata[paths->len - 1]) : 0;
     for (guint i = 0; i < paths->len; i++) {
         g_autoptr(GError) failure = NULL;
         g_autoptr(StreamReader) reader = stream_reader_open(paths->pdata[i], &failure);

@@ -180,6 +180,8 @@ bool ring_close(struct ring *ring, GError **error)
     drain(ring, !is_running);
     if (is_running && !ring->problem)
         ring->problem = "it was still running after the command had ended";
+    if (ring->header->failure && !ring->problem)
+        ring->problem = "it stopped recording, because a thread left an event unfinished";
     decoder_finish(ring->decoder, ring->problem);
     bool is_kept = !ring->archive || archive_finish(ring->archive, ring->problem, error);
     ring_free(ring);

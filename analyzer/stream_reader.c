@@ -26,7 +26,7 @@ struct stream_reader {
     ZSTD_inBuffer input;
     bool frame_is_whole;
     struct stream_header header;
-    uint64_t position;
+    uint64_t position, finished;
     const char *problem;
     size_t start, end; /* the bytes of `words` that are ready */
     uint64_t words[BUFFER_WORDS];
@@ -128,16 +128,19 @@ const struct stream_identity *stream_reader_identity(const struct stream_reader 
     return &reader->header.identity;
 }
 
-static const uint64_t *take_record(struct stream_reader *reader, union record_header *header)
+static const uint64_t *take_body(struct stream_reader *reader, union record_header *header, uint64_t word)
 {
-    const uint64_t *word = take(reader, 1);
-    if (!word)
-        return stop(reader, CUT_SHORT);
-    header->word = *word;
+    header->word = word;
     if (header->words > RECORD_MAX_WORDS)
         return stop(reader, DAMAGED);
     const uint64_t *body = take(reader, header->words);
     return body ? body : stop(reader, CUT_SHORT);
+}
+
+static const uint64_t *take_record(struct stream_reader *reader, union record_header *header)
+{
+    const uint64_t *word = take(reader, 1);
+    return word ? take_body(reader, header, *word) : stop(reader, CUT_SHORT);
 }
 
 /* The frame's checksum covers the records. Unfinished ones were judged harmless when the run read them. */
@@ -154,21 +157,28 @@ static const uint64_t *next_compressed(struct stream_reader *reader, union recor
     return stop(reader, *problem ? g_intern_string(problem) : NULL);
 }
 
+/* A process can end while its threads are inside records. The header's count tells such holes from lost records. */
 static const uint64_t *next_plain(struct stream_reader *reader, union record_header *header)
 {
-    while (reader->position < reader->header.reserved) {
-        const uint64_t *body = take_record(reader, header);
-        uint64_t position = reader->position;
+    for (const uint64_t *word; (word = take(reader, 1));) {
+        uint64_t position = reader->position++;
+        if (!*word)
+            continue;
+        const uint64_t *body = take_body(reader, header, *word);
         if (!body)
             return NULL;
-        reader->position += 1 + header->words;
-        if (header->kind > RECORD_PENDING)
-            return header->check == record_check(*header, body, position) ? body : stop(reader, DAMAGED);
-        stop(reader, "it was killed while it wrote an event, or its trace is damaged");
+        reader->position += header->words;
+        bool is_finished = header->kind != RECORD_PENDING;
+        if (reader->position > reader->header.reserved ||
+            header->check != (is_finished ? record_check(*header, body, position) : 0))
+            return stop(reader, DAMAGED);
+        reader->finished += is_finished;
+        if (is_finished)
+            return body;
     }
-    /* The file grows ahead of its records, so only zeros may follow. */
-    const uint64_t *word = take(reader, 1);
-    return stop(reader, reader->position > reader->header.reserved || (word && *word) ? DAMAGED : NULL);
+    if (reader->finished >= reader->header.finished)
+        return NULL;
+    return stop(reader, reader->position < reader->header.reserved ? CUT_SHORT : DAMAGED);
 }
 
 const uint64_t *stream_reader_next(struct stream_reader *reader, union record_header *header)

@@ -68,6 +68,15 @@ bool child_start(struct child *child, char **command, char **environment, GError
     return !failure;
 }
 
+/* The terminal signals its whole foreground group, but tells only the session's leader that it has hung up. */
+static bool has_it_already(const struct child *child, const struct signalfd_siginfo *info)
+{
+    bool is_for_group =
+        info->ssi_signo == SIGINT || info->ssi_signo == SIGQUIT || (info->ssi_signo == SIGHUP && getsid(0) != getpid());
+    return (GPid)info->ssi_pid == child->pid ||
+           (info->ssi_code == SI_KERNEL && is_for_group && getpgid(child->pid) == getpgrp());
+}
+
 void child_poll(struct child *child)
 {
     struct signalfd_siginfo info;
@@ -75,12 +84,14 @@ void child_poll(struct child *child)
         if (info.ssi_signo == SIGCHLD)
             continue;
         child->is_interrupted |= child->has_ended;
-        /* What the terminal sends goes to the whole process group, so the command has it already. */
-        if (!child->has_ended && info.ssi_code != SI_KERNEL && (GPid)info.ssi_pid != child->pid)
+        if (!child->has_ended && !has_it_already(child, &info))
             kill(child->pid, (int)info.ssi_signo);
     }
     int status;
-    if (!child->has_ended && waitpid(child->pid, &status, WNOHANG) == child->pid) {
+    /* Orphans are ours to bury too: see orphans.h. */
+    for (GPid pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+        if (pid != child->pid || child->has_ended)
+            continue;
         child->has_ended = true;
         child->status = WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
     }

@@ -1,13 +1,15 @@
 /* stridescope doctor: runs a command as `run` does, and says what could be seen of it instead of what was found. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "analyzer/error.h"
+#include "analyzer/untraced.h"
 #include "cli/commands.h"
-#include "cli/executable.h"
 #include "cli/run.h"
 #include "reports/explain.h"
 #include "reports/verdict.h"
+#include "tracer/untraceable.h"
 
 static error_t parse_option(int key, char *value G_GNUC_UNUSED, struct argp_state *state)
 {
@@ -71,10 +73,11 @@ static void say_host(struct page *page, const json_t *host)
 
 static void say_no_host(struct page *page, const char *program)
 {
-    const char *obstacle = executable_obstacle(program);
     say_line(page, "", "no tensor library was found");
-    if (obstacle) {
-        say(page, STYLE_PLAIN, "  The tracer cannot enter %s: %s", program, obstacle);
+    struct untraceable untraceable;
+    if (untraceable_examine(AT_FDCWD, program, true, &untraceable)) {
+        struct obstacle obstacle = untraced_obstacle(untraceable.flags);
+        say(page, STYLE_PLAIN, "  The tracer cannot enter %s: %s. %s", program, obstacle.cause, obstacle.advice);
         end_line(page);
         return;
     }

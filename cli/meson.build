@@ -1,23 +1,23 @@
 tracer_from_command = run_command(relative_path, prefix / command_dir, prefix / tracer_dir, check: true).stdout().strip()
 
+gate_sources = files('gate.c', 'output.c', 'progress.c', 'settings.c')
+
 stridescope = executable(
   'stridescope',
   'blame.c',
   'child.c',
   'doctor.c',
-  'executable.c',
-  'gate.c',
   'halt.c',
   'main.c',
-  'output.c',
+  'orphans.c',
   'overlap.c',
   'preload.c',
-  'progress.c',
   'report.c',
   'run.c',
   'runners.c',
-  'settings.c',
   'tracer_path.c',
+  gate_sources,
+  untraceable_source,
   c_args: [tracer_name_arg, '-DTRACER_FROM_INSTALLED_COMMAND="@0@"'.format(tracer_from_command)],
   dependencies: reports_dep,
   install: true,

@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "reports/failure.h"
+#include "tracer/events.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,8 +12,7 @@
 
 static char *placeholder_value(const char *name, GError **error)
 {
-    static const char *const rank_variables[] = {"RANK",     "OMPI_COMM_WORLD_RANK", "PMIX_RANK",
-                                                 "PMI_RANK", "SLURM_PROCID",         NULL};
+    static const char *const rank_variables[] = {RANK_VARIABLES, NULL};
     if (g_str_equal(name, "pid"))
         return g_strdup_printf("%d", getpid());
     if (g_str_equal(name, "host"))

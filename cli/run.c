@@ -1,4 +1,5 @@
 /* stridescope run: traces a command and its children, analyses while they run, and reports. */
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 
@@ -8,15 +9,18 @@
 #include "cli/commands.h"
 #include "cli/gate.h"
 #include "cli/halt.h"
+#include "cli/orphans.h"
 #include "cli/output.h"
 #include "cli/run.h"
 #include "cli/runners.h"
 #include "cli/tracer_path.h"
+#include "tracer/sanitizers.h"
+#include "tracer/untraceable.h"
 
 enum { OPTION_TRACE = 0x100, OPTION_HALT, HALTED_STATUS = 128 + SIGTRAP };
 
-/* Workers often end a moment after their parent. */
-static const gint64 GRACE_MICROSECONDS = (gint64)5 * G_USEC_PER_SEC;
+/* Workers often end a moment after their parent. One that has used no host so far is likelier to be a daemon. */
+enum { TRACED_GRACE_MICROSECONDS = 5 * G_USEC_PER_SEC, IDLE_GRACE_MICROSECONDS = 2 * G_USEC_PER_SEC };
 
 struct request {
     Gate *gate;
@@ -82,18 +86,27 @@ static char **traced_environment(const char *tracer, const char *folder)
     g_autofree char *preload = preload_list(tracer);
     char **environment = g_environ_unsetenv(g_get_environ(), TRACE_VARIABLE);
     environment = g_environ_setenv(environment, LIVE_VARIABLE, folder, TRUE);
+    /* The tracer gives this option as a default too, but a program may have defaults of its own. */
+    g_autofree char *options = g_strjoin(":", ASAN_ALLOW_PRELOAD, g_getenv("ASAN_OPTIONS"), NULL);
+    environment = g_environ_setenv(environment, "ASAN_OPTIONS", options, TRUE);
     return g_environ_setenv(environment, "LD_PRELOAD", preload, TRUE);
 }
 
-static void follow(struct live *live, struct child *child, struct runners *runners, int fd)
+static bool is_worth_waiting(const struct live *live, const Orphans *orphans, gint64 waited)
+{
+    return live_has_processes(live) ? waited < TRACED_GRACE_MICROSECONDS
+                                    : waited < IDLE_GRACE_MICROSECONDS && orphans_remain(orphans);
+}
+
+static void follow(struct live *live, struct child *child, const Orphans *orphans, struct runners *runners, int fd)
 {
     while (!child->has_ended) {
         live_step(live, fd);
         runners_answer(runners);
         child_poll(child);
     }
-    gint64 deadline = g_get_monotonic_time() + GRACE_MICROSECONDS;
-    while (live_has_processes(live) && !child->is_interrupted && g_get_monotonic_time() < deadline) {
+    gint64 end = g_get_monotonic_time();
+    while (!child->is_interrupted && is_worth_waiting(live, orphans, g_get_monotonic_time() - end)) {
         live_step(live, fd);
         runners_answer(runners);
         child_poll(child);
@@ -112,11 +125,17 @@ static int run(struct request *request)
         return gate_complain(error);
     g_auto(GStrv) environment = traced_environment(tracer, live_folder(live));
     g_autoptr(Runners) runners = runners_create(live);
+    struct untraceable program;
+    if (untraceable_examine(AT_FDCWD, request->command[0], true, &program))
+        untraceable_note(&program, live_folder(live));
+    g_autoptr(Orphans) orphans = orphans_adopt();
     struct child child;
     if (!child_start(&child, request->command, environment, &error))
         return gate_complain(error);
 
-    follow(live, &child, runners, runners_serve(runners, analysis, request->gate, &child));
+    follow(live, &child, orphans, runners, runners_serve(runners, analysis, request->gate, &child));
+    if (!live_has_processes(live))
+        orphans_report(orphans, analysis);
     int keeping_status = live_finish(live, &error) ? 0 : gate_complain(error);
     g_clear_pointer(&live, live_destroy);
     json_auto_t *result = analysis_result(analysis);

@@ -2,7 +2,11 @@
  * Keeps children traced when they are given an environment of their own. These hooks also run between vfork and exec,
  * in the parent's memory, so they allocate nothing and change nothing outside their own stack frames.
  */
+#include "tracer/children.h"
+
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,6 +16,7 @@
 #include "tracer/events.h"
 #include "tracer/patch.h"
 #include "tracer/settings.h"
+#include "tracer/untraceable.h"
 
 #define EXPORT __attribute__((visibility("default")))
 #define PRELOAD_VARIABLE "LD_PRELOAD"
@@ -51,6 +56,11 @@ static bool sets(const char *entry, const char *variable)
     return strncmp(entry, variable, length) == 0 && entry[length] == '=';
 }
 
+static bool names_folder(const char *entry)
+{
+    return sets(entry, LIVE_VARIABLE) || sets(entry, TRACE_VARIABLE);
+}
+
 /* What an environment has and lacks. */
 struct survey {
     size_t count;
@@ -68,7 +78,7 @@ static struct survey survey_of(strings environment)
         const char *entry = environment[survey.count];
         if (sets(entry, PRELOAD_VARIABLE))
             survey.preload = entry + sizeof PRELOAD_VARIABLE;
-        survey.has_folder |= sets(entry, LIVE_VARIABLE) || sets(entry, TRACE_VARIABLE);
+        survey.has_folder |= names_folder(entry) && strchr(entry, '=')[1];
     }
     survey.preload_bytes =
         sizeof PRELOAD_VARIABLE + strlen(survey.preload) + 2 + (tracer_path ? strlen(tracer_path) : 0);
@@ -83,7 +93,8 @@ static char *const *complete(strings environment, const struct survey *survey, c
         return environment;
     char **next = entries;
     for (size_t i = 0; i < survey->count; i++)
-        if (has_tracer || !sets(environment[i], PRELOAD_VARIABLE))
+        if ((has_tracer || !sets(environment[i], PRELOAD_VARIABLE)) &&
+            (survey->has_folder || !names_folder(environment[i])))
             *next++ = environment[i];
     if (!has_tracer) {
         char *end = stpcpy(stpcpy(preload, PRELOAD_VARIABLE "="), survey->preload);
@@ -102,27 +113,51 @@ static char *const *complete(strings environment, const struct survey *survey, c
     char *entries[survey.count + 3], preload[survey.preload_bytes]; \
     (environment) = complete(environment, &survey, entries, preload)
 
+void children_visit_missing_variables(void (*visit)(const char *entry, void *context), void *context)
+{
+    char *const *environment = environ;
+    KEEP_TRACED(environment);
+    for (size_t i = 0; environment == entries && entries[i]; i++)
+        if (entries[i] == preload || entries[i] == folder_entry)
+            visit(entries[i], context);
+}
+
+static void check_program(int folder_fd, const char *name, bool searches_path)
+{
+    int saved_errno = errno;
+    struct untraceable program;
+    if (tracer_path && untraceable_examine(folder_fd, name, searches_path, &program)) {
+        settings_make_folder();
+        untraceable_note(&program, settings()->folder);
+    }
+    errno = saved_errno;
+}
+
 EXPORT int execve(const char *path, strings argv, strings envp)
 {
     KEEP_TRACED(envp);
+    check_program(AT_FDCWD, path, false);
     return real.execve(path, argv, envp);
 }
 
 EXPORT int execvpe(const char *file, strings argv, strings envp)
 {
     KEEP_TRACED(envp);
+    check_program(AT_FDCWD, file, true);
     return real.execvpe(file, argv, envp);
 }
 
 EXPORT int fexecve(int fd, strings argv, strings envp)
 {
     KEEP_TRACED(envp);
+    check_program(fd, "", false);
     return real.fexecve(fd, argv, envp);
 }
 
 EXPORT int execveat(int fd, const char *path, strings argv, strings envp, int flags)
 {
     KEEP_TRACED(envp);
+    check_program(fd, path, false);
     return real.execveat(fd, path, argv, envp, flags);
 }
 
@@ -130,6 +165,7 @@ EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_acti
                        const posix_spawnattr_t *attrp, strings argv, strings envp)
 {
     KEEP_TRACED(envp);
+    check_program(AT_FDCWD, path, false);
     return real.posix_spawn(pid, path, file_actions, attrp, argv, envp);
 }
 
@@ -137,6 +173,7 @@ EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_act
                         const posix_spawnattr_t *attrp, strings argv, strings envp)
 {
     KEEP_TRACED(envp);
+    check_program(AT_FDCWD, file, true);
     return real.posix_spawnp(pid, file, file_actions, attrp, argv, envp);
 }
 

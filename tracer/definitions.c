@@ -1,5 +1,6 @@
 #include "tracer/definitions.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>
 
@@ -59,11 +60,13 @@ void define_stack(const uint64_t *ids, size_t frame_count)
 }
 
 /* Dropping the pages zeroes them without copying any. */
-static void forget_definitions(void)
+void forget_definitions(void)
 {
+    int saved_errno = errno;
     if (madvise((void *)defined_ids, sizeof defined_ids, MADV_DONTNEED))
         for (size_t slot = 0; slot < DEFINED_SLOTS; slot++)
             defined_ids[slot] = 0;
+    errno = saved_errno;
 }
 
 __attribute__((constructor(101))) static void follow_forks(void)

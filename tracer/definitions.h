@@ -36,6 +36,9 @@ static inline bool is_defined(uint64_t id)
            atomic_load_explicit(&defined_ids[slot ^ 1], memory_order_acquire) == id;
 }
 
+/* For when the addresses that ids are made from may have come to mean something else. */
+void forget_definitions(void);
+
 /* `problem` is NULL, or says why the host runs untraced. */
 void define_host(const struct stridescope_host *host, const char *problem);
 

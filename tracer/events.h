@@ -13,6 +13,9 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stridescope/annotate.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -22,8 +25,12 @@
 #define TRACE_VARIABLE "STRIDESCOPE_TRACE" /* a folder for streams that grow, to be read afterwards */
 #define LIVE_VARIABLE "STRIDESCOPE_LIVE"   /* a folder for rings that an analyzer empties */
 
+/* Where launchers put a process's rank. */
+#define RANK_VARIABLES "RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"
+
 #define STREAM_SUFFIX ".events"
-#define LOST_SUFFIX ".lost" /* a process could not make its stream */
+#define LOST_SUFFIX ".lost"         /* a process could not make its stream */
+#define UNTRACED_SUFFIX ".untraced" /* a text: enum untraced_flag as a digit, then the path of a program that ran */
 /* The live analyzer locks this file. A process that cannot make its stream takes the write permission off it. */
 #define ANALYZER_FILE "analyzer"
 #define HALT_FILE "halt" /* if present, suspicious writes wait for the analyzer's verdict */
@@ -40,6 +47,22 @@ enum {
     TEST_NAME_BYTES = 1024, /* with the NUL; longer names are cut */
 };
 
+/* About a program into which the tracer cannot be loaded. */
+enum untraced_flag {
+    UNTRACED_HAS_HOST = 1 << 0,
+    UNTRACED_PRIVILEGED = 1 << 1,
+    UNTRACED_FOREIGN = 1 << 2, /* not for x86-64; with neither of these two, it is linked statically */
+};
+
+/* A process that cannot reach the live analyzer's folder at all, as another user, says so with a datagram. */
+static inline struct sockaddr_un loss_address(const char *folder)
+{
+    struct sockaddr_un address = {AF_UNIX, "\0stridescope"};
+    XXH64_hash_t hash = XXH3_64bits(folder, strlen(folder));
+    memcpy(address.sun_path + sizeof "stridescope", &hash, sizeof hash);
+    return address;
+}
+
 struct stream_identity {
     char magic[12];
     uint32_t version;
@@ -55,6 +78,7 @@ struct stream_header {
     struct stream_identity identity;
     uint64_t identity_check;
     _Alignas(128) _Atomic uint64_t reserved; /* where the next record goes */
+    _Atomic uint64_t finished;               /* a stream that grows holds at least this many whole records */
     _Alignas(128) _Atomic uint64_t consumed; /* the ring is zeroed up to here; the low half is a futex */
     _Atomic uint64_t halt_at;                /* the end of the record whose writer must stop */
     _Atomic uint32_t abandoned;              /* the analyzer reads no more */

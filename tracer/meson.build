@@ -10,6 +10,7 @@ tracer_sources = files(
   'children.c',
   'definitions.c',
   'holders.c',
+  'modules.c',
   'native_stack.c',
   'operation.c',
   'patch.c',
@@ -23,22 +24,28 @@ tracer_sources = files(
   'python/slots.c',
   'python/source.c',
   'python/stack.c',
+  'sanitizers.c',
   'settings.c',
+  'shell.c',
   'stream.c',
   'stream_file.c',
   'test_name.c',
   'threads.c',
 )
 subdir('numpy')
+# The command checks the program that it starts as the tracer checks the rest.
+untraceable_source = files('untraceable.c')
+tracer_sources += untraceable_source
 subdir('pytorch')
 
 # It needs nothing but libc, and carries a private copy of the unwinder, so that no library of the program's can clash.
 # A sanitizer's runtime would have to be loaded before the program's libc, so sanitized builds leave the tracer plain.
+# Calls go through the PLT: with -fno-plt they can reach a stub in the program, and through it our own hook again.
 tracer = shared_library(
   tracer_name,
   tracer_sources,
   include_directories: [project_root, public_headers],
-  c_args: [tracer_name_arg, '-ftls-model=initial-exec', '-fno-strict-aliasing', '-fno-plt', '-mprfchw', '-flto'],
+  c_args: [tracer_name_arg, '-ftls-model=initial-exec', '-fno-strict-aliasing', '-mprfchw', '-flto'],
   link_args: [
     '-flto=auto',
     '-static-libgcc',

@@ -4,7 +4,6 @@
  */
 #include "tracer/native_stack.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
@@ -38,18 +37,6 @@ struct unwound {
 
 static __thread struct step *steps;
 static pthread_key_t steps_key;
-/* Another library may be loaded where an unloaded one was, so ids change with each unload. */
-static _Atomic uint64_t unload_count;
-
-__attribute__((visibility("default"))) int dlclose(void *library)
-{
-    static int (*_Atomic real)(void *);
-    if (!real)
-        real = dlsym(RTLD_NEXT, "dlclose");
-    int error = real(library);
-    unload_count++;
-    return error;
-}
 
 static void free_steps(void *table)
 {
@@ -184,7 +171,7 @@ static int describe_module(struct dl_phdr_info *module, size_t size, void *argum
 static void define_native_frame(uint64_t id, const void *address)
 {
     struct description description = {address};
-    dl_iterate_phdr(describe_module, &description);
+    for_each_module(describe_module, &description);
     struct frame_record frame = {.id = id, .position = (uintptr_t)address - description.bias, .native = true};
     define_frame(&frame, description.module, description.build_id);
 }

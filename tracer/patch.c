@@ -47,7 +47,7 @@ static int find_protection(struct dl_phdr_info *module, size_t size, void *slot)
 
 bool patch_pointer(void **slot, void *replacement, void **original)
 {
-    bool protected = dl_iterate_phdr(find_protection, (void *)slot) == 2;
+    bool protected = for_each_module(find_protection, (void *)slot) == 2;
     void *page = (void *)page_of((uintptr_t)slot);
     if (protected && mprotect(page, 1, PROT_READ | PROT_WRITE))
         return false;
@@ -96,11 +96,19 @@ void for_each_import(const struct dl_phdr_info *module, void (*visit)(const char
 struct redirection {
     const struct redirect *redirects;
     bool (*accept)(const struct dl_phdr_info *module);
+    bool is_wanted[UINT8_MAX + 1]; /* by sketch_of(): a BLAS has tens of thousands of imports */
 };
+
+static uint8_t sketch_of(const char *symbol)
+{
+    return symbol[0] ? (uint8_t)(symbol[0] * 31 + symbol[1]) : 0;
+}
 
 static void redirect_slot(const char *symbol, void **slot, void *context)
 {
     const struct redirection *redirection = context;
+    if (!redirection->is_wanted[sketch_of(symbol)])
+        return;
     for (const struct redirect *redirect = redirection->redirects; redirect->symbol; redirect++)
         if (strcmp(symbol, redirect->symbol) == 0 && *slot != redirect->replacement)
             patch_pointer(slot, redirect->replacement, NULL);
@@ -118,7 +126,10 @@ static int redirect_module(struct dl_phdr_info *module, size_t size, void *conte
 void redirect_imports(const struct redirect *redirects, bool (*accept)(const struct dl_phdr_info *module))
 {
     int saved_errno = errno;
-    dl_iterate_phdr(redirect_module, &(struct redirection){redirects, accept});
+    struct redirection redirection = {redirects, accept};
+    for (; redirects->symbol; redirects++)
+        redirection.is_wanted[sketch_of(redirects->symbol)] = true;
+    for_each_module(redirect_module, &redirection);
     errno = saved_errno;
 }
 

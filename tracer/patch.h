@@ -4,8 +4,9 @@
  */
 #pragma once
 
-#include <link.h>
 #include <stdbool.h>
+
+#include "tracer/modules.h"
 
 /* The field of type `type` at `offset` bytes into a host's object. */
 #define FIELD(type, object, offset) (*(type *)((char *)(object) + (offset)))

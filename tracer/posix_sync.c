@@ -6,20 +6,24 @@
 #include "tracer/threads.h"
 
 /* Each takes the object first and at most three more words, and returns 0 on success. */
-#define ACQUIRING(X)                                                                                                  \
-    X(pthread_mutex_lock)                                                                                             \
-    X(pthread_mutex_trylock) X(pthread_mutex_timedlock) X(pthread_mutex_clocklock) X(pthread_rwlock_rdlock)           \
-        X(pthread_rwlock_tryrdlock) X(pthread_rwlock_timedrdlock) X(pthread_rwlock_clockrdlock)                       \
-            X(pthread_rwlock_wrlock) X(pthread_rwlock_trywrlock) X(pthread_rwlock_timedwrlock)                        \
-                X(pthread_rwlock_clockwrlock) X(pthread_spin_lock) X(pthread_spin_trylock) X(sem_wait) X(sem_trywait) \
-                    X(sem_timedwait) X(sem_clockwait) X(pthread_join) X(pthread_tryjoin_np) X(pthread_timedjoin_np)   \
-                        X(pthread_clockjoin_np)
+#define ACQUIRING(X)                                                                                                 \
+    X(pthread_mutex_lock)                                                                                            \
+    X(pthread_mutex_trylock)                                                                                         \
+    X(pthread_mutex_timedlock)                                                                                       \
+    X(pthread_mutex_clocklock) X(pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock) X(pthread_rwlock_timedrdlock)    \
+        X(pthread_rwlock_clockrdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_trywrlock)                           \
+            X(pthread_rwlock_timedwrlock) X(pthread_rwlock_clockwrlock) X(pthread_spin_lock) X(pthread_spin_trylock) \
+                X(sem_wait) X(sem_trywait) X(sem_timedwait) X(sem_clockwait) X(pthread_join) X(pthread_tryjoin_np)   \
+                    X(pthread_timedjoin_np) X(pthread_clockjoin_np)
 #define RELEASING(X) X(pthread_mutex_unlock) X(pthread_rwlock_unlock) X(pthread_spin_unlock) X(sem_post)
 #define WAITING(X) X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait)
 
 typedef int primitive(void *, void *, void *, void *);
 
-static int acquire_with(void *function, void *object, void *b, void *c, void *d)
+/* No function's address may be taken: in a position-dependent program it can be a stub that leads back to the hook. */
+#define DIRECT static inline __attribute__((always_inline))
+
+DIRECT int acquire_with(void *function, void *object, void *b, void *c, void *d)
 {
     int error = ((primitive *)function)(object, b, c, d);
     if (!error)
@@ -27,13 +31,13 @@ static int acquire_with(void *function, void *object, void *b, void *c, void *d)
     return error;
 }
 
-static int release_with(void *function, void *object, void *b, void *c, void *d)
+DIRECT int release_with(void *function, void *object, void *b, void *c, void *d)
 {
     threads_release(object);
     return ((primitive *)function)(object, b, c, d);
 }
 
-static int wait_with(void *function, void *condition, void *mutex, void *c, void *d)
+DIRECT int wait_with(void *function, void *condition, void *mutex, void *c, void *d)
 {
     threads_release(mutex);
     int error = ((primitive *)function)(condition, mutex, c, d);

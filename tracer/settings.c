@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tracer/events.h"
@@ -36,6 +38,19 @@ const struct settings *settings(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_environment);
     return &current;
+}
+
+void settings_make_folder(void)
+{
+    if (settings()->live)
+        return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/", settings()->folder);
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, slash[1] ? 0777 : 0700);
+        *slash = '/';
+    }
 }
 
 __attribute__((constructor(101))) static void read_before_the_program_runs(void)

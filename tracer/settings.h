@@ -12,3 +12,6 @@ struct settings {
 
 /* Hooks can run before constructors, so this reads the environment on first use. */
 const struct settings *settings(void);
+
+/* A trace folder is made when there is something to put in it. */
+void settings_make_folder(void);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -62,12 +63,28 @@ static void leave_shelter(const struct shelter *shelter)
 
 #define SHELTERED() struct shelter shelter __attribute__((cleanup(leave_shelter), unused)) = enter_shelter()
 
+/* A signal handler may append too, if only through sem_post(), and must not find the lock held by its own thread. */
+static sigset_t lock_file(void)
+{
+    sigset_t all, original;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &original);
+    pthread_mutex_lock(&file_lock);
+    return original;
+}
+
+static void unlock_file(const sigset_t *original)
+{
+    pthread_mutex_unlock(&file_lock);
+    pthread_sigmask(SIG_SETMASK, original, NULL);
+}
+
 static __attribute__((noinline)) bool open_stream(void)
 {
     if (stream.state == STOPPED)
         return false;
     SHELTERED();
-    pthread_mutex_lock(&file_lock);
+    sigset_t signals = lock_file();
     if (stream.state == UNOPENED) {
         bool created = stream_file_create(&stream.file);
         if (created) {
@@ -77,7 +94,7 @@ static __attribute__((noinline)) bool open_stream(void)
         }
         stream.state = created ? OPEN : STOPPED;
     }
-    pthread_mutex_unlock(&file_lock);
+    unlock_file(&signals);
     return stream.state == OPEN;
 }
 
@@ -94,10 +111,10 @@ static bool make_room_in_ring(uint64_t end)
 
 static bool make_room_in_file(uint64_t end)
 {
-    pthread_mutex_lock(&file_lock);
+    sigset_t signals = lock_file();
     int error = stream_file_grow(&stream.file, end);
     stream.limit = stream.file.allocated_words;
-    pthread_mutex_unlock(&file_lock);
+    unlock_file(&signals);
     if (error)
         stream.file.header->failure = (uint32_t)error;
     return !error;
@@ -135,6 +152,8 @@ uint64_t stream_append(enum record_kind kind, unsigned flags, const void *body, 
     if (mask == UINT64_MAX)
         header.check = record_check(header, body, position);
     atomic_store_explicit(slot, header.word, memory_order_release);
+    if (mask == UINT64_MAX)
+        atomic_fetch_add_explicit(&stream.file.header->finished, 1, memory_order_release);
 
     /* The analyzer's core touched these lines last, and the next reservation would wait for them. */
     for (uint64_t ahead = position; ahead < end; ahead += 8)

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -20,37 +21,33 @@
 static const size_t LARGEST_WINDOW = (size_t)1 << 39;
 static const uint64_t FIRST_WORDS = 1 << 12, LARGEST_GROWTH_WORDS = 1 << 20;
 
+enum { SECOND = 1000000000, NAP = SECOND / 10 };
+static const int64_t LONGEST_STALL = (int64_t)10 * SECOND;
+
 static const char *in_folder(char path[PATH_MAX], const char *name)
 {
     snprintf(path, PATH_MAX, "%s/%s", settings()->folder, name);
     return path;
 }
 
-static void make_folders(void)
-{
-    char path[PATH_MAX];
-    in_folder(path, "");
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, slash[1] ? 0777 : 0700);
-        *slash = '/';
-    }
-}
+enum presence { GONE, PRESENT, UNKNOWN };
 
-static bool analyzer_is_alive(void)
+static enum presence analyzer_presence(void)
 {
     char path[PATH_MAX];
     int fd = open(in_folder(path, ANALYZER_FILE), O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return errno != ENOENT;
-    bool alive = flock(fd, LOCK_SH | LOCK_NB) != 0;
+        return errno == ENOENT ? GONE : UNKNOWN;
+    bool is_locked = flock(fd, LOCK_SH | LOCK_NB) != 0;
+    /* A child that is forked just now shares the lock, and would keep it. */
+    flock(fd, LOCK_UN);
     close(fd);
-    return alive;
+    return is_locked ? PRESENT : GONE;
 }
 
 static int32_t rank_in_job(void)
 {
-    static const char *const variables[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
+    static const char *const variables[] = {RANK_VARIABLES};
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
         const char *text = getenv(variables[i]);
         if (text && *text >= '0' && *text <= '9')
@@ -147,11 +144,22 @@ static int publish(struct stream_file *file, const char *draft)
     return error;
 }
 
-/* Needs no descriptor and, under a live analyzer, no disk space. */
+static bool send_word_of_loss(void)
+{
+    struct sockaddr_un address = loss_address(settings()->folder);
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0)
+        return false;
+    bool is_known = sendto(fd, "", 1, 0, (const struct sockaddr *)&address, sizeof address) > 0 || errno == EAGAIN;
+    close(fd);
+    return is_known;
+}
+
+/* Under a live analyzer this needs no disk space, and either no descriptor or no access to the folder. */
 static void report_loss(const char *stem, int error)
 {
     char path[PATH_MAX + sizeof LOST_SUFFIX];
-    if (settings()->live && chmod(in_folder(path, ANALYZER_FILE), 0400) == 0)
+    if (settings()->live && (chmod(in_folder(path, ANALYZER_FILE), 0400) == 0 || send_word_of_loss()))
         return;
     snprintf(path, sizeof path, "%s%s", stem, LOST_SUFFIX);
     mkdir(path, 0700);
@@ -162,10 +170,14 @@ static void report_loss(const char *stem, int error)
 bool stream_file_create(struct stream_file *file)
 {
     *file = (struct stream_file){0};
-    if (!settings()->enabled || (settings()->live && !analyzer_is_alive()))
+    if (!settings()->enabled)
         return false;
-    if (!settings()->live)
-        make_folders();
+    if (settings()->live && analyzer_presence() == GONE) {
+        /* It may only look so, from a sandbox with a /tmp of its own. */
+        send_word_of_loss();
+        return false;
+    }
+    settings_make_folder();
 
     /* A pid alone is no name: exec keeps it, and other machines may share the folder. */
     struct timespec now;
@@ -208,17 +220,42 @@ void stream_file_wake_analyzer(const struct stream_file *file)
     utimensat(AT_FDCWD, file->path, NULL, 0);
 }
 
+static bool is_unfinished(const struct stream_header *header, uint64_t position)
+{
+    const _Atomic uint64_t *ring = (const void *)((const char *)header + STREAM_HEADER_BYTES);
+    return (union record_header){atomic_load(&ring[position % RING_WORDS])}.kind <= RECORD_PENDING;
+}
+
+static int64_t nanoseconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+/*
+ * A slow analyzer is waited for without end. But a signal handler that jumps out of an append leaves a record that the
+ * analyzer can never pass. Time in which the whole process was stopped does not count.
+ */
 bool stream_file_await(const struct stream_file *file, uint64_t position)
 {
-    static const struct timespec patience = {.tv_nsec = 100 * 1000 * 1000};
+    static const struct timespec nap = {.tv_nsec = NAP};
     struct stream_header *header = file->header;
+    int64_t stalled = 0;
     for (uint64_t consumed; (consumed = atomic_load(&header->consumed)) < position;) {
         if (atomic_load(&header->abandoned))
             return false;
         stream_file_wake_analyzer(file);
-        if (syscall(SYS_futex, &header->consumed, FUTEX_WAIT, (uint32_t)consumed, &patience) && errno != EAGAIN &&
-            !analyzer_is_alive())
+        int64_t start = nanoseconds_now();
+        bool was_woken =
+            !syscall(SYS_futex, &header->consumed, FUTEX_WAIT, (uint32_t)consumed, &nap) || errno == EAGAIN;
+        enum presence analyzer = was_woken ? PRESENT : analyzer_presence();
+        bool is_stalled = !was_woken && (analyzer == UNKNOWN || is_unfinished(header, consumed));
+        stalled = is_stalled ? stalled + MIN(nanoseconds_now() - start, NAP) : 0;
+        if (analyzer == GONE || stalled > LONGEST_STALL) {
+            header->failure = ETIMEDOUT;
             return false;
+        }
     }
     return true;
 }

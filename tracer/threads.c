@@ -4,13 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tracer/operation.h"
 #include "tracer/patch.h"
 #include "tracer/posix_sync.h"
 #include "tracer/python/api.h"
 #include "tracer/python/locks.h"
+#include "tracer/sanitizers.h"
 #include "tracer/stream.h"
 
-static atomic_bool following;
+static const struct blind_spot hidden_locks = {
+    "threads", "threads were not checked for races: a sanitizer that is linked into the program hides its locks",
+    "Link with -shared-libsan, or run a build without the sanitizer as well.", false};
+
+static atomic_bool following, follows_posix;
 static atomic_bool has_spawned; /* until then there is nothing to order */
 static __thread uint32_t last_spawned;
 
@@ -60,6 +66,8 @@ static void *run_thread(void *allocated)
     return launch.routine(launch.argument);
 }
 
+static void follow_new_modules(void);
+
 static int on_pthread_create(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
                              void *argument)
 {
@@ -68,6 +76,8 @@ static int on_pthread_create(pthread_t *handle, const pthread_attr_t *attributes
     if (!launch)
         return pthread_create(handle, attributes, routine, argument);
 
+    if (follows_posix)
+        follow_new_modules();
     *launch = (struct launch){routine, argument, last_spawned};
     has_spawned = true;
     report(SYNC_SPAWN, last_spawned, NULL);
@@ -89,14 +99,29 @@ static bool is_visible_to_us(const struct dl_phdr_info *module)
     return true;
 }
 
+static const struct redirect spawning[] = {{"pthread_create", on_pthread_create}, {0}};
+
+/* A plug-in's locks must be seen too, or what they order would look like a race. */
+static void follow_new_modules(void)
+{
+    static _Atomic uint64_t followed;
+    uint64_t loaded = modules_hash();
+    if (followed == loaded)
+        return;
+    redirect_imports(posix_sync_redirects, is_visible_to_us);
+    redirect_imports(spawning, is_visible_to_us);
+    followed = loaded;
+}
+
 void threads_follow(void)
 {
-    static const struct redirect spawning[] = {{"pthread_create", on_pthread_create}, {0}};
     if (atomic_exchange(&following, true))
         return;
-    if (!python_is_loaded()) {
-        redirect_imports(posix_sync_redirects, is_visible_to_us);
-        redirect_imports(spawning, is_visible_to_us);
+    if (sanitizer_hides_locks()) {
+        report_unchecked(&hidden_locks, 0);
+    } else if (!python_is_loaded()) {
+        follows_posix = true;
+        follow_new_modules();
     } else if (python_locks_are_followed()) {
         redirect_imports(spawning, python_is_interpreter);
     }

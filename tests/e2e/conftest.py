@@ -15,6 +15,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from processes import SCENE_FLAGS, SCENE_SOURCES, Stage
 from reporting import Workspace
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -151,3 +152,22 @@ def python_environment(prefix):
     folders = [next(prefix.glob("lib*/**/stridescope/python")), ROOT / "tests/e2e/programs"]
     library = next(prefix.glob("lib*/**/libstridescope.so"))
     return os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders)), "CORE_LIBRARY": str(library)}
+
+
+@pytest.fixture
+def stage(stridescope, tmp_path):
+    return Stage(stridescope, tmp_path)
+
+
+@pytest.fixture(params=["live", "stored"])
+def play(request, stage):
+    """Stage.live and Stage.stored, in turn."""
+    return getattr(stage, request.param)
+
+
+@pytest.fixture(scope="session")
+def scenes(core_flags, tmp_path_factory):
+    """The program that plays the scenes of programs/scene_*.c."""
+    program = tmp_path_factory.mktemp("scenes") / "scenes"
+    subprocess.run(["cc", "-g", *SCENE_FLAGS, *SCENE_SOURCES, "-o", program, *core_flags], check=True)
+    return program

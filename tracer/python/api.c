@@ -30,7 +30,7 @@ bool python_attach(void)
 #define FIND_OBJECT(name) found = found && (py.name = find_symbol(#name));
 #define FIND_FUNCTION(result, name, ...) FIND_OBJECT(name)
     PYTHON_SYMBOLS(FIND_FUNCTION, FIND_OBJECT)
-    if (found && dl_iterate_phdr(find_interpreter, NULL) && !atomic_exchange(&attached, true))
+    if (found && for_each_module(find_interpreter, NULL) && !atomic_exchange(&attached, true))
         python_stack_attach();
     return attached;
 }

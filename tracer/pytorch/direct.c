@@ -185,7 +185,7 @@ static int find_callers(struct dl_phdr_info *module, size_t size, void *argument
 void hook_direct_calls(void)
 {
     struct modules modules = {0};
-    dl_iterate_phdr(find_callers, &modules);
+    for_each_module(find_callers, &modules);
     for (size_t i = 0; i < modules.count; i++)
         for_each_import(&modules.found[i], route_slot, NULL);
 }
