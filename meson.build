@@ -61,3 +61,6 @@ if get_option('development')
   subdir('bench')
   subdir('tests')
 endif
+if get_option('fuzzers')
+  subdir('tests/fuzz')
+endif
