@@ -26,6 +26,7 @@ struct finding {
     uint64_t time;
     const char *test;
     /* Valid while it is being described. */
+    struct process *process;
     const struct storage *storages[MOST_VIEWS];
     int64_t lowest_address;
 };
@@ -152,6 +153,7 @@ struct finding *finding_count(struct process *process, enum rule rule, const str
         if (findings->watcher)
             findings->watcher(finding, process, rule, at, findings->watcher_context);
     }
+    finding->process = process;
     finding->process_number = process->number;
     finding->time = at->time;
     finding->test = at->test;

@@ -85,8 +85,18 @@ SCENE(failed_exec)
 
 SCENE(many_processes)
 {
-    for (int left = atoi(detail); left > 0; left--)
-        in_child(hazard);
+    enum { AT_ONCE = 16 };
+    hazard();
+    for (int started = 1; started < atoi(detail); started++) {
+        if (fork() == 0) {
+            hazard();
+            _exit(0);
+        }
+        if (started > AT_ONCE)
+            wait(NULL);
+    }
+    while (wait(NULL) > 0)
+        continue;
 }
 
 /* The daemon meets its first tensor after the command has ended, and lives until the file `detail` is gone. */
