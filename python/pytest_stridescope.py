@@ -1,5 +1,7 @@
 """What pytest loads in every run: the options and the marker. The rest is imported only if an option asks for it."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 import pytest
