@@ -25,6 +25,7 @@ tracer_sources = files(
   'python/source.c',
   'python/stack.c',
   'sanitizers.c',
+  'selection_writer.c',
   'settings.c',
   'shell.c',
   'stream.c',

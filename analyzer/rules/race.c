@@ -37,10 +37,18 @@ static void report(struct process *process, const struct deed *earlier, const st
     tell(finding, later, ", in no fixed order with that");
 }
 
+/* Filling memory on the line that allocates it, as np.ones() does, comes before any other thread can know of it. */
+static bool is_initialisation(const struct operation *operation, const struct storage *storage)
+{
+    return !storage->memory->touches.count && !(storage->flags & STORAGE_BORROWED) && storage->origin.op &&
+           storage->origin.thread == operation->at.thread &&
+           sites_share_location(storage->origin.site, operation->at.site);
+}
+
 void race_check(const struct operation *operation, const struct access *access)
 {
     const struct thread *thread = operation->thread;
-    if (thread->slot == UNWATCHED)
+    if (thread->slot == UNWATCHED || is_initialisation(operation, access->view->storage))
         return;
     struct log *log = &access->view->storage->memory->touches;
     struct deed now = {access->view, NULL,         operation->at,

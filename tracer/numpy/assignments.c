@@ -20,7 +20,7 @@ static int run_set_item(struct numpy_call *call, struct array *array, PyObject *
 
 /* The value, broadcast to the result and with the selected dimensions first, as the loop reads it. */
 static bool value_in_order(const struct array *value, const struct index *index, const struct picks *picks,
-                           struct shape *ret)
+                           struct grid *ret)
 {
     int selected = picks->selected.rank, before = index->selected_at, rank = selected + index->part.rank;
     if (rank > SS_MAX_RANK)
@@ -32,8 +32,8 @@ static bool value_in_order(const struct array *value, const struct index *index,
         place[dim] = kept < 0 ? before + dim : kept + (kept < before ? 0 : selected);
         sizes[place[dim]] = kept < 0 ? picks->selected.sizes[dim] : index->part.sizes[kept];
     }
-    struct shape spread;
-    if (!shape_broadcast(array_layout(value), (struct ss_layout){.rank = rank, .sizes = sizes}, &spread))
+    struct grid spread;
+    if (!grid_broadcast(array_layout(value), (struct ss_layout){.rank = rank, .sizes = sizes}, &spread))
         return false;
     *ret = spread;
     for (int dim = 0; dim < rank; dim++) {
@@ -73,11 +73,11 @@ static __attribute__((noinline)) int set_selected(struct numpy_call *call, struc
     struct picks picks = {0};
     int64_t limit = picks_limit(array, may_go_wrong ? value : NULL, is_unguarded(LOOP_OWN_INDEX) ? first : NULL);
     bool is_known = picks_of_index(array_layout(array), index, limit, &picks);
-    struct shape spread;
+    struct grid spread;
     struct ss_layout from = {0};
     may_go_wrong = may_go_wrong && arrays_may_meet(array, value);
     if (may_go_wrong && is_known && (may_go_wrong = value_in_order((struct array *)value, index, &picks, &spread)))
-        from = shape_layout(&spread);
+        from = grid_layout(&spread);
     add_scatter(call, array, is_known ? &picks : NULL, value, may_go_wrong ? &from : NULL, pace);
     if (is_full_mask)
         add_mask(call, array, as_mask(first));
@@ -101,7 +101,7 @@ static int on_set_item(struct array *array, PyObject *key, PyObject *value)
     if (form == INDEX_FANCY)
         return set_selected(&call, array, key, &index, value);
 
-    struct ss_layout part = shape_layout(&index.part);
+    struct ss_layout part = grid_layout(&index.part);
     const struct array *source = as_array(value);
     if (form == INDEX_UNKNOWN) {
         add_scatter(&call, array, NULL, value, NULL, ONE_BY_ONE);

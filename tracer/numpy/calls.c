@@ -4,10 +4,11 @@
 
 #include "tracer/numpy/lifetimes.h"
 #include "tracer/python/stack.h"
+#include "tracer/selection_writer.h"
 #include "tracer/stream.h"
 
 /* A long list that does not begin with an array is taken for one of numbers. */
-enum { SHORT_LIST = 64, OFFSETS_PER_RECORD = 256 };
+enum { SHORT_LIST = 64 };
 
 void operator_define(uint64_t id, const struct numpy_operator *op, const PyObject *ufunc)
 {
@@ -68,22 +69,11 @@ void call_add(struct numpy_call *call, int parameter, unsigned use, PyObject *ob
 
 static void report_picks(const struct picks *picks)
 {
-    union {
-        struct selection_record record;
-        int64_t words[1 + 2 * SS_MAX_RANK + OFFSETS_PER_RECORD];
-    } body;
-    size_t rank = (size_t)picks->piece.rank, done = 0;
-    body.record = (struct selection_record){.rank = (uint8_t)rank};
-    for (size_t dim = 0; dim < rank; dim++) {
-        body.words[1 + dim] = picks->piece.sizes[dim];
-        body.words[1 + rank + dim] = picks->piece.strides[dim];
-    }
-    do {
-        size_t count = 0;
-        for (; count < OFFSETS_PER_RECORD && done < picks->count; count++)
-            body.words[1 + 2 * rank + count] = picks->shift + picks->offsets[done++];
-        stream_append(RECORD_SELECTION, 0, body.words, 1 + 2 * rank + count);
-    } while (done < picks->count);
+    struct selection_writer writer;
+    selection_writer_start(&writer, &(struct operand_record){0}, picks->piece);
+    for (size_t i = 0; i < picks->count; i++)
+        selection_writer_add(&writer, picks->shift + picks->offsets[i]);
+    selection_writer_flush(&writer);
 }
 
 static void report(struct numpy_call *call, void (*write)(struct batch *, uint64_t, uint64_t))

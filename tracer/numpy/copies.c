@@ -14,12 +14,12 @@ static PyObject *copy_where(struct numpy_call *call, const struct method_call *m
 {
     const struct array *source = as_array(value);
     struct ss_layout to = array_layout(array);
-    struct shape spread;
+    struct grid spread;
     struct picks picks = {0};
-    bool has_mask = as_mask(where) && shape_broadcast(array_layout(as_mask(where)), to, &spread), goes_wrong = false;
-    struct ss_layout mask = has_mask ? shape_layout(&spread) : to;
+    bool has_mask = as_mask(where) && grid_broadcast(array_layout(as_mask(where)), to, &spread), goes_wrong = false;
+    struct ss_layout mask = has_mask ? grid_layout(&spread) : to;
     if (has_mask && source && assignment_is_unguarded(to, array_layout(source))) {
-        struct ledger ledger = ledger_over(to);
+        struct ledger ledger = ledger_between(to, array_layout(source));
         goes_wrong = ledger_assign(&ledger, to, array_layout(source), have_one_type(array, source), &mask);
         ledger_free(&ledger);
     }
@@ -124,8 +124,8 @@ static void add_pieces(struct numpy_call *call, const struct array *out, struct 
         last--;
 
     struct ledger ledger = ledger_over(array_layout(out));
-    struct shape piece;
-    shape_broadcast(array_layout(out), array_layout(out), &piece);
+    struct grid piece;
+    grid_broadcast(array_layout(out), array_layout(out), &piece);
     for (ssize_t i = 0; i < inputs.count; i++) {
         const struct array *input = as_array(inputs.items[i]);
         bool goes_wrong = false;
@@ -139,11 +139,11 @@ static void add_pieces(struct numpy_call *call, const struct array *out, struct 
         }
         /* The usual shift has one input in `out`, which is the first and is protected from its own piece. */
         bool is_plain_shift = is_followed && input && !last && !is_flat &&
-                              !assignment_is_unguarded(shape_layout(&piece), array_layout(input));
+                              !assignment_is_unguarded(grid_layout(&piece), array_layout(input));
         if (is_followed && !input)
-            ledger_fill(&ledger, shape_layout(&piece));
+            ledger_fill(&ledger, grid_layout(&piece));
         else if (is_followed && !is_plain_shift)
-            goes_wrong = copy_piece(&ledger, shape_layout(&piece), is_flat, out, input);
+            goes_wrong = copy_piece(&ledger, grid_layout(&piece), is_flat, out, input);
         if (input)
             call_add_array(call, VALUE, read_use(goes_wrong), input, NULL, (uint32_t)i + 1);
     }

@@ -36,7 +36,7 @@ static inline bool bound_of(PyObject *object, int64_t size, int64_t lowest, int6
     return true;
 }
 
-static inline bool keep(struct shape *part, int64_t size, int64_t stride)
+static inline bool keep(struct grid *part, int64_t size, int64_t stride)
 {
     if (part->rank == SS_MAX_RANK)
         return false;
@@ -45,7 +45,7 @@ static inline bool keep(struct shape *part, int64_t size, int64_t stride)
     return true;
 }
 
-static bool cut(struct shape *part, const struct slice *slice, int64_t size, int64_t stride)
+static bool cut(struct grid *part, const struct slice *slice, int64_t size, int64_t stride)
 {
     int64_t step = 1;
     if (slice->step != py._Py_NoneStruct && (!integer_of(slice->step, &step) || !step || step == INT64_MIN))
@@ -68,7 +68,7 @@ static int dims_used_by(PyObject *entry)
     return as_mask(entry) ? as_mask(entry)->rank : 1;
 }
 
-static enum index_form select_field(struct ss_layout layout, PyObject *dtype, PyObject *name, struct shape *part)
+static enum index_form select_field(struct ss_layout layout, PyObject *dtype, PyObject *name, struct grid *part)
 {
     PYTHON_OWNED PyObject *fields = dtype && dtype_kind(dtype) == 'V' ? python_attribute(dtype, "fields") : NULL;
     PYTHON_OWNED PyObject *field = fields ? py.PyObject_GetItem(fields, name) : NULL;
@@ -100,7 +100,7 @@ static int find_selected_at(struct python_items entries, const int *kept_before)
 
 enum index_form index_parse(struct ss_layout layout, PyObject *dtype, PyObject *key, struct index *ret)
 {
-    struct shape *part = &ret->part;
+    struct grid *part = &ret->part;
     part->offset = layout.offset;
     part->itemsize = layout.itemsize;
     part->rank = ret->selector_count = 0;

@@ -16,7 +16,7 @@ enum index_form {
 enum { MOST_SELECTORS = 8 };
 
 struct index {
-    struct shape part; /* what the basic entries leave, with each selector at zero */
+    struct grid part; /* what the basic entries leave, with each selector at zero */
     int selector_count;
     struct selector {
         PyObject *object; /* integers or a mask, in an array or a list */

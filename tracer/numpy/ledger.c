@@ -97,9 +97,9 @@ bool assignment_is_unguarded(struct ss_layout to, struct ss_layout from)
     return !is_shift && is_unguarded(LOOP_LINE) && layouts_may_meet(to, from);
 }
 
-static void turn_round(struct shape *lines, int count)
+static void turn_round(struct grid *lines, int count)
 {
-    for (struct shape *line = lines; line < lines + count; line++) {
+    for (struct grid *line = lines; line < lines + count; line++) {
         line->offset += (line->sizes[0] - 1) * line->strides[0];
         line->strides[0] = -line->strides[0];
     }
@@ -127,12 +127,12 @@ bool ledger_assign(struct ledger *ledger, struct ss_layout to, struct ss_layout 
                    const struct ss_layout *mask)
 {
     enum { TO, FROM, MASK };
-    struct shape lines[3];
-    if (!shape_broadcast(to, to, &lines[TO]) || !shape_broadcast(from, to, &lines[FROM]) ||
-        !shape_broadcast(mask ? *mask : to, to, &lines[MASK]))
+    struct grid lines[3];
+    if (!grid_broadcast(to, to, &lines[TO]) || !grid_broadcast(from, to, &lines[FROM]) ||
+        !grid_broadcast(mask ? *mask : to, to, &lines[MASK]))
         return false;
     if (!assignment_is_unguarded(to, from))
-        return assign_guarded(ledger, to, shape_layout(&lines[FROM]), alike);
+        return assign_guarded(ledger, to, grid_layout(&lines[FROM]), alike);
 
     /* It runs up the destination's addresses, unless the source begins below that and reaches past it. */
     if (lines[TO].strides[0] < 0)
@@ -141,9 +141,9 @@ bool ledger_assign(struct ledger *ledger, struct ss_layout to, struct ss_layout 
         lines[FROM].offset + to.sizes[0] * lines[FROM].strides[0] > lines[TO].offset)
         turn_round(lines, 3);
     struct walk sources, entries;
-    walk_start(&sources, shape_layout(&lines[FROM]));
-    walk_start(&entries, shape_layout(&lines[MASK]));
-    return replay(ledger, shape_layout(&lines[TO]), &sources, alike, mask ? &entries : NULL);
+    walk_start(&sources, grid_layout(&lines[FROM]));
+    walk_start(&entries, grid_layout(&lines[MASK]));
+    return replay(ledger, grid_layout(&lines[TO]), &sources, alike, mask ? &entries : NULL);
 }
 
 bool ledger_scatter(struct ledger *ledger, const struct picks *to, struct ss_layout from, bool alike, enum pace pace)

@@ -28,6 +28,13 @@ static inline struct ledger ledger_over(struct ss_layout layout)
     return (struct ledger){span_of(layout)};
 }
 
+/* For one copy, in which only the bytes that both sides may have matter. Their spans must meet. */
+static inline struct ledger ledger_between(struct ss_layout to, struct ss_layout from)
+{
+    struct ss_span a = span_of(to), b = span_of(from);
+    return (struct ledger){{a.begin > b.begin ? a.begin : b.begin, a.end < b.end ? a.end : b.end}};
+}
+
 void ledger_free(struct ledger *ledger);
 
 /* A write of values that come from elsewhere. */

@@ -230,19 +230,14 @@ static bool leave_waiting(const struct array *array)
 
 static void release(const struct array *array)
 {
-    bool is_root = array_root(array) == array;
     if (array == last_write.root) {
         last_write.root = NULL;
         if (ends_unread())
             mark_storage(MARK_UNREAD, array, NULL);
     }
     report_view_released(array);
-    if (is_root || resized_arrays.count)
+    if (array_root(array) == array || resized_arrays.count)
         report_storage_released(array, array->data);
-    if (is_root) {
-        holders_forget(array);
-        address_set_remove(&resized_arrays, array);
-    }
 }
 
 static void (*real_dealloc)(struct array *array);
@@ -251,6 +246,10 @@ static void on_dealloc(struct array *array)
 {
     if (!leave_waiting(array) && address_set_remove(&known, array))
         release(array);
+    /* A forked child also has these of arrays that it does not know. */
+    holders_forget(array);
+    if (resized_arrays.count)
+        address_set_remove(&resized_arrays, array);
     real_dealloc(array);
 }
 

@@ -69,7 +69,7 @@ static bool pick_by_array(struct picks *picks, const struct array *array, struct
         if (!pick(picks, (int64_t)((bits ^ sign) - sign), line))
             return false;
     }
-    return shape_broadcast(layout, layout, &picks->selected);
+    return grid_broadcast(layout, layout, &picks->selected);
 }
 
 static bool picks_of_selector(struct ss_layout layout, struct selector selector, int64_t limit, struct picks *ret)
@@ -91,19 +91,19 @@ static bool picks_of_selector(struct ss_layout layout, struct selector selector,
 /* The offsets of `picks`, as a dense array of its own. */
 static struct ss_layout table_of(struct picks *picks)
 {
-    struct shape *shape = &picks->selected;
+    struct grid *shape = &picks->selected;
     shape->offset = (intptr_t)picks->offsets;
     int64_t stride = shape->itemsize = sizeof *picks->offsets;
     for (int dim = shape->rank - 1; dim >= 0; stride *= shape->sizes[dim--])
         shape->strides[dim] = stride;
-    return shape_layout(shape);
+    return grid_layout(shape);
 }
 
 /* Adds the offsets of both, broadcast together. Frees `more`, and `total` too if it fails. */
 static bool combine(struct picks *total, struct picks *more, int64_t limit)
 {
     struct ss_layout tables[] = {table_of(total), table_of(more)};
-    struct shape common = {.rank = tables[0].rank > tables[1].rank ? tables[0].rank : tables[1].rank}, spread;
+    struct grid common = {.rank = tables[0].rank > tables[1].rank ? tables[0].rank : tables[1].rank}, spread;
     for (int dim = 0; dim < common.rank; dim++) {
         common.sizes[dim] = 1;
         for (const struct ss_layout *table = tables; table < tables + 2; table++)
@@ -111,12 +111,12 @@ static bool combine(struct picks *total, struct picks *more, int64_t limit)
                 common.sizes[dim] = table->sizes[dim - (common.rank - table->rank)];
     }
     struct picks sum;
-    int64_t count = layout_size(shape_layout(&common));
+    int64_t count = layout_size(grid_layout(&common));
     bool fits = allocate(&sum, count, limit);
     for (const struct ss_layout *table = tables; fits && table < tables + 2; table++) {
         struct walk walk;
-        if ((fits = shape_broadcast(*table, shape_layout(&common), &spread)))
-            walk_start(&walk, shape_layout(&spread));
+        if ((fits = grid_broadcast(*table, grid_layout(&common), &spread)))
+            walk_start(&walk, grid_layout(&spread));
         for (int64_t i = 0; fits && i < count; i++)
             sum.offsets[i] += *(const int64_t *)walk_next(&walk);
     }
@@ -141,7 +141,7 @@ bool picks_of_index(struct ss_layout layout, const struct index *index, int64_t 
         if (!combine(ret, &more, limit))
             return false;
     }
-    ret->piece = shape_layout(&index->part);
+    ret->piece = grid_layout(&index->part);
     ret->shift = index->part.offset - layout.offset;
     return true;
 }
@@ -161,7 +161,7 @@ bool picks_of_flat_key(struct ss_layout layout, PyObject *key, int64_t limit, st
     struct index index;
     enum index_form form = index_parse(positions, NULL, key ? key : py._Py_EllipsisObject, &index);
     if (form == INDEX_BASIC) {
-        positions = shape_layout(&index.part);
+        positions = grid_layout(&index.part);
         if (!allocate(ret, layout_size(positions), limit))
             return false;
         struct walk walk;

@@ -8,7 +8,7 @@ struct picks {
     int64_t shift;          /* from the array's first element to there */
     int64_t *offsets;
     size_t count;
-    struct shape selected; /* only its sizes matter: the selectors', broadcast together */
+    struct grid selected; /* only its sizes matter: the selectors', broadcast together */
 };
 
 /* False, with nothing to free, if there are more than `limit` or the selectors cannot be read. Borrows from `index`. */

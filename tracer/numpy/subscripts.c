@@ -22,7 +22,7 @@ static __attribute__((noinline)) PyObject *report_keyed_element(struct array *ar
 {
     struct index index;
     bool is_known = index_parse(array_layout(array), NULL, key, &index) == INDEX_BASIC;
-    struct ss_layout element = shape_layout(&index.part);
+    struct ss_layout element = grid_layout(&index.part);
     return report_element(array, is_known ? &element : NULL, result);
 }
 

@@ -48,8 +48,8 @@ static bool meets_alike(const struct array *out, PyObject *input)
     if (!as_array(input))
         return python_items(input).count < 2;
     struct ss_layout to = array_layout(out);
-    struct shape from, distinct;
-    if (!shape_broadcast(array_layout((struct array *)input), to, &from) || !shape_broadcast(to, to, &distinct))
+    struct grid from, distinct;
+    if (!grid_broadcast(array_layout((struct array *)input), to, &from) || !grid_broadcast(to, to, &distinct))
         return false;
     bool is_uniform = true, is_parallel = true;
     for (int dim = 0; dim < to.rank; dim++) {
@@ -57,7 +57,7 @@ static bool meets_alike(const struct array *out, PyObject *input)
         is_parallel &= from.strides[dim] * to.itemsize == distinct.strides[dim] * from.itemsize;
         distinct.sizes[dim] = from.strides[dim] || to.strides[dim] ? to.sizes[dim] : 1;
     }
-    to = shape_layout(&distinct);
+    to = grid_layout(&distinct);
     return is_uniform || is_parallel || strides_nest(&to);
 }
 

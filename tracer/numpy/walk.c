@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-bool shape_broadcast(struct ss_layout layout, struct ss_layout target, struct shape *ret)
+bool grid_broadcast(struct ss_layout layout, struct ss_layout target, struct grid *ret)
 {
     int shift = target.rank - layout.rank;
     for (int dim = 0; dim < layout.rank; dim++)

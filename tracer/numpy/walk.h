@@ -5,19 +5,19 @@
 #include <stridescope/layout.h>
 
 /* A layout with room for its own dimensions. */
-struct shape {
+struct grid {
     int64_t offset, itemsize;
     int rank;
     int64_t sizes[SS_MAX_RANK], strides[SS_MAX_RANK];
 };
 
-static inline struct ss_layout shape_layout(const struct shape *shape)
+static inline struct ss_layout grid_layout(const struct grid *shape)
 {
     return (struct ss_layout){shape->offset, shape->itemsize, shape->rank, shape->sizes, shape->strides};
 }
 
 /* Gives `layout` the sizes of `target`, as broadcasting does. False if it cannot be done. */
-bool shape_broadcast(struct ss_layout layout, struct ss_layout target, struct shape *ret);
+bool grid_broadcast(struct ss_layout layout, struct ss_layout target, struct grid *ret);
 
 int64_t layout_size(struct ss_layout layout);
 

@@ -40,7 +40,7 @@ static void add_copy(struct numpy_call *call, const struct array *array, const s
     struct ss_layout to = part ? *part : array_layout(array), from = array_layout(source);
     unsigned use = READS;
     if (assignment_is_unguarded(to, from) && dtype_kind(array->dtype) != 'V') {
-        struct ledger ledger = ledger_over(to);
+        struct ledger ledger = ledger_between(to, from);
         if (ledger_assign(&ledger, to, from, have_one_type(array, source), NULL))
             use = STRIDESCOPE_READ | STRIDESCOPE_MAY_BE_OUTPUT;
         ledger_free(&ledger);
@@ -120,7 +120,7 @@ void add_scatter(struct numpy_call *call, const struct array *array, const struc
     struct ss_layout layout = array_layout(array);
     bool may_meet = from && arrays_may_meet(array, value), goes_wrong = false;
     if (picks && may_meet) {
-        struct ledger ledger = ledger_over(*from);
+        struct ledger ledger = ledger_between(layout, *from);
         goes_wrong = ledger_scatter(&ledger, picks, *from, have_one_type(array, (struct array *)value), pace);
         ledger_free(&ledger);
     } else if (!picks && (may_meet || !strides_nest(&layout))) {

@@ -20,7 +20,7 @@ static struct ss_layout layout_of(const struct shape *shape, const struct operan
 static void report_piece(const struct operand_record *operand, const struct shape *piece)
 {
     struct selection_writer writer;
-    selection_writer_start(&writer, operand, piece);
+    selection_writer_start(&writer, operand, shape_as_piece(piece));
     selection_writer_add(&writer, 0);
     selection_writer_flush(&writer);
 }
@@ -39,7 +39,7 @@ static bool report_triangle(struct indexed_call *call)
         return true;
     int64_t diagonal = call->arguments[call->op->dim].integer;
     struct selection_writer writer;
-    selection_writer_start(&writer, self, &call->selection.piece);
+    selection_writer_start(&writer, self, shape_as_piece(&call->selection.piece));
     for (int64_t row = 0; row < size_of(self, rows); row++)
         for (int64_t column = 0; column < size_of(self, columns); column++)
             if (call->op->pattern == PATTERN_ABOVE_DIAGONAL ? column - row > diagonal : column - row < diagonal)

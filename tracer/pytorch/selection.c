@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "tracer/stream.h"
-
 void shape_append_dims(struct shape *shape, const struct operand_record *operand, int from, int to)
 {
     for (int dim = from; dim < to; dim++)
@@ -150,35 +148,11 @@ void selection_report(struct selection *selection, const struct operand_record *
     if (!plan_walk(selection, most_steps))
         return;
     struct selection_writer writer;
-    selection_writer_start(&writer, operand, &selection->piece);
+    selection_writer_start(&writer, operand, shape_as_piece(&selection->piece));
     int64_t count = shape_count(&selection->walk);
     for (int64_t position = 0, offset; position < count; position++)
         if (find_offset(selection, position, &offset) && offset != selection->skipped_offset)
             selection_writer_add(&writer, offset);
     selection_writer_flush(&writer);
     selection->element_count = saturated_product(count, shape_count(&selection->piece));
-}
-
-void selection_writer_start(struct selection_writer *writer, const struct operand_record *operand,
-                            const struct shape *piece)
-{
-    struct selection_record record = {operand->parameter, (uint8_t)piece->rank, .item = operand->item};
-    size_t rank = (size_t)piece->rank;
-    memcpy(writer->words, &record, sizeof record);
-    memcpy(writer->words + 1, piece->sizes, rank * sizeof(int64_t));
-    memcpy(writer->words + 1 + rank, piece->strides, rank * sizeof(int64_t));
-    writer->used = writer->first_offset = 1 + 2 * rank;
-}
-
-void selection_writer_add(struct selection_writer *writer, int64_t offset)
-{
-    if (writer->used == writer->first_offset + OFFSETS_PER_RECORD)
-        selection_writer_flush(writer);
-    writer->words[writer->used++] = (uint64_t)offset;
-}
-
-void selection_writer_flush(struct selection_writer *writer)
-{
-    stream_append(RECORD_SELECTION, 0, writer->words, writer->used);
-    writer->used = writer->first_offset;
 }

@@ -10,9 +10,9 @@
  */
 #pragma once
 
-#include "tracer/events.h"
+#include "tracer/selection_writer.h"
 
-enum { SHAPE_MAX_RANK = 12, OFFSETS_PER_RECORD = 256 };
+enum { SHAPE_MAX_RANK = 12 };
 
 struct shape {
     int rank;
@@ -28,6 +28,11 @@ static inline void shape_append(struct shape *shape, int64_t size, int64_t strid
 
 /* Appends the operand's dimensions from `from` up to, not including, `to`. */
 void shape_append_dims(struct shape *shape, const struct operand_record *operand, int from, int to);
+
+static inline struct ss_layout shape_as_piece(const struct shape *shape)
+{
+    return (struct ss_layout){.rank = shape->rank, .sizes = shape->sizes, .strides = shape->strides};
+}
 
 /* How many elements it has, or INT64_MAX. */
 int64_t shape_count(const struct shape *shape);
@@ -61,14 +66,3 @@ static inline bool is_mask(const struct operand_record *tensor)
 
 /* For the thread's next operation. Reports nothing if the indices cannot be read in about `most_steps` steps. */
 void selection_report(struct selection *selection, const struct operand_record *operand, int64_t most_steps);
-
-/* For offsets that come from elsewhere. */
-struct selection_writer {
-    size_t first_offset, used;
-    uint64_t words[1 + 2 * SHAPE_MAX_RANK + OFFSETS_PER_RECORD];
-};
-
-void selection_writer_start(struct selection_writer *writer, const struct operand_record *operand,
-                            const struct shape *piece);
-void selection_writer_add(struct selection_writer *writer, int64_t offset);
-void selection_writer_flush(struct selection_writer *writer);

@@ -4,6 +4,7 @@ import ctypes
 import os
 import random
 import threading
+import time
 import zlib
 
 import numpy as np
@@ -194,6 +195,17 @@ def races():
     in_threads(locked, locked)
     in_threads(lambda: m[:, 0].fill(0), lambda: m[:, 1].fill(0))
     return m.sum()
+
+
+def handed_over_when_complete():
+    frames = []
+
+    def consume():
+        while not frames:
+            time.sleep(0.001)
+        frames[0].sum()
+
+    in_threads(consume, lambda: frames.append(np.ones(4)))
 
 
 def forked_with_a_view_in_hand():
