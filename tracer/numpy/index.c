@@ -72,13 +72,14 @@ static enum index_form select_field(struct ss_layout layout, PyObject *dtype, Py
 {
     PYTHON_OWNED PyObject *fields = dtype && dtype_kind(dtype) == 'V' ? python_attribute(dtype, "fields") : NULL;
     PYTHON_OWNED PyObject *field = fields ? py.PyObject_GetItem(fields, name) : NULL;
+    struct python_items parts = field ? python_items(field) : (struct python_items){0};
     int64_t offset;
-    if (!field || python_items(field).count < 2 || !integer_of(python_items(field).items[1], &offset)) {
+    if (parts.count < 2 || !integer_of(parts.items[1], &offset)) {
         py.PyErr_Clear();
         return INDEX_UNKNOWN;
     }
     part->offset += offset;
-    part->itemsize = dtype_itemsize(python_items(field).items[0]);
+    part->itemsize = dtype_itemsize(parts.items[0]);
     for (int dim = 0; dim < layout.rank; dim++)
         keep(part, layout.sizes[dim], layout.strides[dim]);
     return INDEX_BASIC;
