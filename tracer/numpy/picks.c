@@ -122,9 +122,9 @@ static bool combine(struct picks *total, struct picks *more, int64_t limit)
     }
     picks_free(total);
     picks_free(more);
-    *total = (struct picks){.offsets = sum.offsets, .count = (size_t)count, .selected = common};
     if (!fits)
-        picks_free(total);
+        picks_free(&sum);
+    *total = (struct picks){.offsets = sum.offsets, .count = (size_t)count, .selected = common};
     return fits;
 }
 
