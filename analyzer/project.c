@@ -6,14 +6,8 @@
 
 /* Where installed and generated code lies. A pattern is matched against the path below the root, if it is there. */
 static const char *const installed_patterns[] = {
-    "*/site-packages/*",
-    "*/dist-packages/*",
-    "*/lib/python3.[0-9]*/*",
-    "*/lib64/python3.[0-9]*/*",
-    "*/torchinductor_*/*",
-    "*/python/stridescope/_*.py",
-    "*/python/pytest_stridescope.py",
-    "*/.cache/*",
+    "*/site-packages/*",   "*/dist-packages/*",          "*/lib/python3.[0-9]*/*",         "*/lib64/python3.[0-9]*/*",
+    "*/torchinductor_*/*", "*/python/stridescope/_*.py", "*/python/pytest_stridescope.py", "*/.cache/*",
     "<frozen *",
 };
 static const char *const system_folders[] = {"/lib/",         "/lib64/",         "/usr/lib/",

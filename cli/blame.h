@@ -16,8 +16,8 @@ typedef struct blame Blame;
 struct blame *blame_create(struct analysis *analysis, struct gate *gate, pid_t command);
 void blame_destroy(struct blame *blame);
 
-/* `test` is the name that the tracer will report. Findings of the `allowed` rules, one bit each, are accepted in it. */
-void blame_begin_test(struct blame *blame, pid_t runner, const char *test, unsigned allowed, const char *reason);
+/* `name` is what the tracer will call the test. Findings of the `allowed` rules, one bit each, are accepted in it. */
+void blame_begin_test(struct blame *blame, pid_t runner, const char *name, unsigned allowed, const char *reason);
 
 /* Explains the test's findings that fail the gate. The text is empty if there are none. */
 GString *blame_end_test(struct blame *blame, pid_t runner);

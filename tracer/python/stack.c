@@ -28,8 +28,7 @@ static const struct frame_layout {
 };
 
 static const struct blind_spot unknown_python = {
-    "lines",
-    "the frames of this Python cannot be read, so findings have no Python file and line, and swaps go unseen",
+    "lines", "the frames of this Python cannot be read, so findings have no Python file and line, and swaps go unseen",
     "Use CPython 3.10 to 3.14, built with the GIL."};
 
 static struct frame_layout layout;
