@@ -1,6 +1,7 @@
 """Every rule on unmodified NumPy. The programs mark what each line must get."""
 
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -90,3 +91,12 @@ def test_halt_stops_before_the_write(trace, numpy_python, tmp_path):
     assert run.rules == ["overlap"]
     assert run.status in (66, 128 + signal.SIGTRAP)
     assert (tmp_path / "data").read_bytes() == bytes([0, 1, 2, 3, 4, 5, 6, 9])
+
+
+def test_hooked_functions_are_still_found_in_numpys_registry(trace):
+    source = (
+        "import numpy as np, numpy.testing.overrides as overrides; np.zeros(1);"
+        "assert np.asarray in overrides.get_overridable_numpy_array_functions()"
+    )
+    run = trace(sys.executable, "-c", source)
+    assert run.status == 0, run.stderr

@@ -105,6 +105,19 @@ static bool is_ufunc(const char *name, int outputs, int has_signature)
            is_readable(FIELD(char *, ufunc, UFUNC_NAME)) && strcmp(FIELD(char *, ufunc, UFUNC_NAME), name) == 0;
 }
 
+/* A C function's hash comes from its address, so hooking hides it in the one set that NumPy has put it in by now. */
+static void rehash_overridable_functions(void)
+{
+    PyObject *set = python_global("numpy._core.overrides", "ARRAY_FUNCTIONS");
+    if (!set)
+        set = python_global("numpy.core.overrides", "ARRAY_FUNCTIONS");
+    PYTHON_OWNED PyObject *copy = set ? py.PyObject_CallMethod(set, "copy", NULL) : NULL;
+    PYTHON_OWNED PyObject *members = copy ? py.PyObject_CallMethod(copy, "__iter__", NULL) : NULL;
+    PYTHON_OWNED PyObject *refilled = members ? py.PyObject_CallMethod(set, "__init__", "O", members) : NULL;
+    if (!refilled)
+        py.PyErr_Clear();
+}
+
 /* Returns NULL, or why NumPy is not checked. */
 static const char *attach(void)
 {
@@ -119,6 +132,7 @@ static const char *attach(void)
     if (!hook_array_lifetimes() || !hook_records() || !hook_subscripts() || !hook_assignments() || !hook_copies() ||
         !hook_ufuncs() || !hook_functions())
         return "a function that every supported version has is missing";
+    rehash_overridable_functions();
     return NULL;
 }
 
