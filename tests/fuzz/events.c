@@ -41,7 +41,7 @@ static void add_bytes(struct story *story, const void *bytes, size_t size)
 #define ADD(story, type, ...) add_bytes(story, (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}))
 #define ADD_TEXTS(story, texts) add_bytes(story, texts, sizeof(texts))
 
-static void send(struct story *story, enum record_kind kind, unsigned flags, unsigned thread)
+static void apply(struct story *story, enum record_kind kind, unsigned flags, unsigned thread)
 {
     union record_header header = {.kind = kind, .flags = flags, .words = story->body->len, .thread = thread};
     /* A copy of the exact size lets the sanitizer see a read past the end. */
@@ -55,18 +55,18 @@ static void define_everything(struct story *story)
     static const uint32_t traits[OPERATORS] = {0, STRIDESCOPE_COPIES, STRIDESCOPE_LOOKS_LIKE_VIEW, TRAIT_MAKES_SCRATCH};
     ADD(story, uint64_t, 1);
     ADD_TEXTS(story, "host\0v\0\0");
-    send(story, RECORD_HOST, 0, 1);
+    apply(story, RECORD_HOST, 0, 1);
     for (uint32_t i = 0; i < OPERATORS; i++) {
         add_bytes(story, &(struct operator_record){i, 1, traits[i], PARAMETERS - 1}, sizeof(struct operator_record));
         ADD_TEXTS(story, "op\0out\0in");
-        send(story, RECORD_OPERATOR, 0, 1);
+        apply(story, RECORD_OPERATOR, 0, 1);
     }
     for (uint32_t i = 1; i < STACKS; i++) {
         add_bytes(story, &(struct frame_record){.id = i, .position = i, .line = i}, sizeof(struct frame_record));
         ADD_TEXTS(story, "model.py\0step");
-        send(story, RECORD_FRAME, 0, 1);
+        apply(story, RECORD_FRAME, 0, 1);
         ADD(story, uint64_t, i, i);
-        send(story, RECORD_STACK, 0, 1);
+        apply(story, RECORD_STACK, 0, 1);
     }
 }
 
@@ -179,7 +179,7 @@ static void tell(struct story *story)
         kind = kind < RECORD_FINISH ? kind : RECORD_BEGIN;
         unsigned flags = choose(story, 4), thread = 1 + choose(story, THREADS);
         add_body(story, kind);
-        send(story, kind, flags, thread);
+        apply(story, kind, flags, thread);
     }
 }
 
