@@ -205,7 +205,7 @@ static int exec_list(typeof(execve) *exec, const char *path, const char *first, 
     return exec(path, argv, has_environment ? va_arg(rest, char *const *) : environ);
 }
 
-#define DEFINE_EXEC_LIST(name, exec, has_environment)                    \
+#define DEFINE_EXEC_LIST(name, path, exec, has_environment)              \
     EXPORT int name(const char *path, const char *arg, ...)              \
     {                                                                    \
         va_list rest;                                                    \
@@ -215,6 +215,6 @@ static int exec_list(typeof(execve) *exec, const char *path, const char *first, 
         return outcome;                                                  \
     }
 
-DEFINE_EXEC_LIST(execl, execve, false)
-DEFINE_EXEC_LIST(execle, execve, true)
-DEFINE_EXEC_LIST(execlp, execvpe, false)
+DEFINE_EXEC_LIST(execl, path, execve, false)
+DEFINE_EXEC_LIST(execle, path, execve, true)
+DEFINE_EXEC_LIST(execlp, file, execvpe, false)

@@ -16,13 +16,13 @@ _Atomic uint64_t unload_count;
 static atomic_bool lock_may_be_stuck;
 static pthread_mutex_t own_lock; /* in its place, so that visitors still take turns */
 
-__attribute__((visibility("default"))) int dlclose(void *library)
+__attribute__((visibility("default"))) int dlclose(void *handle)
 {
     static int (*_Atomic real)(void *);
     if (!real)
         real = dlsym(RTLD_NEXT, "dlclose");
     lock_may_be_stuck = false;
-    int error = real(library);
+    int error = real(handle);
     unload_count++;
     forget_definitions();
     return error;
