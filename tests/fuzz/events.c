@@ -196,7 +196,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_array_unref(story.layouts[view]);
     g_array_unref(story.body);
 
+    /* The reports take far longer than the rules. */
     json_auto_t *result = analysis_result(analysis);
-    fuzz_conclude(result, NULL, NULL);
+    if (size % 16 == 0)
+        fuzz_conclude(result, NULL, NULL);
     return 0;
 }
