@@ -118,7 +118,8 @@ static struct selection *find_selection(const GPtrArray *selections, uint8_t par
 bool calls_stage_selection(struct thread *thread, const struct selection_record *record, size_t value_count)
 {
     size_t dim_count = 2 * (size_t)record->rank;
-    if (record->rank > SS_MAX_RANK || value_count < dim_count)
+    bool has_runs = record->flags & SELECTION_OF_RUNS;
+    if (record->rank > SS_MAX_RANK || value_count < dim_count || (has_runs && (record->rank != 1 || value_count % 2)))
         return false;
     GPtrArray **staged = &thread->calls->staged_selections;
     if (!*staged)
@@ -129,12 +130,14 @@ bool calls_stage_selection(struct thread *thread, const struct selection_record 
         *selection = (struct selection){record->parameter,
                                         record->item,
                                         {0, 1, record->rank, selection->dims, selection->dims + record->rank},
-                                        .offsets = g_array_new(FALSE, FALSE, sizeof(int64_t))};
+                                        .offsets = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+                                        .has_runs = has_runs};
         memcpy(selection->dims, record->values, dim_count * sizeof(int64_t));
         g_ptr_array_add(*staged, selection);
     }
     g_array_append_vals(selection->offsets, record->values + dim_count, (guint)(value_count - dim_count));
-    return selection->offsets->len <= MAX_SELECTED && (*staged)->len <= OPERATOR_MAX_PARAMETERS;
+    return selection->has_runs == has_runs && selection->offsets->len <= MAX_SELECTED &&
+           (*staged)->len <= OPERATOR_MAX_PARAMETERS;
 }
 
 static struct view *see(struct process *process, const struct operand_record *record, const struct moment *at,

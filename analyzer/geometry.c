@@ -97,19 +97,52 @@ enum ss_verdict views_meet(const struct view *a, const struct view *b, struct ss
     return ss_overlap(&first, &second, SS_DEFAULT_WORK, witness);
 }
 
+static guint piece_count(const struct selection *selection)
+{
+    return selection->offsets->len >> selection->has_runs;
+}
+
+static struct ss_layout piece_at(const struct access *access, guint index)
+{
+    const struct selection *selection = access->selection;
+    const int64_t *values = &g_array_index(selection->offsets, int64_t, index << selection->has_runs);
+    struct ss_layout whole = view_layout(access->view), piece = selection->piece;
+    piece.itemsize = whole.itemsize;
+    piece.offset = (int64_t)((uint64_t)whole.offset + (uint64_t)values[0]);
+    if (selection->has_runs)
+        piece.sizes = &values[1];
+    return piece;
+}
+
 enum ss_verdict for_each_piece(const struct access *access,
                                enum ss_verdict (*visit)(const struct ss_layout *piece, void *context), void *context)
 {
     struct ss_layout whole = view_layout(access->view);
     if (!access->selection)
         return visit(&whole, context);
-    struct ss_layout piece = access->selection->piece;
-    piece.itemsize = whole.itemsize;
     enum ss_verdict verdict = SS_DISJOINT;
-    const GArray *offsets = access->selection->offsets;
-    for (guint i = 0; i < offsets->len && verdict == SS_DISJOINT; i++) {
-        piece.offset = (int64_t)((uint64_t)whole.offset + g_array_index(offsets, uint64_t, i));
+    for (guint i = 0; i < piece_count(access->selection) && verdict == SS_DISJOINT; i++) {
+        struct ss_layout piece = piece_at(access, i);
         verdict = visit(&piece, context);
+    }
+    return verdict;
+}
+
+/* Runs ascend, so one pass over both lists is enough. */
+static enum ss_verdict runs_meet(const struct access *a, const struct access *b, struct ss_witness *witness)
+{
+    enum ss_verdict verdict = SS_DISJOINT;
+    for (guint i = 0, j = 0;
+         i < piece_count(a->selection) && j < piece_count(b->selection) && verdict == SS_DISJOINT;) {
+        struct ss_layout first = piece_at(a, i), second = piece_at(b, j);
+        struct ss_span first_span, second_span;
+        if (!ss_layout_span(&first, &first_span) || !ss_layout_span(&second, &second_span))
+            return SS_UNDECIDED;
+        verdict = ss_overlap(&first, &second, SS_DEFAULT_WORK, witness);
+        if (first_span.end < second_span.end)
+            i++;
+        else
+            j++;
     }
     return verdict;
 }
@@ -138,10 +171,13 @@ enum ss_verdict accesses_meet(const struct access *a, const struct access *b, st
     enum ss_verdict verdict = views_meet(a->view, b->view, witness);
     if (verdict == SS_DISJOINT || (!a->selection && !b->selection))
         return verdict;
-    if (a->selection && b->selection &&
-        (uint64_t)a->selection->offsets->len * b->selection->offsets->len > MOST_PIECE_PAIRS)
-        return SS_UNDECIDED;
-    verdict = for_each_piece(a, meet_other, &(struct piece_search){b, NULL, witness});
+    bool both_select = a->selection && b->selection;
+    if (both_select && a->selection->has_runs && b->selection->has_runs)
+        verdict = runs_meet(a, b, witness);
+    else if (both_select && (uint64_t)piece_count(a->selection) * piece_count(b->selection) > MOST_PIECE_PAIRS)
+        verdict = SS_UNDECIDED;
+    else
+        verdict = for_each_piece(a, meet_other, &(struct piece_search){b, NULL, witness});
     if (verdict != SS_OVERLAP)
         return verdict;
     struct ss_layout first = view_layout(a->view), second = view_layout(b->view);

@@ -100,6 +100,7 @@ struct selection {
     struct ss_layout piece;
     int64_t dims[2 * SS_MAX_RANK];
     GArray *offsets;
+    bool has_runs; /* each offset is followed by the size of the piece there */
 };
 
 /* One operand of an operation. */

@@ -33,7 +33,8 @@
 #define UNTRACED_SUFFIX ".untraced" /* a text: enum untraced_flag as a digit, then the path of a program that ran */
 /* The live analyzer locks this file. A process that cannot make its stream takes the write permission off it. */
 #define ANALYZER_FILE "analyzer"
-#define HALT_FILE "halt" /* if present, suspicious writes wait for the analyzer's verdict */
+#define MODULES_FILE "loaded.modules" /* the paths of the files that processes have loaded, each ending in NUL */
+#define HALT_FILE "halt"              /* if present, suspicious writes wait for the analyzer's verdict */
 
 #define STREAM_MAGIC "stridescope\n"
 
@@ -207,6 +208,11 @@ static inline struct ss_layout operand_layout(const struct operand_record *opera
                               operand->dims, operand->dims + operand->rank};
 }
 
+enum selection_flag {
+    /* The piece has one dimension, and each offset is followed by its size there. Pieces ascend and do not meet. */
+    SELECTION_OF_RUNS = 1 << 0,
+};
+
 /*
  * Says which elements of a PARTIAL operand of the thread's next BEGIN are touched: one piece, placed at each of some
  * offsets from the operand's first element. Further records for the same operand add offsets.
@@ -214,7 +220,7 @@ static inline struct ss_layout operand_layout(const struct operand_record *opera
 struct selection_record {
     uint8_t parameter;
     uint8_t rank;
-    uint16_t unused;
+    uint16_t flags;
     uint32_t item;
     int64_t values[]; /* the piece's sizes, its strides, then the offsets */
 };

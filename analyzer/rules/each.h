@@ -7,6 +7,9 @@
 
 /* Two operands whose spans meet. */
 void overlap_check(const struct operation *operation, const struct access *written, const struct access *read);
+/* Whether both meet anywhere but at indices where they are the same element. */
+enum ss_verdict overlap_out_of_step(const struct operation *operation, const struct access *written,
+                                    const struct access *other, struct ss_witness *witness);
 void fanout_check(const struct operation *operation, const struct access *first, const struct access *second);
 
 void selfoverlap_check(const struct operation *operation, const struct access *written);

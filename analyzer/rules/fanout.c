@@ -2,21 +2,23 @@
 #include "analyzer/describe.h"
 #include "analyzer/rules/each.h"
 
-static bool is_tolerated(const struct access *first, const struct access *second)
+static enum ss_verdict find_shared_byte(const struct operation *operation, const struct access *first,
+                                        const struct access *second, struct ss_witness *witness)
 {
     unsigned both = first->use & second->use;
     /* One list, all filled with one value. */
     if (both & STRIDESCOPE_MAY_REPEAT && first->parameter == second->parameter)
-        return true;
-    /* Such as a swap of a vector with itself. */
-    return both & STRIDESCOPE_MAY_BE_OUTPUT && first->item == second->item &&
-           views_are_identical(first->view, second->view);
+        return SS_DISJOINT;
+    /* Such as a swap of a vector with itself, or of a row with the column that crosses it on the diagonal. */
+    if (both & STRIDESCOPE_MAY_BE_OUTPUT)
+        return overlap_out_of_step(operation, first, second, witness);
+    return accesses_meet(first, second, witness);
 }
 
 void fanout_check(const struct operation *operation, const struct access *first, const struct access *second)
 {
     struct ss_witness witness;
-    if (is_tolerated(first, second) || !is_proven(operation, accesses_meet(first, second, &witness)))
+    if (!is_proven(operation, find_shared_byte(operation, first, second, &witness)))
         return;
     struct finding *finding = finding_count(operation->process, RULE_FANOUT, &operation->at);
     if (!finding_is_new(finding))

@@ -135,6 +135,12 @@ static enum ss_verdict find_hazard(const struct operation *operation, const stru
     return layout_index_of(&read_layout, witness->byte, witness->second) ? SS_OVERLAP : SS_UNDECIDED;
 }
 
+enum ss_verdict overlap_out_of_step(const struct operation *operation, const struct access *written,
+                                    const struct access *other, struct ss_witness *witness)
+{
+    return find_hazard(operation, written, other, witness, &(int){0});
+}
+
 void overlap_check(const struct operation *operation, const struct access *written, const struct access *read)
 {
     struct ss_witness witness;
