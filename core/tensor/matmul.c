@@ -88,8 +88,10 @@ static void run(const struct operand *operands)
     for (int input = SS_A; input < SS_OPERANDS; input++)
         if (operands[input].packed)
             ss_copy_elements(operands[input].packed, operands[input].tensor);
+    stridescope_delegate_begin();
     ss_loop(gemm_block, operands, &operands[SS_OUT].matrices.batch, &operands[SS_A].matrices.batch,
             &operands[SS_B].matrices.batch);
+    stridescope_delegate_end();
     if (operands[SS_OUT].packed)
         ss_copy_elements(operands[SS_OUT].tensor, operands[SS_OUT].packed);
 }

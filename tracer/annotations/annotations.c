@@ -95,6 +95,11 @@ static void on_name(const struct stridescope_host *host, const struct stridescop
     mark(MARK_NAMED, host, view, label, native_stack(THIS_CALLER));
 }
 
+static void on_delegate(bool begins)
+{
+    host_depth += begins ? 1 : -1;
+}
+
 __attribute__((visibility("default"))) const struct stridescope_tracer stridescope_tracer_v1 = {
-    on_operation, report_view_released, report_storage_released, on_freeze, on_name,
+    on_operation, report_view_released, report_storage_released, on_freeze, on_name, on_delegate,
 };

@@ -95,6 +95,7 @@ struct stridescope_tracer {
     void (*storage_released)(const void *id, const void *data);
     void (*freeze)(const struct stridescope_host *host, const struct stridescope_view *view, bool frozen);
     void (*name)(const struct stridescope_host *host, const struct stridescope_view *view, const char *label);
+    void (*delegate)(bool begins);
 };
 
 static const struct stridescope_tracer *stridescope_attached;
@@ -122,6 +123,19 @@ static inline void stridescope_operation(const struct stridescope_host *host, co
 {
     if (stridescope_active())
         stridescope_attached->operation(host, name, traits, operands, count);
+}
+
+/* Goes round the calls of BLAS or ggml that carry out an operation you have reported, so that it is judged once. */
+static inline void stridescope_delegate_begin(void)
+{
+    if (stridescope_active())
+        stridescope_attached->delegate(true);
+}
+
+static inline void stridescope_delegate_end(void)
+{
+    if (stridescope_active())
+        stridescope_attached->delegate(false);
 }
 
 /* Reports the end of a view, before its id can be used again. */

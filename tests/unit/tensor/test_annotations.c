@@ -50,8 +50,13 @@ static void on_name(const struct stridescope_host *host, const struct stridescop
     WRITE("%s.%s/%d\n", host->name, label, view->layout.rank);
 }
 
+static void on_delegate(bool begins)
+{
+    (void)begins;
+}
+
 SS_API const struct stridescope_tracer stridescope_tracer_v1 = {on_operation, on_view_released, on_storage_released,
-                                                                on_freeze, on_name};
+                                                                on_freeze,    on_name,          on_delegate};
 
 /* `expected` has name:use/rank@offset for each operand, with a ! for one that has no identity. */
 #define assert_reports(call, expected)                                                 \
