@@ -15,6 +15,7 @@ struct analysis *analysis_create(const struct project *project)
 {
     struct analysis *analysis = g_new(struct analysis, 1);
     *analysis = (struct analysis){
+        .project = project,
         .sites = sites_create(project),
         .operators = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
         .findings = findings_create(),
@@ -56,7 +57,7 @@ const struct operator_info *analysis_operator(struct analysis *analysis, const c
     return known;
 }
 
-static void count_unchecked(struct analysis *analysis, struct site *site, const char *kind, const char *message,
+void analysis_add_unchecked(struct analysis *analysis, struct site *site, const char *kind, const char *message,
                             const char *advice, bool blocks_verdict)
 {
     struct unchecked_key wanted = {g_intern_string(message), site_location(site)};
@@ -77,12 +78,12 @@ void analysis_unchecked(struct process *process, struct site *site, const char *
                         const char *advice, bool blocks_verdict)
 {
     process->last_blind_time = process->time + 1;
-    count_unchecked(process->analysis, site, kind, message, advice, blocks_verdict);
+    analysis_add_unchecked(process->analysis, site, kind, message, advice, blocks_verdict);
 }
 
 void analysis_add_untraced(struct analysis *analysis, const char *message, const char *advice, bool blocks_verdict)
 {
-    count_unchecked(analysis, sites_site(analysis->sites, NULL, 0), "untraced", message, advice, blocks_verdict);
+    analysis_add_unchecked(analysis, sites_site(analysis->sites, NULL, 0), "untraced", message, advice, blocks_verdict);
 }
 
 static json_t *hosts_json(const GPtrArray *hosts)

@@ -9,6 +9,7 @@
 #include "analyzer/model.h"
 
 struct analysis {
+    const struct project *project;
     struct sites *sites;
     GHashTable *operators;
     struct findings *findings;
@@ -29,6 +30,10 @@ const struct operator_info *analysis_operator(struct analysis *analysis, const c
 
 void analysis_unchecked(struct process *process, struct site *site, const char *kind, const char *message,
                         const char *advice, bool blocks_verdict);
+
+/* The same for what belongs to no one process. */
+void analysis_add_unchecked(struct analysis *analysis, struct site *site, const char *kind, const char *message,
+                            const char *advice, bool blocks_verdict);
 
 /* `hosts` holds struct host. `problem` is NULL, or says why events are missing. */
 void analysis_add_process(const struct process *process, const GPtrArray *hosts, const char *problem);

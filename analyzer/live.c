@@ -6,6 +6,7 @@
 
 #include "analyzer/archive.h"
 #include "analyzer/scratch.h"
+#include "analyzer/static_hosts.h"
 #include "analyzer/untraced.h"
 
 /* Writers wake us through the folder. Without inotify, whose instances are limited, only this timeout does. */
@@ -18,6 +19,7 @@ struct live {
     int watch_fd;
     GHashTable *rings; /* by file name */
     GError *keep_error;
+    struct static_hosts *static_hosts;
 };
 
 struct live *live_create(struct analysis *analysis, const struct ring_options *options, GError **error)
@@ -29,6 +31,7 @@ struct live *live_create(struct analysis *analysis, const struct ring_options *o
                           .rings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     if (!scratch_create(&live->scratch, options->should_halt, error))
         return NULL;
+    live->static_hosts = static_hosts_create(analysis, live->scratch.folder, true, options->keep_folder);
     if (inotify_add_watch(live->watch_fd, live->scratch.folder, IN_MOVED_TO | IN_ATTRIB | IN_CLOSE_WRITE) < 0) {
         close(live->watch_fd);
         live->watch_fd = -1;
@@ -41,6 +44,7 @@ void live_destroy(struct live *live)
     scratch_remove(&live->scratch);
     close(live->watch_fd);
     g_hash_table_destroy(live->rings);
+    g_clear_pointer(&live->static_hosts, static_hosts_destroy);
     g_clear_error(&live->keep_error);
     g_free(live);
 }
@@ -48,6 +52,13 @@ void live_destroy(struct live *live)
 const char *live_folder(const struct live *live)
 {
     return live->scratch.folder;
+}
+
+void live_examine_program(struct live *live, const char *name)
+{
+    g_autofree char *path = g_find_program_in_path(name);
+    if (path)
+        static_hosts_examine(live->static_hosts, path);
 }
 
 bool live_has_processes(const struct live *live)
@@ -97,6 +108,7 @@ void live_step(struct live *live, int fd)
         continue;
     open_new_rings(live);
     drain_rings(live, false);
+    static_hosts_update(live->static_hosts);
 }
 
 void live_catch_up(struct live *live)
@@ -132,6 +144,7 @@ bool live_finish(struct live *live, GError **error)
 {
     open_new_rings(live);
     drain_rings(live, true);
+    static_hosts_update(live->static_hosts);
     add_untraced_programs(live);
     const char *loss = scratch_loss(&live->scratch);
     if (loss)

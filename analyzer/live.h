@@ -15,6 +15,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Live, live_destroy)
 /* The value for LIVE_VARIABLE. */
 const char *live_folder(const struct live *live);
 
+/* Looks for a static host in the command, which cannot list itself if it is linked statically as a whole. */
+void live_examine_program(struct live *live, const char *name);
+
 /* Waits briefly for events, or for `fd` to become readable, and analyses what there is. */
 void live_step(struct live *live, int fd);
 

@@ -21,6 +21,7 @@ analyzer_sources = files(
   'scratch.c',
   'sites.c',
   'span_index.c',
+  'static_hosts.c',
   'storages.c',
   'stream_reader.c',
   'symbols.c',

@@ -7,6 +7,7 @@
 #include "analyzer/archive.h"
 #include "analyzer/decoder.h"
 #include "analyzer/error.h"
+#include "analyzer/static_hosts.h"
 #include "analyzer/stream_reader.h"
 #include "analyzer/untraced.h"
 
@@ -94,5 +95,7 @@ json_t *replay_trace(const char *folder, const struct project *project, void (*p
             return NULL;
         }
     }
+    g_autoptr(StaticHosts) static_hosts = static_hosts_create(analysis, folder, false, NULL);
+    static_hosts_update(static_hosts);
     return analysis_result(analysis);
 }

@@ -133,6 +133,7 @@ static int run(struct request *request)
     if (!child_start(&child, request->command, environment, &error))
         return gate_complain(error);
 
+    live_examine_program(live, request->command[0]);
     follow(live, &child, orphans, runners, runners_serve(runners, analysis, request->gate, &child));
     if (!live_has_processes(live))
         orphans_report(orphans, analysis);

@@ -10,6 +10,10 @@ tracer_sources = files(
   'children.c',
   'definitions.c',
   'holders.c',
+  'intercept.c',
+  'intercept_stubs.S',
+  'loading.c',
+  'module_list.c',
   'modules.c',
   'native_stack.c',
   'operation.c',
@@ -33,6 +37,8 @@ tracer_sources = files(
   'test_name.c',
   'threads.c',
 )
+subdir('blas')
+subdir('ggml')
 subdir('numpy')
 # The command checks the program that it starts as the tracer checks the rest.
 untraceable_source = files('untraceable.c')

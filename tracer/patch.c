@@ -35,62 +35,94 @@ static uintptr_t page_of(uintptr_t address)
     return address & -(uintptr_t)getpagesize();
 }
 
-/* 1 if the slot is writable, 2 if the loader has protected it. It leaves a last, partial page writable. */
+/* The loader protects what it has relocated, but leaves a last, partial page writable. */
+static int protection_of(const struct dl_phdr_info *module, const void *address)
+{
+    const ElfW(Phdr) *relro = segment_of(module, PT_GNU_RELRO, address);
+    if (relro && (uintptr_t)address < page_of(module->dlpi_addr + relro->p_vaddr + relro->p_memsz))
+        return PROT_READ;
+    const ElfW(Phdr) *segment = segment_of(module, PT_LOAD, address);
+    ElfW(Word) flags = segment ? segment->p_flags : PF_W;
+    return PROT_READ | (flags & PF_W ? PROT_WRITE : 0) | (flags & PF_X ? PROT_EXEC : 0);
+}
+
+static bool store(void **slot, void *value, int protection)
+{
+    void *page = (void *)page_of((uintptr_t)slot);
+    bool is_protected = !(protection & PROT_WRITE);
+    if (is_protected && mprotect(page, 1, protection | PROT_WRITE))
+        return false;
+    __atomic_store_n(slot, value, __ATOMIC_RELEASE);
+    if (is_protected)
+        mprotect(page, 1, protection);
+    return true;
+}
+
+bool module_store(const struct dl_phdr_info *module, void **slot, void *value)
+{
+    return store(slot, value, protection_of(module, (void *)slot));
+}
+
 static int find_protection(struct dl_phdr_info *module, size_t size, void *slot)
 {
     (void)size;
-    if (!module_contains(module, slot))
-        return 0;
-    const ElfW(Phdr) *relro = segment_of(module, PT_GNU_RELRO, slot);
-    return relro && (uintptr_t)slot < page_of(module->dlpi_addr + relro->p_vaddr + relro->p_memsz) ? 2 : 1;
+    return module_contains(module, slot) ? protection_of(module, slot) : 0;
 }
 
 bool patch_pointer(void **slot, void *replacement, void **original)
 {
-    bool protected = for_each_module(find_protection, (void *)slot) == 2;
-    void *page = (void *)page_of((uintptr_t)slot);
-    if (protected && mprotect(page, 1, PROT_READ | PROT_WRITE))
-        return false;
+    int protection = for_each_module(find_protection, (void *)slot);
     if (original)
         *original = *slot;
-    __atomic_store_n(slot, replacement, __ATOMIC_RELEASE);
-    if (protected)
-        mprotect(page, 1, PROT_READ);
-    return true;
+    return store(slot, replacement, protection ? protection : PROT_WRITE);
 }
 
-static void visit_relocations(const struct dl_phdr_info *module, const ElfW(Xword) * table, const ElfW(Rela) * from,
-                              const ElfW(Rela) * to, void (*visit)(const char *, void **, void *), void *context)
-{
-    const ElfW(Sym) *symbols = (const void *)table[DT_SYMTAB];
-    for (const ElfW(Rela) *relocation = from; relocation < to; relocation++) {
-        unsigned type = ELF64_R_TYPE(relocation->r_info);
-        if (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || (type == R_X86_64_64 && !relocation->r_addend))
-            visit((const char *)table[DT_STRTAB] + symbols[ELF64_R_SYM(relocation->r_info)].st_name,
-                  (void **)(module->dlpi_addr + relocation->r_offset), context);
-    }
-}
-
-void for_each_import(const struct dl_phdr_info *module, void (*visit)(const char *symbol, void **slot, void *context),
-                     void *context)
+struct dynamic_tables module_tables(const struct dl_phdr_info *module)
 {
     const ElfW(Phdr) *dynamic = segment_of(module, PT_DYNAMIC, NULL);
     /* The loader turns offsets into addresses only where it can write, which leaves out the kernel's vDSO. */
     if (!dynamic || !(dynamic->p_flags & PF_W))
-        return;
-    ElfW(Xword) table[DT_NUM] = {0}, nameless = 0;
+        return (struct dynamic_tables){0};
+    ElfW(Xword) table[DT_NUM] = {0}, nameless = 0, gnu_hash = 0;
     for (const ElfW(Dyn) *entry = (const void *)(module->dlpi_addr + dynamic->p_vaddr); entry->d_tag; entry++) {
         if (entry->d_tag == DT_RELACOUNT)
             nameless = entry->d_un.d_val;
+        else if (entry->d_tag == DT_GNU_HASH)
+            gnu_hash = entry->d_un.d_val;
         else if (entry->d_tag < DT_NUM)
             table[entry->d_tag] = entry->d_un.d_val;
     }
-    if (table[DT_RELA])
-        visit_relocations(module, table, (const ElfW(Rela) *)table[DT_RELA] + nameless,
-                          (const void *)(table[DT_RELA] + table[DT_RELASZ]), visit, context);
-    if (table[DT_JMPREL])
-        visit_relocations(module, table, (const void *)table[DT_JMPREL],
-                          (const void *)(table[DT_JMPREL] + table[DT_PLTRELSZ]), visit, context);
+    return (struct dynamic_tables){
+        (const void *)table[DT_SYMTAB],
+        (const void *)table[DT_STRTAB],
+        (const void *)gnu_hash,
+        (const void *)table[DT_HASH],
+        {{(const void *)(table[DT_RELA] + nameless * sizeof(ElfW(Rela))),
+          (const void *)(table[DT_RELA] + table[DT_RELASZ])},
+         {(const void *)table[DT_JMPREL], (const void *)(table[DT_JMPREL] + table[DT_PLTRELSZ])}},
+    };
+}
+
+static bool is_plain_address(const ElfW(Rela) * relocation)
+{
+    unsigned type = ELF64_R_TYPE(relocation->r_info);
+    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || (type == R_X86_64_64 && !relocation->r_addend);
+}
+
+void for_each_import(const struct dl_phdr_info *module, import_visitor *visit, const void *context)
+{
+    struct dynamic_tables tables = module_tables(module);
+    for (int list = 0; list < 2; list++)
+        for (const ElfW(Rela) *at = tables.relocations[list].begin; at < tables.relocations[list].end; at++) {
+            if (!is_plain_address(at))
+                continue;
+            const ElfW(Sym) *symbol = &tables.symbols[ELF64_R_SYM(at->r_info)];
+            bool is_function =
+                ELF64_ST_TYPE(symbol->st_info) == STT_FUNC || ELF64_R_TYPE(at->r_info) == R_X86_64_JUMP_SLOT;
+            struct import import = {tables.strings + symbol->st_name, (void **)(module->dlpi_addr + at->r_offset), at,
+                                    symbol->st_shndx != SHN_UNDEF, is_function};
+            visit(module, &import, context);
+        }
 }
 
 struct redirection {
@@ -104,14 +136,14 @@ static uint8_t sketch_of(const char *symbol)
     return symbol[0] ? (uint8_t)(symbol[0] * 31 + symbol[1]) : 0;
 }
 
-static void redirect_slot(const char *symbol, void **slot, void *context)
+static void redirect_slot(const struct dl_phdr_info *module, const struct import *import, const void *context)
 {
     const struct redirection *redirection = context;
-    if (!redirection->is_wanted[sketch_of(symbol)])
+    if (!redirection->is_wanted[sketch_of(import->symbol)])
         return;
     for (const struct redirect *redirect = redirection->redirects; redirect->symbol; redirect++)
-        if (strcmp(symbol, redirect->symbol) == 0 && *slot != redirect->replacement)
-            patch_pointer(slot, redirect->replacement, NULL);
+        if (strcmp(import->symbol, redirect->symbol) == 0 && *import->slot != redirect->replacement)
+            module_store(module, import->slot, redirect->replacement);
 }
 
 static int redirect_module(struct dl_phdr_info *module, size_t size, void *context)
@@ -119,7 +151,7 @@ static int redirect_module(struct dl_phdr_info *module, size_t size, void *conte
     (void)size;
     const struct redirection *redirection = context;
     if (!module_contains(module, (void *)redirect_module) && (!redirection->accept || redirection->accept(module)))
-        for_each_import(module, redirect_slot, context);
+        for_each_import(module, redirect_slot, redirection);
     return 0;
 }
 

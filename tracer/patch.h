@@ -17,9 +17,34 @@ bool is_readable(const void *address);
 /* Stores `replacement` in `slot`, even in memory made read-only after relocation. `*original` is set first. */
 bool patch_pointer(void **slot, void *replacement, void **original);
 
-/* Calls `visit` for each slot through which `module` reaches a symbol by name. */
-void for_each_import(const struct dl_phdr_info *module, void (*visit)(const char *symbol, void **slot, void *context),
-                     void *context);
+/* The same for a word of `module`, wherever in it. */
+bool module_store(const struct dl_phdr_info *module, void **slot, void *value);
+
+/* What a module's dynamic section points at. All is NULL for a module without one. */
+struct dynamic_tables {
+    const ElfW(Sym) * symbols;
+    const char *strings;
+    const void *gnu_hash;
+    const uint32_t *old_hash;
+    struct {
+        const ElfW(Rela) * begin, *end;
+    } relocations[2]; /* of data, and of calls */
+};
+
+struct dynamic_tables module_tables(const struct dl_phdr_info *module);
+
+/* A slot through which a module reaches a symbol by name. */
+struct import {
+    const char *symbol;
+    void **slot;
+    const ElfW(Rela) * relocation;
+    bool is_own;      /* the module has a definition too */
+    bool is_function; /* false also where the linker did not know */
+};
+
+typedef void import_visitor(const struct dl_phdr_info *module, const struct import *import, const void *context);
+
+void for_each_import(const struct dl_phdr_info *module, import_visitor *visit, const void *context);
 
 struct redirect {
     const char *symbol; /* NULL ends a list */

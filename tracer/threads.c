@@ -115,6 +115,10 @@ static void follow_new_modules(void)
 
 void threads_follow(void)
 {
+    /* A host that cannot follow Python's locks may come before one that does. */
+    static atomic_bool follows_python;
+    if (python_locks_are_followed() && !atomic_exchange(&follows_python, true) && !sanitizer_hides_locks())
+        redirect_imports(spawning, python_is_interpreter);
     if (atomic_exchange(&following, true))
         return;
     if (sanitizer_hides_locks()) {
@@ -122,8 +126,6 @@ void threads_follow(void)
     } else if (!python_is_loaded()) {
         follows_posix = true;
         follow_new_modules();
-    } else if (python_locks_are_followed()) {
-        redirect_imports(spawning, python_is_interpreter);
     }
     report(SYNC_SPAWN, stream_thread(), NULL);
 }

@@ -9,7 +9,7 @@
 
 #include "tracer/events.h"
 
-/* Only the first call in a process does anything. */
+/* Starts following, if that has not been done. */
 void threads_follow(void);
 
 /* Call just before the object is released, and just after it has been acquired. */

@@ -154,16 +154,17 @@ _Unwind_Reason_Code direct_unwind(int version, _Unwind_Action actions)
     return _URC_CONTINUE_UNWIND;
 }
 
-static void route_slot(const char *symbol, void **slot, void *unused)
+static void route_slot(const struct dl_phdr_info *module, const struct import *import, const void *unused)
 {
     (void)unused;
+    const char *symbol = import->symbol;
     if (strncmp(symbol, ENTRY_SYMBOL_PREFIX, strlen(ENTRY_SYMBOL_PREFIX)) != 0 || !strstr(symbol, ENTRY_SYMBOL_INFIX) ||
         entry_count == DIRECT_MAX_ENTRIES)
         return;
     void *real = torch_symbol(symbol);
     if (real) {
-        direct_entries[entry_count] = (struct direct_entry){real, NULL, slot, symbol};
-        patch_pointer(slot, (void *)(direct_stubs + entry_count++ * DIRECT_STUB_BYTES), NULL);
+        direct_entries[entry_count] = (struct direct_entry){real, NULL, import->slot, symbol};
+        module_store(module, import->slot, (void *)(direct_stubs + entry_count++ * DIRECT_STUB_BYTES));
     }
 }
 

@@ -1,0 +1,159 @@
+#include "analyzer/static_hosts.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <gelf.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analyzer/project.h"
+
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Of a larger table or section, only this much is read. */
+enum { MOST_SYMBOLS = 1 << 19, MOST_TEXT_BYTES = 8 << 20 };
+/* A function no longer than this only passes the call on, as those do that rename a shared BLAS for SciPy. */
+enum { JUMP_BYTES = 16 };
+enum { LIST_STEP_BYTES = 1 << 20 };
+
+static const struct host_marks {
+    const char *name;
+    const char *const *functions; /* patterns; a static link takes in only what the program calls */
+    const char *const *messages;  /* what is left to go by in a stripped file */
+    const char *const *libraries; /* patterns for the shared libraries that are meant to hold it */
+} marks[] = {
+    {"BLAS or LAPACK",
+     LIST("cblas_[sdczi]*", "LAPACKE_[sdcz]*", "[sdcz]axpy_", "[sdcz]copy_", "[sdcz]scal_", "[sdcz]swap_", "[sd]rot_",
+          "[sdcz][gsht][eybrp][ms][mv]_", "[sdcz]ger_", "[sdcz]syr[k_]*", "[sdcz]??trf_", "mkl_blas_*"),
+     LIST(" ** On entry to ", "Parameter %d to routine %s", "OpenBLAS : Program", "Intel oneMKL ERROR"),
+     LIST("*blas*", "*lapack*", "libmkl*", "libblis*", "lib?atlas*", "libatlas*", "libflame*", "libtmglib*")},
+    {"ggml", LIST("ggml_init", "ggml_graph_compute"), LIST("not enough space in the context's memory pool"),
+     LIST("libggml*")},
+};
+
+/* What these bring along serves operations that are checked as a whole. */
+static const char *const *const parts_of_hosts =
+    LIST("*/libtorch*", "*-packages/torch/*", "*-packages/nvidia/*", "*-packages/triton/*", "*-packages/numpy/*");
+
+struct static_hosts {
+    struct analysis *analysis;
+    FILE *list; /* may be NULL */
+    char *kept_list;
+    off_t position;
+    GHashTable *examined;
+};
+
+struct static_hosts *static_hosts_create(struct analysis *analysis, const char *folder, bool is_live,
+                                         const char *keep_folder)
+{
+    g_autofree char *path = g_build_filename(folder, MODULES_FILE, NULL);
+    struct static_hosts *hosts = g_new(struct static_hosts, 1);
+    *hosts = (struct static_hosts){analysis, fopen(path, is_live ? "w+e" : "re"),
+                                   keep_folder ? g_build_filename(keep_folder, MODULES_FILE, NULL) : NULL,
+                                   .examined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    if (hosts->kept_list)
+        unlink(hosts->kept_list);
+    elf_version(EV_CURRENT);
+    return hosts;
+}
+
+void static_hosts_destroy(struct static_hosts *hosts)
+{
+    g_hash_table_destroy(hosts->examined);
+    if (hosts->list)
+        fclose(hosts->list);
+    g_free(hosts->kept_list);
+    g_free(hosts);
+}
+
+static bool matches(const char *const *patterns, const char *text)
+{
+    while (*patterns && fnmatch(*patterns, text, 0) != 0)
+        patterns++;
+    return *patterns;
+}
+
+static Elf_Data *find_section(Elf *elf, const char *name, GElf_Shdr *header)
+{
+    size_t names;
+    for (Elf_Scn *section = NULL; !elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, header) && g_strcmp0(elf_strptr(elf, names, header->sh_name), name) == 0)
+            return header->sh_type == SHT_NOBITS ? NULL : elf_rawdata(section, NULL);
+    return NULL;
+}
+
+/* The name of one of the host's functions that the table defines, or NULL. */
+static const char *find_function(Elf *elf, const char *table, const struct host_marks *host)
+{
+    GElf_Shdr header;
+    Elf_Data *data = find_section(elf, table, &header);
+    for (size_t i = 0; data && i < MIN(data->d_size / sizeof(Elf64_Sym), MOST_SYMBOLS); i++) {
+        Elf64_Sym symbol;
+        memcpy(&symbol, (const char *)data->d_buf + i * sizeof symbol, sizeof symbol);
+        bool is_defined =
+            symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size > JUMP_BYTES;
+        const char *name = is_defined ? elf_strptr(elf, header.sh_link, symbol.st_name) : NULL;
+        /* This spares the many names of C++ the matching. */
+        if (name && *name != '_' && matches(host->functions, name))
+            return name;
+    }
+    return NULL;
+}
+
+static bool holds_host(Elf *elf, const struct host_marks *host)
+{
+    GElf_Shdr header;
+    if (find_section(elf, ".symtab", &header))
+        return find_function(elf, ".symtab", host);
+    Elf_Data *text = find_section(elf, ".rodata", &header);
+    for (const char *const *message = host->messages; text && *message; message++)
+        if (memmem(text->d_buf, MIN(text->d_size, MOST_TEXT_BYTES), *message, strlen(*message)))
+            return true;
+    return find_function(elf, ".dynsym", host);
+}
+
+static void report(struct static_hosts *hosts, const char *path, const struct host_marks *host)
+{
+    g_autofree char *message = g_strdup_printf("%s is linked statically into %s, where its calls cannot be seen",
+                                               host->name, project_file_name(hosts->analysis->project, path));
+    analysis_add_unchecked(hosts->analysis, sites_site(hosts->analysis->sites, NULL, 0), "static", message,
+                           "Link it as a shared library, at least for this check.", false);
+    FILE *kept = hosts->kept_list ? fopen(hosts->kept_list, "ae") : NULL;
+    if (kept) {
+        fwrite(path, 1, strlen(path) + 1, kept);
+        fclose(kept);
+    }
+}
+
+void static_hosts_examine(struct static_hosts *hosts, const char *path)
+{
+    g_autofree char *real = realpath(path, NULL);
+    if (!real || !g_hash_table_add(hosts->examined, g_strdup(real)) || matches(parts_of_hosts, real))
+        return;
+    int fd = open(real, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    const char *file = strrchr(real, '/') + 1;
+    for (size_t i = 0; elf && gelf_getclass(elf) == ELFCLASS64 && i < G_N_ELEMENTS(marks); i++)
+        if (!(strstr(file, ".so") && matches(marks[i].libraries, file)) && holds_host(elf, &marks[i]))
+            report(hosts, real, &marks[i]);
+    elf_end(elf);
+    if (fd >= 0)
+        close(fd);
+}
+
+void static_hosts_update(struct static_hosts *hosts)
+{
+    off_t start = hosts->position;
+    if (!hosts->list || fseeko(hosts->list, start, SEEK_SET))
+        return;
+    g_autofree char *path = NULL;
+    size_t capacity = 0;
+    for (ssize_t length; (length = getdelim(&path, &capacity, '\0', hosts->list)) > 0 && !path[length - 1];) {
+        hosts->position += length;
+        static_hosts_examine(hosts, path);
+    }
+    /* A live list gives its space back, however many processes there are. A stored one is open only for reading. */
+    if (hosts->position / LIST_STEP_BYTES > start / LIST_STEP_BYTES)
+        fallocate(fileno(hosts->list), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, hosts->position);
+}

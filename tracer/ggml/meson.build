@@ -1,0 +1,8 @@
+tracer_sources += files(
+  'graphs.c',
+  'hooks.c',
+  'library.c',
+  'lifetimes.c',
+  'operators.c',
+  'tensors.c',
+)
