@@ -1,0 +1,83 @@
+"""The host `ggml`, on the libraries of llama.cpp. STRIDESCOPE_TEST_LLAMA names the folder they are installed in."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import ROOT
+from scenarios import PROGRAMS, assert_as_expected, finding_in
+
+LLAMA = Path(os.environ.get("STRIDESCOPE_TEST_LLAMA", ROOT / ".deps/llama")).absolute()
+
+SHIFT = """
+#include <ggml-cpu.h>
+#include <string.h>
+
+int shift(int times, int padding)
+{
+    struct ggml_context *ctx = ggml_init((struct ggml_init_params){.mem_size = 4 << 20});
+    struct ggml_tensor *x = ggml_set_zero(ggml_new_tensor_1d(ctx, GGML_TYPE_F32, 9));
+    struct ggml_tensor *head = ggml_view_1d(ctx, x, 8, 0);
+    struct ggml_tensor *y = ggml_cpy(ctx, head, ggml_view_1d(ctx, x, 8, 4));
+    while (padding--)
+        y = ggml_sqr(ctx, y);
+    struct ggml_cgraph *graph = ggml_new_graph(ctx);
+    ggml_build_forward_expand(graph, y);
+    while (times--)
+        ggml_graph_compute_with_ctx(ctx, graph, 1);
+    ggml_free(ctx);
+    return 0;
+}
+"""
+
+
+@pytest.fixture
+def compile_ggml(compile_c):
+    libraries = [LLAMA / "lib/libggml-cpu.so", LLAMA / "lib/libggml-base.so"]
+    assert libraries[0].exists(), f"there is no llama.cpp in {LLAMA}: run ./dev test, or set STRIDESCOPE_TEST_LLAMA"
+    flags = [f"-I{LLAMA}/include", *libraries, f"-Wl,-rpath,{LLAMA}/lib,--allow-shlib-undefined,--as-needed"]
+    return lambda source, *more, **named: compile_c(source, *more, *flags, **named)
+
+
+@pytest.mark.parametrize("flags", [["-O0"], ["-O2", "-fno-plt"]], ids=["lazy", "bound"])
+def test_graphs(trace, compile_ggml, flags):
+    source = PROGRAMS / "ggml_graphs.c"
+    run = trace(compile_ggml(source, *flags))
+    assert_as_expected(run, source)
+    assert run.hosts == {"ggml"}
+    assert finding_in(run, "scheduled", "overlap")["count"] == 4
+    assert {view["itemsize"] for view in finding_in(run, "quantized", "overlap")["views"]} == {34}
+
+
+def test_finding_names_the_lines_that_built_the_node_and_its_views(trace, compile_ggml):
+    finding = trace(compile_ggml(SHIFT + "int main(void) { return shift(3, 0); }")).only("overlap")
+    assert (finding["operation"], finding["location"]["line"], finding["count"]) == ("ggml_cpy", 10, 3)
+    assert [(view["offset"], view["made_at"]["line"]) for view in finding["views"]] == [(4, 10), (0, 9)]
+
+
+def test_large_graph_that_repeats_is_counted_each_time(trace, compile_ggml):
+    assert trace(compile_ggml(SHIFT + "int main(void) { return shift(10, 100); }")).only("overlap")["count"] == 10
+
+
+def test_ggml_that_is_loaded_later(trace, compile_ggml, compile_c):
+    plugin = compile_ggml(SHIFT, "-shared", "-fPIC", name="plugin")
+    main = """
+    #include <dlfcn.h>
+    int main(int argc, char **argv)
+    {
+        void *plugin = dlopen(argv[1], RTLD_LAZY | RTLD_LOCAL);
+        return ((int (*)(int, int))dlsym(plugin, "shift"))(2, 0) || dlclose(plugin);
+    }
+    """
+    run = trace(compile_c(main), plugin)
+    assert (run.status, run.only("overlap")["count"]) == (66, 2)
+
+
+def test_llama_bench_is_clean(trace, compile_ggml):
+    generator = compile_ggml(PROGRAMS / "ggml_model.c")
+    subprocess.run([generator, "model.gguf"], cwd=generator.parent, check=True)
+    options = ["-p", "40", "-n", "8", "-r", "2", "-t", "1", "-fa", "0,1"]
+    run = trace(LLAMA / "bin/llama-bench", "-m", "model.gguf", *options)
+    assert (run.status, run.findings, run.result["unchecked"], run.hosts) == (0, [], [], {"ggml"}), run.stderr
+    assert run.result["processes"][0]["hosts"][0]["operations"] > 1000
