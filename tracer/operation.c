@@ -7,6 +7,7 @@
 #include "tracer/stream.h"
 
 __thread int host_depth;
+bool (*host_is_starting)(void);
 
 void batch_spill(struct batch *batch)
 {

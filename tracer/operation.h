@@ -89,3 +89,6 @@ void report_unchecked(const struct blind_spot *spot, uint64_t stack);
 
 /* How many operations of a host this thread is inside. What a host does through another host is its own affair. */
 extern __thread int host_depth;
+
+/* NULL, or tells whether this thread is in the checks that a host makes of itself while it is imported. */
+extern bool (*host_is_starting)(void);

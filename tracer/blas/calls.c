@@ -118,7 +118,7 @@ static bool has_unknown_arguments(const struct library *library, const struct si
 
 static bool on_call(const struct intercept *intercept, struct arguments *arguments)
 {
-    if (host_depth)
+    if (host_depth || (host_is_starting && host_is_starting()))
         return false;
     struct binding *binding = &bindings[intercept_number(intercept)];
     const struct signature *signature = &binding->signature;

@@ -6,6 +6,7 @@
 
 #include "tracer/definitions.h"
 #include "tracer/numpy/hooks.h"
+#include "tracer/operation.h"
 #include "tracer/python/events.h"
 #include "tracer/python/locks.h"
 #include "tracer/python/stack.h"
@@ -20,6 +21,11 @@ struct numpy numpy = {{"numpy", version}};
 bool numpy_comes_into_use(void)
 {
     return numpy.is_in_use = !python_is_importing(numpy.folder);
+}
+
+static bool is_starting(void)
+{
+    return !numpy.is_in_use && python_is_importing(numpy.folder);
 }
 
 static const char *text_of(PyObject *object)
@@ -122,6 +128,7 @@ static void rehash_overridable_functions(void)
 static const char *attach(void)
 {
     read_version();
+    host_is_starting = is_starting;
     if (numpy.version < OLDEST_VERSION)
         return "the oldest supported version is 1.24";
     if (!find_objects() || !has_known_abi())
