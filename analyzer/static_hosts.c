@@ -5,6 +5,7 @@
 #include <gelf.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analyzer/project.h"
@@ -52,6 +53,8 @@ struct static_hosts *static_hosts_create(struct analysis *analysis, const char *
     *hosts = (struct static_hosts){analysis, fopen(path, is_live ? "w+e" : "re"),
                                    keep_folder ? g_build_filename(keep_folder, MODULES_FILE, NULL) : NULL,
                                    .examined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    if (hosts->list && is_live)
+        fchmod(fileno(hosts->list), 0600);
     if (hosts->kept_list)
         unlink(hosts->kept_list);
     elf_version(EV_CURRENT);

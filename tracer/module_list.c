@@ -29,11 +29,11 @@ static int open_list(void)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/" MODULES_FILE, settings()->folder);
-    int flags = O_WRONLY | O_APPEND | O_CLOEXEC | (settings()->live ? 0 : O_CREAT), fd = open(path, flags, 0666);
+    int flags = O_WRONLY | O_APPEND | O_CLOEXEC | (settings()->live ? 0 : O_CREAT), fd = open(path, flags, 0600);
     if (fd >= 0 || errno != ENOENT || settings()->live)
         return fd;
     settings_make_folder();
-    return open(path, flags, 0666);
+    return open(path, flags, 0600);
 }
 
 static void append(const char *path)

@@ -102,7 +102,7 @@ def test_what_comes_before_a_cut_is_recovered(stage, scenes, kept):
     command = [scenes, "many_threads"]
     stage.call(*([stage.stridescope, "run", "--trace=trace", *command] if kept else stage.preloaded(*command)))
     assert (stage.report("trace").returncode, hazards(stage.result())) == (66, 640)
-    (stream,) = (stage.folder / "trace").iterdir()
+    (stream,) = (stage.folder / "trace").glob("*.events*")
     os.truncate(stream, len(without_spare_room(stream.read_bytes())) * 3 // 4)
     stage.report("trace")
     assert 0 < hazards(stage.result()) < 640

@@ -43,7 +43,7 @@ static char peek(struct parser *parser)
     return *parser->next;
 }
 
-static bool accept(struct parser *parser, const char *text)
+static bool skip(struct parser *parser, const char *text)
 {
     bool is_there = peek(parser) == *text && strncmp(parser->next, text, strlen(text)) == 0;
     parser->next += is_there ? strlen(text) : 0;
@@ -52,7 +52,7 @@ static bool accept(struct parser *parser, const char *text)
 
 static void expect(struct parser *parser, const char *text)
 {
-    parser->has_failed |= !accept(parser, text);
+    parser->has_failed |= !skip(parser, text);
 }
 
 static void take_name(struct parser *parser, char name[8])
@@ -101,7 +101,7 @@ static uint8_t parse_arguments(struct parser *parser, uint8_t *terms, uint8_t mo
     uint8_t count = 0;
     do
         terms[count++] = parse_expression(parser);
-    while (count < most && accept(parser, ","));
+    while (count < most && skip(parser, ","));
     expect(parser, ")");
     return terms[0];
 }
@@ -110,11 +110,11 @@ static uint8_t parse_primary(struct parser *parser)
 {
     struct term term = {TERM_NUMBER};
     char first = peek(parser);
-    if (accept(parser, "("))
+    if (skip(parser, "("))
         return parse_arguments(parser, term.of, 1);
-    if (accept(parser, "!")) {
+    if (skip(parser, "!")) {
         term = (struct term){'!', {parse_primary(parser)}};
-    } else if (accept(parser, "min(") || accept(parser, "max(")) {
+    } else if (skip(parser, "min(") || skip(parser, "max(")) {
         term.operation = parser->next[-2] == 'n' ? TERM_MIN : TERM_MAX;
         parse_arguments(parser, term.of, 2);
     } else if (letter_bit(first)) {
@@ -123,7 +123,7 @@ static uint8_t parse_primary(struct parser *parser)
         term.value = *parser->next++ - '0';
     } else {
         term = (struct term){TERM_PARAMETER, .value = take_parameter(parser)};
-        if (accept(parser, "=")) {
+        if (skip(parser, "=")) {
             term = (struct term){TERM_AMONG, {add_term(parser, term)}, (int32_t)take_letters(parser)};
             if (!term.value)
                 term = (struct term){'=', {term.of[0], parse_primary(parser)}};
@@ -147,7 +147,7 @@ static uint8_t parse_binary(struct parser *parser, size_t level)
 static uint8_t parse_expression(struct parser *parser)
 {
     uint8_t condition = parse_binary(parser, 0);
-    if (!accept(parser, "?"))
+    if (!skip(parser, "?"))
         return condition;
     uint8_t chosen = parse_expression(parser);
     expect(parser, ":");
@@ -157,34 +157,34 @@ static uint8_t parse_expression(struct parser *parser)
 static void parse_parameter(struct parser *parser, struct parameter *parameter)
 {
     take_name(parser, parameter->name);
-    if (accept(parser, "=")) {
+    if (skip(parser, "=")) {
         parameter->kind = PARAMETER_LETTER;
         parameter->letters = take_letters(parser);
-    } else if (accept(parser, ":")) {
+    } else if (skip(parser, ":")) {
         parameter->type = *parser->next++;
-        parameter->kind = accept(parser, "*") ? PARAMETER_ARRAY : PARAMETER_SCALAR;
+        parameter->kind = skip(parser, "*") ? PARAMETER_ARRAY : PARAMETER_SCALAR;
     }
-    if (accept(parser, "@"))
+    if (skip(parser, "@"))
         parameter->only = *parser->next++;
 }
 
 static void parse_operand(struct parser *parser, struct operand_rule *operand)
 {
     for (size_t i = 0; i < COUNT(verbs) && !operand->use; i++) {
-        if (accept(parser, verbs[i].name)) {
+        if (skip(parser, verbs[i].name)) {
             operand->use = verbs[i].use;
             parser->routine->copies |= verbs[i].copies;
         }
     }
     operand->parameter = take_parameter(parser);
-    while (operand->shape < COUNT(shapes) && !accept(parser, shapes[operand->shape]))
+    while (operand->shape < COUNT(shapes) && !skip(parser, shapes[operand->shape]))
         operand->shape++;
     parser->has_failed |= !operand->use || operand->shape == COUNT(shapes);
     parser->routine->has_matrix |= operand->shape >= SHAPE_GENERAL;
     parse_arguments(parser, operand->terms, MAX_SHAPE_TERMS);
-    if (accept(parser, "if "))
+    if (skip(parser, "if "))
         operand->condition = parse_expression(parser);
-    if (accept(parser, ", read if "))
+    if (skip(parser, ", read if "))
         operand->read_condition = parse_expression(parser);
 }
 
@@ -201,13 +201,13 @@ bool parse_routine(const struct routine *routine, struct parsed_routine *ret)
     struct parser parser = {routine->parameters, ret};
     for (bool is_workspace = false; peek(&parser) && ret->parameter_count < MAX_PARAMETERS;) {
         struct parameter *parameter = &ret->parameters[ret->parameter_count++];
-        parameter->is_workspace = is_workspace |= accept(&parser, "|");
+        parameter->is_workspace = is_workspace |= skip(&parser, "|");
         parse_parameter(&parser, parameter);
     }
     turn_to(&parser, routine->operands);
     do
         parse_operand(&parser, &ret->operands[ret->operand_count++]);
-    while (ret->operand_count < MAX_OPERANDS && accept(&parser, ";"));
+    while (ret->operand_count < MAX_OPERANDS && skip(&parser, ";"));
     turn_to(&parser, routine->condition);
     if (routine->condition)
         ret->condition = parse_expression(&parser);
