@@ -87,6 +87,8 @@ static struct storage_node *node_of_storage(struct process *process, struct stor
     struct graph *graph = process->analysis->graph;
     uint64_t variant = (uint64_t)storage->device << 16 | g_bit_storage((gulong)storage->bytes) << 8 |
                        MIN(result_number, SEPARATE_RESULTS);
+    /* A fixture has the same stack in each test. */
+    variant ^= (uintptr_t)storage->origin.test << 20;
     struct node_key key = {NULL, storage->origin.site, storage->origin.op, variant};
     struct storage_node *node = g_hash_table_lookup(graph->nodes, &key);
     if (!node && is_full(graph) && !is_needed)

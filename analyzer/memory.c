@@ -84,6 +84,7 @@ void memory_unwatch(struct watch *watch)
     if (watch->view->watch == watch)
         watch->view->watch = NULL;
     deed_clear(&watch->overwrite);
+    g_clear_pointer(&watch->contents, g_array_unref);
     view_unref(watch->view);
     g_free(watch);
 }

@@ -41,6 +41,8 @@ struct watch {
     int64_t overwritten_byte;
     struct moment overwritten_since;
     uint64_t overwritten_ticket;
+    GArray *contents; /* what it held for each ticket from `contents_from` on; may be NULL */
+    uint64_t contents_from;
 };
 
 struct memory {

@@ -54,6 +54,7 @@ struct storage {
     struct moment origin;
     struct loss loss;
     uint64_t last_seen, last_read;
+    uint64_t contents, contents_time; /* a hash of its bytes, and when the host took it */
 
     struct memory *memory; /* NULL once it is released or has lost its bytes, and for plain memory */
     GList memory_link;

@@ -68,22 +68,17 @@ def core_events() -> None:
     runs = [analyze(command) for _ in range(5)]
     traced = statistics.median(nanoseconds_per_event(run.output) for run in runs)
     rate = statistics.median(int(run.output.split()[0]) / run.cpu_seconds for run in runs)
-    print(
-        f"tensor core: {traced - plain:.0f} ns added to each event; the analyzer takes {rate / 1e6:.1f} million a second"
-    )
+    print(f"tensor core: {traced - plain:.0f} ns added to each event")
+    print(f"analyzer: {rate / 1e6:.1f} million events a second")
 
 
 def heaptrack_events() -> None:
-    """Each step allocates and frees one tensor header, which makes two of heaptrack's events."""
-    steps = 1_000_000
-    command = [EVENTS, "views", "8", str(steps)]
-    plain = float(subprocess.check_output(command, text=True).split()[1])
+    command = [EVENTS, "allocations", "1", "1000000"]
+    plain = nanoseconds_per_event(subprocess.check_output(command, text=True))
     with tempfile.TemporaryDirectory() as folder:
-        output = subprocess.check_output(
-            ["heaptrack", "-o", f"{folder}/out", *command], text=True, stderr=subprocess.DEVNULL
-        )
-    traced = next(float(line.split()[1]) for line in output.splitlines() if line.startswith(str(steps * 3)))
-    print(f"heaptrack: {(traced - plain) / (2 * steps) * 1e9:.0f} ns added to each event")
+        tracked = subprocess.run(["heaptrack", "-o", f"{folder}/out", *command], capture_output=True, check=True)
+    line = next(line for line in tracked.stdout.decode().splitlines() if line[:1].isdigit())
+    print(f"heaptrack: {nanoseconds_per_event(line) - plain:.0f} ns added to each event")
 
 
 def many_alive() -> None:
@@ -113,7 +108,8 @@ def length_and_traces() -> None:
         operations = sum(host["operations"] for process in processes for host in process["hosts"])
         print(
             f"{workload:18}: {short.peak_mib:.0f} MiB, {long.peak_mib:.0f} MiB at ten times the length; "
-            f"{long.cpu_seconds / operations * 1e9:.0f} ns of analysis and {size / operations:.1f} kept bytes an operation"
+            f"{long.cpu_seconds / operations * 1e9:.0f} ns of analysis and "
+            f"{size / operations:.1f} kept bytes an operation"
         )
 
 

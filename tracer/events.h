@@ -166,6 +166,7 @@ enum {
     USE_RESIZABLE = 1 << 14,      /* an output whose real layout is the one that the END gives it */
     USE_ESCAPES = 1 << 13,        /* its address is handed to code that is not traced */
     USE_CUT_FROM_VIEW = 1 << 12,  /* it lasts for this operation only, and `view` names the one it was cut from */
+    USE_BOOKKEEPING = 1 << 10,    /* the host updates it for itself, under its own lock and its own rules */
 };
 
 /* Likewise for enum stridescope_trait. */
@@ -235,6 +236,7 @@ enum mark_kind {
     MARK_NAMED,
     MARK_STORAGE_SEEN, /* only the operand's storage counts; the text names what may have moved it */
     MARK_UNREAD,       /* the storage is about to end, and nothing can have read it since it was last written */
+    MARK_CONTENTS,     /* `value` is a hash of what the whole storage holds, until its next write */
 };
 
 struct mark_record {

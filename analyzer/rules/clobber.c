@@ -2,11 +2,12 @@
  * clobber: a write through one view changes another, older one that is read later.
  *
  * That is what views are for, so the work lies in ranking. The likely bug is a view that was taken as a snapshot:
- * never written through, changed once, then read. Caches, gates and flat buffers are changed and read over and over.
+ * never written through, changed, then read. Caches, gates and flat buffers are parts of something larger, and are
+ * changed and read over and over.
  */
 #include "analyzer/rules/each.h"
 
-enum { ROUTINE_TIMES = 3, LIKELIHOOD_OF_ROUTINE = 15 };
+enum { ROUTINE_TIMES = 2 };
 
 static bool descends_from(const struct view *view, const struct view *ancestor)
 {
@@ -17,8 +18,11 @@ static bool descends_from(const struct view *view, const struct view *ancestor)
 
 static int likelihood_of(const struct view *victim, const struct view *writer, const struct deed *write)
 {
-    if (victim->times_clobbered >= ROUTINE_TIMES)
-        return LIKELIHOOD_OF_ROUTINE;
+    if (victim == writer)
+        return 80;
+    bool is_second_name = views_are_identical(writer, victim);
+    if (victim->times_clobbered >= ROUTINE_TIMES && !is_second_name)
+        return 15;
     const struct operator_info *allocation = victim->storage->origin.op;
     bool fills_scratch = allocation && allocation->traits & TRAIT_MAKES_SCRATCH &&
                          victim->origin.time < victim->storage->memory->first_write && !victim->last_read &&
@@ -27,12 +31,11 @@ static int likelihood_of(const struct view *victim, const struct view *writer, c
         return 10;
     /* Writing into a part and then reading the whole is ordinary. A second name for the whole is less so. */
     if (descends_from(writer, victim))
-        return views_are_identical(writer, victim) ? 45 : 20;
+        return is_second_name ? 55 : 20;
     if (victim->was_written)
         return 25;
-    bool is_whole_alias = victim->parent && views_are_identical(victim, victim->parent);
     bool first_fill = !victim->last_read && !(write->use & STRIDESCOPE_READ);
-    return 70 + (is_whole_alias ? 15 : 0) - (first_fill ? 15 : 0);
+    return 70 + (is_second_name ? 15 : 0) - (first_fill || write->use & STRIDESCOPE_PARTIAL ? 15 : 0);
 }
 
 static void report(const struct operation *operation, const struct access *read, struct view *victim,
@@ -41,15 +44,22 @@ static void report(const struct operation *operation, const struct access *read,
     struct view *writer = view_name_at(write->view, write->at.site);
     struct finding *finding = finding_count(operation->process, RULE_CLOBBER, &write->at);
     victim->times_clobbered++;
-    if (finding_is_new(finding) || victim->times_clobbered >= ROUTINE_TIMES)
+    if (finding_is_new(finding) || victim->times_clobbered == ROUTINE_TIMES)
         finding_doubt(finding, likelihood_of(victim, writer, write));
     if (!finding_is_new(finding))
         return;
 
     g_autofree char *name =
         victim->label ? g_strdup_printf("`%s`, an older view", victim->label) : g_strdup("an older view");
-    finding_say(finding, "%s also changes %s of the same bytes, which %s reads later", write->at.op->name, name,
-                operation->at.op->name);
+    if (victim == writer) {
+        finding_say(finding,
+                    "%s writes a part of an expanded view, and so changes all its repeats, which %s reads later",
+                    write->at.op->name, operation->at.op->name);
+        finding_advise(finding, "To give each repeat memory of its own, `clone()` the expanded view.");
+    } else {
+        finding_say(finding, "%s also changes %s of the same bytes, which %s reads later", write->at.op->name, name,
+                    operation->at.op->name);
+    }
     finding_view(finding, write->view, "write", "written");
     finding_view(finding, read->view, "read", "read later");
     finding_witness_at(finding, write->view, read->view, byte, "the written view", "the older one", "");
@@ -58,13 +68,43 @@ static void report(const struct operation *operation, const struct access *read,
     finding_step(finding, &operation->at, "it was read, with the new values");
 }
 
+/* In `a[0], a[1], a[2] = a[1], a[2], a[0]` even the line's own slices are older than its writes. */
+static struct view *find_victim(struct view *view, struct site *site, uint64_t last_write)
+{
+    struct view *name = view_name_at(view, site);
+    if (view == name || !site_is_direct(site))
+        return name;
+    while (view != name && (view->origin.time >= last_write || !view->id))
+        view = view->parent;
+    return view;
+}
+
+/* `m[0] = 1` changes every row of an expanded `m`. */
+static bool writes_one_of_repeats(const struct view *name, const struct view *written)
+{
+    int repeats = 0;
+    for (int dim = 0; dim < name->layout.rank; dim++)
+        repeats += name->layout.sizes[dim] > 1 && !name->layout.strides[dim];
+    for (int dim = 0; repeats && dim < written->layout.rank; dim++)
+        repeats -= written->layout.sizes[dim] > 1 && !written->layout.strides[dim];
+    return repeats > 0;
+}
+
+static bool is_through_another_view(const struct deed *write, const struct view *read, struct site *site,
+                                    const struct view *victim)
+{
+    if (view_goes_by(write->view, write->at.site, victim))
+        return site_is_direct(write->at.site) && writes_one_of_repeats(victim, write->view);
+    return site_is_direct(site) || !view_goes_by(read, site, view_name_at(write->view, write->at.site));
+}
+
 void clobber_check(const struct operation *operation, const struct access *read)
 {
     const struct memory *memory = read->view->storage->memory;
     if (memory->storages.length == 1 && read->view->storage->views.length == 1 && memory->writes.count == 1 &&
         memory->writes.deeds->view == read->view)
         return;
-    struct view *victim = view_name_at(read->view, operation->at.site);
+    struct view *victim = find_victim(read->view, operation->at.site, memory->last_write);
     uint64_t since = victim->last_touched;
     victim->last_touched = operation->at.time;
     if (memory->last_write <= since || !victim->id)
@@ -73,9 +113,10 @@ void clobber_check(const struct operation *operation, const struct access *read)
     for (const struct deed *write = memory->writes.deeds; write < memory->writes.deeds + memory->writes.count;
          write++) {
         struct ss_witness witness;
-        if (write->at.time > since && !write->is_error && !view_goes_by(write->view, write->at.site, victim) &&
-            !view_goes_by(read->view, operation->at.site, view_name_at(write->view, write->at.site)) &&
-            accesses_surely_meet(&(struct access){write->view, .use = write->use}, read, &witness)) {
+        /* The log does not keep which elements a partial write hit. For a note it is enough that it may have. */
+        if (write->at.time > since && !write->is_error &&
+            is_through_another_view(write, read->view, operation->at.site, victim) &&
+            accesses_meet(&(struct access){write->view}, read, &witness) == SS_OVERLAP) {
             report(operation, read, victim, write, witness.byte);
             return;
         }

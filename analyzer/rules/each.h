@@ -33,6 +33,7 @@ void saved_recall(struct process *process, struct view *view, const struct momen
 void lostwrite_notice_result(const struct operation *operation, struct view *view);
 void lostwrite_notice_access(const struct operation *operation, const struct access *access);
 void lostwrite_notice_unread(struct storage *storage);
+void lostwrite_notice_sight(struct storage *storage, const struct moment *at);
 void lostwrite_forget(struct storage *storage);
 void lostwrite_check(struct process *process, struct storage *storage);
 

@@ -2,8 +2,8 @@
  * lostwrite: the user's code takes a copy for a view, as in `x[mask][0] = 1`, writes into it, and nothing ever reads
  * it.
  *
- * The copy must be written on the line that made it, or else the program must go on to read the original. Where
- * reads can go unseen, there must also be proof that there was none: from the host, or from the source text.
+ * The copy must be written and dropped on the line that made it, or else the program must go on to read the original.
+ * Where reads can go unseen, there must also be proof that there was none: from the host, or from the source text.
  */
 #include "analyzer/mentions.h"
 #include "analyzer/rules/each.h"
@@ -11,7 +11,9 @@
 struct temporary {
     struct view *original; /* a reference */
     struct deed write;     /* the first */
-    bool is_surely_unread;
+    uint64_t last_write;
+    struct site *dropped_at; /* if the host says */
+    bool was_read, is_surely_unread;
 };
 
 void lostwrite_notice_result(const struct operation *operation, struct view *view)
@@ -33,6 +35,12 @@ void lostwrite_forget(struct storage *storage)
     }
 }
 
+static void notice_read(struct temporary *temporary)
+{
+    deed_clear(&temporary->write);
+    temporary->was_read = true;
+}
+
 void lostwrite_notice_access(const struct operation *operation, const struct access *access)
 {
     struct storage *storage = access->view->storage;
@@ -40,16 +48,19 @@ void lostwrite_notice_access(const struct operation *operation, const struct acc
     if (operation->is_self_copy)
         return;
     if (!(access->use & STRIDESCOPE_WRITE)) {
-        /* With proof that it is never read, a later write is lost too, as in `a[mask][0] += 1`. */
-        if (access->use & STRIDESCOPE_READ && storage->flags & STORAGE_EXPOSED)
-            deed_clear(&temporary->write);
+        /* A write that follows a read on the same line can still be lost, as in `a[mask][0] += 1`. */
+        if (access->use & STRIDESCOPE_READ &&
+            (storage->flags & STORAGE_EXPOSED || sites_share_location(operation->at.site, storage->origin.site)))
+            notice_read(temporary);
         else if (access->use & (STRIDESCOPE_READ | USE_ESCAPES))
             lostwrite_forget(storage);
     } else if (operation->at.site == storage->origin.site || !temporary->original->storage->is_live) {
         /* One call both made and wrote it, as a backward pass does; or there is no original that was meant. */
         lostwrite_forget(storage);
-    } else if (!temporary->write.view && access->view->bytes) {
-        deed_set(&temporary->write, &(struct deed){access->view, .at = operation->at});
+    } else if (access->view->bytes) {
+        temporary->last_write = operation->at.time;
+        if (!temporary->write.view)
+            deed_set(&temporary->write, &(struct deed){access->view, .at = operation->at});
     }
 }
 
@@ -59,15 +70,32 @@ void lostwrite_notice_unread(struct storage *storage)
         storage->temporary->is_surely_unread = true;
 }
 
-static bool is_lost(const struct process *process, const struct storage *storage)
+void lostwrite_notice_sight(struct storage *storage, const struct moment *at)
+{
+    if (storage->temporary)
+        storage->temporary->dropped_at = at->site;
+}
+
+/* `y = x.float().div_(255)` also writes on the line of the copy, but keeps the result. */
+static bool is_dropped_at_once(struct process *process, const struct storage *storage)
+{
+    const struct temporary *temporary = storage->temporary;
+    return !process->is_over &&
+           process_thread(process, temporary->write.at.thread)->last_data_operation == temporary->last_write &&
+           (!temporary->dropped_at || sites_share_location(temporary->dropped_at, storage->origin.site));
+}
+
+static bool is_lost(struct process *process, const struct storage *storage)
 {
     const struct deed *write = &storage->temporary->write;
     /* What could not be checked may have read it, and so may a twin. */
     if (!write->view || process->last_blind_time > write->at.time ||
         (storage->memory && storage->memory->storages.length > 1))
         return false;
-    bool is_missed = (!process->is_over && sites_share_location(write->at.site, storage->origin.site)) ||
-                     storage->temporary->original->storage->last_read > write->at.time;
+    bool is_missed = sites_share_location(write->at.site, storage->origin.site)
+                         ? is_dropped_at_once(process, storage)
+                         : (!storage->temporary->was_read || storage->flags & STORAGE_EXPOSED) &&
+                               storage->temporary->original->storage->last_read > write->at.time;
     return is_missed && (!(storage->flags & STORAGE_EXPOSED) || storage->temporary->is_surely_unread ||
                          variable_is_only_written(&storage->origin, write->at.site));
 }

@@ -9,7 +9,7 @@
 
 enum {
     MIB = 1 << 20,
-    LEAST_BYTES = MIB,
+    LEAST_BYTES = MIB / 4,
     LEAST_RATIO = 32,
     PILE_COUNT = 3,
     PILE_BYTES = 12 * MIB,
@@ -116,17 +116,20 @@ static void report(struct process *process, const struct storage *storage)
     if (pin->is_reported)
         return;
     pin->is_reported = true;
-    struct finding *finding = finding_count(process, RULE_PINNED, &pin->keeper->origin);
+    /* The blame lies with the slice, not with a later `detach()` of it. */
+    struct view *slice = pin->keeper;
+    while (slice->parent && slice->parent->origin.op && slice->parent->bytes == slice->bytes)
+        slice = slice->parent;
+    struct finding *finding = finding_count(process, RULE_PINNED, &slice->origin);
     if (!finding_is_new(finding))
         return;
     g_autofree char *small = format_bytes(storage->reachable_bytes);
     g_autofree char *large = format_bytes(storage->bytes);
     finding_say(finding, "a view of %s made by %s is all that keeps a storage of %s alive", small,
-                moment_name(&pin->keeper->origin), large);
-    finding_view(finding, pin->keeper, "other", "the small view");
+                moment_name(&slice->origin), large);
+    finding_view(finding, slice, "other", "the small view");
     finding_step(finding, &storage->origin, "the storage was allocated");
-    finding_step(finding, &pin->keeper->origin,
-                 "the small view was made, and it outlives the tensor that it came from");
+    finding_step(finding, &slice->origin, "the small view was made, and it outlives the tensor that it came from");
 }
 
 static void check_pile(struct process *process, const struct pile *pile)

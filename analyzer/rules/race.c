@@ -55,7 +55,8 @@ void race_check(const struct operation *operation, const struct access *access)
                        access->use,  thread->slot, clock_epoch(thread->clock, thread->slot)};
     for (const struct deed *before = log->deeds; before < log->deeds + log->count; before++) {
         struct ss_witness witness;
-        if ((is_write(before) || is_write(&now)) && before->epoch > clock_epoch(thread->clock, before->slot) &&
+        if ((is_write(before) || is_write(&now)) && !(before->use & now.use & USE_BOOKKEEPING) &&
+            before->epoch > clock_epoch(thread->clock, before->slot) &&
             accesses_surely_meet(access, &(struct access){before->view, .use = before->use}, &witness))
             report(operation->process, before, &now, witness.byte);
     }

@@ -208,6 +208,13 @@ void rules_mark(struct process *process, struct view *view, const struct moment 
     case MARK_THAWED:
         readonly_thaw(process, view);
         break;
+    case MARK_CONTENTS:
+        view->storage->contents = mark->value;
+        view->storage->contents_time = at->time;
+        break;
+    case MARK_STORAGE_SEEN:
+        lostwrite_notice_sight(view->storage, at);
+        break;
     case MARK_UNREAD:
         lostwrite_notice_unread(view->storage);
         break;

@@ -3,8 +3,47 @@
  *
  * One view is often kept many times, as a weight is in each step. Tickets order those, so it is enough to remember the
  * latest write that followed a keeping: it harms each reader from before that keeping.
+ *
+ * Where the host hashes the bytes, writes that leave them as they were do no harm.
  */
 #include "analyzer/rules/each.h"
+
+enum { MOST_CONTENTS = 1 << 16 };
+
+/* Readers with an earlier ticket, back to that of the entry before, kept the view while it had this hash. */
+struct contents {
+    uint64_t ticket, hash;
+};
+
+static bool contents_are_known(const struct storage *storage)
+{
+    return storage->contents_time && storage->contents_time >= storage->memory->last_write;
+}
+
+static void remember_contents(struct watch *watch)
+{
+    const struct storage *storage = watch->view->storage;
+    if (!storage->memory || !contents_are_known(storage) ||
+        (watch->contents && watch->contents->len == MOST_CONTENTS)) {
+        g_clear_pointer(&watch->contents, g_array_unref);
+        watch->contents_from = watch->ticket;
+        return;
+    }
+    if (!watch->contents)
+        watch->contents = g_array_new(FALSE, FALSE, sizeof(struct contents));
+    g_array_append_vals(watch->contents, &(struct contents){watch->ticket, storage->contents}, 1);
+}
+
+static bool is_unchanged(const struct watch *watch, uint64_t ticket)
+{
+    const struct storage *storage = watch->view->storage;
+    if (!watch->contents || ticket < watch->contents_from || !storage->memory || !contents_are_known(storage))
+        return false;
+    guint entry = watch->contents->len - 1;
+    while (entry > 0 && g_array_index(watch->contents, struct contents, entry - 1).ticket > ticket)
+        entry--;
+    return g_array_index(watch->contents, struct contents, entry).hash == storage->contents;
+}
 
 void saved_keep(struct view *view, const struct moment *at, uint64_t ticket)
 {
@@ -22,10 +61,11 @@ void saved_notice_write(const struct operation *operation, const struct access *
 {
     struct ss_witness witness;
     /* The first write after a keeping is the one to blame. */
-    if ((watch->overwrite.view && watch->overwritten_ticket == watch->ticket) ||
+    if (written->use & USE_BOOKKEEPING || (watch->overwrite.view && watch->overwritten_ticket == watch->ticket) ||
         operation->at.time <= watch->since.time ||
         !accesses_surely_meet(written, &(struct access){watch->view}, &witness))
         return;
+    remember_contents(watch);
     deed_set(&watch->overwrite, &(struct deed){written->view, .at = operation->at});
     watch->overwritten_byte = witness.byte;
     watch->overwritten_since = watch->since;
@@ -36,7 +76,8 @@ void saved_recall(struct process *process, struct view *view, const struct momen
                   const char *reader)
 {
     const struct watch *watch = view->watch;
-    if (!watch || !watch->overwrite.view || !watch->tickets_compare || ticket >= watch->overwritten_ticket)
+    if (!watch || !watch->overwrite.view || !watch->tickets_compare || ticket >= watch->overwritten_ticket ||
+        is_unchanged(watch, ticket))
         return;
     const struct deed *write = &watch->overwrite;
     struct finding *finding = finding_count(process, RULE_SAVED, &write->at);

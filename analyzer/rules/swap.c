@@ -16,8 +16,12 @@ static const struct deed *find_opposite_copy(const struct view *target, const st
         if (copy == log->deeds)
             return NULL;
     } while (views_meet((--copy)->view, source, NULL) == SS_DISJOINT);
-    if (!copy->source || !copy->source->storage->is_live || !views_are_identical(copy->view, source) ||
+    if (!copy->source || !copy->source->storage->memory || !views_are_identical(copy->view, source) ||
         !views_are_identical(copy->source, target))
+        return NULL;
+
+    /* There and back through another type rounds the values. */
+    if (source->kind != target->kind || source->layout.itemsize != target->layout.itemsize)
         return NULL;
 
     log = &target->storage->memory->writes;
@@ -41,13 +45,28 @@ static bool is_next_line(struct site *first, struct site *second)
     return a->file == b->file && a->line + 1 == b->line && site_is_direct(first) && site_is_direct(second);
 }
 
+/* Whether one side exists to hold copies of the other: it was made as scratch memory, or has been restored from. */
+static bool is_backup_pair(const struct deed *copy)
+{
+    const struct operator_info *first = copy->view->storage->origin.op, *second = copy->source->storage->origin.op;
+    if (first != second && ((first ? first->traits : 0) | (second ? second->traits : 0)) & TRAIT_MAKES_SCRATCH)
+        return true;
+    const struct log *log = &copy->source->storage->memory->writes;
+    for (const struct deed *write = log->deeds; write < log->deeds + log->count; write++)
+        if (write->source && views_are_identical(write->source, copy->view) &&
+            views_are_identical(write->view, copy->source))
+            return true;
+    return false;
+}
+
 static bool was_meant_as_swap(const struct operation *operation, const struct deed *copy, const struct view *taken)
 {
     /* One assignment that runs twice, as in a loop, is no exchange. */
     if (copy->at.site == operation->at.site)
         return false;
+    bool is_adjacent = operation->thread->last_data_operation == copy->at.time;
     /* a[i], a[j] = a[j], a[i] */
-    if (sites_share_lines(copy->at.site, operation->at.site))
+    if (sites_share_lines(copy->at.site, operation->at.site) && (is_adjacent || site_is_direct(operation->at.site)))
         return true;
     /* A line in between may have used the copy unseen. */
     if (taken->storage->flags & STORAGE_EXPOSED && !is_next_line(copy->at.site, operation->at.site))
@@ -57,10 +76,7 @@ static bool was_meant_as_swap(const struct operation *operation, const struct de
         return true;
     /* a.copy_(b); b.copy_(a), where `a` held data and nothing else can have edited it. */
     const struct storage *storage = taken->storage;
-    bool is_scratch =
-        storage != copy->source->storage && storage->origin.op && storage->origin.op->traits & TRAIT_MAKES_SCRATCH;
-    return operation->thread->last_data_operation == copy->at.time && !is_scratch && !storage->has_escaped &&
-           !(storage->flags & STORAGE_BORROWED) &&
+    return is_adjacent && !is_backup_pair(copy) && !storage->has_escaped && !(storage->flags & STORAGE_BORROWED) &&
            site_location(copy->at.site)->function == site_location(operation->at.site)->function &&
            site_is_direct(operation->at.site);
 }

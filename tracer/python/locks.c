@@ -8,10 +8,32 @@
 
 static atomic_bool followed;
 
+/* Each thread takes these as it starts and ends, which would order any that happen to be short. */
+static const char *const registry_names[] = {"_active_limbo_lock", "_shutdown_locks_lock"};
+static const PyObject *registry_locks[2];
+
+static bool is_registry(const PyObject *lock)
+{
+    return lock == registry_locks[0] || lock == registry_locks[1];
+}
+
+/* The module makes them anew after a fork. */
+static void find_registry(void)
+{
+    for (size_t i = 0; i < sizeof registry_locks / sizeof *registry_locks; i++)
+        registry_locks[i] = python_global("threading", registry_names[i]);
+}
+
+static PyObject *on_start_new_thread(const struct method_call *call)
+{
+    find_registry();
+    return method_forward(call);
+}
+
 static PyObject *on_acquire(const struct method_call *call)
 {
     PyObject *result = method_forward(call);
-    if (result && result != py._Py_FalseStruct)
+    if (result && result != py._Py_FalseStruct && !is_registry(call->self))
         threads_acquire(call->self);
     return result;
 }
@@ -42,7 +64,7 @@ static PyObject *on_set_sentinel(const struct method_call *call)
 
 static PyObject *on_start_joinable_thread(const struct method_call *call)
 {
-    PyObject *handle = method_forward(call);
+    PyObject *handle = on_start_new_thread(call);
     if (handle)
         threads_bind(handle, threads_last_spawned());
     return handle;
@@ -77,6 +99,7 @@ void python_locks_follow(void)
             hook_method(type, *method, primitives[i].handler, NULL);
     }
     PYTHON_OWNED PyObject *module = python_import("_thread");
+    hook_method(module, "start_new_thread", on_start_new_thread, NULL);
     followed = hook_method(module, "_set_sentinel", on_set_sentinel, NULL) ||
                hook_method(module, "start_joinable_thread", on_start_joinable_thread, NULL);
 }

@@ -2,8 +2,11 @@
  * Autograd keeps tensors for backward, and raises if their version has changed by then. So a read that succeeds means
  * that autograd saw no write. Sequence numbers say which of a tensor's saves a backward node reads.
  */
+#include <string.h>
+
 #include "tracer/operation.h"
 #include "tracer/python/stack.h"
+#include "tracer/pytorch/contents.h"
 #include "tracer/pytorch/hooks.h"
 #include "tracer/pytorch/open_calls.h"
 #include "tracer/pytorch/tensors.h"
@@ -19,18 +22,27 @@ static void on_save(char **saved, char **tensor, bool is_output, bool is_on_view
 {
     real_save(saved, tensor, is_output, is_on_view);
     union operand_buffer buffer;
-    if (describe_tensor(*saved, &buffer.operand) == TENSOR_STRIDED)
-        report_mark(MARK_KEPT, open_call_stack(), next_sequence_number(), &buffer.operand, NULL);
+    if (describe_tensor(*saved, &buffer.operand) != TENSOR_STRIDED)
+        return;
+    contents_notice_save(&buffer.operand);
+    report_mark(MARK_KEPT, open_call_stack(), next_sequence_number(), &buffer.operand, NULL);
 }
 
 static char **on_unpack(char **result, char **saved, void *node)
 {
     real_unpack(result, saved, node);
     union operand_buffer buffer;
-    if (running_node && describe_tensor(*saved, &buffer.operand) == TENSOR_STRIDED)
-        report_mark(MARK_RECALLED, python_stack(), FIELD(uint64_t, running_node, torch.record_inputs + RECORD_SEQUENCE),
-                    &buffer.operand, torch.record_name(running_node));
+    if (!running_node || describe_tensor(*saved, &buffer.operand) != TENSOR_STRIDED)
+        return result;
+    contents_notice_recall(&buffer.operand);
+    report_mark(MARK_RECALLED, python_stack(), FIELD(uint64_t, running_node, torch.record_inputs + RECORD_SEQUENCE),
+                &buffer.operand, torch.record_name(running_node));
     return result;
+}
+
+bool autograd_is_accumulating(void)
+{
+    return running_node && strcmp(torch.record_name(running_node), "torch::autograd::AccumulateGrad") == 0;
 }
 
 static void *on_node_start(void **context, char *record)

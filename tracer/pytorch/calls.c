@@ -2,9 +2,14 @@
 
 #include "tracer/holders.h"
 #include "tracer/operation.h"
+#include "tracer/python/stack.h"
+#include "tracer/pytorch/contents.h"
+#include "tracer/pytorch/hooks.h"
 #include "tracer/pytorch/indexing.h"
 #include "tracer/pytorch/joins.h"
+#include "tracer/pytorch/open_calls.h"
 #include "tracer/pytorch/tensors.h"
+#include "tracer/stream.h"
 
 static const struct blind_spot opaque_operand = {
     "opaque",
@@ -57,6 +62,39 @@ static void notice_holders(const struct operand_record *operand)
         holders_notice_view(operand);
 }
 
+static __thread uint64_t last_written_storage;
+
+static void notice_write(struct operand_record *operand)
+{
+    last_written_storage = operand->storage;
+    contents_notice_write(operand);
+    if (autograd_is_accumulating())
+        operand->use |= USE_BOOKKEEPING;
+}
+
+void calls_notice_storage_end(const char *storage)
+{
+    if (last_written_storage != (uintptr_t)storage)
+        return;
+    last_written_storage = 0;
+    union operand_buffer buffer;
+    if (stream_is_open() && !is_inside_kernel() && describe_storage(storage, &buffer.operand))
+        report_mark(MARK_STORAGE_SEEN, python_stack(), 0, &buffer.operand, NULL);
+}
+
+/* A kernel that needs its output in column-major order works in a copy of any other. */
+static bool output_is_replaced(const struct torch_operator *op, const struct ivalue *arguments)
+{
+    size_t out = 0;
+    while (out + 1 < op->parameter_count && !(op->parameters[out].use & USE_RESIZABLE))
+        out++;
+    union operand_buffer buffer;
+    const struct operand_record *operand = &buffer.operand;
+    return op->parameters[out].use & USE_RESIZABLE &&
+           describe_tensor(arguments[out].object, &buffer.operand) == TENSOR_STRIDED && operand->rank >= 2 &&
+           operand->dims[operand->rank - 2] > 1 && operand->dims[2 * operand->rank - 2] != operand->itemsize;
+}
+
 static inline void add_tensor(struct gathering *gathering, const char *tensor, unsigned use, size_t parameter,
                               size_t item)
 {
@@ -70,6 +108,8 @@ static inline void add_tensor(struct gathering *gathering, const char *tensor, u
         operand->use |= STRIDESCOPE_MAY_OVERLAP;
     operand->parameter = (uint8_t)parameter;
     operand->item = (uint32_t)item;
+    if (use & STRIDESCOPE_WRITE)
+        notice_write(operand);
     if (operand->storage_bytes >= HOLDERS_LEAST_BYTES)
         notice_holders(operand);
     if (!is_wrapped_number(tensor, operand))
@@ -105,6 +145,8 @@ void call_begin(const struct torch_operator *op, const struct ivalue *arguments,
         const struct parameter *parameter = &op->parameters[i];
         bool applies = parameter->conditional_use && ivalue_is_set(&arguments[parameter->condition]);
         gathering.cpu_use = parameter->cpu_use;
+        if (op->works_in_column_major && parameter->use & STRIDESCOPE_READ && output_is_replaced(op, arguments))
+            gathering.cpu_use |= STRIDESCOPE_MAY_OVERLAP;
         add_value(&gathering, &arguments[i], parameter->use | (applies ? parameter->conditional_use : 0), i);
     }
     if (op->pattern && op->pattern < PATTERN_JOIN)

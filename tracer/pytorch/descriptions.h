@@ -36,10 +36,11 @@ struct description {
     const char *operators;
     /* Names apart by spaces, or "<read>" or "<written>" for those that the schema says so of. */
     const char *parameters;
-    unsigned add, remove; /* uses */
-    const char *only_if;  /* a parameter; `add` applies to calls in which it is true, or a tensor */
-    bool only_on_cpu;     /* `add` applies to operands in host memory */
-    bool fills;           /* the elements that it chooses all get one value */
+    unsigned add, remove;       /* uses */
+    const char *only_if;        /* a parameter; `add` applies to calls in which it is true, or a tensor */
+    bool only_on_cpu;           /* `add` applies to operands in host memory */
+    bool fills;                 /* the elements that it chooses all get one value */
+    bool works_in_column_major; /* so an `out` in any other order is only written at the end, from a copy */
     unsigned traits;
     enum pattern pattern;
 };

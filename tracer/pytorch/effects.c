@@ -62,10 +62,10 @@ const struct description effects[] = {
 
     /* Running statistics. */
     {"batch_norm native_batch_norm _native_batch_norm_legit _batch_norm_impl_index cudnn_batch_norm miopen_batch_norm",
-     "running_mean running_var", WRITE, WRITE, "training"},
-    {"instance_norm", "running_mean running_var", WRITE, .only_if = "use_input_stats"},
+     "running_mean running_var", WRITE | USE_BOOKKEEPING, WRITE, "training"},
+    {"instance_norm", "running_mean running_var", WRITE | USE_BOOKKEEPING, .only_if = "use_input_stats"},
     {"batch_norm_update_stats batch_norm_gather_stats batch_norm_gather_stats_with_counts", "running_mean running_var",
-     WRITE},
+     WRITE | USE_BOOKKEEPING},
 
     /* Fused optimizers store the gradients only to undo a loss scale, and leave counting steps to their caller. */
     {"_fused_adam_ _fused_adamw_ _fused_adagrad_ _fused_sgd_", "grads", WRITE, WRITE, "grad_scale"},

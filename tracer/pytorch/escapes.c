@@ -1,6 +1,7 @@
 #include "tracer/operation.h"
 #include "tracer/python/methods.h"
 #include "tracer/python/stack.h"
+#include "tracer/pytorch/contents.h"
 #include "tracer/pytorch/hooks.h"
 #include "tracer/pytorch/pseudo_operators.h"
 #include "tracer/pytorch/tensors.h"
@@ -38,8 +39,10 @@ static PyObject *on_data(const struct method_call *call)
     static const struct pseudo_operator data = {"Tensor.data"};
     PyObject *result = method_forward(call);
     const char *tensor = tensor_of_object(call->self), *view = tensor_of_object(result);
-    if (tensor && view)
+    if (tensor && view) {
+        contents_follow(tensor);
         report_pseudo_operation(&data, tensor, view);
+    }
     return result;
 }
 

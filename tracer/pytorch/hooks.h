@@ -21,6 +21,9 @@ bool hook_lifetimes(void);
 /* autograd.c: tensors saved for backward. */
 struct redirect *hook_autograd(struct redirect *next);
 
+/* Whether this thread is adding to a `.grad`, which autograd does under a lock. */
+bool autograd_is_accumulating(void);
+
 /* objects.c: from Python objects to tensors. */
 void hook_objects(void);
 

@@ -2,6 +2,8 @@
 #include "tracer/holders.h"
 #include "tracer/operation.h"
 #include "tracer/pytorch/abi.h"
+#include "tracer/pytorch/calls.h"
+#include "tracer/pytorch/contents.h"
 #include "tracer/pytorch/hooks.h"
 #include "tracer/pytorch/loans.h"
 
@@ -17,6 +19,8 @@ static void storage_ends(const char *storage)
 {
     if (!FIELD(void *, storage, torch.storage_allocator))
         loans_forget(storage);
+    contents_forget(storage);
+    calls_notice_storage_end(storage);
     report_storage_released(storage, FIELD(void *, storage, STORAGE_DATA));
 }
 

@@ -2,6 +2,7 @@ tracer_sources += files(
   'attach.c',
   'autograd.c',
   'calls.c',
+  'contents.c',
   'direct.c',
   'direct_entry.S',
   'dispatcher.c',

@@ -85,6 +85,7 @@ static void apply(const struct description *description, struct torch_operator *
 {
     size_t condition = find_parameter(op, description->only_if);
     op->traits |= description->traits;
+    op->works_in_column_major |= description->works_in_column_major;
     op->fills |= description->fills;
     if (description->pattern)
         op->pattern = description->pattern;

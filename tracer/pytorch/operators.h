@@ -19,6 +19,7 @@ struct torch_operator {
     enum pattern pattern;
     size_t dim; /* the number of the integer parameter that places the pattern, or `parameter_count` */
     bool fills;
+    bool works_in_column_major;
     bool is_aten;
     bool is_ignored;
     bool returns_nothing_new; /* its result is the operand that it wrote in place */

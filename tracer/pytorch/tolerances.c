@@ -84,6 +84,7 @@ const struct description tolerances[] = {
      "fft_rfft2 fft_irfft2 fft_hfft2 fft_ihfft2 fft_fftn fft_ifftn fft_rfftn fft_irfftn fft_hfftn fft_ihfftn",
      "<read>", MAY_OVERLAP},
     {"linalg_solve linalg_solve_ex", "A", MAY_OVERLAP},
+    {"linalg_inv linalg_inv_ex inverse", .works_in_column_major = true},
     /* PyTorch generates these `out` overloads as the functional operator, followed by a copy. */
     {"flip roll rot90 repeat repeat_interleave clone block_diag diag_embed trace dist bincount count_nonzero embedding "
      "constant_pad_nd channel_shuffle pixel_shuffle pixel_unshuffle convolution native_dropout native_group_norm "

@@ -77,6 +77,52 @@ def copies_that_are_no_swap():
     x[1].copy_(staging)
 
 
+def rejected_steps_and_rounding():
+    x = grid()
+    previous = torch.zeros(4, 6)
+    for _ in range(3):
+        previous.copy_(x)
+        x += 1
+        x.copy_(previous)
+    half, master = torch.ones(4).half(), torch.rand(4)
+    half.copy_(master)
+    master.copy_(half)
+    slow = x.clone()
+    x.copy_(slow)
+    slow.copy_(x)
+
+
+def writes_that_leave_the_saved_values():
+    x = leaf().double().detach().requires_grad_()
+    for fast in (False, True):
+        assert torch.autograd.gradcheck(torch.sin, x, fast_mode=fast)
+        assert torch.autograd.gradgradcheck(torch.sin, x, fast_mode=fast)
+
+    layer, mask = nn.Linear(200, 200), torch.ones(200, 200).triu()
+    for _ in range(3):
+        h = torch.ones(200, requires_grad=True)
+        for _ in range(3):
+            layer.weight.data *= mask
+            h = layer(h)
+        h.sum().backward()
+        layer.weight.data.sub_(layer.weight.grad, alpha=1e-6)
+
+
+def a_harmful_write_among_harmless_ones():
+    w = leaf()
+    loss = (w * w).sum()
+    w.data.clamp_(-1, 1)
+    loss = loss + (w * w).sum()
+    w.data.clamp_(-1, 1)  # expect: saved
+    loss.backward()
+
+
+def gradient_penalty_with_batch_norm():
+    norm, x = nn.BatchNorm1d(6), grid().requires_grad_()
+    (slope,) = torch.autograd.grad(norm(x).pow(3).sum(), x, create_graph=True)
+    (norm(x * 2).sum() + slope.norm()).backward()
+
+
 def saved_input_edited():
     w = leaf()
     loss = (w * w).sum()
@@ -230,6 +276,7 @@ def lost_writes():
     x.t().contiguous().zero_()  # expect: lostwrite
     x.double().mul_(2)  # expect: lostwrite
     nn.init.zeros_(x[x > 3])  # expect: lostwrite
+    x[rows][x[rows] > 2] += 1  # expect: lostwrite
     chosen = x[rows]
     chosen.clamp_(max=2)  # expect: lostwrite
     assert torch.equal(x, grid())
@@ -253,6 +300,25 @@ def copies_that_are_read():
     w = grid().requires_grad_()
     w[rows].t().reshape(-1).relu_().sum().backward()
     x.sum()
+
+
+def results_that_go_unused():
+    def to_float(image):
+        return image.float().div_(255)
+
+    images = torch.zeros(4, 3, dtype=torch.uint8)
+    assert to_float(images).shape == (4, 3)
+    for step in range(3):
+        batch = images[step].float().div_(255)
+    return images.sum(), batch.shape
+
+
+def pinned_by_many_small_storages():
+    kept = []
+    for _ in range(60):
+        first = torch.zeros(128, 768)[0]  # expect: pinned
+        kept.append(first.detach())
+    return torch.cat(kept)
 
 
 def pinned_by_collected_slices():
@@ -304,6 +370,32 @@ def snapshot_that_is_an_alias():
     model(torch.ones(3)).backward()
     optimizer.step()  # expect: clobber
     return (model.weight - before).norm()
+
+
+def snapshot_compared_in_every_step():
+    w = torch.zeros(3)
+    before = w.detach()
+    for _ in range(5):
+        w.add_(1)  # expect: clobber
+        (w - before).norm()
+
+
+def rotated_rows():
+    x = grid()
+    x[0], x[1], x[2] = x[1], x[2], x[0]  # expect: clobber
+
+
+def row_of_an_expanded_mask():
+    mask = torch.zeros(1, 5).expand(3, 5)
+    mask[1, :2] = 1  # expect: clobber
+    return mask.sum()
+
+
+def labels_that_are_the_inputs():
+    ids = torch.arange(12).view(2, 6)
+    inputs, labels = ids[:, :-1], ids[:, 1:]
+    labels[labels == 3] = -100  # expect: clobber
+    return inputs.min()
 
 
 def batch_normalised_in_place():

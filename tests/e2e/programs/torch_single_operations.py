@@ -99,6 +99,14 @@ def broadcast_own_row():
     assert torch.equal(x, torch.full((4, 6), 7.0))
 
 
+def inverse_into_its_own_input():
+    a = torch.eye(3) * 2
+    torch.linalg.inv(a, out=a)
+    assert a[0, 0] == 0.5
+    columns = (torch.eye(3) * 2).t()
+    torch.linalg.inv_ex(columns, out=(columns, torch.empty((), dtype=torch.int32)))  # expect: overlap
+
+
 def refused_by_pytorch():
     x = torch.arange(8.0)
     with contextlib.suppress(RuntimeError):

@@ -40,6 +40,30 @@ def two_different_locks():
     together(add, add)
 
 
+def short_threads():
+    total = torch.zeros(8)
+
+    def add():
+        total.add_(1)  # expect: race
+
+    first, second = threading.Thread(target=add), threading.Thread(target=add)
+    first.start()
+    time.sleep(0.05)
+    second.start()
+    first.join()
+    second.join()
+
+
+def gradients_accumulated_by_autograd():
+    weight = torch.ones(3, requires_grad=True)
+
+    def work():
+        time.sleep(0.02)
+        (weight * 2).sum().backward()
+
+    together(work, work, work)
+
+
 def one_lock_of_each_kind():
     for lock in (threading.Lock(), threading.RLock(), threading.Semaphore(), multiprocessing.Lock()):
         total = torch.zeros(8)
@@ -115,6 +139,8 @@ def more_threads_than_slots():
 
 saved_in_the_background()
 two_different_locks()
+short_threads()
+gradients_accumulated_by_autograd()
 one_lock_of_each_kind()
 handed_over_by_queues()
 event_and_barrier()

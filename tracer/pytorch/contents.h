@@ -1,0 +1,17 @@
+/*
+ * A write through `.data` often leaves a saved tensor as it was: a mask is applied again, or gradcheck puts back what
+ * it perturbed. So storages that have such an alias are hashed before the first such write after a save, and again
+ * when backward reads them. A training loop that writes only after backward hashes nothing large.
+ */
+#pragma once
+
+#include "tracer/events.h"
+
+/* `.data` has been taken of `tensor`. */
+void contents_follow(const char *tensor);
+void contents_forget(const char *storage);
+
+/* Call each before reporting the event itself. */
+void contents_notice_save(const struct operand_record *saved);
+void contents_notice_write(const struct operand_record *written);
+void contents_notice_recall(const struct operand_record *saved);
