@@ -234,10 +234,10 @@ static void settle_uses(struct operation *operation)
 }
 
 /* Batch norm keeps the statistics that it updates, and never uses what they held. */
-static bool is_written_by(const struct operation *operation, const struct view *view)
+static bool is_only_bookkeeping(const struct operation *operation, const struct view *view)
 {
-    for (size_t i = 0; operation->writes && i < operation->access_count; i++)
-        if (operation->accesses[i].view == view && operation->accesses[i].use & STRIDESCOPE_WRITE)
+    for (size_t i = 0; i < MIN(operation->access_count, OPERATOR_MAX_PARAMETERS); i++)
+        if (operation->accesses[i].view == view && operation->accesses[i].use & USE_BOOKKEEPING)
             return true;
     return false;
 }
@@ -253,7 +253,7 @@ static void complete(struct calls *calls)
     rules_judge(operation);
     for (guint i = 0; i < call->keepings->len; i++) {
         const struct keeping *keeping = &g_array_index(call->keepings, struct keeping, i);
-        if (!is_written_by(operation, keeping->view))
+        if (!is_only_bookkeeping(operation, keeping->view))
             rules_view_kept(operation->process, keeping->view, &keeping->at, keeping->ticket);
     }
     reset_call(call);

@@ -83,7 +83,8 @@ void memory_unwatch(struct watch *watch)
     detach_watch(watch);
     if (watch->view->watch == watch)
         watch->view->watch = NULL;
-    deed_clear(&watch->overwrite);
+    deed_clear(&watch->latest.write);
+    deed_clear(&watch->last_change.write);
     g_clear_pointer(&watch->contents, g_array_unref);
     view_unref(watch->view);
     g_free(watch);

@@ -26,6 +26,14 @@ struct log {
     uint64_t complete_since; /* nothing later than this has been forgotten */
 };
 
+/* The first write to a kept view after one keeping. */
+struct overwrite {
+    struct deed write;
+    int64_t byte;
+    struct moment kept;
+    uint64_t ticket;
+};
+
 /* A wish to hear of writes to a view's bytes. */
 struct watch {
     struct span_entry entry;
@@ -37,11 +45,8 @@ struct watch {
     /* Otherwise the host has kept the view. */
     uint64_t ticket;
     bool tickets_compare;
-    struct deed overwrite;
-    int64_t overwritten_byte;
-    struct moment overwritten_since;
-    uint64_t overwritten_ticket;
-    GArray *contents; /* what it held for each ticket from `contents_from` on; may be NULL */
+    struct overwrite latest, last_change; /* the second is the latest before it that is known to have changed a byte */
+    GArray *contents;                     /* what it held for each ticket from `contents_from` on; may be NULL */
     uint64_t contents_from;
 };
 

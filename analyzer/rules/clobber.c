@@ -107,7 +107,7 @@ void clobber_check(const struct operation *operation, const struct access *read)
     struct view *victim = find_victim(read->view, operation->at.site, memory->last_write);
     uint64_t since = victim->last_touched;
     victim->last_touched = operation->at.time;
-    if (memory->last_write <= since || !victim->id)
+    if (memory->last_write <= since || !victim->id || operation->process->last_error_time == operation->at.time)
         return;
 
     for (const struct deed *write = memory->writes.deeds; write < memory->writes.deeds + memory->writes.count;

@@ -45,8 +45,10 @@ void lostwrite_notice_access(const struct operation *operation, const struct acc
 {
     struct storage *storage = access->view->storage;
     struct temporary *temporary = storage->temporary;
-    if (operation->is_self_copy)
+    if (operation->is_self_copy) {
+        temporary->last_write = operation->at.time;
         return;
+    }
     if (!(access->use & STRIDESCOPE_WRITE)) {
         /* A write that follows a read on the same line can still be lost, as in `a[mask][0] += 1`. */
         if (access->use & STRIDESCOPE_READ &&

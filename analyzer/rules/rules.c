@@ -87,6 +87,14 @@ static struct view *source_of_copy(const struct operation *operation, const stru
     return is_plain && source->item == written->item ? source->view : NULL;
 }
 
+static void check_copy(const struct operation *operation, const struct access *access)
+{
+    bool is_target = access->use & STRIDESCOPE_WRITE && touches_bytes(access) && access->view->storage->memory;
+    struct view *source = is_target ? source_of_copy(operation, access) : NULL;
+    if (source)
+        swap_check(operation, access, source);
+}
+
 static bool overwrites(const struct deed *later, const struct deed *earlier)
 {
     return later->view == earlier->view ||
@@ -122,8 +130,6 @@ static void judge_write(const struct operation *operation, const struct access *
     if (memory->watches.length)
         check_watches(operation, written, memory);
     struct view *source = source_of_copy(operation, written);
-    if (source)
-        swap_check(operation, written, source);
     struct deed write = {view, source, operation->at, written->use,
                          .is_error = operation->process->last_error_time == operation->at.time};
     log_add(&memory->writes, LOGGED_WRITES, &write, overwrites);
@@ -157,6 +163,8 @@ void rules_judge(struct operation *operation)
 {
     const struct access *begin = operation->accesses, *end = begin + operation->access_count;
     rules_judge_alone(operation);
+    for (const struct access *access = begin; operation->at.op->traits & STRIDESCOPE_COPIES && access < end; access++)
+        check_copy(operation, access);
     if (operation->at.op->traits & TRAIT_SERIALISES)
         pinned_check_saved(operation);
     for (const struct access *access = begin; access < end; access++)

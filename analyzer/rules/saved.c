@@ -61,25 +61,31 @@ void saved_notice_write(const struct operation *operation, const struct access *
 {
     struct ss_witness witness;
     /* The first write after a keeping is the one to blame. */
-    if (written->use & USE_BOOKKEEPING || (watch->overwrite.view && watch->overwritten_ticket == watch->ticket) ||
+    if ((watch->latest.write.view && watch->latest.ticket == watch->ticket) ||
         operation->at.time <= watch->since.time ||
         !accesses_surely_meet(written, &(struct access){watch->view}, &witness))
         return;
+    if (watch->contents && !is_unchanged(watch, watch->latest.ticket - 1)) {
+        deed_clear(&watch->last_change.write);
+        watch->last_change = watch->latest;
+    } else {
+        deed_clear(&watch->latest.write);
+    }
     remember_contents(watch);
-    deed_set(&watch->overwrite, &(struct deed){written->view, .at = operation->at});
-    watch->overwritten_byte = witness.byte;
-    watch->overwritten_since = watch->since;
-    watch->overwritten_ticket = watch->ticket;
+    watch->latest =
+        (struct overwrite){{view_ref(written->view), .at = operation->at}, witness.byte, watch->since, watch->ticket};
 }
 
 void saved_recall(struct process *process, struct view *view, const struct moment *at, uint64_t ticket,
                   const char *reader)
 {
     const struct watch *watch = view->watch;
-    if (!watch || !watch->overwrite.view || !watch->tickets_compare || ticket >= watch->overwritten_ticket ||
+    if (!watch || !watch->latest.write.view || !watch->tickets_compare || ticket >= watch->latest.ticket ||
         is_unchanged(watch, ticket))
         return;
-    const struct deed *write = &watch->overwrite;
+    bool latest_is_harmless = watch->last_change.write.view && is_unchanged(watch, watch->latest.ticket - 1);
+    const struct overwrite *culprit = latest_is_harmless ? &watch->last_change : &watch->latest;
+    const struct deed *write = &culprit->write;
     struct finding *finding = finding_count(process, RULE_SAVED, &write->at);
     if (!finding_is_new(finding))
         return;
@@ -89,13 +95,13 @@ void saved_recall(struct process *process, struct view *view, const struct momen
                 write->at.op->name);
     finding_view(finding, write->view, "write", "the alias");
     finding_view(finding, view, "read", "the saved tensor");
-    finding_witness_at(finding, write->view, view, watch->overwritten_byte, "the alias", "the saved tensor",
+    finding_witness_at(finding, write->view, view, culprit->byte, "the alias", "the saved tensor",
                        ", so the gradient is computed from the new value");
 
-    bool alias_is_older = write->view->origin.time < watch->overwritten_since.time;
+    bool alias_is_older = write->view->origin.time < culprit->kept.time;
     if (alias_is_older)
         finding_origin(finding, write->view, "the alias");
-    finding_step(finding, &watch->overwritten_since, "the tensor was saved for backward");
+    finding_step(finding, &culprit->kept, "the tensor was saved for backward");
     if (!alias_is_older)
         finding_origin(finding, write->view, "the alias");
     finding_step(finding, &write->at, "its bytes were overwritten");

@@ -63,6 +63,10 @@ const struct description effects[] = {
     /* Running statistics. */
     {"batch_norm native_batch_norm _native_batch_norm_legit _batch_norm_impl_index cudnn_batch_norm miopen_batch_norm",
      "running_mean running_var", WRITE | USE_BOOKKEEPING, WRITE, "training"},
+    {"native_batch_norm_backward batch_norm_backward", "running_mean running_var", USE_BOOKKEEPING,
+     .only_if = "train update"},
+    {"cudnn_batch_norm_backward miopen_batch_norm_backward _batch_norm_with_update", "running_mean running_var",
+     USE_BOOKKEEPING},
     {"instance_norm", "running_mean running_var", WRITE | USE_BOOKKEEPING, .only_if = "use_input_stats"},
     {"batch_norm_update_stats batch_norm_gather_stats batch_norm_gather_stats_with_counts", "running_mean running_var",
      WRITE | USE_BOOKKEEPING},

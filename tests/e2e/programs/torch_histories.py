@@ -111,9 +111,9 @@ def writes_that_leave_the_saved_values():
 def a_harmful_write_among_harmless_ones():
     w = leaf()
     loss = (w * w).sum()
-    w.data.clamp_(-1, 1)
-    loss = loss + (w * w).sum()
     w.data.clamp_(-1, 1)  # expect: saved
+    loss = loss + (w * w).sum()
+    w.data.clamp_(-1, 1)
     loss.backward()
 
 
@@ -121,6 +121,13 @@ def gradient_penalty_with_batch_norm():
     norm, x = nn.BatchNorm1d(6), grid().requires_grad_()
     (slope,) = torch.autograd.grad(norm(x).pow(3).sum(), x, create_graph=True)
     (norm(x * 2).sum() + slope.norm()).backward()
+
+
+def statistics_that_an_earlier_evaluation_needs():
+    norm, x = nn.BatchNorm1d(6), grid().requires_grad_()
+    loss = norm.eval()(x).sum()
+    norm.train()(x)  # expect: saved
+    loss.backward()
 
 
 def saved_input_edited():
