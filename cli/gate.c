@@ -25,6 +25,7 @@ static GString *(*const renderers[])(const json_t *result) = {
     [SETTING_SARIF] = sarif_render,
     [SETTING_JUNIT] = junit_render,
     [SETTING_WRITE_SUPPRESSIONS] = suppressions_render,
+    [SETTING_WRITE_BASELINE] = baseline_render,
 };
 
 enum { FORMAT_COUNT = G_N_ELEMENTS(renderers) };
@@ -34,6 +35,7 @@ struct gate {
     struct project project;
     char *outputs[FORMAT_COUNT]; /* NULL for a format that was not asked for */
     enum level fail_on;
+    const char *analysis_option;
     Baseline *baseline;
     Suppressions *suppressions;
 };
@@ -85,28 +87,57 @@ static bool prepare_outputs(struct gate *gate, GError **error)
             return false;
         gate->outputs[format] = g_steal_pointer(&path);
     }
-    return gate_protect(gate, settings_get(settings, SETTING_BASELINE), error) &&
-           gate_protect(gate, settings_get(settings, SETTING_SUPPRESSIONS), error) &&
-           gate_protect(gate, settings_get(settings, SETTING_FILE), error);
+    return gate_protect(gate, settings_get(settings, SETTING_FILE), error);
+}
+
+static bool writes(const struct gate *gate, enum setting format, const char *path)
+{
+    return gate->outputs[format] && output_replaces(gate->outputs[format], path);
+}
+
+static bool load_baseline(struct gate *gate, const char *path, GError **error)
+{
+    bool is_refreshed = writes(gate, SETTING_WRITE_BASELINE, path), exists = g_file_test(path, G_FILE_TEST_EXISTS);
+    if (!exists && (is_refreshed || writes(gate, SETTING_JSON, path)))
+        return true;
+    if (writes(gate, SETTING_JSON, path))
+        return fail(error, STATUS_CANNOT_WRITE,
+                    "cannot write %s: it is also an input, the baseline; --write-baseline refreshes it", path);
+    if (!is_refreshed && !gate_protect(gate, path, error))
+        return false;
+    if (!exists)
+        return fail(error, STATUS_BAD_INPUT, "cannot read %s: there is no such baseline; --write-baseline makes one",
+                    path);
+    gate->baseline = baseline_load(path, error);
+    return gate->baseline != NULL;
+}
+
+static bool load_suppressions(struct gate *gate, const char *path, GError **error)
+{
+    if (writes(gate, SETTING_WRITE_SUPPRESSIONS, path))
+        return !g_file_test(path, G_FILE_TEST_EXISTS) ||
+               fail(error, STATUS_CANNOT_WRITE,
+                    "cannot write %s: it is also an input, and its reasons would be lost; append the output of "
+                    "`--write-suppressions -` to it",
+                    path);
+    if (gate_protect(gate, path, error))
+        gate->suppressions = suppressions_load(path, project_file_name(&gate->project, path), error);
+    return gate->suppressions != NULL;
 }
 
 static bool load_accepted(struct gate *gate, GError **error)
 {
     const char *baseline = settings_get(&gate->settings, SETTING_BASELINE);
     const char *suppressions = settings_get(&gate->settings, SETTING_SUPPRESSIONS);
-    if (baseline) {
-        gate->baseline = baseline_load(baseline, error);
-        if (!gate->baseline)
-            return false;
-    }
-    if (suppressions)
-        gate->suppressions = suppressions_load(suppressions, project_file_name(&gate->project, suppressions), error);
-    return !suppressions || gate->suppressions;
+    return (!baseline || load_baseline(gate, baseline, error)) &&
+           (!suppressions || load_suppressions(gate, suppressions, error));
 }
 
 bool gate_prepare(struct gate *gate, GError **error)
 {
     struct settings *settings = &gate->settings;
+    if (settings->values[SETTING_OWN] || settings->values[SETTING_FRAMEWORK])
+        gate->analysis_option = settings->values[SETTING_FRAMEWORK] ? "--framework" : "--own";
     if (!settings_complete(settings, error))
         return false;
     gate->project = (struct project){settings_get(settings, SETTING_ROOT), settings->values[SETTING_OWN],
@@ -118,6 +149,11 @@ bool gate_prepare(struct gate *gate, GError **error)
 const struct project *gate_project(const struct gate *gate)
 {
     return &gate->project;
+}
+
+const char *gate_analysis_option(const struct gate *gate)
+{
+    return gate->analysis_option;
 }
 
 static void apply_suppressions(const struct gate *gate, json_t *result)
@@ -212,7 +248,8 @@ int gate_conclude(struct gate *gate, json_t *result, char *const *command, int c
     g_autoptr(GString) text = terminal_render(result, options);
     fputs(text->str, stderr);
 
-    if (command_status)
+    /* A halt is our doing, not a failure of the command's own. */
+    if (command_status && !flag_of(result, "halted"))
         return command_status;
     return written ? statuses[verdict] : STATUS_CANNOT_WRITE;
 }

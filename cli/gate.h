@@ -29,6 +29,9 @@ bool gate_protect(const struct gate *gate, const char *path, GError **error);
 
 const struct project *gate_project(const struct gate *gate);
 
+/* An option on the command line that acts only while events are analysed, or NULL. */
+const char *gate_analysis_option(const struct gate *gate);
+
 /* Whether one finding, fresh from the analyzer, would fail the gate. It is not changed. */
 bool gate_would_fail(struct gate *gate, json_t *finding);
 

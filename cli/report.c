@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/gate.h"
 #include "cli/progress.h"
+#include "reports/failure.h"
 #include "reports/json.h"
 #include "reports/merge.h"
 #include "reports/sources.h"
@@ -107,6 +108,23 @@ static json_t *load_all(const struct request *request, GError **error)
     return json_incref(merge_result(merge));
 }
 
+static void warn_of_idle_option(const struct request *request)
+{
+    const char *option = gate_analysis_option(request->gate);
+    for (size_t i = 0; option && i < request->inputs->len; i++) {
+        const char *path = request->inputs->pdata[i];
+        if (g_file_test(path, G_FILE_TEST_IS_DIR))
+            continue;
+        g_autoptr(GError) warning = NULL;
+        fail(&warning, STATUS_USAGE,
+             "%s does nothing to a JSON result such as %s, whose findings have their places already; give it to `run`, "
+             "or report from a trace folder",
+             option, path);
+        gate_complain(warning);
+        return;
+    }
+}
+
 int command_report(int argc, char **argv)
 {
     g_autoptr(Gate) gate = gate_create();
@@ -117,6 +135,7 @@ int command_report(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     if (!gate_prepare(gate, &error))
         return gate_complain(error);
+    warn_of_idle_option(&request);
     progress_begin("reading");
     json_auto_t *result = load_all(&request, &error);
     progress_end();

@@ -140,9 +140,9 @@ static int run(struct request *request)
     int keeping_status = live_finish(live, &error) ? 0 : gate_complain(error);
     g_clear_pointer(&live, live_destroy);
     json_auto_t *result = analysis_result(analysis);
-    /* A halt is our doing, not a failure of the command's own. */
-    int command_status = halt.has_halted && child.status == HALTED_STATUS ? 0 : child.status;
-    int status = request->conclude(request->gate, result, request->command, command_status);
+    if (halt.has_halted && child.status == HALTED_STATUS)
+        json_object_set_new(result, "halted", json_true());
+    int status = request->conclude(request->gate, result, request->command, child.status);
     return status ? status : keeping_status;
 }
 

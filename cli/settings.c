@@ -17,6 +17,8 @@ const struct argp_option settings_options[] = {
     {"junit", FIRST_KEY + SETTING_JUNIT, "FILE", 0, "Write JUnit XML"},
     {"write-suppressions", FIRST_KEY + SETTING_WRITE_SUPPRESSIONS, "FILE", 0,
      "Write a suppression for each open finding"},
+    {"write-baseline", FIRST_KEY + SETTING_WRITE_BASELINE, "FILE", 0,
+     "Make or refresh a baseline, small enough to commit"},
     {"all", FIRST_KEY + SETTING_ALL, NULL, 0, "Explain every finding, unlikely notes and accepted ones too"},
     {"color", FIRST_KEY + SETTING_COLOR, "WHEN", 0, "auto (default), always or never"},
     {.doc = "The gate:"},
@@ -109,6 +111,9 @@ static bool parse_line(const char *line, int number G_GNUC_UNUSED, void *context
     enum setting setting = setting_named(g_strdelimit(g_strstrip(parts[0]), "_", '-'));
     if (setting == SETTING_COUNT || setting == SETTING_FILE)
         return fail(error, STATUS_BAD_INPUT, "unknown setting '%s'; `stridescope report --help` lists them", parts[0]);
+    if (setting == SETTING_WRITE_BASELINE)
+        return fail(error, STATUS_BAD_INPUT, "%s would make every run accept its findings; give it as an option",
+                    parts[0]);
     bool is_list = setting == SETTING_OWN || setting == SETTING_FRAMEWORK;
     if (!is_list && file->settings->values[setting])
         return fail(error, STATUS_BAD_INPUT, "%s is set twice", parts[0]);

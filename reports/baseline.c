@@ -21,6 +21,10 @@ Baseline *baseline_load(const char *path, GError **error)
     FOR_EACH(finding, json_object_get(result, "findings")) {
         g_autofree char *stem = fingerprint_stem(finding);
         count_add(baseline->places, stem, 1);
+        FOR_EACH(line, json_object_get(finding, "context")) {
+            sources_add_line(result, json_object_get(finding, "location"), (int)line_index - CONTEXT_LINES,
+                             json_string_value(line));
+        }
     }
     return baseline;
 }
@@ -135,7 +139,7 @@ static json_t *gone_entry(const json_t *finding)
 
 void baseline_apply(const Baseline *baseline, json_t *result)
 {
-    static const struct context strictest_first[] = {{3, 3}, {1, 1}, {1, 0}, {0, 1}, {0, 0}};
+    static const struct context strictest_first[] = {{CONTEXT_LINES, CONTEXT_LINES}, {1, 1}, {1, 0}, {0, 1}, {0, 0}};
     g_autoptr(GArray) old = candidates_of(baseline->result), new = candidates_of(result);
     for (size_t i = 0; i < G_N_ELEMENTS(strictest_first); i++)
         match(&(struct side){baseline->result, old}, &(struct side){result, new}, strictest_first[i]);
@@ -164,4 +168,48 @@ bool baseline_admit(Baseline *baseline, const json_t *finding)
     count_add(baseline->places, stem, -1);
     json_object_set_new(baseline->admitted, identity, json_true());
     return true;
+}
+
+static json_t *trimmed(const char *text)
+{
+    g_autofree char *copy = g_strdup(text);
+    return json_string(g_strstrip(copy));
+}
+
+static json_t *portable_location(const json_t *location)
+{
+    json_t *kept = json_pack("{ss}", *text_of(location, "file") ? "file" : "module", fingerprint_path(location));
+    json_object_set(kept, "line", json_object_get(location, "line"));
+    json_object_set(kept, "function", json_object_get(location, "function"));
+    json_object_set(kept, "copies", json_object_get(location, "copies"));
+    json_object_set_new(kept, "source", trimmed(text_of(location, "source")));
+    return kept;
+}
+
+/* The finding's own message and count depend on which tests ran, and in what order. */
+static json_t *baseline_entry(const json_t *result, const json_t *finding)
+{
+    const json_t *location = json_object_get(finding, "location");
+    const char *rule = text_of(finding, "rule");
+    json_t *context = json_array();
+    for (int distance = -CONTEXT_LINES; distance <= CONTEXT_LINES; distance++)
+        json_array_append_new(context, trimmed(distance ? sources_line(result, location, distance) : ""));
+    return json_pack("{ss so ss ss ss si s[] so}", "rule", rule, "location", portable_location(location), "operation",
+                     text_of(finding, "operation"), "level", text_of(finding, "level"), "message",
+                     rule_catalog[rule_from_name(rule)].summary, "count", 1, "views", "context", context);
+}
+
+GString *baseline_render(const json_t *result)
+{
+    json_auto_t *entries = json_array();
+    FOR_EACH(finding, json_object_get(result, "findings")) {
+        if (!json_object_get(finding, "suppressed"))
+            json_array_append_new(entries, baseline_entry(result, finding));
+    }
+    fingerprints_assign(entries);
+    json_auto_t *baseline = json_pack("{si s[] s[]}", "schema", RESULT_SCHEMA, "processes", "findings");
+    g_autoptr(GPtrArray) order = findings_by_place(entries);
+    for (size_t i = 0; i < order->len; i++)
+        json_array_append(json_object_get(baseline, "findings"), order->pdata[i]);
+    return json_report_render(baseline);
 }

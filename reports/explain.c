@@ -211,6 +211,7 @@ static void explain_fix(struct page *page, const json_t *finding)
 {
     const json_t *suppressed = json_object_get(finding, "suppressed");
     text_row(page, "fix", text_of(finding, "fix"));
+    text_row(page, "comment", text_of(finding, "ignore_hint"));
     if (suppressed)
         text_row(page, "accepted", text_of(suppressed, "reason"));
     else if (flag_of(finding, "baselined"))

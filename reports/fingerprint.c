@@ -11,17 +11,18 @@ void fingerprint_append_source(GString *key, const char *source)
     g_string_append_c(key, '\n');
 }
 
+const char *fingerprint_path(const json_t *location)
+{
+    const char *path = frame_path(location), *slash = strrchr(path, '/');
+    return slash && (g_path_is_absolute(path) || !*text_of(location, "file")) ? slash + 1 : path;
+}
+
 char *fingerprint_stem(const json_t *finding)
 {
     const json_t *location = json_object_get(finding, "location");
-    const char *path = frame_path(location), *slash = strrchr(path, '/');
-    /* Where a file outside the project or a binary lies differs from machine to machine. */
-    if (slash && (g_path_is_absolute(path) || !*text_of(location, "file")))
-        path = slash + 1;
-
     g_autoptr(GString) key = g_string_new(NULL);
-    g_string_printf(key, "%s\n%s\n%s\n%s\n", text_of(finding, "rule"), text_of(finding, "operation"), path,
-                    text_of(location, "function"));
+    g_string_printf(key, "%s\n%s\n%s\n%s\n", text_of(finding, "rule"), text_of(finding, "operation"),
+                    fingerprint_path(location), text_of(location, "function"));
     fingerprint_append_source(key, text_of(location, "source"));
     char *stem = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key->str, (gssize)key->len);
     stem[STEM_DIGITS] = '\0';

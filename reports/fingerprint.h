@@ -7,6 +7,9 @@
 
 #include "reports/result.h"
 
+/* The location's file or binary, without the folders that differ from machine to machine. */
+const char *fingerprint_path(const json_t *location);
+
 char *fingerprint_stem(const json_t *finding);
 
 void fingerprints_assign(json_t *findings);

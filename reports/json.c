@@ -19,7 +19,7 @@ void json_report_append(GString *out, const json_t *value)
     json_dump_callback(value, append_bytes, out, JSON_COMPACT | JSON_ENCODE_ANY);
 }
 
-/* A line for each process and finding keeps a committed baseline's diffs readable, at half the size of indenting. */
+/* A line for each process and finding keeps diffs readable, at half the size of indenting. */
 GString *json_report_render(const json_t *result)
 {
     GString *out = g_string_new("{");

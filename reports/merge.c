@@ -113,8 +113,10 @@ void merge_add(Merge *merge, json_t *shard, const char *name)
     json_t *result = merge->result;
     if (!json_object_get(result, "root"))
         json_object_set(result, "root", json_object_get(shard, "root"));
-    if (!number_of(result, "exit_status") && number_of(shard, "exit_status"))
+    if (!number_of(result, "exit_status") && number_of(shard, "exit_status")) {
         json_object_set(result, "exit_status", json_object_get(shard, "exit_status"));
+        json_object_set(result, "halted", json_object_get(shard, "halted"));
+    }
     json_array_extend(json_object_get(result, "processes"), json_object_get(shard, "processes"));
     add_sources(json_object_get(result, "sources"), json_object_get(shard, "sources"));
 

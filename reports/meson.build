@@ -12,6 +12,7 @@ reports_sources = files(
   'junit.c',
   'merge.c',
   'merge_graph.c',
+  'outline.c',
   'result.c',
   'sarif.c',
   'schema.c',

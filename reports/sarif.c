@@ -125,7 +125,7 @@ static json_t *suppressions(const json_t *finding)
 static json_t *sarif_result(const json_t *finding, bool has_baseline)
 {
     const char *parts[] = {text_of(finding, "message"), text_of(json_object_get(finding, "witness"), "text"),
-                           text_of(finding, "fix")};
+                           text_of(finding, "fix"), text_of(finding, "ignore_hint")};
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (!*parts[i])

@@ -7,8 +7,17 @@
 
 #include "reports/result.h"
 
-/* Sets "root", "sources", and each location's "source" and "copies". Relative files are looked for below `root`. */
+/* How many lines are quoted on each side of a finding. */
+enum { CONTEXT_LINES = 3 };
+
+/*
+ * Sets "root", "sources", each location's "source", and "copies", "statement" and "class" on those of findings.
+ * Relative files are looked for below `root`.
+ */
 void sources_quote(json_t *result, const char *root);
+
+/* Quotes `text` as the line that lies `distance` below the location, unless that is quoted already. */
+void sources_add_line(json_t *result, const json_t *location, int distance, const char *text);
 
 /* The quoted line that lies `distance` below the location, or "". */
 const char *sources_line(const json_t *result, const json_t *location, int distance);

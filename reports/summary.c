@@ -84,6 +84,8 @@ void summary_say(struct page *page, const json_t *result)
         say_count(page, STYLE_WARNING, (int64_t)unchecked, "place");
         say(page, STYLE_WARNING, " unchecked");
     }
-    if (number_of(result, "exit_status"))
+    if (flag_of(result, "halted"))
+        say(page, STYLE_PLAIN, "; --halt stopped the command");
+    else if (number_of(result, "exit_status"))
         say(page, STYLE_PLAIN, "; the command failed with status %" PRId64, number_of(result, "exit_status"));
 }

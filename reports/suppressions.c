@@ -2,11 +2,12 @@
 
 #include "reports/explain.h"
 #include "reports/failure.h"
+#include "reports/fingerprint.h"
 #include "reports/textfile.h"
 
-enum field { FIELD_RULE, FIELD_PATH, FIELD_FUNCTION, FIELD_OPERATION, FIELD_REASON, FIELD_COUNT };
+enum field { FIELD_RULE, FIELD_PATH, FIELD_FUNCTION, FIELD_OPERATION, FIELD_SOURCE, FIELD_REASON, FIELD_COUNT };
 
-static const char *const field_names[FIELD_COUNT] = {"rule", "path", "function", "operation", "reason"};
+static const char *const field_names[FIELD_COUNT] = {"rule", "path", "function", "operation", "source", "reason"};
 
 struct suppression {
     int line;
@@ -33,6 +34,16 @@ static void suppression_destroy(void *data)
     g_free(entry);
 }
 
+/* Source text is compared without its white space, which formatters change. */
+static char *comparable(enum field field, const char *value)
+{
+    if (field != FIELD_SOURCE)
+        return field == FIELD_RULE ? g_ascii_strdown(value, -1) : g_strdup(value);
+    GString *text = g_string_new(NULL);
+    fingerprint_append_source(text, value);
+    return g_strchomp(g_string_free(text, false));
+}
+
 static bool parse_field(struct suppression *entry, const char *word, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(word, "=", 2);
@@ -44,7 +55,7 @@ static bool parse_field(struct suppression *entry, const char *word, GError **er
         field++;
     if (field == FIELD_COUNT)
         return fail(error, STATUS_BAD_INPUT,
-                    "unknown key '%s'; the keys are rule, path, function, operation and reason", parts[0]);
+                    "unknown key '%s'; the keys are rule, path, function, operation, source and reason", parts[0]);
     if (entry->fields[field])
         return fail(error, STATUS_BAD_INPUT, "%s is given twice; each suppression needs a line of its own", parts[0]);
     const char *value = g_strstrip(parts[1]);
@@ -52,7 +63,7 @@ static bool parse_field(struct suppression *entry, const char *word, GError **er
         value += 2;
     if (!*value)
         return fail(error, STATUS_BAD_INPUT, "%s is empty", parts[0]);
-    entry->fields[field] = field == FIELD_RULE ? g_ascii_strdown(value, -1) : g_strdup(value);
+    entry->fields[field] = comparable(field, value);
     return true;
 }
 
@@ -75,7 +86,7 @@ static bool compile(struct suppression *entry, GError **error)
         g_autofree char *below = g_build_filename(path, "*", NULL);
         entry->below_path = g_pattern_spec_new(below);
     }
-    return selects || fail(error, STATUS_BAD_INPUT, "a suppression needs a rule, path, function or operation");
+    return selects || fail(error, STATUS_BAD_INPUT, "a suppression needs a rule, path, function, operation or source");
 }
 
 static bool parse_line(const char *line, int number, void *entries, GError **error)
@@ -114,43 +125,86 @@ void suppressions_destroy(Suppressions *suppressions)
 }
 
 /* What a finding has for each field that selects. */
-struct subject {
-    const char *values[FIELD_REASON];
-};
+typedef struct subject {
+    const json_t *location;
+    char *values[FIELD_REASON]; /* the function with its class, if it has one */
+} Subject;
 
 static struct subject subject_of(const json_t *finding)
 {
     const json_t *location = json_object_get(finding, "location");
-    return (struct subject){{[FIELD_RULE] = text_of(finding, "rule"),
-                             [FIELD_PATH] = frame_path(location),
-                             [FIELD_FUNCTION] = text_of(location, "function"),
-                             [FIELD_OPERATION] = text_of(finding, "operation")}};
+    const char *owner = text_of(location, "class");
+    return (struct subject){
+        location,
+        {[FIELD_RULE] = g_strdup(text_of(finding, "rule")),
+         [FIELD_PATH] = g_strdup(frame_path(location)),
+         [FIELD_FUNCTION] = g_strconcat(owner, *owner ? "." : "", text_of(location, "function"), NULL),
+         [FIELD_OPERATION] = g_strdup(text_of(finding, "operation")),
+         [FIELD_SOURCE] = comparable(FIELD_SOURCE, text_of(location, "source"))}};
 }
 
-static bool matches(const struct suppression *entry, const struct subject *subject)
+static void subject_clear(void *data)
 {
-    for (enum field field = 0; field < FIELD_REASON; field++) {
-        const char *value = subject->values[field];
-        if (entry->patterns[field] && !g_pattern_spec_match_string(entry->patterns[field], value) &&
-            !(field == FIELD_PATH && g_pattern_spec_match_string(entry->below_path, value)))
-            return false;
+    struct subject *subject = data;
+    for (enum field field = 0; field < FIELD_REASON; field++)
+        g_free(subject->values[field]);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
+
+static bool field_matches(const struct suppression *entry, const struct subject *subject, enum field field)
+{
+    GPatternSpec *pattern = entry->patterns[field];
+    if (!pattern || g_pattern_spec_match_string(pattern, subject->values[field]))
+        return true;
+    if (field == FIELD_PATH)
+        return g_pattern_spec_match_string(entry->below_path, subject->values[field]);
+    return field == FIELD_FUNCTION && g_pattern_spec_match_string(pattern, text_of(subject->location, "function"));
+}
+
+/* The first field from `field` on that does not match, or FIELD_REASON. */
+static enum field mismatch(const struct suppression *entry, const struct subject *subject, enum field field)
+{
+    while (field < FIELD_REASON && field_matches(entry, subject, field))
+        field++;
+    return field;
+}
+
+/* Names a finding that the entry misses by one value, which is part of the finding's or the other way round. */
+static json_t *near_miss(const struct suppression *entry, const GArray *subjects)
+{
+    for (size_t i = 0; i < subjects->len; i++) {
+        const struct subject *subject = &g_array_index(subjects, struct subject, i);
+        enum field field = mismatch(entry, subject, 0);
+        const char *given = entry->fields[field], *actual = subject->values[field];
+        if (!*actual || mismatch(entry, subject, field + 1) != FIELD_REASON ||
+            (!strcasestr(given, actual) && !strcasestr(actual, given)))
+            continue;
+        g_autoptr(GString) text = g_string_new("The finding at ");
+        struct page page = {text};
+        say_place(&page, STYLE_PLAIN, subject->location);
+        say(&page, STYLE_PLAIN, " differs only in its %s: %s", field_names[field], actual);
+        return json_string(text->str);
     }
-    return true;
+    return NULL;
 }
 
 void suppressions_apply(const Suppressions *suppressions, json_t *result)
 {
     const GPtrArray *entries = suppressions->entries;
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) subjects = g_array_new(false, false, sizeof(struct subject));
+    g_array_set_clear_func(subjects, subject_clear);
     FOR_EACH(finding, json_object_get(result, "findings")) {
         struct subject subject = subject_of(finding);
+        g_array_append_val(subjects, subject);
         /* What a test allowed cannot be worked out again. */
         if (!g_str_equal(text_of(json_object_get(finding, "suppressed"), "by"), "test"))
             json_object_del(finding, "suppressed");
         /* Backwards, so that the first line that matches gives the reason. */
         for (size_t i = entries->len; i-- > 0;) {
             const struct suppression *entry = entries->pdata[i];
-            if (!matches(entry, &subject))
+            if (mismatch(entry, &subject, 0) != FIELD_REASON)
                 continue;
             g_hash_table_add(used, entries->pdata[i]);
             json_object_set_new(finding, "suppressed",
@@ -163,8 +217,8 @@ void suppressions_apply(const Suppressions *suppressions, json_t *result)
     for (size_t i = 0; i < entries->len; i++) {
         const struct suppression *entry = entries->pdata[i];
         if (!g_hash_table_contains(used, entry))
-            json_array_append_new(
-                unused, json_pack("{sO si ss}", "file", suppressions->name, "line", entry->line, "text", entry->text));
+            json_array_append_new(unused, json_pack("{sO si ss so*}", "file", suppressions->name, "line", entry->line,
+                                                    "text", entry->text, "hint", near_miss(entry, subjects)));
     }
     json_object_set_new(result, "unused_suppressions", unused);
 }
@@ -181,24 +235,39 @@ static void append_pattern(GString *out, const char *value)
     g_string_append(out, strpbrk(pattern->str, " \"'\\#") ? quoted : pattern->str);
 }
 
+static char *suppression_for(const json_t *finding)
+{
+    g_auto(Subject) subject = subject_of(finding);
+    g_autofree char *source = g_strdup(text_of(subject.location, "source"));
+    g_strstrip(g_strdelimit(source, "\t\n\f\r", ' '));
+    GString *line = g_string_new(NULL);
+    for (enum field field = 0; field < FIELD_REASON; field++) {
+        if (!*subject.values[field])
+            continue;
+        g_string_append_printf(line, "%s=", field_names[field]);
+        append_pattern(line, field == FIELD_SOURCE ? source : subject.values[field]);
+        g_string_append_c(line, ' ');
+    }
+    return g_string_free(g_string_append(line, "reason=\"not reviewed yet\"\n"), false);
+}
+
 GString *suppressions_render(const json_t *result)
 {
-    struct page page = {g_string_new(NULL)};
+    json_auto_t *covered = json_object(); /* line -> its findings */
     FOR_EACH(finding, json_object_get(result, "findings")) {
-        if (finding_is_accepted(finding))
-            continue;
-        say(&page, STYLE_PLAIN, "# ");
-        explain_heading(&page, finding);
-        struct subject subject = subject_of(finding);
-        for (enum field field = 0; field < FIELD_REASON; field++) {
-            if (!*subject.values[field])
-                continue;
-            say(&page, STYLE_PLAIN, "%s=", field_names[field]);
-            append_pattern(page.text, subject.values[field]);
-            say(&page, STYLE_PLAIN, " ");
+        g_autofree char *line = finding_is_accepted(finding) ? NULL : suppression_for(finding);
+        if (line)
+            json_array_append(member_ensure(covered, line, json_array), finding);
+    }
+    struct page page = {g_string_new(NULL)};
+    const char *line;
+    json_t *findings;
+    json_object_foreach(covered, line, findings) {
+        FOR_EACH(finding, findings) {
+            say(&page, STYLE_PLAIN, "# ");
+            explain_heading(&page, finding);
         }
-        say(&page, STYLE_PLAIN, "reason=\"not reviewed yet\"");
-        end_line(&page);
+        g_string_append(page.text, line);
     }
     return page.text;
 }

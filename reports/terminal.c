@@ -37,6 +37,32 @@ static void say_gap(struct page *page, const json_t *gap)
     say(page, STYLE_PLAIN, "%s", json_string_value(gap));
 }
 
+/* The gaps that no unchecked entry tells of already. */
+static json_t *other_gaps(const json_t *result)
+{
+    json_auto_t *told = json_object();
+    FOR_EACH(entry, json_object_get(result, "unchecked")) {
+        json_object_set(told, text_of(entry, "message"), entry);
+    }
+    json_t *gaps = json_array();
+    FOR_EACH(gap, verdict_gaps(result)) {
+        if (!json_object_get(told, json_string_value(gap)))
+            json_array_append(gaps, gap);
+    }
+    return gaps;
+}
+
+/* Those that cost the verdict come first, so that a long list never hides them. */
+static json_t *unchecked_by_weight(const json_t *result)
+{
+    json_t *entries = json_array();
+    size_t blocking = 0;
+    FOR_EACH(entry, json_object_get(result, "unchecked")) {
+        json_array_insert(entries, flag_of(entry, "blocks_verdict") ? blocking++ : entry_index, entry);
+    }
+    return entries;
+}
+
 static void say_gone(struct page *page, const json_t *finding)
 {
     say_place(page, STYLE_STRONG, json_object_get(finding, "location"));
@@ -47,6 +73,10 @@ static void say_suppression(struct page *page, const json_t *suppression)
 {
     say_place(page, STYLE_STRONG, suppression);
     say(page, STYLE_PLAIN, ": %s", text_of(suppression, "text"));
+    if (*text_of(suppression, "hint")) {
+        end_line(page);
+        say(page, STYLE_PLAIN, "  %s", text_of(suppression, "hint"));
+    }
 }
 
 struct list {
@@ -76,11 +106,13 @@ GString *terminal_render(const json_t *result, struct terminal_options options)
     struct page page = {g_string_new(NULL), options.colour};
     size_t left_out = show_findings(&page, json_object_get(result, "findings"), options.all);
 
+    json_auto_t *unchecked = unchecked_by_weight(result);
+    json_auto_t *gaps = other_gaps(result);
     const struct list lists[] = {
         {"gone since the baseline", STYLE_GOOD, json_object_get(result, "gone"), say_gone},
         {"unused suppression", STYLE_NOTE, json_object_get(result, "unused_suppressions"), say_suppression},
-        {"unchecked", STYLE_WARNING, json_object_get(result, "unchecked"), explain_unchecked},
-        {"not covered", STYLE_WARNING, verdict_gaps(result), say_gap},
+        {"unchecked", STYLE_WARNING, unchecked, explain_unchecked},
+        {"not covered", STYLE_WARNING, gaps, say_gap},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         show_list(&page, &lists[i], options.all);

@@ -121,6 +121,7 @@ GString *pack_result(const json_t *result, size_t limit)
     json_auto_t *about =
         json_pack("{sO* sO* sO* sO*}", "tool", json_object_get(result, "tool"), "root", json_object_get(result, "root"),
                   "command", json_object_get(result, "command"), "exit_status", json_object_get(result, "exit_status"));
+    json_object_set(about, "halted", json_object_get(result, "halted"));
     json_auto_t *left_out = json_pack("{sI sI}", "storages", number_of(graph, "storages_left_out"), "views",
                                       number_of(graph, "views_left_out"));
     struct packer packer = {g_string_new(NULL), pool, accused, left_out};

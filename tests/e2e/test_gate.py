@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import signal
 import subprocess
 import sys
 from urllib.parse import unquote
@@ -67,9 +68,10 @@ def test_a_trace_and_a_stored_result_give_the_reports_of_the_run(workspace, chec
     ],
     ids=["moved", "copied below", "copied above", "only the copy runs"],
 )
-def test_a_baseline_from_another_checkout(workspace, checkout, body, failing):
+@pytest.mark.parametrize("option", ["--json", "--write-baseline"])
+def test_a_baseline_from_another_checkout(workspace, checkout, option, body, failing):
     old = checkout("old", c_program("puts(__FILE__);", COPY))
-    workspace.call("run", "--json=../../baseline.json", old, cwd="old/build")
+    workspace.call("run", f"{option}=../../baseline.json", old, cwd="old/build")
     new = checkout("new", c_program(*body))
     done = workspace.call("run", "--baseline=../baseline.json", "--json=../out.json", new, cwd="new")
     assert (done.returncode, failing_lines(workspace.load("out.json"))) == (66 if failing else 0, failing)
@@ -81,6 +83,13 @@ def test_halt_passes_over_accepted_findings(workspace, checkout, comment):
     workspace.call("run", "--json=baseline.json", app)
     done = workspace.call("run", "--halt", *([] if comment else ["--baseline=baseline.json"]), app)
     assert (done.returncode, done.stdout) == (0, "finished\n")
+
+
+def test_a_halted_command_has_its_real_status_in_the_result(workspace, checkout):
+    done = workspace.call("run", "--halt", "--json=out.json", checkout(".", c_program(COPY)))
+    stored = workspace.load("out.json")
+    assert (done.returncode, stored["exit_status"], stored["halted"]) == (66, 128 + signal.SIGTRAP, True)
+    assert "--halt stopped the command" in done.stderr and "the command failed" not in done.stderr
 
 
 def test_the_settings_say_which_code_is_ours(workspace, checkout):

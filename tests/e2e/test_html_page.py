@@ -116,6 +116,24 @@ def test_alias_graph_tells_shared_bytes_from_a_shared_storage(show, flat_buffer)
     expect(page.locator(".total .shared")).to_have_count(0)
 
 
+def test_a_node_of_several_storages_explains_its_counts_and_claims_no_sharing(show, flat_buffer):
+    flat_buffer["graph"]["storages"][0]["count"] = 10
+    flat_buffer["processes"][0]["storages"] = 12
+    page = show(flat_buffer, "#storages")
+    for text in "10 times, with 1,000,003 views in 4 groups", "12 storages in 3 rows", "may come from different ones":
+        expect(page.locator("main")).to_contain_text(text)
+    expect(page.locator(".tile").nth(1)).to_have_text("12storages, in 3 rows")
+    page.get_by_text("Alias graph and timeline").click()
+    page.locator(".node", has_text="left").click()
+    expect(page.locator(".relation")).to_have_text(["◐ layouts meet", "chosen", "◐ layouts meet", "○ no shared byte"])
+    expect(page.locator(".lane-name", has_text="layouts meet")).to_have_count(1)
+
+
+def test_a_comment_that_cannot_work_is_shown_with_the_finding(show):
+    page = show(result([finding(location=at(1) | {"source": "f()  # stridescope: ignore[overlaps]"})]))
+    expect(page.locator(".finding .notice").first).to_contain_text("'overlaps', which is no rule")
+
+
 def test_a_twin_is_drawn_where_it_lies(show):
     first = storage_node(1, 16, [view(0, [4], [4], id=1)], twins=[{"storage": 2, "start": -8}])
     page = show(result(storages=[first, storage_node(2, 12, [view(0, [3], [4], id=2)])]), "#storage/1")

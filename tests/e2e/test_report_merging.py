@@ -47,8 +47,13 @@ def test_a_thousand_shards(workspace):
 )
 def test_one_bad_shard_fails_the_merge(workspace, argument, status, said):
     done = workspace.report(shard(0), argument, "--json", "merged.json")
-    assert (done.returncode, said in done.stderr) == (status, True)
+    assert (done.returncode, done.stderr.count(said)) == (status, 1)
     assert workspace.report("merged.json").returncode == status
+
+
+def test_a_finding_decides_the_status_and_a_missing_shard_is_still_said(workspace):
+    done = workspace.report(shard(0, finding()), "--shards=2")
+    assert (done.returncode, done.stderr.count("only 1 of 2 shards")) == (66, 1)
 
 
 def test_a_finding_stays_accepted_only_if_every_shard_accepted_it(workspace):

@@ -141,6 +141,7 @@ export function findingPage(finding) {
       h("h2", prose(finding.message)),
     ),
     silencedNotice(finding),
+    finding.ignore_hint && notice(prose(finding.ignore_hint)),
     sourceExcerpt(location),
     finding.fix && h("p.fix", h("b", "Fix"), h("span", prose(finding.fix))),
     // Without a witness the bug lies in the order of events more than in the bytes.

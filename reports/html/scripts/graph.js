@@ -92,6 +92,7 @@ export class AliasGraph {
   relation(row, partners) {
     const { links_complete: complete } = this.storage;
     if (row === this.focus) return h("span.relation", "chosen");
+    if (partners.has(row) && this.storage.count > 1) return h("span.relation.sharing", "◐ layouts meet");
     if (partners.has(row))
       return h("span.relation.sharing", this.focus ? "● shares bytes" : "● overlaps another branch");
     if (!complete) return h("span.relation", this.focus && "? not known");
@@ -100,7 +101,8 @@ export class AliasGraph {
     // Links compare the first instance of each node, and later ones may lie elsewhere.
     if ([row, ...others].some(({ view }) => view.layouts_vary))
       return h("span.relation", "? apart at first; layouts vary");
-    return h("span.relation", this.focus ? "○ same storage, no shared byte" : "○ clear of other branches");
+    const apart = this.storage.count > 1 ? "○ no shared byte" : "○ same storage, no shared byte";
+    return h("span.relation", this.focus ? apart : "○ clear of other branches");
   }
 
   drawRow(row, partners) {
@@ -150,6 +152,7 @@ export class AliasGraph {
       h("span.target", h("b", `${size(storage.bytes)} storage`), folded(storage)),
     );
     const arcs = svg("svg.arcs", { "aria-hidden": "true" }, drawn.map(arc));
+    const meet = storage.count > 1 ? "whose layouts meet" : "that share bytes";
     const style = { "--row": `${ROW_HEIGHT}px`, "--arcs": `${ARC_ROOM}px` };
     replaceContent(
       this.element,
@@ -168,8 +171,9 @@ export class AliasGraph {
       h(
         "p.hint",
         focus
-          ? "Arcs join the chosen view to every view that shares bytes with it."
-          : "Arcs join views that share bytes though neither was made from the other. Click a view for all its arcs.",
+          ? `Arcs join views ${meet}, starting from the chosen one.`
+          : `Arcs join views ${meet} though neither was made from the other. Click a view for all its arcs.`,
+        storage.count > 1 && ` The views may come from different ones of the ${number(storage.count)} storages.`,
       ),
       drawn.length < links.length &&
         notice(`${count(links.length, "arc")} are too many to draw at once: click a view.`),

@@ -49,11 +49,11 @@ function readout(scene, bytes, words, pointed) {
 function legend(scene, marked) {
   const entry = (classes, text) => h("li", h("span.swatch", h("i", { class: classes })), text);
   const backdrops = scene.views.filter((view) => view.backdrop).map((view) => view.letter);
+  const striped = scene.views.some((view) => view.mayOverlapItself) ? "reached twice or more" : "shared";
   return h(
     "ul.legend",
     entry("touched all", "bytes of the view"),
-    scene.pairs.length > 0 &&
-      entry("shared all", scene.views.some((view) => view.mayOverlapItself) ? "reached twice or more" : "shared"),
+    scene.pairs.length > 0 && entry("shared all", scene.folded ? "layouts meet" : striped),
     h(
       "li.when-some",
       h("span.swatch", h("i.touched.some")),
@@ -63,7 +63,7 @@ function legend(scene, marked) {
     h("li.when-undecided", h("span.swatch", h("i.undecided")), "too hard to decide at this zoom"),
     entry("beam", marked ? "the marked byte, or what you point at" : "what you point at"),
     backdrops.length > 0 &&
-      h("li", `Not marked: every view also shares with ${backdrops.join(" and ")}, the whole storage.`),
+      h("li", `Not marked: every view also lies within ${backdrops.join(" and ")}, the whole storage.`),
   );
 }
 

@@ -55,7 +55,8 @@ function goneRow({ rule, location, message }) {
 }
 
 function unusedRow(suppression) {
-  return [placeLabel(suppression), h("code.wrapped", suppression.text)];
+  const { text, hint } = suppression;
+  return [placeLabel(suppression), [h("code.wrapped", text), hint && h("p.hint", hint)]];
 }
 
 export function runTab() {

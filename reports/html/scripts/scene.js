@@ -6,9 +6,10 @@ import { bytesOf, elementCount, mayMeet, overlapsOwnView, selfOverlapPairs, slic
 
 export const MOST_VIEWS = 8;
 
-// `storages`: [{start, bytes, title}]. `views`: [{layout, start, letter, role, title, use?, backdrop?, ...}], where
-// `start` is that of the view's storage. A backdrop fills the whole storage, so it shares with everything and is left
-// out of the marks, which would otherwise say nothing.
+// `storages`: [{start, bytes, title, folded?}]. `views`: [{layout, start, letter, role, title, use?, backdrop?, ...}],
+// where `start` is that of the view's storage. A backdrop fills the whole storage, so it shares with everything and is
+// left out of the marks, which would otherwise say nothing. A folded storage stands for several, so views that meet
+// in it need not have shared bytes.
 export function makeScene(storages, views) {
   views = views.map((view) => {
     const layout = { ...view.layout, offset: view.start + view.layout.offset };
@@ -34,7 +35,8 @@ export function makeScene(storages, views) {
   const edges = sets.flatMap((set) => [set.start - from, set.run, ...set.steps.map((step) => step.stride)]);
   const elements = views.flatMap(({ layout }) => [layout.itemsize, ...movingStrides(layout)]);
   const block = edges.reduce(gcd, 0) || 1;
-  return { storages, views, pairs, from, to, block, grain: elements.reduce(gcd, block) };
+  const folded = storages.some((storage) => storage.folded);
+  return { storages, views, pairs, from, to, block, folded, grain: elements.reduce(gcd, block) };
 }
 
 function movingStrides({ sizes, strides }) {

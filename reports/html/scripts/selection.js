@@ -1,7 +1,7 @@
 // Which of a storage's views its memory picture shows.
 
 import { h } from "report/dom.js";
-import { letter, operation } from "report/format.js";
+import { letter, number, operation } from "report/format.js";
 import { treeRows } from "report/graph.js";
 import { bytesOf, isDrawable } from "report/layout.js";
 import { memoryPicture } from "report/picture.js";
@@ -94,11 +94,17 @@ export class Selection {
     for (const { view, start, title } of twins) if (view) lanes.push(laneOf(view, lanes.length, start, ` of ${title}`));
     const varies = storage.bytes_vary || [...this.views].some((view) => view.layouts_vary);
     return [
+      storage.count > 1 &&
+        lanes.length > 1 &&
+        notice(
+          `This place made ${number(storage.count)} storages, drawn here as one. The views may come from different ` +
+            "ones: stripes show where their layouts meet, not that they shared bytes.",
+        ),
       varies &&
         notice(
           "These varied from one time to the next: each view is drawn as it was first, the storage at its largest.",
         ),
-      memoryPicture([whole, ...twins], lanes),
+      memoryPicture([{ ...whole, folded: storage.count > 1 }, ...twins], lanes),
     ];
   }
 }

@@ -1,7 +1,7 @@
 // The storages tab: the run in figures, its most shared storage, and a sortable table of all.
 
 import { h, percent, replaceContent } from "report/dom.js";
-import { count, number, shape, size } from "report/format.js";
+import { count, number, shape, size, sum } from "report/format.js";
 import { leftOut, storages, summary } from "report/result.js";
 import { isSearching, matchingStorages } from "report/search.js";
 import { Selection, footprint } from "report/selection.js";
@@ -25,7 +25,7 @@ const COLUMNS = [
     key: (storage) => storage.bytes - reachable(storage),
     cell: reachableCell,
   },
-  { title: "Views", key: viewCount },
+  { title: "Views", help: "Of all the storages that this place made", key: viewCount },
   { title: "Writes", key: writeCount },
   { title: "Times made", help: "How many storages this place made", key: (storage) => storage.count },
 ];
@@ -88,16 +88,29 @@ function mostShared() {
     `${size(storage.bytes)} made at `,
     placeLabel(storage.made_at),
     tellingFrames(storage),
-    `, with ${count(storage.views.length, "view")}`,
+    storage.count > 1 && `, ${count(storage.count, "time")}`,
+    `, with ${count(viewCount(storage), "view")}`,
+    viewCount(storage) > storage.views.length && ` in ${count(storage.views.length, "group")}`,
     ` (${selection.views.size} drawn). `,
     h("a", { href: storage.address }, "Alias graph and timeline →"),
   ];
-  return card("The most shared storage", hint, h("div.preview", selection.picture()));
+  const title = storage.count > 1 ? "The storages with the most parts" : "The most shared storage";
+  return card(title, hint, h("div.preview", selection.picture()));
 }
 
 function tiles() {
-  const tile = (name) => h("div.tile", h("b", number(summary[name])), name);
+  const rows = storages.length > 0 && storages.length < summary.storages && `, in ${count(storages.length, "row")}`;
+  const tile = (name) => h("div.tile", h("b", number(summary[name])), name, name === "storages" && rows);
   return h("div.tiles", ["operations", "storages", "views", "writes"].map(tile));
+}
+
+function rowsHint() {
+  const rows = matchingStorages();
+  const total = sum(rows, (storage) => storage.count);
+  return [
+    "A storage is one block of memory, and every tensor is a view of one. Those made by the same calls are one row",
+    total > rows.length ? `: ${count(total, "storage")} in ${count(rows.length, "row")}.` : ".",
+  ];
 }
 
 export function storagesTab() {
@@ -106,7 +119,7 @@ export function storagesTab() {
     !isSearching() && [tiles(), mostShared()],
     card(
       "Storages",
-      "A storage is one block of memory, and every tensor is a view of one. Those made by the same calls are one row.",
+      rowsHint(),
       drawTable(h("div.scroller")),
       leftOut.storages > 0 && notice(`Left out: ${count(leftOut.storages, "less interesting storage")}.`),
     ),

@@ -146,7 +146,7 @@ export class Strip {
       (scene.views.length > 1 || scene.pairs.length > 0) &&
         lane(
           "thin total",
-          h("b", "shared bytes"),
+          h("b", scene.folded ? "layouts meet" : "shared bytes"),
           total.length
             ? total
             : h("small", scene.views.some((view) => view.backdrop) ? "none between the parts" : "none here"),

@@ -30,7 +30,8 @@ export function verdictBanner() {
     summary.gaps > 0 &&
       `Not all was seen: ${summary.first_gap}${summary.gaps > 1 ? `, and ${summary.gaps - 1} more` : ""}`,
     summary.unchecked > 0 && `${count(summary.unchecked, "place")} could not be checked`,
-    Boolean(about.exit_status) && `The command failed with status ${about.exit_status}`,
+    Boolean(about.exit_status) &&
+      (about.halted ? "--halt stopped the command" : `The command failed with status ${about.exit_status}`),
     omissions.length > 0 && `Left out of this file: ${omissions.join(", ")}`,
   ].filter(Boolean);
   document.title = `${title} · stridescope`;
