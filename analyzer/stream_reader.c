@@ -20,12 +20,12 @@ enum {
 #define DAMAGED "its trace is damaged"
 
 struct stream_reader {
+    struct stream_header header;
     int fd;
     uint64_t file_bytes;
     ZSTD_DCtx *decompressor; /* NULL for a plain stream */
     ZSTD_inBuffer input;
     bool frame_is_whole;
-    struct stream_header header;
     uint64_t position, finished;
     const char *problem;
     size_t start, end; /* the bytes of `words` that are ready */
