@@ -137,7 +137,9 @@ int command_report(int argc, char **argv)
         return gate_complain(error);
     warn_of_idle_option(&request);
     progress_begin("reading");
-    json_auto_t *result = load_all(&request, &error);
+    /* Left for the exit to free: doing so piece by piece takes a third as long as reading. */
+    static json_t *volatile result;
+    result = load_all(&request, &error);
     progress_end();
     return result ? gate_conclude(gate, result, NULL, 0) : gate_complain(error);
 }

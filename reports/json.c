@@ -8,9 +8,16 @@
 
 enum { RESULT_MAX_BYTES = 512 << 20 };
 
-static int append_bytes(const char *bytes, size_t size, void *out)
+/* Jansson hands over a few bytes at a time, for which GLib's general insertion is slow. */
+static int append_bytes(const char *bytes, size_t size, void *data)
 {
-    g_string_append_len(out, bytes, (gssize)size);
+    GString *out = data;
+    if (out->len + size >= out->allocated_len) {
+        g_string_append_len(out, bytes, (gssize)size);
+    } else {
+        *(char *)mempcpy(out->str + out->len, bytes, size) = '\0';
+        out->len += size;
+    }
     return 0;
 }
 

@@ -13,7 +13,7 @@ static void append_literal(GString *out, const char *text)
     for (; *text; text++) {
         if (*text == '{' || *text == '}')
             g_string_append_c(out, *text);
-        if (g_str_has_prefix(text, "]("))
+        if (text[0] == ']' && text[1] == '(')
             g_string_append_c(out, '\\');
         g_string_append_c(out, *text);
     }
