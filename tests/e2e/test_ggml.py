@@ -77,7 +77,8 @@ def test_ggml_that_is_loaded_later(trace, compile_ggml, compile_c):
 def test_llama_bench_is_clean(trace, compile_ggml):
     generator = compile_ggml(PROGRAMS / "ggml_model.c")
     subprocess.run([generator, "model.gguf"], cwd=generator.parent, check=True)
-    options = ["-p", "40", "-n", "8", "-r", "2", "-t", "1", "-fa", "0,1"]
+    options = ["-p", "40", "-n", "32", "-r", "2", "-t", "1", "-fa", "0,1"]
     run = trace(LLAMA / "bin/llama-bench", "-m", "model.gguf", *options)
     assert (run.status, run.findings, run.result["unchecked"], run.hosts) == (0, [], [], {"ggml"}), run.stderr
-    assert run.result["processes"][0]["hosts"][0]["operations"] > 1000
+    # Fewer than the nodes of all tokens, since the graph of one token is checked once.
+    assert 1000 < run.result["processes"][0]["hosts"][0]["operations"] < 2 * 2 * 32 * 100

@@ -148,7 +148,7 @@ void context_freed(void *handle)
     struct owner *context = find_context(handle);
     if (!context)
         return;
-    epoch++;
+    epoch += context->notes != NULL;
     /* In memory that the program lent to the context, tensors live on. llama.cpp computes such graphs. */
     for (struct note *note; (note = context->notes);) {
         leave(note, IN_CONTEXT);
