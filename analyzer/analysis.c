@@ -39,12 +39,13 @@ void analysis_destroy(struct analysis *analysis)
     g_free(analysis);
 }
 
-const struct operator_info *analysis_operator(struct analysis *analysis, const char *name, unsigned traits,
-                                              const char *const *parameters, size_t count)
+const struct operator_info *analysis_operator(struct analysis *analysis, const char *name, const char *copy_function,
+                                              unsigned traits, const char *const *parameters, size_t count)
 {
     size_t size = sizeof(struct operator_info) + count * sizeof(char *);
     struct operator_info *info = g_malloc0(size);
     info->name = g_intern_string(name);
+    info->copy_function = g_intern_string(copy_function);
     info->traits = traits;
     info->parameter_count = count;
     for (size_t i = 0; i < count; i++)

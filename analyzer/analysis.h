@@ -25,8 +25,8 @@ struct analysis *analysis_create(const struct project *project);
 void analysis_destroy(struct analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_destroy)
 
-const struct operator_info *analysis_operator(struct analysis *analysis, const char *name, unsigned traits,
-                                              const char *const *parameters, size_t count);
+const struct operator_info *analysis_operator(struct analysis *analysis, const char *name, const char *copy_function,
+                                              unsigned traits, const char *const *parameters, size_t count);
 
 void analysis_unchecked(struct process *process, struct site *site, const char *kind, const char *message,
                         const char *advice, bool blocks_verdict);

@@ -28,7 +28,7 @@ const struct rule_info rule_catalog[RULE_COUNT] = {
     [RULE_PINNED] = {"pinned", LEVEL_WARNING, "A small view is all that keeps a large storage alive.",
                      "Keep a `clone()` of the view, so that the storage can be released."},
     [RULE_CLOBBER] = {"clobber", LEVEL_NOTE, "A write through one view changes another, older one that is read later.",
-                      "If the older view was meant as a snapshot, take it with `clone()`."},
+                      "If the older view was meant as a snapshot, make it a `clone()`."},
     [RULE_DTYPEALIAS] = {"dtypealias", LEVEL_NOTE, "Live views of different dtypes share a storage.",
                          "Take a `clone()` of one of them before saving both."},
 };

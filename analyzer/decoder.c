@@ -107,13 +107,15 @@ void decoder_finish(struct decoder *decoder, const char *problem)
 
 static bool define_host(struct decoder *decoder, struct cursor *cursor)
 {
-    enum { NAME, VERSION, PREFIX, PROBLEM, TEXTS };
+    enum { NAME, VERSION, PREFIX, PROBLEM, COPY_FUNCTION, TEXTS };
     const struct host_record *record = take(cursor, sizeof *record);
     const char *texts[TEXTS];
-    if (!take_texts(cursor, texts, TEXTS))
+    if (!take_texts(cursor, texts, COPY_FUNCTION))
         return false;
+    bool can_copy = take_texts(cursor, &texts[COPY_FUNCTION], 1);
     struct host wanted = {g_intern_string(texts[NAME]), g_intern_string(texts[VERSION]),
-                          *texts[PROBLEM] ? g_intern_string(texts[PROBLEM]) : NULL};
+                          *texts[PROBLEM] ? g_intern_string(texts[PROBLEM]) : NULL,
+                          g_intern_string(can_copy ? texts[COPY_FUNCTION] : "")};
     sites_add_library_prefix(decoder->process->analysis->sites, texts[PREFIX]);
     for (guint i = 0; i < decoder->host_list->len; i++) {
         const struct host *host = decoder->host_list->pdata[i];
@@ -133,9 +135,9 @@ static bool define_operator(struct decoder *decoder, struct cursor *cursor)
     if (!host || record->parameter_count > OPERATOR_MAX_PARAMETERS ||
         !take_texts(cursor, texts, 1 + record->parameter_count))
         return false;
-    struct operator_entry entry = {
-        analysis_operator(decoder->process->analysis, texts[0], record->traits, texts + 1, record->parameter_count),
-        host};
+    struct operator_entry entry = {analysis_operator(decoder->process->analysis, texts[0], host->copy_function,
+                                                     record->traits, texts + 1, record->parameter_count),
+                                   host};
     return insert(decoder->operators, record->id, g_memdup2(&entry, sizeof entry));
 }
 
@@ -188,7 +190,7 @@ static bool mark(struct decoder *decoder, struct cursor *cursor)
         return false;
     struct moment at = moment_at(decoder, record->stack);
     if (record->kind == MARK_STORAGE_SEEN && *text)
-        at.op = analysis_operator(decoder->process->analysis, text, 0, NULL, 0);
+        at.op = analysis_operator(decoder->process->analysis, text, "", 0, NULL, 0);
     if (at.site)
         calls_mark(decoder->process, decoder->thread, at, record, operand, text);
     return at.site;

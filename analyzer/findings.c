@@ -19,6 +19,7 @@ struct finding_key {
 struct finding {
     struct finding_key key;
     json_t *json;
+    const char *copy_function;
     uint64_t count;
     int likelihood;
     /* The last time that it was counted. */
@@ -105,11 +106,12 @@ static struct finding *create_finding(struct findings *findings, struct finding_
 {
     const struct rule_info *rule = &rule_catalog[key.rule];
     struct finding *finding = g_new(struct finding, 1);
-    *finding = (struct finding){key, .likelihood = 100};
-    finding->json = json_pack("{ss ss sn so sn sO sO s[] s[] s[] s[] s[] s[] ss}", "rule", rule->name, "level",
+    *finding = (struct finding){key, .copy_function = at->op ? at->op->copy_function : "", .likelihood = 100};
+    finding->json = json_pack("{ss ss sn so sn sO sO s[] s[] s[] s[] s[] s[]}", "rule", rule->name, "level",
                               level_name(rule->level), "message", "operation", text_from_bytes(key.operation), "count",
                               "location", site_location_json(at->site), "stack", site_stack_json(at->site), "tests",
-                              "pids", "ranks", "views", "storages", "story", "fix", rule->advice);
+                              "pids", "ranks", "views", "storages", "story");
+    finding_advise(finding, rule->advice);
     g_hash_table_add(findings->by_key, finding);
     g_ptr_array_add(findings->in_order, finding);
     return finding;
@@ -176,7 +178,10 @@ void finding_say(struct finding *finding, const char *format, ...)
 
 void finding_advise(struct finding *finding, const char *fix)
 {
-    json_object_set_new(finding->json, "fix", text_from_bytes(fix));
+    g_autoptr(GString) text = g_string_new(fix);
+    g_autofree char *call = g_strdup_printf("`%s`", finding->copy_function);
+    g_string_replace(text, "`clone()`", *finding->copy_function ? call : "copy", 0);
+    json_object_set_new(finding->json, "fix", text_from_bytes(text->str));
 }
 
 void finding_doubt(struct finding *finding, int likelihood)

@@ -35,7 +35,7 @@ bool finding_is_new(const struct finding *finding);
 
 void finding_say(struct finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Replaces the rule's usual advice. */
+/* Replaces the rule's usual advice. "`clone()`" becomes the host's own word for it. */
 void finding_advise(struct finding *finding, const char *fix);
 
 /* From 0 to 100, which is the default. It only ever falls. */

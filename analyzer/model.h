@@ -17,12 +17,14 @@
 
 struct host {
     const char *name, *version, *problem; /* interned; `problem` may be NULL */
+    const char *copy_function;            /* interned; may be empty */
     uint64_t operations;
 };
 
 /* Interned for all processes. */
 struct operator_info {
     const char *name;
+    const char *copy_function; /* of its host */
     unsigned traits;
     size_t parameter_count;
     const char *parameters[];

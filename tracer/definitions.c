@@ -27,8 +27,8 @@ static uint64_t host_id(const struct stridescope_host *host)
 void define_host(const struct stridescope_host *host, const char *problem)
 {
     struct host_record record = {host_id(host)};
-    const char *texts[] = {host->name, host->version, host->function_prefix, problem};
-    stream_append_texts(RECORD_HOST, &record, sizeof record, texts, 4);
+    const char *texts[] = {host->name, host->version, host->function_prefix, problem, host->copy_function};
+    stream_append_texts(RECORD_HOST, &record, sizeof record, texts, sizeof texts / sizeof *texts);
     remember(record.id);
 }
 

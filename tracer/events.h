@@ -137,7 +137,7 @@ static inline uint16_t record_check(union record_header header, const void *body
 
 struct host_record {
     uint64_t id;
-    char texts[]; /* name, version, function prefix, why it cannot be hooked */
+    char texts[]; /* name, version, function prefix, why it cannot be hooked, and optionally its copy function */
 };
 
 struct operator_record {

@@ -164,5 +164,5 @@ void overlap_check(const struct operation *operation, const struct access *writt
     finding_operand(finding, operation, read);
     finding_witness(finding, &witness, "the destination", "the source", remarks[order + 1]);
     if (!(written->use & USE_RESIZABLE))
-        finding_advise(finding, "Read from a copy: `clone()` the source before the operation.");
+        finding_advise(finding, "Read from a `clone()` of the source, made before the operation.");
 }

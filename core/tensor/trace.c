@@ -1,6 +1,6 @@
 #include "core/tensor/trace.h"
 
-const struct stridescope_host ss_host = {"core", STRIDESCOPE_VERSION, "ss_"};
+const struct stridescope_host ss_host = {"core", STRIDESCOPE_VERSION, "ss_", "ss_clone()"};
 
 struct stridescope_view ss_describe_storage(const struct ss_storage *storage)
 {

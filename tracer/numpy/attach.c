@@ -16,7 +16,7 @@ enum { OLDEST_VERSION = 12400, ABI_1 = 0x1000009, ABI_2 = 0x2000000 };
 
 static char version[64] = "unknown";
 
-struct numpy numpy = {{"numpy", version}};
+struct numpy numpy = {{"numpy", version, .copy_function = "copy()"}};
 
 bool numpy_comes_into_use(void)
 {

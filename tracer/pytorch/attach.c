@@ -15,7 +15,7 @@
 
 static char version[64] = "unknown";
 
-struct stridescope_host torch_host = {"pytorch", version};
+struct stridescope_host torch_host = {"pytorch", version, .copy_function = "clone()"};
 
 static void read_version(void)
 {
