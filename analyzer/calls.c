@@ -1,13 +1,11 @@
 #include "analyzer/calls.h"
 
-#include <string.h>
-
 #include "analyzer/analysis.h"
 #include "analyzer/geometry.h"
 #include "analyzer/graph.h"
 #include "analyzer/rules/rules.h"
 
-enum { MAX_OPEN = 256, MAX_STAGED_WORDS = 1 << 26, MAX_SELECTED = 1 << 24 };
+enum { MAX_OPEN = 256 };
 
 /* A view that the host kept during an operation. It is kept as the operation leaves it. */
 struct keeping {
@@ -27,15 +25,7 @@ struct call {
 struct calls {
     GPtrArray *calls; /* the first `depth` are open */
     guint depth;
-    GArray *staged_words;
-    GPtrArray *staged_selections;
 };
-
-static void free_selection(gpointer selection)
-{
-    g_array_unref(((struct selection *)selection)->offsets);
-    g_free(selection);
-}
 
 static void reset_call(struct call *call)
 {
@@ -63,81 +53,14 @@ static void free_call(gpointer value)
 struct calls *calls_create(void)
 {
     struct calls *calls = g_new(struct calls, 1);
-    *calls = (struct calls){g_ptr_array_new_with_free_func(free_call), 0, g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+    *calls = (struct calls){g_ptr_array_new_with_free_func(free_call)};
     return calls;
 }
 
 void calls_destroy(struct calls *calls)
 {
     g_ptr_array_unref(calls->calls);
-    g_array_unref(calls->staged_words);
-    g_clear_pointer(&calls->staged_selections, g_ptr_array_unref);
     g_free(calls);
-}
-
-const struct operand_record *operands_next(struct operands *operands)
-{
-    const struct operand_record *record = (const void *)operands->words;
-    if (operands->count * sizeof(uint64_t) < sizeof *record || record->rank > SS_MAX_RANK ||
-        operands->count < operand_words(record))
-        return NULL;
-    operands->words += operand_words(record);
-    operands->count -= operand_words(record);
-    return record;
-}
-
-bool calls_stage_operands(struct thread *thread, struct operands operands)
-{
-    GArray *staged = thread->calls->staged_words;
-    g_array_append_vals(staged, operands.words, (guint)operands.count);
-    return staged->len <= MAX_STAGED_WORDS;
-}
-
-/* They stay valid until more are staged. */
-static struct operands with_staged(struct thread *thread, struct operands operands)
-{
-    GArray *staged = thread->calls->staged_words;
-    if (G_LIKELY(!staged->len))
-        return operands;
-    calls_stage_operands(thread, operands);
-    operands = (struct operands){(const uint64_t *)staged->data, staged->len};
-    staged->len = 0;
-    return operands;
-}
-
-static struct selection *find_selection(const GPtrArray *selections, uint8_t parameter, uint32_t item)
-{
-    for (guint i = 0; selections && i < selections->len; i++) {
-        struct selection *selection = selections->pdata[i];
-        if (selection->parameter == parameter && selection->item == item)
-            return selection;
-    }
-    return NULL;
-}
-
-bool calls_stage_selection(struct thread *thread, const struct selection_record *record, size_t value_count)
-{
-    size_t dim_count = 2 * (size_t)record->rank;
-    bool has_runs = record->flags & SELECTION_OF_RUNS;
-    if (record->rank > SS_MAX_RANK || value_count < dim_count || (has_runs && (record->rank != 1 || value_count % 2)))
-        return false;
-    GPtrArray **staged = &thread->calls->staged_selections;
-    if (!*staged)
-        *staged = g_ptr_array_new_with_free_func(free_selection);
-    struct selection *selection = find_selection(*staged, record->parameter, record->item);
-    if (!selection) {
-        selection = g_new(struct selection, 1);
-        *selection = (struct selection){record->parameter,
-                                        record->item,
-                                        {0, 1, record->rank, selection->dims, selection->dims + record->rank},
-                                        .offsets = g_array_new(FALSE, FALSE, sizeof(int64_t)),
-                                        .has_runs = has_runs};
-        memcpy(selection->dims, record->values, dim_count * sizeof(int64_t));
-        g_ptr_array_add(*staged, selection);
-    }
-    g_array_append_vals(selection->offsets, record->values + dim_count, (guint)(value_count - dim_count));
-    return selection->has_runs == has_runs && selection->offsets->len <= MAX_SELECTED &&
-           (*staged)->len <= OPERATOR_MAX_PARAMETERS;
 }
 
 static struct view *see(struct process *process, const struct operand_record *record, const struct moment *at,
@@ -187,7 +110,7 @@ static void add_access(struct call *call, const struct operand_record *record)
         return;
     *new_access(call) = (struct access){
         .view = view,
-        .selection = find_selection(call->selections, record->parameter, record->item),
+        .selection = call->selections ? find_selection(call->selections, record->parameter, record->item) : NULL,
         .use = record->use,
         .item = record->item,
         .parameter = record->parameter,
@@ -276,7 +199,7 @@ static struct call *open_call(struct process *process, struct thread *thread, st
     struct call *call = innermost_call(thread);
     at.time = ++process->time;
     call->operation = (struct operation){at, process, thread, call->operation.accesses};
-    call->selections = g_steal_pointer(&calls->staged_selections);
+    call->selections = g_steal_pointer(&thread->staged_selections);
     return call;
 }
 
@@ -294,7 +217,7 @@ bool calls_begin(struct process *process, struct thread *thread, struct moment a
     if (thread->calls->depth == MAX_OPEN)
         return false;
     struct call *call = open_call(process, thread, at);
-    struct operands all = with_staged(thread, operands), rest = all;
+    struct operands all = staging_take_operands(thread, operands), rest = all;
     for (const struct operand_record *record; (record = operands_next(&rest));)
         if (!(record->use & STRIDESCOPE_RESULT))
             add_access(call, record);
@@ -312,7 +235,7 @@ bool calls_begin(struct process *process, struct thread *thread, struct moment a
 bool calls_end(struct thread *thread, struct operands results)
 {
     struct call *call = innermost_call(thread);
-    results = with_staged(thread, results);
+    results = staging_take_operands(thread, results);
     /* It began before a fork. */
     if (!call)
         return true;

@@ -4,24 +4,12 @@
  */
 #pragma once
 
-#include "analyzer/model.h"
-
-/* Whole operand records, one after another. */
-struct operands {
-    const uint64_t *words;
-    size_t count;
-};
-
-/* Steps over the first operand. NULL at the end, or if it is cut short, in which case `count` stays above 0. */
-const struct operand_record *operands_next(struct operands *operands);
+#include "analyzer/staging.h"
 
 struct calls *calls_create(void);
 void calls_destroy(struct calls *calls);
 
 /* Those that return a bool return false for records that make no sense. */
-
-bool calls_stage_operands(struct thread *thread, struct operands operands);
-bool calls_stage_selection(struct thread *thread, const struct selection_record *record, size_t value_count);
 
 /* `at` lacks only its time. `flags` are enum begin_flag. */
 bool calls_begin(struct process *process, struct thread *thread, struct moment at, unsigned flags,

@@ -199,7 +199,7 @@ static bool mark(struct decoder *decoder, struct cursor *cursor)
 static bool select_elements(struct decoder *decoder, struct cursor *cursor)
 {
     const struct selection_record *record = take(cursor, sizeof *record);
-    return record && calls_stage_selection(decoder->thread, record, cursor->bytes / sizeof(int64_t));
+    return record && staging_add_selection(decoder->thread, record, cursor->bytes / sizeof(int64_t));
 }
 
 static bool synchronise(struct decoder *decoder, struct cursor *cursor)
@@ -262,7 +262,7 @@ bool decoder_apply(struct decoder *decoder, union record_header header, const ui
     case RECORD_VIEW_UNNAMED:
         return release(decoder->process, header, body);
     case RECORD_OPERANDS:
-        return calls_stage_operands(decoder->thread, rest_as_operands(&cursor));
+        return staging_add_operands(decoder->thread, rest_as_operands(&cursor));
     case RECORD_SELECTION:
         return select_elements(decoder, &cursor);
     case RECORD_REFUSED:

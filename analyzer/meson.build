@@ -22,6 +22,7 @@ analyzer_sources = files(
   'sites.c',
   'span_index.c',
   'static_hosts.c',
+  'staging.c',
   'storages.c',
   'stream_reader.c',
   'symbols.c',

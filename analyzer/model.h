@@ -136,6 +136,8 @@ struct thread {
     bool is_joined;
     GArray *clock;
     struct calls *calls; /* operations under way */
+    GArray *staged_words;
+    GPtrArray *staged_selections; /* may be NULL */
 };
 
 struct process {

@@ -8,6 +8,8 @@ static void free_thread(gpointer value)
     struct thread *thread = value;
     calls_destroy(thread->calls);
     g_array_unref(thread->clock);
+    g_array_unref(thread->staged_words);
+    g_clear_pointer(&thread->staged_selections, g_ptr_array_unref);
     g_free(thread);
 }
 
@@ -53,7 +55,8 @@ struct thread *process_thread(struct process *process, uint32_t number)
     struct thread *thread = g_hash_table_lookup(process->threads, GUINT_TO_POINTER(number));
     if (!thread) {
         thread = g_new(struct thread, 1);
-        *thread = (struct thread){number, .slot = UNWATCHED, .clock = clock_create(), .calls = calls_create()};
+        *thread = (struct thread){number, .slot = UNWATCHED, .clock = clock_create(), .calls = calls_create(),
+                                  .staged_words = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
         g_hash_table_insert(process->threads, GUINT_TO_POINTER(number), thread);
     }
     return thread;

@@ -1,12 +1,8 @@
 #include "tracer/pytorch/loans.h"
 
-#include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
+#include "tracer/address_table.h"
 #include "tracer/python/methods.h"
 #include "tracer/python/ndarray.h"
 #include "tracer/pytorch/hooks.h"
@@ -20,12 +16,12 @@ struct terms {
     bool readonly;
 };
 
-static struct loan {
-    const char *storage;
+struct loan {
+    struct address_entry entry; /* of the storage */
     struct terms terms;
-    UT_hash_handle hh;
-} * loans;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+};
+
+static struct address_table loans;
 
 static bool holds(const void *data, int64_t bytes, struct ss_span span)
 {
@@ -82,12 +78,11 @@ static bool owner_holds(const struct terms *terms, struct ss_span span)
 
 void loans_check(struct operand_record *operand)
 {
-    const char *storage = (const char *)operand->storage;
-    struct loan *loan;
-    pthread_mutex_lock(&lock);
-    HASH_FIND_PTR(loans, &storage, loan);
-    struct terms terms = loan ? loan->terms : (struct terms){0};
-    pthread_mutex_unlock(&lock);
+    const struct loan *loan = address_table_lock(&loans, (const void *)operand->storage);
+    if (!loan)
+        return;
+    struct terms terms = loan->terms;
+    address_table_unlock();
 
     struct ss_layout layout = operand_layout(operand);
     struct ss_span span;
@@ -101,13 +96,7 @@ void loans_check(struct operand_record *operand)
 
 void loans_forget(const char *storage)
 {
-    struct loan *loan;
-    pthread_mutex_lock(&lock);
-    HASH_FIND_PTR(loans, &storage, loan);
-    if (loan)
-        HASH_DEL(loans, loan);
-    pthread_mutex_unlock(&lock);
-    free(loan);
+    address_table_remove(&loans, storage);
 }
 
 static void lend(const char *tensor, struct terms terms, const struct pseudo_operator *conversion)
@@ -116,14 +105,9 @@ static void lend(const char *tensor, struct terms terms, const struct pseudo_ope
     if (!storage || FIELD(void *, storage, torch.storage_allocator))
         return;
     loans_forget(storage);
-    struct loan *loan = malloc(sizeof *loan);
-    if (loan) {
-        terms.data = FIELD(uintptr_t, storage, STORAGE_DATA);
-        *loan = (struct loan){storage, terms};
-        pthread_mutex_lock(&lock);
-        HASH_ADD_PTR(loans, storage, loan);
-        pthread_mutex_unlock(&lock);
-    }
+    terms.data = FIELD(uintptr_t, storage, STORAGE_DATA);
+    struct loan loan = {{storage}, terms};
+    address_table_add(&loans, &loan.entry, sizeof loan);
     report_pseudo_operation(conversion, tensor, NULL);
 }
 
@@ -181,19 +165,8 @@ static PyObject *on_from_buffer(const struct method_call *call)
     return result;
 }
 
-static void lock_table(void)
-{
-    pthread_mutex_lock(&lock);
-}
-
-static void unlock_table(void)
-{
-    pthread_mutex_unlock(&lock);
-}
-
 struct redirect *hook_conversions(struct redirect *next)
 {
-    pthread_atfork(lock_table, unlock_table, unlock_table);
     return add_redirect(next, "_ZN5torch5utils17tensor_from_numpyEP7_objectb", on_from_numpy, &real_from_numpy);
 }
 
