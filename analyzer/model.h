@@ -9,7 +9,7 @@
 #include <glib.h>
 #include <stridescope/overlap.h>
 
-#include "analyzer/sites.h"
+#include "analyzer/source/sites.h"
 #include "analyzer/span_index.h"
 #include "tracer/events.h"
 

@@ -25,6 +25,7 @@ SCALES = {
     "gpt2_generate": 0.1,
     "beside_busy_thread": 0.1,
     "numpy_stencil": 0.2,
+    "lapack_lu": 0.1,
 }
 
 

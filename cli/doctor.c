@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "analyzer/error.h"
-#include "analyzer/untraced.h"
+#include "analyzer/input/untraced.h"
 #include "cli/commands.h"
 #include "cli/run.h"
 #include "reports/explain.h"

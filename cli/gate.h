@@ -4,7 +4,7 @@
 #pragma once
 
 #include "analyzer/catalog.h"
-#include "analyzer/project.h"
+#include "analyzer/source/project.h"
 
 #include <argp.h>
 #include <glib.h>

@@ -1,6 +1,6 @@
 /* stridescope report: the gate and its reports, from trace folders and JSON results. */
 #include "analyzer/error.h"
-#include "analyzer/replay.h"
+#include "analyzer/input/replay.h"
 #include "cli/commands.h"
 #include "cli/gate.h"
 #include "cli/progress.h"

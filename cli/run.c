@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analyzer/error.h"
-#include "analyzer/live.h"
+#include "analyzer/input/live.h"
 #include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/gate.h"

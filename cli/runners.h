@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "analyzer/live.h"
+#include "analyzer/input/live.h"
 #include "cli/child.h"
 #include "cli/gate.h"
 

@@ -5,8 +5,8 @@
  * The copy must be written and dropped on the line that made it, or else the program must go on to read the original.
  * Where reads can go unseen, there must also be proof that there was none: from the host, or from the source text.
  */
-#include "analyzer/mentions.h"
 #include "analyzer/rules/each.h"
+#include "analyzer/source/mentions.h"
 
 struct temporary {
     struct view *original; /* a reference */

@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "analyzer/decoder.h"
+#include "analyzer/input/decoder.h"
 #include "tests/fuzz/support.h"
 
 enum { OPERATORS = 4, STACKS = 4, THREADS = 3, STORAGES = 4, VIEWS = 8, PARAMETERS = 3, EXTREME_BYTE = 250 };

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <zstd.h>
 
-#include "analyzer/replay.h"
+#include "analyzer/input/replay.h"
 #include "reports/sources.h"
 #include "tests/fuzz/support.h"
 #include "tracer/events.h"

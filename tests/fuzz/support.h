@@ -5,7 +5,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
-#include "analyzer/project.h"
+#include "analyzer/source/project.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* From recorded frames to places: source lines, each with a judgement of whether it is the user's own. */
 #pragma once
 
-#include "analyzer/sites.h"
+#include "analyzer/source/sites.h"
 
 /* A struct frame_record with its texts interned. It has no padding, so it is hashed as bytes. */
 struct frame {

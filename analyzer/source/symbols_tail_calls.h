@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyzer/symbols_module.h"
+#include "analyzer/source/symbols_module.h"
 
 /*
  * Appends, innermost first, the frames between `callee` and the call in `module` that returns to `return_address`.

@@ -1,10 +1,10 @@
-#include "analyzer/places.h"
+#include "analyzer/source/places.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "analyzer/symbols.h"
+#include "analyzer/source/symbols.h"
 
 struct file {
     const char *name; /* as results call it */

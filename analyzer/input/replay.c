@@ -1,15 +1,15 @@
-#include "analyzer/replay.h"
+#include "analyzer/input/replay.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <string.h>
 
-#include "analyzer/archive.h"
-#include "analyzer/decoder.h"
 #include "analyzer/error.h"
-#include "analyzer/static_hosts.h"
-#include "analyzer/stream_reader.h"
-#include "analyzer/untraced.h"
+#include "analyzer/input/archive.h"
+#include "analyzer/input/decoder.h"
+#include "analyzer/input/static_hosts.h"
+#include "analyzer/input/stream_reader.h"
+#include "analyzer/input/untraced.h"
 
 enum { RECORDS_PER_PROGRESS = 1 << 16 };
 

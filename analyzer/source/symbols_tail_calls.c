@@ -1,8 +1,8 @@
-#include "analyzer/symbols_tail_calls.h"
+#include "analyzer/source/symbols_tail_calls.h"
 
 #include <dwarf.h>
 
-#include "analyzer/symbols_elf.h"
+#include "analyzer/source/symbols_elf.h"
 
 enum { LONGEST_CHAIN = 32, MOST_FUNCTIONS_SEARCHED = 256 };
 

@@ -1,4 +1,4 @@
-#include "analyzer/decoder.h"
+#include "analyzer/input/decoder.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Analysis while the program runs: a private scratch folder, in which each traced process makes a ring. */
 #pragma once
 
-#include "analyzer/ring.h"
+#include "analyzer/input/ring.h"
 
 typedef struct live Live;
 

@@ -1,4 +1,4 @@
-#include "analyzer/archive.h"
+#include "analyzer/input/archive.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "analyzer/static_hosts.h"
+#include "analyzer/input/static_hosts.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analyzer/project.h"
+#include "analyzer/source/project.h"
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 

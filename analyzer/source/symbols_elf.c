@@ -1,4 +1,4 @@
-#include "analyzer/symbols_elf.h"
+#include "analyzer/source/symbols_elf.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "analyzer/symbols_ranges.h"
+#include "analyzer/source/symbols_ranges.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 

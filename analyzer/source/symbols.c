@@ -1,6 +1,6 @@
-#include "analyzer/symbols.h"
+#include "analyzer/source/symbols.h"
 
-#include "analyzer/symbols_tail_calls.h"
+#include "analyzer/source/symbols_tail_calls.h"
 
 struct symbols {
     GHashTable *modules; /* "build id:path" -> struct code_module */

@@ -1,13 +1,13 @@
-#include "analyzer/live.h"
+#include "analyzer/input/live.h"
 
 #include <glib/gstdio.h>
 #include <poll.h>
 #include <sys/inotify.h>
 
-#include "analyzer/archive.h"
-#include "analyzer/scratch.h"
-#include "analyzer/static_hosts.h"
-#include "analyzer/untraced.h"
+#include "analyzer/input/archive.h"
+#include "analyzer/input/scratch.h"
+#include "analyzer/input/static_hosts.h"
+#include "analyzer/input/untraced.h"
 
 /* Writers wake us through the folder. Without inotify, whose instances are limited, only this timeout does. */
 enum { IDLE_MILLISECONDS = 100, UNWATCHED_MILLISECONDS = 2 };

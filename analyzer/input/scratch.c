@@ -1,4 +1,4 @@
-#include "analyzer/scratch.h"
+#include "analyzer/input/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,8 +6,8 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "analyzer/archive.h"
 #include "analyzer/error.h"
+#include "analyzer/input/archive.h"
 
 #define FOLDER_PREFIX "stridescope-"
 #define FOLDER_TEMPLATE FOLDER_PREFIX "XXXXXX"

@@ -1,4 +1,4 @@
-#include "analyzer/symbols_ranges.h"
+#include "analyzer/source/symbols_ranges.h"
 
 /* Linkers keep the debug information of code that they drop, and move it to address 0 or 1. */
 enum { LAST_TOMBSTONE = 1 };

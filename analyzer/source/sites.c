@@ -1,8 +1,8 @@
-#include "analyzer/sites.h"
+#include "analyzer/source/sites.h"
 
 #include <string.h>
 
-#include "analyzer/places.h"
+#include "analyzer/source/places.h"
 
 struct sites {
     GHashTable *frames, *sites;

@@ -1,8 +1,8 @@
-#include "analyzer/mentions.h"
+#include "analyzer/source/mentions.h"
 
 #include <string.h>
 
-#include "analyzer/places.h"
+#include "analyzer/source/places.h"
 
 static char *first_group(const char *pattern, const char *line)
 {

@@ -1,4 +1,4 @@
-#include "analyzer/project.h"
+#include "analyzer/source/project.h"
 
 #include <fnmatch.h>
 #include <glib.h>

@@ -1,4 +1,4 @@
-#include "analyzer/untraced.h"
+#include "analyzer/input/untraced.h"
 
 #include <limits.h>
 #include <sys/stat.h>

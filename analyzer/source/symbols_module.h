@@ -7,7 +7,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "analyzer/symbols.h"
+#include "analyzer/source/symbols.h"
 
 struct code_module {
     const char *path;              /* interned */

@@ -1,4 +1,4 @@
-#include "analyzer/ring.h"
+#include "analyzer/input/ring.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,9 +9,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "analyzer/archive.h"
-#include "analyzer/decoder.h"
 #include "analyzer/findings.h"
+#include "analyzer/input/archive.h"
+#include "analyzer/input/decoder.h"
 
 static const size_t FILE_BYTES = STREAM_HEADER_BYTES + RING_WORDS * sizeof(uint64_t);
 

@@ -1,10 +1,10 @@
-#include "analyzer/symbols_module.h"
+#include "analyzer/source/symbols_module.h"
 
 #include <dwarf.h>
 #include <string.h>
 
-#include "analyzer/symbols_elf.h"
-#include "analyzer/symbols_ranges.h"
+#include "analyzer/source/symbols_elf.h"
+#include "analyzer/source/symbols_ranges.h"
 
 /* From the C++ runtime, whose header C cannot include. */
 char *demangle(const char *name, char *buffer, size_t *length, int *status) __asm__("__cxa_demangle");

@@ -1,4 +1,4 @@
-#include "analyzer/stream_reader.h"
+#include "analyzer/input/stream_reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,9 +6,9 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "analyzer/archive.h"
-#include "analyzer/decoder.h"
 #include "analyzer/error.h"
+#include "analyzer/input/archive.h"
+#include "analyzer/input/decoder.h"
 
 enum {
     BUFFER_WORDS = 4 * RECORD_MAX_WORDS,

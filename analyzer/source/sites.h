@@ -10,7 +10,7 @@
 #include <jansson.h>
 
 #include "analyzer/document.h"
-#include "analyzer/project.h"
+#include "analyzer/source/project.h"
 #include "tracer/events.h"
 
 /* A line of source or, without one, an address. Interned too. */

@@ -5,7 +5,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
-#include "analyzer/project.h"
+#include "analyzer/source/project.h"
 
 /*
  * The result document. A stream that is cut or damaged gives what comes before the damage, as an incomplete process.
