@@ -85,7 +85,7 @@ static struct access *new_access(struct call *call)
 {
     struct operation *operation = &call->operation;
     if (operation->access_count == call->capacity)
-        operation->accesses = g_renew(struct access, operation->accesses, call->capacity *= 2);
+        operation->accesses = g_renew(struct access, operation->accesses, call->capacity += call->capacity + 1);
     return &operation->accesses[operation->access_count++];
 }
 

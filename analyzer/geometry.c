@@ -161,9 +161,9 @@ static enum ss_verdict meet_pieces(const struct ss_layout *other_piece, void *co
 
 static enum ss_verdict meet_other(const struct ss_layout *piece, void *context)
 {
-    struct piece_search *search = context;
-    search->piece = piece;
-    return for_each_piece(search->other, meet_pieces, search);
+    struct piece_search search = *(const struct piece_search *)context;
+    search.piece = piece;
+    return for_each_piece(search.other, meet_pieces, &search);
 }
 
 enum ss_verdict accesses_meet(const struct access *a, const struct access *b, struct ss_witness *witness)
@@ -171,13 +171,14 @@ enum ss_verdict accesses_meet(const struct access *a, const struct access *b, st
     enum ss_verdict verdict = views_meet(a->view, b->view, witness);
     if (verdict == SS_DISJOINT || (!a->selection && !b->selection))
         return verdict;
+    struct piece_search search = {b, NULL, witness};
     bool both_select = a->selection && b->selection;
     if (both_select && a->selection->has_runs && b->selection->has_runs)
         verdict = runs_meet(a, b, witness);
     else if (both_select && (uint64_t)piece_count(a->selection) * piece_count(b->selection) > MOST_PIECE_PAIRS)
         verdict = SS_UNDECIDED;
     else
-        verdict = for_each_piece(a, meet_other, &(struct piece_search){b, NULL, witness});
+        verdict = for_each_piece(a, meet_other, &search);
     if (verdict != SS_OVERLAP)
         return verdict;
     struct ss_layout first = view_layout(a->view), second = view_layout(b->view);

@@ -93,8 +93,10 @@ void memory_unwatch(struct watch *watch)
 static void memory_destroy(struct process *process, struct memory *memory)
 {
     span_index_remove(&process->memories, &memory->entry);
-    while (memory->watches.head)
-        memory_unwatch(memory->watches.head->data);
+    for (GList *link = memory->watches.head, *next; link; link = next) {
+        next = link->next;
+        memory_unwatch(link->data);
+    }
     span_index_clear(&memory->watch_index);
     log_forget(&memory->writes, NULL);
     log_forget(&memory->touches, NULL);

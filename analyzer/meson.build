@@ -8,6 +8,7 @@ analyzer_sources = files(
   'geometry.c',
   'graph.c',
   'graph_json.c',
+  'id_table.c',
   'memory.c',
   'process.c',
   'span_index.c',

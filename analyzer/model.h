@@ -9,6 +9,7 @@
 #include <glib.h>
 #include <stridescope/overlap.h>
 
+#include "analyzer/id_table.h"
 #include "analyzer/source/sites.h"
 #include "analyzer/span_index.h"
 #include "tracer/events.h"
@@ -46,6 +47,7 @@ struct loss {
 };
 
 struct storage {
+    struct id_entry entry; /* while it is live */
     unsigned references;
     unsigned flags; /* enum storage_flag */
     uint64_t id;
@@ -72,6 +74,7 @@ struct storage {
 
 /* A layout never changes: a tensor that is reshaped in place becomes a new view under the same id. */
 struct view {
+    struct id_entry entry; /* while it is live */
     unsigned references;
     uint8_t kind; /* enum stridescope_kind */
     uint8_t depth;
@@ -151,7 +154,7 @@ struct process {
     uint64_t last_blind_time; /* of the last thing that could not be checked */
     uint64_t storage_count, view_count, write_count;
 
-    GHashTable *storages, *views; /* live ones, by id */
+    struct id_entry *storages, *views; /* live ones, by id */
     struct span_index memories;
     unsigned borrowed_count;
     GHashTable *threads;
@@ -163,6 +166,17 @@ struct process {
 struct process *process_create(struct analysis *analysis, const struct stream_identity *identity);
 void process_destroy(struct process *process);
 struct thread *process_thread(struct process *process, uint32_t number);
+
+/* These give NULL if no live one has the id. Each begins with its entry. */
+static inline struct storage *process_storage(const struct process *process, uint64_t id)
+{
+    return (struct storage *)id_table_find(process->storages, id);
+}
+
+static inline struct view *process_view(const struct process *process, uint64_t id)
+{
+    return (struct view *)id_table_find(process->views, id);
+}
 
 /* ---- storages.c ---- */
 

@@ -20,8 +20,6 @@ struct process *process_create(struct analysis *analysis, const struct stream_id
         .analysis = analysis,
         .identity = *identity,
         .number = ++analysis->process_count,
-        .storages = g_hash_table_new(NULL, NULL),
-        .views = g_hash_table_new(NULL, NULL),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
         .clocks = clocks_create(),
         .pins = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -34,15 +32,11 @@ void process_destroy(struct process *process)
 {
     process->is_exiting = process->is_over = true;
     g_hash_table_destroy(process->threads);
-    g_autoptr(GList) views = g_hash_table_get_values(process->views);
-    for (const GList *link = views; link; link = link->next)
-        view_release(process, link->data);
-    g_autoptr(GList) storages = g_hash_table_get_values(process->storages);
-    for (const GList *link = storages; link; link = link->next)
-        storage_release(process, link->data, 0);
+    while (process->views)
+        view_release(process, (struct view *)process->views);
+    while (process->storages)
+        storage_release(process, (struct storage *)process->storages, 0);
 
-    g_hash_table_destroy(process->views);
-    g_hash_table_destroy(process->storages);
     span_index_clear(&process->memories);
     clocks_destroy(process->clocks);
     g_hash_table_destroy(process->pins);

@@ -112,12 +112,12 @@ struct storage *storage_see(struct process *process, const struct operand_record
 {
     if (!record->storage)
         return see_plain_memory(process, record, at);
-    struct storage *storage = g_hash_table_lookup(process->storages, GSIZE_TO_POINTER(record->storage));
+    struct storage *storage = process_storage(process, record->storage);
     if (!storage) {
         storage = storage_create(record, at);
         storage->references = 1;
         storage->is_live = true;
-        g_hash_table_insert(process->storages, GSIZE_TO_POINTER(record->storage), storage);
+        id_table_add(&process->storages, &storage->entry, storage->id);
         process->storage_count++;
         /* A fresh allocation shares nothing. An owner that is first seen later in life may have lent its bytes. */
         bool is_borrowed = storage->flags & STORAGE_BORROWED, is_fresh = record->use & STRIDESCOPE_RESULT;
@@ -138,7 +138,7 @@ void storage_release(struct process *process, struct storage *storage, int64_t d
     graph_storage_released(process, storage);
     strand_borrowers(process, storage, data == storage->data ? process->time : storage->last_seen,
                      (struct loss){LOSS_FREED});
-    g_hash_table_remove(process->storages, GSIZE_TO_POINTER(storage->id));
+    id_table_remove(&process->storages, &storage->entry);
     set_flags(process, storage, storage->flags & ~STORAGE_BORROWED);
     storage->is_live = false;
     lose_bytes(process, storage, (struct loss){LOSS_FREED});

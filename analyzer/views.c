@@ -103,7 +103,7 @@ static void enter(struct process *process, struct view *view)
     view->is_live = true;
     view->storage_link = (GList){view_ref(view)};
     g_queue_push_tail_link(&view->storage->views, &view->storage_link);
-    g_hash_table_insert(process->views, GSIZE_TO_POINTER(view->id), view);
+    id_table_add(&process->views, &view->entry, view->id);
     process->view_count++;
     change_reach(process, view, view->bytes);
     rules_reach_changed(process, view->storage);
@@ -119,7 +119,7 @@ void view_lose_name(struct process *process, struct view *view)
 
 void view_release(struct process *process, struct view *view)
 {
-    g_hash_table_remove(process->views, GSIZE_TO_POINTER(view->id));
+    id_table_remove(&process->views, &view->entry);
     g_queue_unlink(&view->storage->views, &view->storage_link);
     view->is_live = false;
     view->storage->kept_views -= view->is_kept;
@@ -191,7 +191,7 @@ static struct view *see_new_view(struct process *process, const struct operand_r
 struct view *view_see(struct process *process, const struct operand_record *record, const struct moment *at,
                       const struct operation *operation)
 {
-    struct view *view = record->view ? g_hash_table_lookup(process->views, GSIZE_TO_POINTER(record->view)) : NULL;
+    struct view *view = record->view ? process_view(process, record->view) : NULL;
     if (!view || record->use & USE_CUT_FROM_VIEW || !is_same_view(view, record))
         return see_new_view(process, record, at, operation, view);
     if (record->data >= (uint64_t)LARGEST_ADDRESS || record->storage_bytes >= (uint64_t)LARGEST_ADDRESS)

@@ -24,6 +24,8 @@ PASSES = 15
 LONG_CALL_NS = 1_000_000  # a call this slow is not worth repeating
 BASE_ADDRESS = 1 << 60
 
+BUILT_PROGRAM = Path(__file__).resolve().parents[1] / "build/bench/bench_solver"
+
 
 def unbacked_array(view: View) -> np.ndarray:
     """An array with no memory behind it: only its layout may be looked at."""
@@ -96,7 +98,7 @@ def compare(program: Path, queries: list[tuple[str, Query]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", type=Path, help="the built bench_solver")
+    parser.add_argument("program", type=Path, nargs="?", default=BUILT_PROGRAM, help="the built bench_solver")
     parser.add_argument("file", type=Path, nargs="?", help="queries to use in place of generated ones")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=2000, help="queries in each ordinary family")

@@ -13,11 +13,8 @@ static const struct command {
     const char *name;
     int (*run)(int argc, char **argv);
 } commands[] = {
-    {"run", command_run},
-    {"report", command_report},
-    {"doctor", command_doctor},
-    {"overlap", command_overlap},
-    {"preload", command_preload},
+    {"run", command_run},         {"report", command_report},   {"doctor", command_doctor},
+    {"overlap", command_overlap}, {"preload", command_preload},
 };
 
 static error_t parse_argument(int key, char *value, struct argp_state *state)

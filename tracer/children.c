@@ -205,6 +205,7 @@ static int exec_list(typeof(execve) *exec, const char *path, const char *first, 
     return exec(path, argv, has_environment ? va_arg(rest, char *const *) : environ);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `path` is a name to declare
 #define DEFINE_EXEC_LIST(name, path, exec, has_environment)              \
     EXPORT int name(const char *path, const char *arg, ...)              \
     {                                                                    \
@@ -214,6 +215,7 @@ static int exec_list(typeof(execve) *exec, const char *path, const char *first, 
         va_end(rest);                                                    \
         return outcome;                                                  \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 DEFINE_EXEC_LIST(execl, path, execve, false)
 DEFINE_EXEC_LIST(execle, path, execve, true)

@@ -6,15 +6,14 @@
 #include "tracer/threads.h"
 
 /* Each takes the object first and at most three more words, and returns 0 on success. */
+/* clang-format off */
 #define ACQUIRING(X)                                                                                                 \
-    X(pthread_mutex_lock)                                                                                            \
-    X(pthread_mutex_trylock)                                                                                         \
-    X(pthread_mutex_timedlock)                                                                                       \
-    X(pthread_mutex_clocklock) X(pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock) X(pthread_rwlock_timedrdlock)    \
-        X(pthread_rwlock_clockrdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_trywrlock)                           \
-            X(pthread_rwlock_timedwrlock) X(pthread_rwlock_clockwrlock) X(pthread_spin_lock) X(pthread_spin_trylock) \
-                X(sem_wait) X(sem_trywait) X(sem_timedwait) X(sem_clockwait) X(pthread_join) X(pthread_tryjoin_np)   \
-                    X(pthread_timedjoin_np) X(pthread_clockjoin_np)
+    X(pthread_mutex_lock) X(pthread_mutex_trylock) X(pthread_mutex_timedlock) X(pthread_mutex_clocklock)             \
+    X(pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock) X(pthread_rwlock_timedrdlock) X(pthread_rwlock_clockrdlock) \
+    X(pthread_rwlock_wrlock) X(pthread_rwlock_trywrlock) X(pthread_rwlock_timedwrlock) X(pthread_rwlock_clockwrlock) \
+    X(pthread_spin_lock) X(pthread_spin_trylock) X(sem_wait) X(sem_trywait) X(sem_timedwait) X(sem_clockwait)        \
+    X(pthread_join) X(pthread_tryjoin_np) X(pthread_timedjoin_np) X(pthread_clockjoin_np)
+/* clang-format on */
 #define RELEASING(X) X(pthread_mutex_unlock) X(pthread_rwlock_unlock) X(pthread_spin_unlock) X(sem_post)
 #define WAITING(X) X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait)
 

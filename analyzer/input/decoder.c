@@ -6,18 +6,13 @@
 #include "analyzer/clocks.h"
 #include "analyzer/rules/rules.h"
 
-struct operator_entry {
-    const struct operator_info *info;
-    struct host *host;
-};
-
 struct decoder {
     struct process *process;
     struct thread *thread; /* of the last record */
     const char *test;
     struct site *nowhere;
     GPtrArray *host_list;
-    GHashTable *hosts, *operators, *frames, *stacks; /* by id */
+    struct id_entry *hosts, *operators, *frames, *stacks; /* by id */
 };
 
 /* What is left of a record. Once a read has failed, `bytes` is 0. */
@@ -37,7 +32,7 @@ static const void *take(struct cursor *cursor, size_t bytes)
 static bool take_texts(struct cursor *cursor, const char **texts, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (!(texts[i] = take(cursor, strnlen(cursor->next, cursor->bytes) + 1)))
+        if (!cursor->next || !(texts[i] = take(cursor, strnlen(cursor->next, cursor->bytes) + 1)))
             return false;
     return true;
 }
@@ -47,15 +42,33 @@ static struct operands rest_as_operands(const struct cursor *cursor)
     return (struct operands){(const uint64_t *)cursor->next, cursor->bytes / sizeof(uint64_t)};
 }
 
-static gpointer lookup(GHashTable *table, uint64_t id)
+struct definition {
+    struct id_entry entry;
+    const void *value;
+    struct host *host; /* of an operator */
+};
+
+static void *lookup(struct id_entry *table, uint64_t id)
 {
-    return g_hash_table_lookup(table, GSIZE_TO_POINTER(id));
+    const struct definition *definition = (struct definition *)id_table_find(table, id);
+    return definition ? (void *)definition->value : NULL;
 }
 
-static bool insert(GHashTable *table, uint64_t id, gconstpointer value)
+static struct definition *insert(struct id_entry **table, uint64_t id, const void *value)
 {
-    g_hash_table_insert(table, GSIZE_TO_POINTER(id), (gpointer)value);
-    return true;
+    struct definition *definition = (struct definition *)id_table_find(*table, id);
+    if (!definition) {
+        definition = g_new0(struct definition, 1);
+        id_table_add(table, &definition->entry, id);
+    }
+    definition->value = value;
+    return definition;
+}
+
+static void free_definitions(struct id_entry **table)
+{
+    for (struct id_entry *entry; (entry = *table); g_free(entry))
+        id_table_remove(table, entry);
 }
 
 const char *stream_header_problem(const struct stream_header *header)
@@ -75,12 +88,8 @@ struct decoder *decoder_create(struct analysis *analysis, const struct stream_id
         .process = process_create(analysis, identity),
         .nowhere = sites_site(analysis->sites, NULL, 0),
         .host_list = g_ptr_array_new_with_free_func(g_free),
-        .hosts = g_hash_table_new(NULL, NULL),
-        .operators = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .frames = g_hash_table_new(NULL, NULL),
-        .stacks = g_hash_table_new(NULL, NULL),
     };
-    insert(decoder->stacks, 0, decoder->nowhere);
+    insert(&decoder->stacks, 0, decoder->nowhere);
     return decoder;
 }
 
@@ -98,10 +107,10 @@ void decoder_finish(struct decoder *decoder, const char *problem)
     process_destroy(process);
 
     g_ptr_array_unref(decoder->host_list);
-    g_hash_table_destroy(decoder->hosts);
-    g_hash_table_destroy(decoder->operators);
-    g_hash_table_destroy(decoder->frames);
-    g_hash_table_destroy(decoder->stacks);
+    free_definitions(&decoder->hosts);
+    free_definitions(&decoder->operators);
+    free_definitions(&decoder->frames);
+    free_definitions(&decoder->stacks);
     g_free(decoder);
 }
 
@@ -120,11 +129,11 @@ static bool define_host(struct decoder *decoder, struct cursor *cursor)
     for (guint i = 0; i < decoder->host_list->len; i++) {
         const struct host *host = decoder->host_list->pdata[i];
         if (host->name == wanted.name && host->version == wanted.version && host->problem == wanted.problem)
-            return insert(decoder->hosts, record->id, host);
+            return insert(&decoder->hosts, record->id, host);
     }
     struct host *host = g_memdup2(&wanted, sizeof wanted);
     g_ptr_array_add(decoder->host_list, host);
-    return insert(decoder->hosts, record->id, host);
+    return insert(&decoder->hosts, record->id, host);
 }
 
 static bool define_operator(struct decoder *decoder, struct cursor *cursor)
@@ -135,10 +144,10 @@ static bool define_operator(struct decoder *decoder, struct cursor *cursor)
     if (!host || record->parameter_count > OPERATOR_MAX_PARAMETERS ||
         !take_texts(cursor, texts, 1 + record->parameter_count))
         return false;
-    struct operator_entry entry = {analysis_operator(decoder->process->analysis, texts[0], host->copy_function,
-                                                     record->traits, texts + 1, record->parameter_count),
-                                   host};
-    return insert(decoder->operators, record->id, g_memdup2(&entry, sizeof entry));
+    const struct operator_info *info = analysis_operator(decoder->process->analysis, texts[0], host->copy_function,
+                                                         record->traits, texts + 1, record->parameter_count);
+    insert(&decoder->operators, record->id, info)->host = host;
+    return true;
 }
 
 static bool define_frame(struct decoder *decoder, struct cursor *cursor)
@@ -146,7 +155,7 @@ static bool define_frame(struct decoder *decoder, struct cursor *cursor)
     const struct frame_record *record = take(cursor, sizeof *record);
     const char *texts[2];
     return take_texts(cursor, texts, 2) &&
-           insert(decoder->frames, record->id,
+           insert(&decoder->frames, record->id,
                   sites_frame(decoder->process->analysis->sites, record, texts[0], texts[1]));
 }
 
@@ -158,7 +167,7 @@ static bool define_stack(struct decoder *decoder, const uint64_t *ids, size_t co
     for (size_t i = 1; i < count; i++)
         if (!(frames[i - 1] = lookup(decoder->frames, ids[i])))
             return false;
-    return insert(decoder->stacks, ids[0], sites_site(decoder->process->analysis->sites, frames, count - 1));
+    return insert(&decoder->stacks, ids[0], sites_site(decoder->process->analysis->sites, frames, count - 1));
 }
 
 /* Its site is NULL if the stack was never defined. */
@@ -171,11 +180,12 @@ static struct moment moment_at(const struct decoder *decoder, uint64_t stack)
 static bool begin(struct decoder *decoder, struct cursor *cursor, unsigned flags)
 {
     const struct begin_record *record = take(cursor, sizeof *record);
-    const struct operator_entry *entry = record ? lookup(decoder->operators, record->operator_id) : NULL;
+    const struct definition *entry =
+        record ? (struct definition *)id_table_find(decoder->operators, record->operator_id) : NULL;
     if (!entry)
         return false;
     struct moment at = moment_at(decoder, record->stack);
-    at.op = entry->info;
+    at.op = entry->value;
     entry->host->operations++;
     return at.site && calls_begin(decoder->process, decoder->thread, at, flags, rest_as_operands(cursor));
 }
@@ -235,7 +245,7 @@ static bool release(struct process *process, union record_header header, const u
 {
     if (header.words != (header.kind == RECORD_VIEW_RELEASED ? 1 : 2))
         return false;
-    void *object = lookup(header.kind == RECORD_STORAGE_RELEASED ? process->storages : process->views, body[0]);
+    void *object = id_table_find(header.kind == RECORD_STORAGE_RELEASED ? process->storages : process->views, body[0]);
     if (!object)
         return true;
     if (header.kind == RECORD_STORAGE_RELEASED)

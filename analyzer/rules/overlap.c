@@ -114,13 +114,13 @@ static enum ss_verdict find_hazard(const struct operation *operation, const stru
     if (is_paired && views_are_identical(written->view, read->view))
         return SS_DISJOINT;
     enum ss_verdict verdict = accesses_meet(written, read, witness);
-    struct ss_layout read_layout = view_layout(read->view);
+    struct ss_layout written_layout = view_layout(written->view), read_layout = view_layout(read->view), spread;
     int64_t strides[SS_MAX_RANK];
-    struct search search = {view_layout(written->view), .witness = witness};
     if (verdict != SS_OVERLAP || !is_paired || written->selection || read->selection ||
-        !layout_broadcast(&read_layout, &search.written, strides, &search.read))
+        !layout_broadcast(&read_layout, &written_layout, strides, &spread))
         return verdict;
 
+    struct search search = {written_layout, spread, .witness = witness};
     g_autoptr(GArray) pending = search.pending = g_array_new(FALSE, FALSE, sizeof(struct box));
     search.is_copy = operation->at.op->traits & STRIDESCOPE_COPIES && written->view->kind == read->view->kind;
     memcpy(search.whole.to, search.written.sizes, (size_t)search.written.rank * sizeof(int64_t));

@@ -61,12 +61,13 @@ static bool is_backup_pair(const struct deed *copy)
 
 static bool was_meant_as_swap(const struct operation *operation, const struct deed *copy, const struct view *taken)
 {
-    /* One assignment that runs twice, as in a loop, is no exchange. */
-    if (copy->at.site == operation->at.site)
+    /* Copies from two turns of a loop are no exchange. */
+    if (copy->at.site == operation->at.site || site_follows(copy->at.site, operation->at.site))
         return false;
     bool is_adjacent = operation->thread->last_data_operation == copy->at.time;
     /* a[i], a[j] = a[j], a[i] */
-    if (sites_share_lines(copy->at.site, operation->at.site) && (is_adjacent || site_is_direct(operation->at.site)))
+    if (sites_share_lines(copy->at.site, operation->at.site) &&
+        (is_adjacent || (site_is_direct(operation->at.site) && taken->last_read <= copy->at.time)))
         return true;
     /* A line in between may have used the copy unseen. */
     if (taken->storage->flags & STORAGE_EXPOSED && !is_next_line(copy->at.site, operation->at.site))
@@ -99,9 +100,8 @@ void swap_check(const struct operation *operation, const struct access *written,
     finding_view(finding, taken, "read", "second source");
     struct ss_witness witness;
     if (views_meet(copy->view, taken, &witness) == SS_OVERLAP)
-        finding_witness(finding, &witness, "the first destination", "the second source",
-                        ", which is a view and not a copy");
-    finding_origin(finding, taken, "the view that should keep the old values");
+        finding_witness(finding, &witness, "the first destination", "the second source", ", so its old value is gone");
+    finding_origin(finding, taken, "the source of the second copy");
     finding_step(finding, &copy->at, "its bytes were overwritten");
     finding_step(finding, &operation->at, "it was copied back, with the new values");
 }

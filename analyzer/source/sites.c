@@ -156,6 +156,17 @@ bool sites_share_lines(struct site *a, struct site *b)
     return true;
 }
 
+bool site_follows(const struct site *a, const struct site *b)
+{
+    for (size_t i = a->frame_count, j = b->frame_count; i-- && j--;) {
+        const struct frame *first = a->frames[i], *second = b->frames[j];
+        if (first != second)
+            return !first->native && first->place == second->place && first->detail == second->detail &&
+                   first->position > second->position;
+    }
+    return false;
+}
+
 json_t *site_location_json(struct site *site)
 {
     return site_location(site)->json;

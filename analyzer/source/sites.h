@@ -70,6 +70,9 @@ static inline bool sites_share_location(struct site *a, struct site *b)
 /* Whether both are on the same line in every frame. */
 bool sites_share_lines(struct site *a, struct site *b);
 
+/* Whether `a` comes later in a Python function than `b`, so that only a loop can run it first. */
+bool site_follows(const struct site *a, const struct site *b);
+
 /* Borrowed references. */
 json_t *site_location_json(struct site *site);
 json_t *site_stack_json(struct site *site);

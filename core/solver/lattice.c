@@ -176,7 +176,7 @@ static enum ss_verdict enumerate(struct enumeration *state, int k, const int64_t
             *(upwards ? &up_open : &down_open) = false;
             continue;
         }
-        int64_t next[MAX_COORDINATES];
+        int64_t next[MAX_COORDINATES] = {0};
         if (z != (int64_t)z || !add_multiple(state->lattice.rank, point, (int64_t)z, state->lattice.basis[k], next))
             return SS_UNDECIDED;
         enum ss_verdict verdict = enumerate(state, k - 1, next, &tilted);

@@ -48,7 +48,8 @@ def test_wrong_results_are_flagged_and_separate_operands_are_not(trace, torch_py
     env = {"PYTHONPATH": tmp_path, "OMP_NUM_THREADS": threads, "OMP_WAIT_POLICY": "passive"}
     run = trace(torch_python, PROGRAMS / "differential.py", log, SAMPLES, ELEMENTS, env=env)
     assert run.stdout.split()[-1:] == ["done"], run.stderr[:5000]
-    assert {entry["kind"] for entry in run.result["unchecked"]} <= {"opaque"}
+    # Some kernels write out of bounds when their indices are overwritten, and so damage other tensors' headers.
+    assert {entry["kind"] for entry in run.result["unchecked"]} <= {"opaque", "malformed"}
 
     trials = read_trials(log, run.findings)
     for kind, count in sorted(Counter((t["outcome"], t["shares"], t["flagged"]) for t in trials).items()):

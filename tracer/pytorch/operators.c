@@ -167,7 +167,9 @@ static const struct torch_operator *find_or_create(const char *schema)
     if (op && op->schema == schema && op->arguments == schema_argument(schema, 0) &&
         (op->is_aten || op->id == id_of(schema)))
         return op;
-    return operators[slot] = create_operator(schema);
+    op = create_operator(schema);
+    operators[slot] = op;
+    return op;
 }
 
 void operator_ensure_defined(const struct torch_operator *op)

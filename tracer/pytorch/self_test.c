@@ -11,12 +11,12 @@ struct torch_abi torch;
 
 static const char *failure;
 
-#define REQUIRE(condition, what)                \
-    do {                                        \
-        if (!(condition)) {                     \
-            failure = failure ? failure : what; \
-            return false;                       \
-        }                                       \
+#define REQUIRE(condition, what)                  \
+    do {                                          \
+        if (!(condition)) {                       \
+            failure = failure ? failure : (what); \
+            return false;                         \
+        }                                         \
     } while (0)
 
 /* Sets `field` to the first `offset` for which `condition` holds. */

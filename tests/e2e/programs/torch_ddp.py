@@ -1,5 +1,7 @@
 """Data-parallel training on gloo, with both kinds of gradient buckets. Only the last line of main() is a hazard."""
 
+import os
+
 import torch
 import torch.distributed as dist
 from torch import nn
@@ -33,3 +35,5 @@ def main():
 
 
 main()
+# Gloo's threads may still be dropping tensors, and PyTorch aborts if they need the GIL while Python shuts down.
+os._exit(0)

@@ -77,6 +77,13 @@ def copies_that_are_no_swap():
     x[1].copy_(staging)
 
 
+def scratch_used_on_one_line():
+    u, new = torch.arange(6.0), torch.ones(6)
+    for _ in range(3):
+        new[:], new[1:-1], u[:] = u, 0.5 * (u[2:] + u[:-2]), new
+    new[:], new[new < 0], u[:] = u, 0.0, new
+
+
 def rejected_steps_and_rounding():
     x = grid()
     previous = torch.zeros(4, 6)
