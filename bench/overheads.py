@@ -1,4 +1,4 @@
-"""Measures what tracing costs beside the steady state: the analyzer, start and finish, and kept traces.
+"""Measures what tracing costs beside the steady state: the analyzer, start and finish, kept traces, reports.
 
 Times are medians of interleaved runs. The analyzer's CPU time and peak memory are its own, without the program's.
 """
@@ -6,6 +6,7 @@ Times are medians of interleaved runs. The analyzer's CPU time and peak memory a
 import argparse
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -113,8 +114,23 @@ def length_and_traces() -> None:
         )
 
 
+def reports() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        seed, large = Path(folder, "seed.json"), Path(folder, "large.json")
+        seconds_of([STRIDESCOPE, "run", "--json", str(seed), "--", str(ROOT / "build/examples/shift_history")])
+        result = json.loads(seed.read_text())
+        finding = result["findings"][0]
+        result["findings"] = [finding | {"location": finding["location"] | {"line": n}} for n in range(1, 10_001)]
+        large.write_text(json.dumps(result))
+        for option in ("--json", "--html", "--sarif", "--junit"):
+            command = [STRIDESCOPE, "report", option, f"{folder}/out", str(large)]
+            print(f"10,000 findings, read and written with {option}: {seconds:.2f} s")
+        shards = [str(shutil.copy(seed, f"{folder}/{n}.json")) for n in range(1000)]
+        print(f"1,000 results merged: {seconds_of([STRIDESCOPE, 'report', *shards]):.2f} s")
+
+
 def main() -> None:
-    parts = [core_events, heaptrack_events, many_alive, start_and_finish, length_and_traces]
+    parts = [core_events, heaptrack_events, many_alive, start_and_finish, length_and_traces, reports]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=[part.__name__ for part in parts])
     only = parser.parse_args().only

@@ -27,6 +27,8 @@ SCALES = {
     "numpy_stencil": 0.2,
     "lapack_lu": 0.1,
 }
+# Whether malloc gives large blocks back to the kernel varies by chance between processes, and moves times by a tenth.
+STEADY_MALLOC = {"MALLOC_TRIM_THRESHOLD_": str(1 << 30), "MALLOC_MMAP_THRESHOLD_": str(1 << 25)}
 
 
 def cpu_seconds(pid: int) -> float:
@@ -43,7 +45,7 @@ def cpu_seconds(pid: int) -> float:
 
 class Server:
     def __init__(self, command: list[str], threads: int) -> None:
-        env = os.environ | {"WORKLOAD_THREADS": str(threads), "OPENBLAS_NUM_THREADS": "1"}
+        env = os.environ | {"WORKLOAD_THREADS": str(threads), "OPENBLAS_NUM_THREADS": "1", **STEADY_MALLOC}
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=env)
 
     def ask(self, workload: str) -> tuple[float, float, str]:

@@ -12,7 +12,7 @@ enum state { UNOPENED, OPEN, STOPPED };
 
 /* The analyzer is woken at this interval, long before the ring is full. */
 static const uint64_t WAKE_WORDS = RING_WORDS / 4;
-static const uint64_t PREFETCH_WORDS = 128;
+static const uint64_t PREFETCH_WORDS = 128, FEW_WORDS = 4;
 
 static struct {
     _Atomic enum state state;
@@ -146,8 +146,11 @@ uint64_t stream_append(enum record_kind kind, unsigned flags, const void *body, 
 
     const uint64_t *source = body;
     uint64_t *ring = stream.words, mask = stream.mask;
-    for (size_t i = 0; i < words; i++)
-        ring[(position + 1 + i) & mask] = source[i];
+    if (words > FEW_WORDS && (position & mask) + words <= mask)
+        memcpy(&ring[(position & mask) + 1], source, words * sizeof *source);
+    else
+        for (size_t i = 0; i < words; i++)
+            ring[(position + 1 + i) & mask] = source[i];
     header.kind = kind;
     if (mask == UINT64_MAX)
         header.check = record_check(header, body, position);

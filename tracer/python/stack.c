@@ -91,7 +91,7 @@ struct python_place python_place(const void *frame)
 }
 
 /* Different for each instruction of each code object that ever lived. */
-static uint64_t frame_key(const void *frame)
+static inline __attribute__((always_inline)) uint64_t frame_key(const void *frame)
 {
     const char *code = code_of(frame);
     uint64_t epoch = atomic_load_explicit(&code_epochs[address_slot(code, EPOCH_BITS)], memory_order_relaxed);

@@ -106,6 +106,7 @@ def work(log, all_sources, patience):
         return run(function, line.value)
 
     for source in all_sources[source_number.value :]:
+        may_be_damaged = False
         torch.manual_seed(0)
         calls = [call for call in list(source()) if run(call.bind({})[0])]
         trials = ((call.name, *trial) for call in calls for trial in trials_of(call))
@@ -114,10 +115,15 @@ def work(log, all_sources, patience):
             line.value += 1
             note(log, name=name, outcome="invalid", **facts)
             signal.setitimer(signal.ITIMER_PROF, patience)
-            note(log, outcome=trial(attempt))
+            outcome = trial(attempt)
+            note(log, outcome=outcome)
             signal.setitimer(signal.ITIMER_PROF, 0)
+            may_be_damaged |= facts["shares"] and facts["dtype"] == "int64" and outcome != "right"
         source_number.value += 1
         trials_begun.value = 0
+        # A kernel whose indices were overwritten may have written anywhere, so the next operator gets a new worker.
+        if may_be_damaged:
+            return
 
 
 def main(path, samples, elements):
