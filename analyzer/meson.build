@@ -18,6 +18,7 @@ analyzer_sources = files(
   'input/archive.c',
   'input/decoder.c',
   'input/live.c',
+  'input/renumber.c',
   'input/replay.c',
   'input/ring.c',
   'input/scratch.c',

@@ -9,14 +9,16 @@
 #include <zstd.h>
 
 #include "analyzer/error.h"
+#include "analyzer/input/renumber.h"
 
 /* A training step's events repeat those of the last, megabytes back. */
-enum { COMPRESSION_LEVEL = 3, WINDOW_LOG = 23, BUFFER_BYTES = 1 << 16 };
+enum { COMPRESSION_LEVEL = 9, WINDOW_LOG = 23, BUFFER_BYTES = 1 << 16 };
 
 struct archive {
     char *path;
     FILE *file;
     ZSTD_CCtx *compressor;
+    struct renumbering *renumbering;
     const char *failure;
 };
 
@@ -66,9 +68,13 @@ static void compress(struct archive *archive, const void *data, size_t bytes, ZS
     }
 }
 
-void archive_write(struct archive *archive, const void *data, size_t bytes)
+void archive_add(struct archive *archive, union record_header header, const uint64_t *body)
 {
-    compress(archive, data, bytes, ZSTD_e_continue);
+    uint64_t record[1 + RECORD_MAX_WORDS];
+    record[0] = header.word;
+    memcpy(record + 1, body, header.words * sizeof *body);
+    if (renumber_record(archive->renumbering, header, record + 1))
+        compress(archive, record, (1 + (size_t)header.words) * sizeof *body, ZSTD_e_continue);
 }
 
 struct archive *archive_create(const char *folder, const char *stream_name, const struct stream_header *header)
@@ -80,6 +86,7 @@ struct archive *archive_create(const char *folder, const char *stream_name, cons
         flock(fileno(archive->file), LOCK_EX);
     else
         archive->failure = g_strerror(errno);
+    archive->renumbering = renumbering_create();
     archive->compressor = ZSTD_createCCtx();
     ZSTD_CCtx_setParameter(archive->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(archive->compressor, ZSTD_c_windowLog, WINDOW_LOG);
@@ -87,7 +94,7 @@ struct archive *archive_create(const char *folder, const char *stream_name, cons
 
     char page[STREAM_HEADER_BYTES] = {0};
     memcpy(page, header, offsetof(struct stream_header, reserved));
-    archive_write(archive, page, sizeof page);
+    compress(archive, page, sizeof page, ZSTD_e_continue);
     return archive;
 }
 
@@ -105,6 +112,7 @@ bool archive_finish(struct archive *archive, const char *problem, GError **error
     if (!is_whole)
         g_set_error(error, STRIDESCOPE_ERROR, STATUS_CANNOT_WRITE, "cannot write %s: %s", archive->path,
                     archive->failure);
+    renumbering_destroy(archive->renumbering);
     ZSTD_freeCCtx(archive->compressor);
     g_free(archive->path);
     g_free(archive);

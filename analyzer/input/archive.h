@@ -13,7 +13,8 @@ bool archive_prepare_folder(const char *folder, GError **error);
 /* A failure, here or later, is kept until archive_finish(). */
 struct archive *archive_create(const char *folder, const char *stream_name, const struct stream_header *header);
 
-void archive_write(struct archive *archive, const void *data, size_t bytes);
+/* The record must be one that the decoder has accepted. */
+void archive_add(struct archive *archive, union record_header header, const uint64_t *body);
 
 /* Frees it. `problem` is NULL, or says why events are missing. */
 bool archive_finish(struct archive *archive, const char *problem, GError **error);

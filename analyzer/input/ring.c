@@ -89,8 +89,6 @@ static void return_room(struct ring *ring)
 {
     while (ring->returned < ring->position) {
         uint64_t start = ring->returned & MASK, count = MIN(ring->position - ring->returned, RING_WORDS - start);
-        if (ring->archive)
-            archive_write(ring->archive, ring->words + start, count * sizeof(uint64_t));
         memset(ring->words + start, 0, count * sizeof(uint64_t));
         ring->returned += count;
     }
@@ -127,7 +125,10 @@ static bool consume(struct ring *ring, union record_header header)
     for (uint64_t ahead = 0; ahead <= header.words; ahead += 8)
         __builtin_prefetch(&ring->words[(start + ahead + PREFETCH_WORDS) & MASK]);
     bool waits = header.kind == RECORD_BEGIN && header.flags & BEGIN_WAITS;
-    return waits ? apply_and_judge(ring, header, body) : decoder_apply(ring->decoder, header, body);
+    bool is_sound = waits ? apply_and_judge(ring, header, body) : decoder_apply(ring->decoder, header, body);
+    if (is_sound && ring->archive)
+        archive_add(ring->archive, header, body);
+    return is_sound;
 }
 
 /* A writer that has died may have left records unfinished. What they announce had not happened yet. */

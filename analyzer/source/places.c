@@ -133,7 +133,7 @@ static struct place *native_place(struct places *places, const struct source_fra
     struct place place = {.function = frame->function, .module = module->name, .changed = frame->module_changed};
     if (!frame->file) {
         place.address = frame->address;
-        place.claim = module->is_own && g_strcmp0(frame->function, "_start") != 0 ? OWN_MODULE : NOT_OWN;
+        place.claim = module->is_own ? OWN_MODULE : NOT_OWN;
         return intern_place(places, place);
     }
     const struct file *file = file_at(places, frame->file);
@@ -147,8 +147,23 @@ static struct place *native_place(struct places *places, const struct source_fra
     return intern_place(places, place);
 }
 
+static bool is_in_libc(const struct frame *frame)
+{
+    return frame->native && g_str_has_suffix(frame->place, "/libc.so.6");
+}
+
+/* The frames that start a process or a thread say nothing, and libc's debug information is slow to open. */
+static size_t count_without_start_up(const struct frame *const *frames, size_t count)
+{
+    size_t kept = count > 1 && is_in_libc(frames[count - 2]) ? count - 1 : count;
+    while (kept && is_in_libc(frames[kept - 1]))
+        kept--;
+    return kept ? kept : count;
+}
+
 GPtrArray *places_of_frames(struct places *places, const struct frame *const *frames, size_t count)
 {
+    count = count_without_start_up(frames, count);
     GPtrArray *found = g_ptr_array_sized_new((guint)count);
     struct native_address addresses[STACK_MAX_FRAMES];
     size_t native = 0;

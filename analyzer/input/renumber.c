@@ -1,0 +1,118 @@
+#include "analyzer/input/renumber.h"
+
+#include "analyzer/staging.h"
+
+/* New ids have this bit, which no address has. */
+static const uint64_t NEW_ID = UINT64_C(1) << 63;
+
+struct number {
+    struct id_entry entry; /* by the host's id */
+    uint64_t id;
+};
+
+struct numbers {
+    struct id_entry *live;
+    GSequence *free; /* the lowest is used first, so that the order of releases does not matter */
+    uint64_t count;
+};
+
+struct renumbering {
+    struct numbers views, storages;
+};
+
+struct renumbering *renumbering_create(void)
+{
+    struct renumbering *renumbering = g_new(struct renumbering, 1);
+    *renumbering = (struct renumbering){{.free = g_sequence_new(NULL)}, {.free = g_sequence_new(NULL)}};
+    return renumbering;
+}
+
+static void numbers_clear(struct numbers *numbers)
+{
+    for (struct id_entry *entry; (entry = numbers->live); g_free(entry))
+        id_table_remove(&numbers->live, entry);
+    g_sequence_free(numbers->free);
+}
+
+void renumbering_destroy(struct renumbering *renumbering)
+{
+    numbers_clear(&renumbering->views);
+    numbers_clear(&renumbering->storages);
+    g_free(renumbering);
+}
+
+static gint by_value(gconstpointer a, gconstpointer b, gpointer unused)
+{
+    (void)unused;
+    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+static uint64_t lowest_free(struct numbers *numbers)
+{
+    if (g_sequence_is_empty(numbers->free))
+        return NEW_ID | numbers->count++;
+    GSequenceIter *first = g_sequence_get_begin_iter(numbers->free);
+    uint64_t id = GPOINTER_TO_SIZE(g_sequence_get(first));
+    g_sequence_remove(first);
+    return id;
+}
+
+static void renumber(struct numbers *numbers, uint64_t *id, bool may_change)
+{
+    if (!*id)
+        return;
+    struct number *number = (struct number *)id_table_find(numbers->live, *id);
+    if (!number) {
+        number = g_new(struct number, 1);
+        number->id = may_change ? lowest_free(numbers) : *id;
+        id_table_add(&numbers->live, &number->entry, *id);
+    }
+    *id = number->id;
+}
+
+static bool release(struct numbers *numbers, uint64_t *id, bool ends)
+{
+    struct number *number = (struct number *)id_table_find(numbers->live, *id);
+    if (!number)
+        return false;
+    *id = number->id;
+    if (!ends)
+        return true;
+    if (number->id != number->entry.id)
+        g_sequence_insert_sorted(numbers->free, GSIZE_TO_POINTER(number->id), by_value, NULL);
+    id_table_remove(&numbers->live, &number->entry);
+    g_free(number);
+    return true;
+}
+
+static bool renumber_operands(struct renumbering *renumbering, struct operands operands, size_t most)
+{
+    for (struct operand_record *operand; most-- && (operand = (struct operand_record *)operands_next(&operands));) {
+        /* Where a view can outlive its storage, the old id is how a use after the release is recognised. */
+        bool may_change = operand->storage_flags & STORAGE_COUNTED;
+        renumber(&renumbering->views, &operand->view, may_change);
+        renumber(&renumbering->storages, &operand->storage, may_change);
+    }
+    return true;
+}
+
+bool renumber_record(struct renumbering *renumbering, union record_header header, uint64_t *body)
+{
+    enum { BEGIN = sizeof(struct begin_record) / sizeof *body, MARK = sizeof(struct mark_record) / sizeof *body };
+    switch (header.kind) {
+    case RECORD_OPERANDS:
+    case RECORD_END:
+        return renumber_operands(renumbering, (struct operands){body, header.words}, SIZE_MAX);
+    case RECORD_BEGIN:
+        return renumber_operands(renumbering, (struct operands){body + BEGIN, header.words - BEGIN}, SIZE_MAX);
+    case RECORD_MARK:
+        return renumber_operands(renumbering, (struct operands){body + MARK, header.words - MARK}, 1);
+    case RECORD_VIEW_RELEASED:
+    case RECORD_VIEW_UNNAMED:
+        return release(&renumbering->views, body, header.kind == RECORD_VIEW_RELEASED);
+    case RECORD_STORAGE_RELEASED:
+        return release(&renumbering->storages, body, true);
+    default:
+        return true;
+    }
+}
