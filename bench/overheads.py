@@ -124,6 +124,7 @@ def reports() -> None:
         large.write_text(json.dumps(result))
         for option in ("--json", "--html", "--sarif", "--junit"):
             command = [STRIDESCOPE, "report", option, f"{folder}/out", str(large)]
+            seconds = min(seconds_of(command) for _ in range(3))
             print(f"10,000 findings, read and written with {option}: {seconds:.2f} s")
         shards = [str(shutil.copy(seed, f"{folder}/{n}.json")) for n in range(1000)]
         print(f"1,000 results merged: {seconds_of([STRIDESCOPE, 'report', *shards]):.2f} s")

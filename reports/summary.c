@@ -54,10 +54,13 @@ static void say_work(struct page *page, const json_t *result)
     say_count(page, STYLE_PLAIN, operations, "operation");
     if (!operations)
         return;
-    say(page, STYLE_PLAIN, " on ");
-    say_count(page, STYLE_PLAIN, views, "view");
-    say(page, STYLE_PLAIN, " of ");
-    say_count(page, STYLE_PLAIN, storages, "storage");
+    /* A host that works on plain addresses has neither. */
+    if (views) {
+        say(page, STYLE_PLAIN, " on ");
+        say_count(page, STYLE_PLAIN, views, "view");
+        say(page, STYLE_PLAIN, " of ");
+        say_count(page, STYLE_PLAIN, storages, "storage");
+    }
     say(page, STYLE_PLAIN, " (");
     for (void *host = json_object_iter(hosts); host; host = json_object_iter_next(hosts, host))
         say(page, STYLE_PLAIN, "%s, ", json_object_iter_key(host));

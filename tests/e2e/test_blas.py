@@ -65,6 +65,7 @@ def test_calls(trace, compile_c, flags):
     run = trace(program)
     assert_as_expected(run, source)
     assert (run.hosts, run.result["unchecked"]) == ({"blas"}, [])
+    assert " 0 views" not in run.stderr
     assert all(finding["count"] == 1 for finding in run.findings)
     assert run.stdout == subprocess.run([program], capture_output=True, text=True, check=True).stdout
 
