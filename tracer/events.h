@@ -45,7 +45,8 @@ enum {
     RECORD_MAX_WORDS = 1 << 13,
     STACK_MAX_FRAMES = 256,
     OPERATOR_MAX_PARAMETERS = 255,
-    TEST_NAME_BYTES = 1024, /* with the NUL; longer names are cut */
+    HOLDERS_LEAST_BYTES = 1 << 18, /* who holds a smaller storage is neither reported nor judged */
+    TEST_NAME_BYTES = 1024,        /* with the NUL; longer names are cut */
 };
 
 /* About a program into which the tracer cannot be loaded. */

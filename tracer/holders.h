@@ -6,8 +6,6 @@
 
 #include "tracer/events.h"
 
-enum { HOLDERS_LEAST_BYTES = 1 << 18 };
-
 /* How many objects hold `base`. If the program can still name it, that is more than it has views, or else 0. */
 typedef uint32_t holder_counter(const void *base);
 

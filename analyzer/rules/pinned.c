@@ -9,7 +9,6 @@
 
 enum {
     MIB = 1 << 20,
-    LEAST_BYTES = MIB / 4,
     LEAST_RATIO = 32,
     PILE_COUNT = 3,
     PILE_BYTES = 12 * MIB,
@@ -65,9 +64,9 @@ static struct view *find_keeper(const struct storage *storage)
 void pinned_update(struct process *process, struct storage *storage)
 {
     /* What a host keeps for itself, it lets go of by itself. */
-    bool is_pinned = storage->bytes >= LEAST_BYTES && storage->is_live && !(storage->flags & STORAGE_BORROWED) &&
-                     !storage->kept_views && storage->reachable_bytes > 0 && has_ratio(storage, LEAST_RATIO) &&
-                     !process->is_exiting;
+    bool is_pinned = storage->bytes >= HOLDERS_LEAST_BYTES && storage->is_live &&
+                     !(storage->flags & STORAGE_BORROWED) && !storage->kept_views && storage->reachable_bytes > 0 &&
+                     has_ratio(storage, LEAST_RATIO) && !process->is_exiting;
     if (storage->pin && (!is_pinned || !storage->pin->keeper->is_live))
         pinned_forget(storage);
     struct view *keeper = is_pinned && !storage->pin ? find_keeper(storage) : NULL;
@@ -150,7 +149,7 @@ void pinned_notice_use(struct process *process, struct storage *storage)
 
 void pinned_notice_allocation(struct process *process, const struct storage *storage)
 {
-    if (storage->bytes < LEAST_BYTES)
+    if (storage->bytes < HOLDERS_LEAST_BYTES)
         return;
     GHashTableIter piles;
     g_hash_table_iter_init(&piles, process->pins);

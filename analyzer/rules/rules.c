@@ -1,7 +1,5 @@
 #include "analyzer/rules/rules.h"
 
-#include <stdlib.h>
-
 #include "analyzer/analysis.h"
 #include "analyzer/clocks.h"
 #include "analyzer/graph.h"

@@ -124,6 +124,12 @@ static inline bool ivalue_is_set(const struct ivalue *value)
                                     : value->tag != TAG_NONE && value->boolean;
 }
 
+/* Memory that PyTorch did not allocate has no allocator. */
+static inline bool storage_is_borrowed(const char *storage)
+{
+    return !FIELD(void *, storage, torch.storage_allocator);
+}
+
 static inline struct ivalues list_items(const struct ivalue *list)
 {
     return FIELD(struct ivalues, list->object, LIST_ITEMS);

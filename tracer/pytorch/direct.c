@@ -26,7 +26,7 @@ struct direct_entry {
 /* Lies on the stack for the length of a call. direct_entry.S fills it up to `entry`. */
 struct direct_frame {
     struct call_words words;
-    uint64_t floats[FLOAT_REGISTERS];
+    uint64_t floats[VECTOR_REGISTERS];
     struct direct_entry *entry;
     struct direct_frame *outer;
     const struct signature *signature; /* set if the call is reported from here */

@@ -17,7 +17,7 @@ static void tensor_ends(const char *tensor)
 
 static void storage_ends(const char *storage)
 {
-    if (!FIELD(void *, storage, torch.storage_allocator))
+    if (storage_is_borrowed(storage))
         loans_forget(storage);
     contents_forget(storage);
     calls_notice_storage_end(storage);

@@ -102,7 +102,7 @@ void loans_forget(const char *storage)
 static void lend(const char *tensor, struct terms terms, const struct pseudo_operator *conversion)
 {
     const char *storage = FIELD(char *, tensor, TENSOR_STORAGE);
-    if (!storage || FIELD(void *, storage, torch.storage_allocator))
+    if (!storage || !storage_is_borrowed(storage))
         return;
     loans_forget(storage);
     terms.data = FIELD(uintptr_t, storage, STORAGE_DATA);

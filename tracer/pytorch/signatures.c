@@ -78,7 +78,7 @@ static bool place_parameters(struct signature *signature, const char *types, int
             signature->stack_words = (size_t)stack + MOST_WORDS_OF_ONE * (op->parameter_count - i);
             return !strstr(types, "Tensor");
         }
-        bool fits = registers + passing->integers <= INTEGER_REGISTERS && floats + passing->floats <= FLOAT_REGISTERS;
+        bool fits = registers + passing->integers <= INTEGER_REGISTERS && floats + passing->floats <= VECTOR_REGISTERS;
         signature->parameters[i].form = passing->form;
         signature->parameters[i].word = (uint8_t)(fits ? registers : INTEGER_REGISTERS + stack);
         registers += fits ? passing->integers : 0;

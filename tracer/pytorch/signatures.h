@@ -4,10 +4,11 @@
  */
 #pragma once
 
+#include "tracer/intercept.h"
 #include "tracer/pytorch/abi.h"
 #include "tracer/pytorch/operators.h"
 
-enum { INTEGER_REGISTERS = 6, FLOAT_REGISTERS = 8, SIGNATURE_MAX_PARAMETERS = 24, SIGNATURE_MAX_RESULTS = 12 };
+enum { SIGNATURE_MAX_PARAMETERS = 24, SIGNATURE_MAX_RESULTS = 12 };
 
 struct call_words {
     uint64_t registers[INTEGER_REGISTERS];

@@ -44,7 +44,7 @@ static inline bool fill_storage(const char *storage, const int8_t *device, struc
         .storage = (uintptr_t)storage,
         .data = FIELD(uintptr_t, storage, STORAGE_DATA),
         .storage_bytes = FIELD(uint64_t, storage, STORAGE_BYTES),
-        .storage_flags = STORAGE_COUNTED | (FIELD(void *, storage, torch.storage_allocator) ? 0 : STORAGE_BORROWED),
+        .storage_flags = STORAGE_COUNTED | (storage_is_borrowed(storage) ? STORAGE_BORROWED : 0),
     };
     if (device[0] != DEVICE_CPU) {
         operand->device_type = dlpack_device(device[0]);
