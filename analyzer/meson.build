@@ -29,6 +29,7 @@ analyzer_sources = files(
   'rules/dtypealias.c',
   'rules/fanout.c',
   'rules/lostwrite.c',
+  'rules/operands.c',
   'rules/outgrow.c',
   'rules/overlap.c',
   'rules/pinned.c',

@@ -1,9 +1,16 @@
-/* Each rule's entry points, for rules.c. The rule's own file says what it looks for. */
+/* Each rule's entry points, for rules.c and operands.c. The rule's own file says what it looks for. */
 #pragma once
 
 #include "analyzer/findings.h"
 #include "analyzer/geometry.h"
 #include "analyzer/memory.h"
+
+enum { DATA_USES = STRIDESCOPE_READ | STRIDESCOPE_WRITE };
+
+static inline bool touches_bytes(const struct access *access)
+{
+    return access->use & DATA_USES && access->view->bytes && !access->is_stale;
+}
 
 /* Two operands whose spans meet. */
 void overlap_check(const struct operation *operation, const struct access *written, const struct access *read);
