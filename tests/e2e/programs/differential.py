@@ -142,7 +142,8 @@ def main(path, samples, elements):
             worker.start()
             worker.join()
             if worker.exitcode and line.value <= first_line:
-                assert worker.exitcode < 0 and line.value == first_line, "the worker itself failed"
+                # Whether by a signal or by an exception from a damaged tensor, the trial stays logged as crashed.
+                assert line.value == first_line, "the worker itself failed"
             elif worker.exitcode and trials_begun.value:
                 # An earlier kernel may have done the damage, so a failure counts only in a new worker.
                 note(log, outcome="invalid")

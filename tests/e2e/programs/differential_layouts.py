@@ -7,6 +7,8 @@ from math import prod
 import numpy as np
 import torch
 
+LEAST_MARGIN = 512
+
 
 def by_rows(shape):
     return [prod(shape[dim + 1 :]) for dim in range(len(shape))]
@@ -85,13 +87,21 @@ def share_bytes(places):
 
 
 def lay_out(places, twins=False):
-    """Tensors over one new buffer. Where they meet, the last one's values win. Twins have a storage each."""
+    """Tensors over one new buffer. Where they meet, the last one's values win. Twins have a storage each.
+
+    Some kernels take an output for dense, or follow an index that they have overwritten. The margins keep what they
+    write off the heap, where it would make later trials fail at random.
+    """
     dtype = torch.from_numpy(places[0].array).dtype
-    buffer = torch.zeros(max(place.positions().max() for place in places) + 1, dtype=dtype)
+    extent = max(place.positions().max() for place in places) + 1
+    margin = LEAST_MARGIN + 2 * max(extent, *(place.array.size for place in places))
+    buffer = torch.zeros(margin + extent + margin, dtype=dtype)
     memory = buffer.numpy()
     for place in places:
-        memory[place.positions()] = place.array.ravel()
+        memory[margin + place.positions()] = place.array.ravel()
     return [
-        (torch.from_numpy(memory) if twins else buffer).as_strided(place.array.shape, place.strides, place.offset)
+        (torch.from_numpy(memory) if twins else buffer).as_strided(
+            place.array.shape, place.strides, margin + place.offset
+        )
         for place in places
     ]
