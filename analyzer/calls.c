@@ -76,9 +76,10 @@ static struct view *see(struct process *process, const struct operand_record *re
 static bool is_stale(const struct view *view, unsigned use)
 {
     const struct storage *storage = view->storage;
-    if (G_LIKELY(storage->loss.kind == LOSS_NONE) || !view->bytes)
+    if (G_LIKELY(storage->loss == LOSS_NONE) || !view->shape->bytes)
         return false;
-    return storage->loss.kind != LOSS_SHRUNK || (view->span.end > storage->bytes && !(use & USE_RESIZABLE));
+    return storage->loss != LOSS_SHRUNK ||
+           (view->offset + view->shape->span.end > storage->bytes && !(use & USE_RESIZABLE));
 }
 
 static struct access *new_access(struct call *call)

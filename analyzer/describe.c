@@ -8,11 +8,22 @@ json_t *describe_integers(const int64_t *values, int count)
     return list;
 }
 
-void describe_layout(json_t *object, const struct ss_layout *layout, uint8_t kind)
+const char *dtype_name(uint8_t kind, int64_t itemsize)
 {
+    static const char *const kinds[] = {"bits", "bool", "int", "uint", "float", "bfloat", "complex"};
+    if (kind == STRIDESCOPE_BOOL)
+        return "bool";
+    g_autofree char *name =
+        g_strdup_printf("%s%" G_GINT64_FORMAT, kinds[kind < G_N_ELEMENTS(kinds) ? kind : 0], itemsize * 8);
+    return g_intern_string(name);
+}
+
+void describe_layout(json_t *object, const struct shape *shape, int64_t offset, uint8_t kind)
+{
+    const struct ss_layout *layout = &shape->layout;
     json_object_update_new(object, json_pack("{ss sI sI so so}", "dtype", dtype_name(kind, layout->itemsize), "offset",
-                                             (json_int_t)layout->offset, "itemsize", (json_int_t)layout->itemsize,
-                                             "sizes", describe_integers(layout->sizes, layout->rank), "strides",
+                                             (json_int_t)offset, "itemsize", (json_int_t)layout->itemsize, "sizes",
+                                             describe_integers(layout->sizes, layout->rank), "strides",
                                              describe_integers(layout->strides, layout->rank)));
 }
 

@@ -216,7 +216,7 @@ void finding_view(struct finding *finding, struct view *view, const char *role, 
 {
     json_t *json = json_pack("{ss so so*}", "role", role, "name", text_from_bytes(name), "label",
                              view->label ? text_from_bytes(view->label) : NULL);
-    describe_layout(json, &view->layout, view->kind);
+    describe_layout(json, view->shape, view->offset, view->kind);
     json_object_set_new(json, "storage", json_integer((json_int_t)add_storage(finding, view->storage)));
     if (view->origin.op)
         describe_origin(json, &view->origin);
@@ -269,7 +269,7 @@ void finding_witness_at(struct finding *finding, const struct view *a, const str
 
 void finding_step(struct finding *finding, const struct moment *at, const char *text)
 {
-    if (!at->site)
+    if (!at || !at->site)
         return;
     json_array_append_new(json_object_get(finding->json, "story"),
                           json_pack("{so so* sO sO so*}", "text", text_from_bytes(text), "operation",

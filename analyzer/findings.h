@@ -55,7 +55,7 @@ void finding_witness(struct finding *finding, const struct ss_witness *witness, 
 void finding_witness_at(struct finding *finding, const struct view *a, const struct view *b, int64_t byte,
                         const char *first, const char *second, const char *remark);
 
-/* Adds to the story, unless the moment has no site. */
+/* Adds to the story, unless there is no moment or it has no site. */
 void finding_step(struct finding *finding, const struct moment *at, const char *text);
 
 /* Tells where the view came from, as far as that was seen. `what` names it. */

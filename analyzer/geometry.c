@@ -1,32 +1,21 @@
 #include "analyzer/geometry.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Two selections are compared piece by piece. */
 static const uint64_t MOST_PIECE_PAIRS = 1 << 22;
 
-int64_t layout_bytes(const struct ss_layout *layout, struct ss_span span)
-{
-    int64_t length = span.end - span.begin, bytes = layout->itemsize;
-    for (int dim = 0; dim < layout->rank; dim++)
-        if (layout->strides[dim] && __builtin_mul_overflow(bytes, layout->sizes[dim], &bytes))
-            return length;
-    return MIN(bytes, length);
-}
-
 bool views_are_identical(const struct view *a, const struct view *b)
 {
     if (a == b)
         return true;
-    struct ss_layout first = view_layout(a), second = view_layout(b);
-    return ss_layouts_are_identical(&first, &second) && views_may_meet(a, b);
+    return a->storage->data + a->offset == b->storage->data + b->offset && views_may_meet(a, b) &&
+           (a->shape == b->shape || ss_layouts_are_identical(&a->shape->layout, &b->shape->layout));
 }
 
 static bool is_dense(const struct view *view)
 {
-    return view->bytes == view->span.end - view->span.begin &&
-           ss_self_overlap(&view->layout, SS_DEFAULT_WORK, NULL) == SS_DISJOINT;
+    return view->shape->bytes == view->shape->span.end - view->shape->span.begin && shape_never_repeats(view->shape);
 }
 
 bool view_covers(const struct view *outer, const struct view *inner)
@@ -97,7 +86,7 @@ enum ss_verdict views_meet(const struct view *a, const struct view *b, struct ss
     return ss_overlap(&first, &second, SS_DEFAULT_WORK, witness);
 }
 
-static guint piece_count(const struct selection *selection)
+guint piece_count(const struct selection *selection)
 {
     return selection->offsets->len >> selection->has_runs;
 }
@@ -188,16 +177,16 @@ enum ss_verdict accesses_meet(const struct access *a, const struct access *b, st
                : SS_UNDECIDED;
 }
 
-static bool is_vague(const struct access *access)
+bool access_is_vague(const struct access *access)
 {
     return access->use & STRIDESCOPE_PARTIAL && !access->selection;
 }
 
 bool accesses_surely_meet(const struct access *a, const struct access *b, struct ss_witness *witness)
 {
-    if (is_vague(a) && (b->use & STRIDESCOPE_PARTIAL || !view_covers(b->view, a->view)))
+    if (access_is_vague(a) && (b->use & STRIDESCOPE_PARTIAL || !view_covers(b->view, a->view)))
         return false;
-    if (is_vague(b) && (a->use & STRIDESCOPE_PARTIAL || !view_covers(a->view, b->view)))
+    if (access_is_vague(b) && (a->use & STRIDESCOPE_PARTIAL || !view_covers(a->view, b->view)))
         return false;
     return accesses_meet(a, b, witness) == SS_OVERLAP;
 }

@@ -3,9 +3,6 @@
 
 #include "analyzer/model.h"
 
-/* An upper bound on the bytes covered, exact unless strides other than zero make elements meet. */
-int64_t layout_bytes(const struct ss_layout *layout, struct ss_span span);
-
 /* Whether their layouts are identical at their addresses, and on one device. */
 bool views_are_identical(const struct view *a, const struct view *b);
 
@@ -31,6 +28,11 @@ enum ss_verdict accesses_meet(const struct access *a, const struct access *b, st
 
 /* True only if both surely touch one byte, even where it is unknown which elements a partial one touches. */
 bool accesses_surely_meet(const struct access *a, const struct access *b, struct ss_witness *witness);
+
+/* Whether it touches only some elements, and it is unknown which. */
+bool access_is_vague(const struct access *access);
+
+guint piece_count(const struct selection *selection);
 
 /* Calls `visit` with each piece of a selection, at its address, while that returns SS_DISJOINT. */
 enum ss_verdict for_each_piece(const struct access *access,

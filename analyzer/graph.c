@@ -31,8 +31,11 @@ void graph_destroy(struct graph *graph)
 {
     for (guint i = 0; i < graph->storages->len; i++) {
         struct storage_node *storage = graph->storages->pdata[i];
-        for (guint j = 0; j < storage->views->len; j++)
-            g_clear_pointer(&((struct view_node *)storage->views->pdata[j])->writes, g_ptr_array_unref);
+        for (guint j = 0; j < storage->views->len; j++) {
+            struct view_node *view = storage->views->pdata[j];
+            g_clear_pointer(&view->writes, g_ptr_array_unref);
+            shape_unref(view->shape);
+        }
         g_ptr_array_unref(storage->views);
         g_clear_pointer(&storage->twins, g_array_unref);
     }
@@ -117,21 +120,14 @@ static struct storage_node *node_of_storage(struct process *process, struct stor
     return node;
 }
 
-static bool has_layout_of(const struct view_node *node, const struct view *view)
-{
-    return node->layout.offset == view->layout.offset && node->layout.rank == view->layout.rank &&
-           node->layout.itemsize == view->layout.itemsize &&
-           memcmp(node->dims, view->dims, 2 * sizeof(int64_t) * (size_t)view->layout.rank) == 0;
-}
-
 /* Tells apart the steps of `a[1:, 2:]`, which share a call stack, by the dimensions that they change. */
 static uint64_t variant_of(const struct view *view)
 {
     uint64_t changed = 0;
-    const struct view *parent = view->parent;
-    for (int dim = 0; parent && parent->layout.rank == view->layout.rank && dim < MIN(view->layout.rank, 32); dim++)
-        changed |= (uint64_t)(parent->layout.sizes[dim] != view->layout.sizes[dim]) << dim;
-    return changed << 16 | (uint64_t)view->layout.rank << 8 | MIN(view->result_number, SEPARATE_RESULTS);
+    const struct ss_layout *own = &view->shape->layout, *parent = view->parent ? &view->parent->shape->layout : NULL;
+    for (int dim = 0; parent && parent->rank == own->rank && dim < MIN(own->rank, 32); dim++)
+        changed |= (uint64_t)(parent->sizes[dim] != own->sizes[dim]) << dim;
+    return changed << 16 | (uint64_t)own->rank << 8 | MIN(view->result_number, SEPARATE_RESULTS);
 }
 
 /* `x = x[1:]` in a loop makes each view from the last. */
@@ -146,19 +142,17 @@ static struct view_node *find_repetition(struct view_node *parent, const struct 
 static struct view_node *create_view_node(struct graph *graph, struct node_key key, struct storage_node *storage,
                                           struct view_node *parent, const struct view *view)
 {
-    int rank = view->layout.rank;
-    struct view_node *node = g_malloc(sizeof *node + 2 * sizeof(int64_t) * (size_t)rank);
-    *node =
-        (struct view_node){key,
-                           graph->view_count++,
-                           storage,
-                           parent,
-                           parent ? parent->depth + 1 : 0,
-                           view->origin,
-                           .first = view->is_live ? view : NULL,
-                           .kind = view->kind,
-                           .layout = {view->layout.offset, view->layout.itemsize, rank, node->dims, node->dims + rank}};
-    memcpy(node->dims, view->dims, 2 * sizeof(int64_t) * (size_t)rank);
+    struct view_node *node = g_new(struct view_node, 1);
+    *node = (struct view_node){key,
+                               graph->view_count++,
+                               storage,
+                               parent,
+                               parent ? parent->depth + 1 : 0,
+                               view->origin,
+                               .first = view->is_live ? view : NULL,
+                               .kind = view->kind,
+                               .shape = shape_ref(view->shape),
+                               .offset = view->offset};
     g_hash_table_add(graph->nodes, node);
     g_ptr_array_add(storage->views, node);
     return node;
@@ -184,7 +178,8 @@ static struct view_node *node_of_view(struct process *process, struct view *view
     if (!node)
         node = create_view_node(graph, key, storage, parent, view);
     node->count++;
-    node->layouts_vary = node->layouts_vary || !has_layout_of(node, view);
+    node->layouts_vary =
+        node->layouts_vary || node->offset != view->offset || !shapes_are_equal(node->shape, view->shape);
     return view->node = node;
 }
 

@@ -31,7 +31,7 @@ static json_t *view_json(const struct view_node *view)
                              view->label ? text_from_bytes(view->label) : NULL, "layouts_vary", view->layouts_vary,
                              "reads", (json_int_t)view->reads, "writes", writes_json(view));
     describe_life(json, &view->origin, view->count, view->died);
-    describe_layout(json, &view->layout, view->kind);
+    describe_layout(json, view->shape, view->offset, view->kind);
     json_t *innermost = json_array_get(site_stack_json(view->origin.site), 0);
     if (innermost && !site_is_direct(view->origin.site) && innermost != site_location_json(view->origin.site))
         json_object_set(json, "made_in", innermost);
@@ -58,7 +58,8 @@ static void describe_links(json_t *json, const GPtrArray *views)
     for (guint i = 0; i < views->len && json_array_size(links) < MOST_LINKS; i++) {
         for (guint j = 0; j < i; j++) {
             const struct view_node *a = views->pdata[j], *b = views->pdata[i];
-            enum ss_verdict verdict = ss_overlap(&a->layout, &b->layout, SS_DEFAULT_WORK / 100, NULL);
+            struct ss_layout first = shape_at(a->shape, a->offset), second = shape_at(b->shape, b->offset);
+            enum ss_verdict verdict = ss_overlap(&first, &second, SS_DEFAULT_WORK / 100, NULL);
             if (verdict == SS_OVERLAP)
                 json_array_append_new(links, json_pack("[II]", (json_int_t)a->id, (json_int_t)b->id));
             is_complete &= verdict != SS_UNDECIDED;

@@ -45,8 +45,8 @@ struct view_node {
     const struct view *first; /* while it lives */
     GPtrArray *writes;
     uint8_t kind;
-    struct ss_layout layout;
-    int64_t dims[];
+    struct shape *shape; /* a reference */
+    int64_t offset;
 };
 
 struct write_node {

@@ -9,9 +9,10 @@
 #include <glib.h>
 #include <stridescope/overlap.h>
 
+#include "analyzer/footprint_index.h"
 #include "analyzer/id_table.h"
+#include "analyzer/shapes.h"
 #include "analyzer/source/sites.h"
-#include "analyzer/span_index.h"
 #include "tracer/events.h"
 
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
@@ -41,22 +42,19 @@ struct moment {
 };
 
 /* Why a storage's bytes are no longer its own. */
-struct loss {
-    enum { LOSS_NONE, LOSS_FREED, LOSS_MOVED, LOSS_BY_OWNER, LOSS_SHRUNK } kind;
-    struct moment when; /* `site` is NULL if that is not known */
-};
+enum loss { LOSS_NONE, LOSS_FREED, LOSS_MOVED, LOSS_BY_OWNER, LOSS_SHRUNK };
 
 struct storage {
-    struct id_entry entry; /* while it is live */
-    unsigned references;
-    unsigned flags; /* enum storage_flag */
     uint64_t id;
     int64_t data, bytes;
+    unsigned references, kept_views;
+    uint8_t flags;   /* enum storage_flag */
+    uint8_t loss;    /* enum loss */
     uint16_t device; /* type << 8 | index */
     bool is_live;
     bool has_escaped; /* untraced code has its address */
     struct moment origin;
-    struct loss loss;
+    struct moment *lost_at; /* NULL if that is not known */
     uint64_t last_seen, last_read;
     uint64_t contents, contents_time; /* a hash of its bytes, and when the host took it */
 
@@ -65,7 +63,6 @@ struct storage {
     GQueue views;            /* live ones, oldest first */
     int64_t reachable_bytes; /* summed over those that the program can still name */
     uint64_t reachable_since;
-    unsigned kept_views;
 
     struct storage_node *node;
     struct temporary *temporary; /* lostwrite */
@@ -74,17 +71,17 @@ struct storage {
 
 /* A layout never changes: a tensor that is reshaped in place becomes a new view under the same id. */
 struct view {
-    struct id_entry entry; /* while it is live */
     unsigned references;
+    uint32_t times_clobbered;
     uint8_t kind; /* enum stridescope_kind */
-    uint8_t depth;
+    uint8_t depth, result_number;
     bool is_live, is_unnamed, is_kept, was_written;
     uint64_t id;
     struct storage *storage;
+    struct shape *shape; /* a reference */
+    int64_t offset;      /* from the start of the storage */
     struct view *parent; /* for a view whose origin was not seen, a guess; distant ancestors may be skipped */
     struct moment origin;
-    uint32_t result_number;
-    uint32_t times_clobbered;
     const char *label;
     uint64_t last_read;
     struct site *escaped_at; /* since it was last serialised */
@@ -92,11 +89,6 @@ struct view {
     GList storage_link;
     struct view_node *node;
     struct watch *watch; /* saved */
-
-    int64_t bytes;       /* at most this many are covered */
-    struct ss_span span; /* like the layout, from the start of the storage */
-    struct ss_layout layout;
-    int64_t dims[];
 };
 
 /* Which elements of a partial operand are touched: `piece`, placed at each offset from its first element. */
@@ -154,29 +146,19 @@ struct process {
     uint64_t last_blind_time; /* of the last thing that could not be checked */
     uint64_t storage_count, view_count, write_count;
 
-    struct id_entry *storages, *views; /* live ones, by id */
-    struct span_index memories;
+    struct id_table storages, views; /* live ones, by id */
+    struct footprint_index memories;
     unsigned borrowed_count;
     GHashTable *threads;
     struct clocks *clocks;
     GHashTable *pins;
     GPtrArray *found; /* scratch for searches */
+    struct shapes shapes;
 };
 
 struct process *process_create(struct analysis *analysis, const struct stream_identity *identity);
 void process_destroy(struct process *process);
 struct thread *process_thread(struct process *process, uint32_t number);
-
-/* These give NULL if no live one has the id. Each begins with its entry. */
-static inline struct storage *process_storage(const struct process *process, uint64_t id)
-{
-    return (struct storage *)id_table_find(process->storages, id);
-}
-
-static inline struct view *process_view(const struct process *process, uint64_t id)
-{
-    return (struct view *)id_table_find(process->views, id);
-}
 
 /* ---- storages.c ---- */
 
@@ -185,6 +167,8 @@ struct storage *storage_see(struct process *process, const struct operand_record
 void storage_update(struct process *process, struct storage *storage, const struct operand_record *record,
                     const struct moment *at);
 void storage_release(struct process *process, struct storage *storage, int64_t data);
+/* `cause` may be NULL. */
+void storage_set_loss(struct storage *storage, enum loss loss, const struct moment *cause);
 void storage_unref(struct storage *storage);
 
 /* ---- views.c ---- */
@@ -212,17 +196,21 @@ static inline void view_unref(struct view *view)
         view_free(view);
 }
 
-/* The layout and the span, at their addresses. */
+/* These three are at the view's addresses. */
 static inline struct ss_layout view_layout(const struct view *view)
 {
-    struct ss_layout layout = view->layout;
-    layout.offset += view->storage->data;
-    return layout;
+    return shape_at(view->shape, view->storage->data + view->offset);
 }
 
 static inline struct ss_span view_span(const struct view *view)
 {
-    return (struct ss_span){view->span.begin + view->storage->data, view->span.end + view->storage->data};
+    int64_t first = view->storage->data + view->offset;
+    return (struct ss_span){first + view->shape->span.begin, first + view->shape->span.end};
+}
+
+static inline struct region view_region(const struct view *view)
+{
+    return (struct region){view_span(view), &view->shape->layout};
 }
 
 /* The view that the user's line at `site` starts from. In `a[i].add_(1)` that is `a`, not the slice. */
@@ -230,6 +218,3 @@ struct view *view_name_at(struct view *view, struct site *site);
 
 /* Whether `name` is `view`, or a view that the line at `site` made it from. */
 bool view_goes_by(const struct view *view, struct site *site, const struct view *name);
-
-/* "float32". Interned. */
-const char *dtype_name(uint8_t kind, int64_t itemsize);

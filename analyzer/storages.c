@@ -27,13 +27,22 @@ static struct storage *storage_create(const struct operand_record *record, const
 
 void storage_unref(struct storage *storage)
 {
-    if (--storage->references == 0)
-        g_free(storage);
+    if (--storage->references)
+        return;
+    g_free(storage->lost_at);
+    g_free(storage);
 }
 
-static void lose_bytes(struct process *process, struct storage *storage, struct loss loss)
+void storage_set_loss(struct storage *storage, enum loss loss, const struct moment *cause)
 {
+    g_clear_pointer(&storage->lost_at, g_free);
     storage->loss = loss;
+    storage->lost_at = cause && loss != LOSS_NONE ? g_memdup2(cause, sizeof *cause) : NULL;
+}
+
+static void lose_bytes(struct process *process, struct storage *storage, enum loss loss, const struct moment *cause)
+{
+    storage_set_loss(storage, loss, cause);
     memory_leave(process, storage);
 }
 
@@ -41,8 +50,8 @@ static void lose_bytes(struct process *process, struct storage *storage, struct 
  * Storages that borrowed the owner's bytes are left dangling. `held_until` is when it was last seen to hold them: one
  * that came later may be a stranger at an address that was already free.
  */
-static void strand_borrowers(struct process *process, const struct storage *owner, uint64_t held_until,
-                             struct loss loss)
+static void strand_borrowers(struct process *process, const struct storage *owner, uint64_t held_until, enum loss loss,
+                             const struct moment *cause)
 {
     if (!owner->memory || owner->flags & STORAGE_BORROWED)
         return;
@@ -51,7 +60,7 @@ static void strand_borrowers(struct process *process, const struct storage *owne
         next = link->next;
         if (borrower->flags & STORAGE_BORROWED && borrower->origin.time <= held_until &&
             borrower->data >= owner->data && borrower->data < owner->data + owner->bytes)
-            lose_bytes(process, borrower, loss);
+            lose_bytes(process, borrower, loss, cause);
     }
 }
 
@@ -65,12 +74,12 @@ static void move(struct process *process, struct storage *storage, const struct 
                  const struct moment *at)
 {
     /* Only what saw it before the move and after can be named as the cause. */
-    struct moment cause = storage->last_seen >= at->time ? *at : (struct moment){0};
+    const struct moment *cause = storage->last_seen >= at->time ? at : NULL;
     if (storage->data != (int64_t)record->data)
-        strand_borrowers(process, storage, storage->last_seen, (struct loss){LOSS_MOVED, cause});
+        strand_borrowers(process, storage, storage->last_seen, LOSS_MOVED, cause);
     bool has_shrunk = (int64_t)record->storage_bytes < storage->bytes;
-    if (has_shrunk || storage->loss.kind != LOSS_SHRUNK)
-        storage->loss = (struct loss){has_shrunk ? LOSS_SHRUNK : LOSS_NONE, cause};
+    if (has_shrunk || storage->loss != LOSS_SHRUNK)
+        storage_set_loss(storage, has_shrunk ? LOSS_SHRUNK : LOSS_NONE, cause);
     set_flags(process, storage, record->storage_flags);
     storage->device = device_of(record);
     memory_move(process, storage, (int64_t)record->data, (int64_t)record->storage_bytes);
@@ -85,7 +94,7 @@ void storage_update(struct process *process, struct storage *storage, const stru
     if (storage->flags != record->storage_flags)
         set_flags(process, storage, record->storage_flags);
     if (record->storage_flags & STORAGE_GONE && storage->memory)
-        lose_bytes(process, storage, (struct loss){LOSS_BY_OWNER});
+        lose_bytes(process, storage, LOSS_BY_OWNER, NULL);
     storage->last_seen = process->time;
 }
 
@@ -112,19 +121,19 @@ struct storage *storage_see(struct process *process, const struct operand_record
 {
     if (!record->storage)
         return see_plain_memory(process, record, at);
-    struct storage *storage = process_storage(process, record->storage);
+    struct storage *storage = id_table_find(&process->storages, record->storage);
     if (!storage) {
         storage = storage_create(record, at);
         storage->references = 1;
         storage->is_live = true;
-        id_table_add(&process->storages, &storage->entry, storage->id);
+        id_table_set(&process->storages, storage->id, storage);
         process->storage_count++;
         /* A fresh allocation shares nothing. An owner that is first seen later in life may have lent its bytes. */
         bool is_borrowed = storage->flags & STORAGE_BORROWED, is_fresh = record->use & STRIDESCOPE_RESULT;
         if (!(record->storage_flags & STORAGE_GONE))
             memory_enter(process, storage, is_borrowed || (!is_fresh && process->borrowed_count));
         else
-            storage->loss.kind = LOSS_BY_OWNER;
+            storage->loss = LOSS_BY_OWNER;
         process->borrowed_count += is_borrowed;
         rules_storage_born(process, storage);
     }
@@ -136,11 +145,10 @@ void storage_release(struct process *process, struct storage *storage, int64_t d
 {
     rules_storage_released(process, storage);
     graph_storage_released(process, storage);
-    strand_borrowers(process, storage, data == storage->data ? process->time : storage->last_seen,
-                     (struct loss){LOSS_FREED});
-    id_table_remove(&process->storages, &storage->entry);
+    strand_borrowers(process, storage, data == storage->data ? process->time : storage->last_seen, LOSS_FREED, NULL);
+    id_table_remove(&process->storages, storage->id);
     set_flags(process, storage, storage->flags & ~STORAGE_BORROWED);
     storage->is_live = false;
-    lose_bytes(process, storage, (struct loss){LOSS_FREED});
+    lose_bytes(process, storage, LOSS_FREED, NULL);
     storage_unref(storage);
 }

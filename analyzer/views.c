@@ -1,8 +1,5 @@
 /* The life of a view: first sight, its place among its relatives, and release. */
-#include <string.h>
-
 #include "analyzer/analysis.h"
-#include "analyzer/geometry.h"
 #include "analyzer/graph.h"
 #include "analyzer/memory.h"
 #include "analyzer/rules/rules.h"
@@ -13,45 +10,44 @@ enum { MAX_DEPTH = 8 };
 /* Far enough from the ends of int64_t that addresses, offsets and lengths can be added freely. */
 static const int64_t LARGEST_ADDRESS = INT64_C(1) << 59;
 
-static bool is_possible(const struct operand_record *record, struct ss_span *span)
+static bool is_in_range(int64_t value)
 {
-    struct ss_layout layout = operand_layout(record);
-    layout.offset = record->offset;
-    return record->data < (uint64_t)LARGEST_ADDRESS && record->storage_bytes < (uint64_t)LARGEST_ADDRESS &&
-           ss_layout_span(&layout, span) && span->begin > -LARGEST_ADDRESS && span->end < LARGEST_ADDRESS;
+    return value > -LARGEST_ADDRESS && value < LARGEST_ADDRESS;
+}
+
+static bool storage_is_possible(const struct operand_record *record)
+{
+    return record->data < (uint64_t)LARGEST_ADDRESS && record->storage_bytes < (uint64_t)LARGEST_ADDRESS;
+}
+
+static bool layout_is_possible(const struct shape *shape, int64_t offset)
+{
+    return shape && is_in_range(offset) && is_in_range(shape->span.begin) && is_in_range(shape->span.end);
 }
 
 static bool has_layout(const struct view *view, const struct operand_record *record)
 {
-    if (view->layout.offset != record->offset || view->layout.itemsize != record->itemsize ||
-        view->layout.rank != record->rank || view->kind != record->kind)
-        return false;
-    int64_t difference = 0;
-    for (int i = 0; i < 2 * record->rank; i++)
-        difference |= view->dims[i] ^ record->dims[i];
-    return !difference;
+    return view->offset == record->offset && view->kind == record->kind &&
+           shape_is(view->shape, record->itemsize, record->rank, record->dims);
 }
 
-static struct view *view_create(const struct operand_record *record, struct ss_span span, struct storage *storage,
+static struct view *view_create(const struct operand_record *record, struct shape *shape, struct storage *storage,
                                 const struct moment *at)
 {
-    size_t dims_bytes = 2 * sizeof(int64_t) * record->rank;
     /* Plain memory was described from a start of its own. */
     int64_t shift = record->storage ? 0 : (int64_t)record->data - storage->data;
-    struct view *view = g_malloc(sizeof *view + dims_bytes);
+    struct view *view = g_new(struct view, 1);
     *view = (struct view){
         .references = 1,
         .kind = record->kind,
         .id = record->use & USE_CUT_FROM_VIEW ? 0 : record->view,
         .storage = storage,
+        .shape = shape_ref(shape),
+        .offset = record->offset + shift,
         .origin = *at,
-        .result_number = record->item ? record->item - 1 : record->parameter,
+        .result_number = (uint8_t)MIN(record->item ? record->item - 1 : record->parameter, UINT8_MAX),
         .last_touched = at->time,
-        .span = {span.begin + shift, span.end + shift},
-        .layout = {record->offset + shift, record->itemsize, record->rank, view->dims, view->dims + record->rank},
     };
-    memcpy(view->dims, record->dims, dims_bytes);
-    view->bytes = layout_bytes(&view->layout, span);
     storage->references++;
     return view;
 }
@@ -59,6 +55,7 @@ static struct view *view_create(const struct operand_record *record, struct ss_s
 void view_free(struct view *view)
 {
     view_unref(view->parent);
+    shape_unref(view->shape);
     storage_unref(view->storage);
     g_free(view);
 }
@@ -103,23 +100,23 @@ static void enter(struct process *process, struct view *view)
     view->is_live = true;
     view->storage_link = (GList){view_ref(view)};
     g_queue_push_tail_link(&view->storage->views, &view->storage_link);
-    id_table_add(&process->views, &view->entry, view->id);
+    id_table_set(&process->views, view->id, view);
     process->view_count++;
-    change_reach(process, view, view->bytes);
+    change_reach(process, view, view->shape->bytes);
     rules_reach_changed(process, view->storage);
 }
 
 void view_lose_name(struct process *process, struct view *view)
 {
     if (!view->is_unnamed)
-        change_reach(process, view, -view->bytes);
+        change_reach(process, view, -view->shape->bytes);
     view->is_unnamed = true;
     rules_reach_changed(process, view->storage);
 }
 
 void view_release(struct process *process, struct view *view)
 {
-    id_table_remove(&process->views, &view->entry);
+    id_table_remove(&process->views, view->id);
     g_queue_unlink(&view->storage->views, &view->storage_link);
     view->is_live = false;
     view->storage->kept_views -= view->is_kept;
@@ -156,18 +153,18 @@ static bool is_same_view(const struct view *view, const struct operand_record *r
 static void inherit_move(struct view *view, const struct view *predecessor)
 {
     view->origin = predecessor->origin;
-    view->storage->loss.when = predecessor->storage->loss.when;
+    storage_set_loss(view->storage, view->storage->loss, predecessor->storage->lost_at);
 }
 
 /* `known` is NULL, or has the id that the record gives. */
 static struct view *see_new_view(struct process *process, const struct operand_record *record, const struct moment *at,
                                  const struct operation *operation, struct view *known)
 {
-    struct ss_span span;
-    if (!is_possible(record, &span))
+    struct shape *shape = shapes_find(&process->shapes, record);
+    if (!layout_is_possible(shape, record->offset))
         return NULL;
     struct storage *storage = storage_see(process, record, at);
-    struct view *view = view_create(record, span, storage, at);
+    struct view *view = view_create(record, shape, storage, at);
     bool is_result = record->use & STRIDESCOPE_RESULT && operation;
     view->origin.op = NULL;
     if (record->use & USE_CUT_FROM_VIEW && known && known->storage == storage)
@@ -175,7 +172,7 @@ static struct view *see_new_view(struct process *process, const struct operand_r
     else
         set_parent(view, is_result ? source_of_result(operation, storage) : guess_parent(view, operation));
 
-    if (known && record->storage_flags & STORAGE_GONE && known->storage != storage && known->storage->loss.when.site)
+    if (known && record->storage_flags & STORAGE_GONE && known->storage != storage && known->storage->lost_at)
         inherit_move(view, known);
     if (known && view->id) {
         view->label = known->label;
@@ -191,11 +188,11 @@ static struct view *see_new_view(struct process *process, const struct operand_r
 struct view *view_see(struct process *process, const struct operand_record *record, const struct moment *at,
                       const struct operation *operation)
 {
-    struct view *view = record->view ? process_view(process, record->view) : NULL;
+    if (!storage_is_possible(record))
+        return NULL;
+    struct view *view = id_table_find(&process->views, record->view);
     if (!view || record->use & USE_CUT_FROM_VIEW || !is_same_view(view, record))
         return see_new_view(process, record, at, operation, view);
-    if (record->data >= (uint64_t)LARGEST_ADDRESS || record->storage_bytes >= (uint64_t)LARGEST_ADDRESS)
-        return NULL;
     if (view->storage->is_live)
         storage_update(process, view->storage, record, at);
     /* It was first seen inside the operation that made it. */
@@ -222,14 +219,4 @@ bool view_goes_by(const struct view *view, struct site *site, const struct view 
     while (view != name && is_made_on_line(view, site))
         view = view->parent;
     return view == name;
-}
-
-const char *dtype_name(uint8_t kind, int64_t itemsize)
-{
-    static const char *const kinds[] = {"bits", "bool", "int", "uint", "float", "bfloat", "complex"};
-    if (kind == STRIDESCOPE_BOOL)
-        return "bool";
-    g_autofree char *name =
-        g_strdup_printf("%s%" G_GINT64_FORMAT, kinds[kind < G_N_ELEMENTS(kinds) ? kind : 0], itemsize * 8);
-    return g_intern_string(name);
 }

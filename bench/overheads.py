@@ -20,6 +20,7 @@ STRIDESCOPE = str(ROOT / "build/cli/stridescope")
 EVENTS = str(ROOT / "build/bench/bench_events")
 RUN = [STRIDESCOPE, "run", "--"]
 WORKLOADS = ["tiny_ops", "decode_kv_cache", "mlp_train", "transformer_train", "conv_train"]
+SCENES = ["views", "storages", "borrowed_rows", "borrowed_windows", "frozen_columns", "frozen_prefixes", "frozen_tiles"]
 
 
 @dataclass
@@ -83,12 +84,16 @@ def heaptrack_events() -> None:
 
 
 def many_alive() -> None:
-    steps = 2_000_000
-    for kind in ("views", "storages"):
+    """The cost of a step's event, and that of a live tensor from its making to its release."""
+    steps = 1_000_000
+    for scene in SCENES:
         for live in (1_000, 30_000, 1_000_000):
-            idle, busy = (analyze([EVENTS, kind, str(live), str(count)]) for count in (0, steps))
+            idle, busy = (analyze([EVENTS, scene, str(live), str(count)]) for count in (0, steps))
             each = (busy.cpu_seconds - idle.cpu_seconds) / int(busy.output.split()[0]) * 1e9
-            print(f"{live:>9,} live {kind:8}: {each:4.0f} ns of analysis an event, {busy.peak_mib:.0f} MiB")
+            print(
+                f"{scene:16} {live:>9,} alive: {each:4.0f} ns of analysis an event, {busy.peak_mib:4.0f} MiB; "
+                f"{idle.cpu_seconds:.2f} s to make and release them"
+            )
 
 
 def start_and_finish() -> None:

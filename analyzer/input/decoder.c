@@ -12,7 +12,7 @@ struct decoder {
     const char *test;
     struct site *nowhere;
     GPtrArray *host_list;
-    struct id_entry *hosts, *operators, *frames, *stacks; /* by id */
+    struct id_table hosts, operators, frames, stacks; /* by id */
 };
 
 /* What is left of a record. Once a read has failed, `bytes` is 0. */
@@ -42,33 +42,15 @@ static struct operands rest_as_operands(const struct cursor *cursor)
     return (struct operands){(const uint64_t *)cursor->next, cursor->bytes / sizeof(uint64_t)};
 }
 
-struct definition {
-    struct id_entry entry;
-    const void *value;
-    struct host *host; /* of an operator */
+struct host_operator {
+    const struct operator_info *info;
+    struct host *host;
 };
 
-static void *lookup(struct id_entry *table, uint64_t id)
+static bool define(struct id_table *table, uint64_t id, const void *value)
 {
-    const struct definition *definition = (struct definition *)id_table_find(table, id);
-    return definition ? (void *)definition->value : NULL;
-}
-
-static struct definition *insert(struct id_entry **table, uint64_t id, const void *value)
-{
-    struct definition *definition = (struct definition *)id_table_find(*table, id);
-    if (!definition) {
-        definition = g_new0(struct definition, 1);
-        id_table_add(table, &definition->entry, id);
-    }
-    definition->value = value;
-    return definition;
-}
-
-static void free_definitions(struct id_entry **table)
-{
-    for (struct id_entry *entry; (entry = *table); g_free(entry))
-        id_table_remove(table, entry);
+    id_table_set(table, id, (void *)value);
+    return true;
 }
 
 const char *stream_header_problem(const struct stream_header *header)
@@ -89,7 +71,7 @@ struct decoder *decoder_create(struct analysis *analysis, const struct stream_id
         .nowhere = sites_site(analysis->sites, NULL, 0),
         .host_list = g_ptr_array_new_with_free_func(g_free),
     };
-    insert(&decoder->stacks, 0, decoder->nowhere);
+    define(&decoder->stacks, 0, decoder->nowhere);
     return decoder;
 }
 
@@ -107,10 +89,10 @@ void decoder_finish(struct decoder *decoder, const char *problem)
     process_destroy(process);
 
     g_ptr_array_unref(decoder->host_list);
-    free_definitions(&decoder->hosts);
-    free_definitions(&decoder->operators);
-    free_definitions(&decoder->frames);
-    free_definitions(&decoder->stacks);
+    id_table_clear(&decoder->hosts, NULL);
+    id_table_clear(&decoder->operators, g_free);
+    id_table_clear(&decoder->frames, NULL);
+    id_table_clear(&decoder->stacks, NULL);
     g_free(decoder);
 }
 
@@ -129,24 +111,25 @@ static bool define_host(struct decoder *decoder, struct cursor *cursor)
     for (guint i = 0; i < decoder->host_list->len; i++) {
         const struct host *host = decoder->host_list->pdata[i];
         if (host->name == wanted.name && host->version == wanted.version && host->problem == wanted.problem)
-            return insert(&decoder->hosts, record->id, host);
+            return define(&decoder->hosts, record->id, host);
     }
     struct host *host = g_memdup2(&wanted, sizeof wanted);
     g_ptr_array_add(decoder->host_list, host);
-    return insert(&decoder->hosts, record->id, host);
+    return define(&decoder->hosts, record->id, host);
 }
 
 static bool define_operator(struct decoder *decoder, struct cursor *cursor)
 {
     const struct operator_record *record = take(cursor, sizeof *record);
     const char *texts[1 + OPERATOR_MAX_PARAMETERS];
-    struct host *host = record ? lookup(decoder->hosts, record->host) : NULL;
+    struct host *host = record ? id_table_find(&decoder->hosts, record->host) : NULL;
     if (!host || record->parameter_count > OPERATOR_MAX_PARAMETERS ||
         !take_texts(cursor, texts, 1 + record->parameter_count))
         return false;
     const struct operator_info *info = analysis_operator(decoder->process->analysis, texts[0], host->copy_function,
                                                          record->traits, texts + 1, record->parameter_count);
-    insert(&decoder->operators, record->id, info)->host = host;
+    struct host_operator defined = {info, host};
+    g_free(id_table_set(&decoder->operators, record->id, g_memdup2(&defined, sizeof defined)));
     return true;
 }
 
@@ -155,7 +138,7 @@ static bool define_frame(struct decoder *decoder, struct cursor *cursor)
     const struct frame_record *record = take(cursor, sizeof *record);
     const char *texts[2];
     return take_texts(cursor, texts, 2) &&
-           insert(&decoder->frames, record->id,
+           define(&decoder->frames, record->id,
                   sites_frame(decoder->process->analysis->sites, record, texts[0], texts[1]));
 }
 
@@ -165,27 +148,26 @@ static bool define_stack(struct decoder *decoder, const uint64_t *ids, size_t co
     if (count < 1 || count > 1 + STACK_MAX_FRAMES)
         return false;
     for (size_t i = 1; i < count; i++)
-        if (!(frames[i - 1] = lookup(decoder->frames, ids[i])))
+        if (!(frames[i - 1] = id_table_find(&decoder->frames, ids[i])))
             return false;
-    return insert(&decoder->stacks, ids[0], sites_site(decoder->process->analysis->sites, frames, count - 1));
+    return define(&decoder->stacks, ids[0], sites_site(decoder->process->analysis->sites, frames, count - 1));
 }
 
 /* Its site is NULL if the stack was never defined. */
 static struct moment moment_at(const struct decoder *decoder, uint64_t stack)
 {
     return (struct moment){
-        .site = lookup(decoder->stacks, stack), .test = decoder->test, .thread = decoder->thread->number};
+        .site = id_table_find(&decoder->stacks, stack), .test = decoder->test, .thread = decoder->thread->number};
 }
 
 static bool begin(struct decoder *decoder, struct cursor *cursor, unsigned flags)
 {
     const struct begin_record *record = take(cursor, sizeof *record);
-    const struct definition *entry =
-        record ? (struct definition *)id_table_find(decoder->operators, record->operator_id) : NULL;
+    const struct host_operator *entry = record ? id_table_find(&decoder->operators, record->operator_id) : NULL;
     if (!entry)
         return false;
     struct moment at = moment_at(decoder, record->stack);
-    at.op = entry->value;
+    at.op = entry->info;
     entry->host->operations++;
     return at.site && calls_begin(decoder->process, decoder->thread, at, flags, rest_as_operands(cursor));
 }
@@ -225,7 +207,7 @@ static bool note_unchecked(struct decoder *decoder, struct cursor *cursor)
 {
     const struct unchecked_record *record = take(cursor, sizeof *record);
     const char *texts[3];
-    struct site *site = take_texts(cursor, texts, 3) ? lookup(decoder->stacks, record->stack) : NULL;
+    struct site *site = take_texts(cursor, texts, 3) ? id_table_find(&decoder->stacks, record->stack) : NULL;
     if (site)
         analysis_unchecked(decoder->process, site, texts[0], texts[1], texts[2], record->blocks_verdict);
     return site;
@@ -245,7 +227,8 @@ static bool release(struct process *process, union record_header header, const u
 {
     if (header.words != (header.kind == RECORD_VIEW_RELEASED ? 1 : 2))
         return false;
-    void *object = id_table_find(header.kind == RECORD_STORAGE_RELEASED ? process->storages : process->views, body[0]);
+    void *object =
+        id_table_find(header.kind == RECORD_STORAGE_RELEASED ? &process->storages : &process->views, body[0]);
     if (!object)
         return true;
     if (header.kind == RECORD_STORAGE_RELEASED)

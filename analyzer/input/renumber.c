@@ -5,14 +5,9 @@
 /* New ids have this bit, which no address has. */
 static const uint64_t NEW_ID = UINT64_C(1) << 63;
 
-struct number {
-    struct id_entry entry; /* by the host's id */
-    uint64_t id;
-};
-
 struct numbers {
-    struct id_entry *live;
-    GSequence *free; /* the lowest is used first, so that the order of releases does not matter */
+    struct id_table live; /* the ids in the archive, by the host's */
+    GSequence *free;      /* the lowest is used first, so that the order of releases does not matter */
     uint64_t count;
 };
 
@@ -29,8 +24,7 @@ struct renumbering *renumbering_create(void)
 
 static void numbers_clear(struct numbers *numbers)
 {
-    for (struct id_entry *entry; (entry = numbers->live); g_free(entry))
-        id_table_remove(&numbers->live, entry);
+    id_table_clear(&numbers->live, NULL);
     g_sequence_free(numbers->free);
 }
 
@@ -61,28 +55,19 @@ static void renumber(struct numbers *numbers, uint64_t *id, bool may_change)
 {
     if (!*id)
         return;
-    struct number *number = (struct number *)id_table_find(numbers->live, *id);
-    if (!number) {
-        number = g_new(struct number, 1);
-        number->id = may_change ? lowest_free(numbers) : *id;
-        id_table_add(&numbers->live, &number->entry, *id);
-    }
-    *id = number->id;
+    uint64_t number = GPOINTER_TO_SIZE(id_table_find(&numbers->live, *id));
+    if (!number)
+        id_table_set(&numbers->live, *id, GSIZE_TO_POINTER(number = may_change ? lowest_free(numbers) : *id));
+    *id = number;
 }
 
 static bool release(struct numbers *numbers, uint64_t *id, bool ends)
 {
-    struct number *number = (struct number *)id_table_find(numbers->live, *id);
-    if (!number)
-        return false;
-    *id = number->id;
-    if (!ends)
-        return true;
-    if (number->id != number->entry.id)
-        g_sequence_insert_sorted(numbers->free, GSIZE_TO_POINTER(number->id), by_value, NULL);
-    id_table_remove(&numbers->live, &number->entry);
-    g_free(number);
-    return true;
+    void *number = ends ? id_table_remove(&numbers->live, *id) : id_table_find(&numbers->live, *id);
+    if (number && ends && GPOINTER_TO_SIZE(number) != *id)
+        g_sequence_insert_sorted(numbers->free, number, by_value, NULL);
+    *id = GPOINTER_TO_SIZE(number);
+    return number;
 }
 
 static bool renumber_operands(struct renumbering *renumbering, struct operands operands, size_t most)

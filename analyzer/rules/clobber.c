@@ -83,10 +83,10 @@ static struct view *find_victim(struct view *view, struct site *site, uint64_t l
 static bool writes_one_of_repeats(const struct view *name, const struct view *written)
 {
     int repeats = 0;
-    for (int dim = 0; dim < name->layout.rank; dim++)
-        repeats += name->layout.sizes[dim] > 1 && !name->layout.strides[dim];
-    for (int dim = 0; repeats && dim < written->layout.rank; dim++)
-        repeats -= written->layout.sizes[dim] > 1 && !written->layout.strides[dim];
+    for (int dim = 0; dim < name->shape->layout.rank; dim++)
+        repeats += name->shape->layout.sizes[dim] > 1 && !name->shape->layout.strides[dim];
+    for (int dim = 0; repeats && dim < written->shape->layout.rank; dim++)
+        repeats -= written->shape->layout.sizes[dim] > 1 && !written->shape->layout.strides[dim];
     return repeats > 0;
 }
 

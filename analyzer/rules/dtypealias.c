@@ -1,4 +1,5 @@
 /* dtypealias: the user's code views a storage as another type, which reinterprets bits where a cast may be meant. */
+#include "analyzer/describe.h"
 #include "analyzer/rules/each.h"
 
 static int likelihood_of(const struct view *view, const struct view *source)
@@ -6,9 +7,9 @@ static int likelihood_of(const struct view *view, const struct view *source)
     /* The parts of a complex number, and bytes, are asked for on purpose. */
     if (view->kind == STRIDESCOPE_COMPLEX || source->kind == STRIDESCOPE_COMPLEX)
         return 5;
-    if (view->layout.itemsize == 1 || source->layout.itemsize == 1)
+    if (view->shape->layout.itemsize == 1 || source->shape->layout.itemsize == 1)
         return 15;
-    return view->layout.itemsize == source->layout.itemsize ? 50 : 35;
+    return view->shape->layout.itemsize == source->shape->layout.itemsize ? 50 : 35;
 }
 
 void dtypealias_check(const struct operation *operation, struct view *view)
@@ -22,8 +23,8 @@ void dtypealias_check(const struct operation *operation, struct view *view)
         return;
     finding_say(finding,
                 "%s views %s data as %s: the bits are reinterpreted, not converted, and both share one storage",
-                operation->at.op->name, dtype_name(source->kind, source->layout.itemsize),
-                dtype_name(view->kind, view->layout.itemsize));
+                operation->at.op->name, dtype_name(source->kind, source->shape->layout.itemsize),
+                dtype_name(view->kind, view->shape->layout.itemsize));
     finding_doubt(finding, likelihood_of(view, source));
     finding_view(finding, view, "other", "the new view");
     finding_view(finding, source, "other", "its source");

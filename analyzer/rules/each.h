@@ -9,7 +9,7 @@ enum { DATA_USES = STRIDESCOPE_READ | STRIDESCOPE_WRITE };
 
 static inline bool touches_bytes(const struct access *access)
 {
-    return access->use & DATA_USES && access->view->bytes && !access->is_stale;
+    return access->use & DATA_USES && access->view->shape->bytes && !access->is_stale;
 }
 
 /* Two operands whose spans meet. */

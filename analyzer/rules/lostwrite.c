@@ -59,7 +59,7 @@ void lostwrite_notice_access(const struct operation *operation, const struct acc
     } else if (operation->at.site == storage->origin.site || !temporary->original->storage->is_live) {
         /* One call both made and wrote it, as a backward pass does; or there is no original that was meant. */
         lostwrite_forget(storage);
-    } else if (access->view->bytes) {
+    } else if (access->view->shape->bytes) {
         temporary->last_write = operation->at.time;
         if (!temporary->write.view)
             deed_set(&temporary->write, &(struct deed){access->view, .at = operation->at});

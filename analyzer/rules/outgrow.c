@@ -46,7 +46,8 @@ void outgrow_check(const struct operation *operation, const struct access *writt
     struct view *before = written->before_resize;
     int64_t byte;
     /* An empty output is how a caller asks for the resize. */
-    if (!before->bytes || before->storage != written->view->storage || !find_gained_byte(before, written->view, &byte))
+    if (!before->shape->bytes || before->storage != written->view->storage ||
+        !find_gained_byte(before, written->view, &byte))
         return;
     struct view *neighbour = find_neighbour(written, &byte);
     struct finding *finding = neighbour ? finding_count(operation->process, RULE_OUTGROW, &operation->at) : NULL;

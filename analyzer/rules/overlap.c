@@ -101,7 +101,7 @@ static enum ss_verdict search_beyond_fixed(struct search *search)
 static bool pairs_by_index(const struct access *written, const struct access *read)
 {
     return read->use & STRIDESCOPE_MAY_BE_OUTPUT && read->item == written->item &&
-           read->view->layout.itemsize == written->view->layout.itemsize;
+           read->view->shape->layout.itemsize == written->view->shape->layout.itemsize;
 }
 
 /* On SS_OVERLAP, `order` says whether the byte is read for a later index (1), an earlier one (-1), or neither is known.

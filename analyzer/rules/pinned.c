@@ -91,7 +91,8 @@ void pinned_check_saved(const struct operation *operation)
 {
     int64_t saved_bytes = 0;
     for (size_t i = 1; i < operation->access_count; i++)
-        saved_bytes += MIN(operation->accesses[i].view->bytes, operation->accesses->view->storage->bytes - saved_bytes);
+        saved_bytes +=
+            MIN(operation->accesses[i].view->shape->bytes, operation->accesses->view->storage->bytes - saved_bytes);
     if (!saved_bytes)
         return;
     struct view *view = operation->accesses[1].view;
@@ -117,7 +118,7 @@ static void report(struct process *process, const struct storage *storage)
     pin->is_reported = true;
     /* The blame lies with the slice, not with a later `detach()` of it. */
     struct view *slice = pin->keeper;
-    while (slice->parent && slice->parent->origin.op && slice->parent->bytes == slice->bytes)
+    while (slice->parent && slice->parent->origin.op && slice->parent->shape->bytes == slice->shape->bytes)
         slice = slice->parent;
     struct finding *finding = finding_count(process, RULE_PINNED, &slice->origin);
     if (!finding_is_new(finding))

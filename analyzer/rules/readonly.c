@@ -40,29 +40,18 @@ void readonly_check_frozen(const struct operation *operation, const struct acces
     finding_advise(finding, "Freeze a `clone()` if the tensor is meant as a snapshot, or thaw it before this write.");
 }
 
-static struct watch *find_freeze(struct process *process, const struct view *view)
-{
-    span_index_search(&view->storage->memory->watch_index, view_span(view), process->found);
-    for (guint i = 0; i < process->found->len; i++) {
-        struct watch *watch = CONTAINER_OF(process->found->pdata[i], struct watch, entry);
-        if (watch->is_frozen && views_are_identical(watch->view, view))
-            return watch;
-    }
-    return NULL;
-}
-
 void readonly_freeze(struct process *process, struct view *view, const struct moment *at)
 {
     if (!view->storage->memory)
         analysis_unchecked(process, at->site, "freeze", "memory that belongs to no known storage cannot be frozen",
                            "Give the view a storage with an id.", false);
-    else if (view->bytes && !find_freeze(process, view))
+    else if (view->shape->bytes && !watches_find_frozen(process, view))
         memory_watch(view, at)->is_frozen = true;
 }
 
 void readonly_thaw(struct process *process, const struct view *view)
 {
-    struct watch *watch = view->storage->memory ? find_freeze(process, view) : NULL;
+    struct watch *watch = watches_find_frozen(process, view);
     if (watch)
         memory_unwatch(watch);
 }

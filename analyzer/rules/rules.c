@@ -31,17 +31,16 @@ static bool overwrites(const struct deed *later, const struct deed *earlier)
             views_are_identical(later->view, earlier->view));
 }
 
-static void check_watches(const struct operation *operation, const struct access *written, struct memory *memory)
+static void check_watch(const struct operation *operation, const struct access *written, struct watch *watch)
 {
-    GPtrArray *found = operation->process->found;
-    span_index_search(&memory->watch_index, view_span(written->view), found);
-    for (guint i = 0; i < found->len; i++) {
-        struct watch *watch = CONTAINER_OF(found->pdata[i], struct watch, entry);
-        if (watch->is_frozen)
-            readonly_check_frozen(operation, written, watch);
-        else
-            saved_notice_write(operation, written, watch);
+    if (watch->is_frozen) {
+        readonly_check_frozen(operation, written, watch);
+        return;
     }
+    saved_notice_write(operation, written, watch);
+    /* Only the first write after a keeping counts, and a buffer that is reused can have very many such views. */
+    if (watch->latest.write.view && watch->latest.ticket == watch->ticket)
+        watch_pause(watch);
 }
 
 static void judge_write(const struct operation *operation, const struct access *written)
@@ -56,8 +55,7 @@ static void judge_write(const struct operation *operation, const struct access *
     struct memory *memory = view->storage->memory;
     if (!memory)
         return;
-    if (memory->watches.length)
-        check_watches(operation, written, memory);
+    watches_visit(operation, written, check_watch);
     struct view *source = source_of_copy(operation, written);
     struct deed write = {view, source, operation->at, written->use,
                          .is_error = operation->process->last_error_time == operation->at.time};
@@ -113,7 +111,8 @@ void rules_view_born(const struct operation *operation, struct view *view)
 {
     if (!view->parent && operation->at.op->traits & STRIDESCOPE_LOOKS_LIKE_VIEW)
         lostwrite_notice_result(operation, view);
-    if (view->parent && (view->kind != view->parent->kind || view->layout.itemsize != view->parent->layout.itemsize))
+    if (view->parent &&
+        (view->kind != view->parent->kind || view->shape->layout.itemsize != view->parent->shape->layout.itemsize))
         dtypealias_check(operation, view);
 }
 
@@ -125,8 +124,10 @@ void rules_view_kept(struct process *process, struct view *view, const struct mo
     view->is_kept = true;
     lostwrite_forget(view->storage);
     pinned_update(process, view->storage);
-    if (view->storage->memory && view->bytes)
+    if (view->storage->memory && view->shape->bytes)
         saved_keep(view, at, ticket);
+    if (view->watch)
+        watch_resume(view->watch);
 }
 
 void rules_mark(struct process *process, struct view *view, const struct moment *at, const struct mark_record *mark,

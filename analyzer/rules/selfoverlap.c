@@ -11,11 +11,11 @@ static bool copies_equal_values(const struct operation *operation, const struct 
 {
     if (!(operation->at.op->traits & STRIDESCOPE_COPIES) || operation->access_count != 2)
         return false;
-    const struct ss_layout *target = &written->view->layout;
+    const struct ss_layout *target = &written->view->shape->layout;
     const struct view *source_view = operation->accesses[written == operation->accesses].view;
     int64_t strides[SS_MAX_RANK], sizes[SS_MAX_RANK];
     struct ss_layout source;
-    if (!layout_broadcast(&source_view->layout, target, strides, &source))
+    if (!layout_broadcast(&source_view->shape->layout, target, strides, &source))
         return false;
 
     bool is_uniform = true, is_alike = source.itemsize == target->itemsize;
@@ -78,10 +78,11 @@ static enum ss_verdict search_piece(const struct ss_layout *piece, void *context
 
 void selfoverlap_check(const struct operation *operation, const struct access *written)
 {
+    if (written->use & STRIDESCOPE_MAY_REPEAT || shape_never_repeats(written->view->shape))
+        return;
     struct ss_witness witness;
     struct element_search search = {view_layout(written->view), &witness, MOST_SELECTED_ELEMENTS};
-    if (written->use & STRIDESCOPE_MAY_REPEAT ||
-        !is_proven(operation, ss_self_overlap(&search.whole, SS_DEFAULT_WORK, &witness)) ||
+    if (!is_proven(operation, ss_self_overlap(&search.whole, SS_DEFAULT_WORK, &witness)) ||
         copies_equal_values(operation, written) ||
         (written->selection && !is_proven(operation, for_each_piece(written, search_piece, &search))))
         return;

@@ -15,12 +15,12 @@ void stale_check(const struct operation *operation, const struct access *access)
     if (!finding_is_new(finding))
         return;
 
-    const struct loss *loss = &access->view->storage->loss;
+    const struct storage *storage = access->view->storage;
     g_autofree char *name = describe_parameter(operation, access);
     finding_say(finding, "%s %s `%s` after %s", operation->at.op->name,
-                access->use & STRIDESCOPE_WRITE ? "writes" : "reads", name, causes[loss->kind]);
+                access->use & STRIDESCOPE_WRITE ? "writes" : "reads", name, causes[storage->loss]);
     finding_operand(finding, operation, access);
     finding_origin(finding, access->view, "the view");
-    finding_step(finding, &loss->when, causes[loss->kind]);
+    finding_step(finding, storage->lost_at, causes[storage->loss]);
     finding_step(finding, &operation->at, "the view was used, and still points at the old memory");
 }

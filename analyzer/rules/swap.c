@@ -21,7 +21,7 @@ static const struct deed *find_opposite_copy(const struct view *target, const st
         return NULL;
 
     /* There and back through another type rounds the values. */
-    if (source->kind != target->kind || source->layout.itemsize != target->layout.itemsize)
+    if (source->kind != target->kind || source->shape->layout.itemsize != target->shape->layout.itemsize)
         return NULL;
 
     log = &target->storage->memory->writes;

@@ -1,3 +1,4 @@
+subdir('analyzer')
 subdir('symbols')
 subdir('solver')
 subdir('tensor')
