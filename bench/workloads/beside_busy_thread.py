@@ -1,8 +1,8 @@
 """Additions while another Python thread spins, so that each costs as much as the times it must win the GIL back."""
 
 import threading
-import time
 
+import timing
 import torch
 
 
@@ -19,10 +19,7 @@ def loop(scale: float = 1.0) -> float:
 
     thread = threading.Thread(target=spin)
     thread.start()
-    start = time.perf_counter()
-    for _ in range(max(1, int(200 * scale))):
-        a.add_(b)
-    seconds = time.perf_counter() - start
+    seconds = timing.time_steps(lambda _: a.add_(b), 200 * scale)
     is_done = True
     thread.join()
     print(f"checksum={a[0].item()}")

@@ -1,19 +1,11 @@
-"""Training of a small convolutional network (batch norm, in-place ReLU) with SGD, 16 images of 32x32.
+"""Training of a small convolutional network (batch norm, in-place ReLU) with SGD, 16 images of 32x32."""
 
-Usage: python conv_train.py [SCALE]. Free of aliasing bugs. The last line of output is loop_seconds=<float>.
-"""
-
-import os
-import sys
-import time
-
+import timing
 import torch
 
 
 def loop(scale: float = 1.0) -> float:
-    """Set up, warm up, and return the seconds spent in the steady-state loop."""
-    torch.set_num_threads(int(os.environ.get("WORKLOAD_THREADS", "1")))
-    torch.manual_seed(0)
+    timing.prepare_torch()
     nn = torch.nn
 
     def block(inputs: int, outputs: int) -> list[torch.nn.Module]:
@@ -34,15 +26,10 @@ def loop(scale: float = 1.0) -> float:
         nn.functional.cross_entropy(model(images[lo : lo + 16]), labels[lo : lo + 16]).backward()
         optimizer.step()
 
-    for i in range(3):  # warm-up, not timed
-        step(i)
-    start = time.perf_counter()
-    for i in range(max(1, int(100 * scale))):
-        step(i)
-    seconds = time.perf_counter() - start
+    seconds = timing.time_steps(step, 100 * scale, warm_up=3)
     print(f"checksum={model[0].weight.abs().sum().item():.6e}")
     return seconds
 
 
 if __name__ == "__main__":
-    print(f"loop_seconds={loop(float(sys.argv[1]) if len(sys.argv) > 1 else 1.0):.6f}")
+    timing.main(loop)

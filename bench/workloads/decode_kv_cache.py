@@ -1,19 +1,11 @@
-"""Token-by-token decoding with four attention layers that write into one KV cache through slices.
+"""Token-by-token decoding with four attention layers that write into one KV cache through slices."""
 
-Usage: python decode_kv_cache.py [SCALE]. Free of aliasing bugs. The last line of output is loop_seconds=<float>.
-"""
-
-import os
-import sys
-import time
-
+import timing
 import torch
 
 
 def loop(scale: float = 1.0) -> float:
-    """Set up, warm up, and return the seconds spent in the steady-state loop."""
-    torch.set_num_threads(int(os.environ.get("WORKLOAD_THREADS", "1")))
-    torch.manual_seed(0)
+    timing.prepare_torch()
     nn, F = torch.nn, torch.nn.functional
     layers, batch, heads, head_size, context, vocabulary = 4, 2, 4, 32, 128, 256
     width = heads * head_size
@@ -38,15 +30,10 @@ def loop(scale: float = 1.0) -> float:
             x += down(F.gelu(up(F.layer_norm(x, (width,)))))
         tokens[:, pos + 1] = unembed(x[:, 0]).argmax(-1)
 
-    for i in range(8):  # warm-up, not timed
-        step(i)
-    start = time.perf_counter()
-    for i in range(max(1, int(1536 * scale))):
-        step(i)
-    seconds = time.perf_counter() - start
+    seconds = timing.time_steps(step, 1536 * scale, warm_up=8)
     print(f"checksum={cache.abs().sum().item():.6e}")
     return seconds
 
 
 if __name__ == "__main__":
-    print(f"loop_seconds={loop(float(sys.argv[1]) if len(sys.argv) > 1 else 1.0):.6f}")
+    timing.main(loop)

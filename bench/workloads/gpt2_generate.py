@@ -1,14 +1,10 @@
-"""Greedy generation with GPT-2 (124M parameters, random weights) through `transformers`, with a KV cache.
-
-Usage: python gpt2_generate.py [SCALE]. The last line of output is loop_seconds=<float>.
-"""
+"""Greedy generation with GPT-2 (124M parameters, random weights) through `transformers`, with a KV cache."""
 
 import functools
-import os
-import sys
 import time
 from typing import Any
 
+import timing
 import torch
 import transformers
 
@@ -20,8 +16,7 @@ def model() -> Any:
 
 
 def loop(scale: float = 1.0) -> float:
-    """Set up, and return the seconds spent generating."""
-    torch.set_num_threads(int(os.environ.get("WORKLOAD_THREADS", "1")))
+    timing.prepare_torch()
     prompt, count, generate = torch.arange(8).unsqueeze(0), max(2, int(64 * scale)), model().generate
     start = time.perf_counter()
     tokens = generate(prompt, min_new_tokens=count, max_new_tokens=count, do_sample=False, pad_token_id=50256)
@@ -31,4 +26,4 @@ def loop(scale: float = 1.0) -> float:
 
 
 if __name__ == "__main__":
-    print(f"loop_seconds={loop(float(sys.argv[1]) if len(sys.argv) > 1 else 1.0):.6f}")
+    timing.main(loop)

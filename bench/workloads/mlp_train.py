@@ -1,19 +1,11 @@
-"""Training of a three-layer perceptron with Adam, batch 64.
+"""Training of a three-layer perceptron with Adam, batch 64."""
 
-Usage: python mlp_train.py [SCALE]. Free of aliasing bugs. The last line of output is loop_seconds=<float>.
-"""
-
-import os
-import sys
-import time
-
+import timing
 import torch
 
 
 def loop(scale: float = 1.0) -> float:
-    """Set up, warm up, and return the seconds spent in the steady-state loop."""
-    torch.set_num_threads(int(os.environ.get("WORKLOAD_THREADS", "1")))
-    torch.manual_seed(0)
+    timing.prepare_torch()
     nn = torch.nn
     model = nn.Sequential(nn.Linear(128, 256), nn.ReLU(), nn.Linear(256, 256), nn.ReLU(), nn.Linear(256, 10))
     optimizer = torch.optim.Adam(model.parameters(), lr=1e-4)
@@ -25,15 +17,10 @@ def loop(scale: float = 1.0) -> float:
         nn.functional.cross_entropy(model(data[lo : lo + 64]), labels[lo : lo + 64]).backward()
         optimizer.step()
 
-    for i in range(10):  # warm-up, not timed
-        step(i)
-    start = time.perf_counter()
-    for i in range(max(1, int(1000 * scale))):
-        step(i)
-    seconds = time.perf_counter() - start
+    seconds = timing.time_steps(step, 1000 * scale, warm_up=10)
     print(f"checksum={model[0].weight.abs().sum().item():.6e}")
     return seconds
 
 
 if __name__ == "__main__":
-    print(f"loop_seconds={loop(float(sys.argv[1]) if len(sys.argv) > 1 else 1.0):.6f}")
+    timing.main(loop)

@@ -1,19 +1,11 @@
-"""Worst case for a tracer: slices, views and in-place ops on 8x8 tensors, with almost no arithmetic.
+"""Worst case for a tracer: slices, views and in-place ops on 8x8 tensors, with almost no arithmetic."""
 
-Usage: python tiny_ops.py [SCALE]. Free of aliasing bugs. The last line of output is loop_seconds=<float>.
-"""
-
-import os
-import sys
-import time
-
+import timing
 import torch
 
 
 def loop(scale: float = 1.0) -> float:
-    """Set up, warm up, and return the seconds spent in the steady-state loop."""
-    torch.set_num_threads(int(os.environ.get("WORKLOAD_THREADS", "1")))
-    torch.manual_seed(0)
+    timing.prepare_torch()
     a, b, c = torch.rand(8, 8), torch.rand(8, 8), torch.zeros(8, 8)
 
     def step(i: int) -> None:
@@ -30,15 +22,10 @@ def loop(scale: float = 1.0) -> float:
         fresh.unsqueeze(0).relu_()
         a.lerp_(fresh, 1e-5)
 
-    for i in range(200):  # warm-up, not timed
-        step(i)
-    start = time.perf_counter()
-    for i in range(max(1, int(30000 * scale))):
-        step(i)
-    seconds = time.perf_counter() - start
+    seconds = timing.time_steps(step, 30000 * scale, warm_up=200)
     print(f"checksum={a.sum().item():.6e}")
     return seconds
 
 
 if __name__ == "__main__":
-    print(f"loop_seconds={loop(float(sys.argv[1]) if len(sys.argv) > 1 else 1.0):.6f}")
+    timing.main(loop)

@@ -1,19 +1,11 @@
-"""Training of a two-layer nn.TransformerEncoder (width 128, 8 sequences of 32 tokens) with AdamW.
+"""Training of a two-layer nn.TransformerEncoder (width 128, 8 sequences of 32 tokens) with AdamW."""
 
-Usage: python transformer_train.py [SCALE]. Free of aliasing bugs. The last line of output is loop_seconds=<float>.
-"""
-
-import os
-import sys
-import time
-
+import timing
 import torch
 
 
 def loop(scale: float = 1.0) -> float:
-    """Set up, warm up, and return the seconds spent in the steady-state loop."""
-    torch.set_num_threads(int(os.environ.get("WORKLOAD_THREADS", "1")))
-    torch.manual_seed(0)
+    timing.prepare_torch()
     nn = torch.nn
     layer = nn.TransformerEncoderLayer(128, 4, 256, dropout=0.1, batch_first=True)
     encoder = nn.TransformerEncoder(layer, 2, enable_nested_tensor=False)
@@ -30,15 +22,10 @@ def loop(scale: float = 1.0) -> float:
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
 
-    for i in range(3):  # warm-up, not timed
-        step(i)
-    start = time.perf_counter()
-    for i in range(max(1, int(80 * scale))):
-        step(i)
-    seconds = time.perf_counter() - start
+    seconds = timing.time_steps(step, 80 * scale, warm_up=3)
     print(f"checksum={model[2].weight.abs().sum().item():.6e}")
     return seconds
 
 
 if __name__ == "__main__":
-    print(f"loop_seconds={loop(float(sys.argv[1]) if len(sys.argv) > 1 else 1.0):.6f}")
+    timing.main(loop)

@@ -27,7 +27,7 @@ def assert_undisturbed_and_quiet(trace, command):
 
 
 def test_workloads(trace, torch_python):
-    program = f"import runpy\nfor name in {NAMES}: runpy.run_path(f'{WORKLOADS}/{{name}}.py')['loop'](0.02)"
+    program = f"import sys; sys.path.append('{WORKLOADS}')\nfor name in {NAMES}: __import__(name).loop(0.02)"
     assert_undisturbed_and_quiet(trace, [torch_python, "-c", program])
 
 
