@@ -7,37 +7,15 @@
  */
 #pragma once
 
+#include "tracer/arguments.h"
+
 #define INTERCEPT_COUNT 8192
 #define INTERCEPT_STUB_BYTES 16
 
 #ifndef __ASSEMBLER__
 
-#include <stdint.h>
-
 #include "tracer/native_stack.h"
 #include "tracer/patch.h"
-
-enum { INTEGER_REGISTERS = 6, VECTOR_REGISTERS = 8 };
-
-/* As intercept_stubs.S lays it out, and as the System V ABI passes arguments. */
-struct arguments {
-    uint64_t integers[INTEGER_REGISTERS];
-    uint64_t rax; /* counts the vectors of a variadic call; a handler that makes the call leaves the result here */
-    uint64_t padding;
-    union {
-        double real;
-        float single;
-        char bytes[16];
-    } vectors[VECTOR_REGISTERS];
-    void *frame_pointer, *return_address;
-    uint64_t stack[];
-};
-
-/* The argument at `index` among those that are integers or pointers. */
-static inline uint64_t integer_argument(const struct arguments *arguments, unsigned index)
-{
-    return index < INTEGER_REGISTERS ? arguments->integers[index] : arguments->stack[index - INTEGER_REGISTERS];
-}
 
 static inline struct caller caller_of(const struct arguments *arguments)
 {

@@ -3,9 +3,6 @@
 
 #include "tracer/intercept.h"
 
-#define VECTORS 64
-#define SAVED_BYTES 192
-
     .text
     .globl intercept_stubs
     .hidden intercept_stubs
@@ -22,38 +19,15 @@ intercept_stubs:
     .set number, number + 1
     .endr
 
-1:  push %rbp
-    .cfi_adjust_cfa_offset 8
-    .cfi_offset %rbp, -16
-    mov %rsp, %rbp
-    .cfi_def_cfa_register %rbp
-    sub $SAVED_BYTES, %rsp
-    .set at, 0
-    .irp register, rdi, rsi, rdx, rcx, r8, r9, rax
-    mov %\register, at(%rsp)
-    .set at, at + 8
-    .endr
-    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
-    movups %xmm\n, VECTORS + 16 * \n(%rsp)
-    .endr
-
+1:  enter_frame ARGUMENTS_BYTES
+    argument_registers save
     mov %r11d, %edi
     mov %rsp, %rsi
     and $-16, %rsp
     call intercept_dispatch
     mov %rax, %r11
-
-    .set at, -SAVED_BYTES
-    .irp register, rdi, rsi, rdx, rcx, r8, r9, rax
-    mov at(%rbp), %\register
-    .set at, at + 8
-    .endr
-    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
-    movups VECTORS + 16 * \n - SAVED_BYTES(%rbp), %xmm\n
-    .endr
-    leave
-    .cfi_def_cfa %rsp, 8
-    .cfi_restore %rbp
+    argument_registers restore
+    leave_frame
     test %r11, %r11
     jz 2f
     jmp *%r11

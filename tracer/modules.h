@@ -5,8 +5,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-/* Another library may be loaded where an unloaded one was, so what is known by address holds only until this changes.
- */
+/* A library may be loaded where an unloaded one was, so what is known by address holds only until this changes. */
 extern _Atomic uint64_t unload_count;
 
 typedef int module_visitor(struct dl_phdr_info *module, size_t size, void *context);

@@ -23,10 +23,8 @@ struct direct_entry {
     const char *symbol;
 };
 
-/* Lies on the stack for the length of a call. direct_entry.S fills it up to `entry`. */
+/* Lies on the stack for the length of a call, right below its arguments. direct_entry.S fills in `entry`. */
 struct direct_frame {
-    struct call_words words;
-    uint64_t floats[VECTOR_REGISTERS];
     struct direct_entry *entry;
     struct direct_frame *outer;
     const struct signature *signature; /* set if the call is reported from here */
@@ -39,8 +37,7 @@ struct direct_frame {
 };
 
 _Static_assert(sizeof(struct direct_entry) == DIRECT_ENTRY_BYTES, "direct_entry.S steps through entries");
-_Static_assert(sizeof(struct direct_frame) <= DIRECT_FRAME_BYTES && offsetof(struct direct_frame, entry) == 120,
-               "direct_entry.S makes frames");
+_Static_assert(sizeof(struct direct_frame) == DIRECT_FRAME_BYTES, "direct_entry.S makes frames");
 
 #define FOR_ASSEMBLY __attribute__((used))
 
@@ -52,6 +49,11 @@ FOR_ASSEMBLY _Unwind_Reason_Code direct_unwind(int version, _Unwind_Action actio
 
 static size_t entry_count;
 static __thread struct direct_frame *innermost;
+
+static const struct arguments *arguments_of(const struct direct_frame *frame)
+{
+    return (const struct arguments *)(frame + 1);
+}
 
 size_t direct_enter(struct direct_frame *frame)
 {
@@ -66,7 +68,7 @@ size_t direct_enter(struct direct_frame *frame)
 
     struct unboxed arguments;
     operator_ensure_defined(signature->op);
-    if (signature_read_arguments(signature, &frame->words, &arguments) &&
+    if (signature_read_arguments(signature, arguments_of(frame), &arguments) &&
         open_call(frame, signature->op, arguments.values))
         frame->signature = signature;
     unboxed_clear(&arguments);
@@ -80,9 +82,9 @@ void direct_learn_arguments(const char *record, const struct torch_operator *op,
         return;
     frame->record = record;
     frame->has_result = false;
-    frame->first_register = frame->words.registers[0];
+    frame->first_register = arguments_of(frame)->integers[0];
     struct signature *lesson = malloc(sizeof *lesson);
-    if (lesson && signature_learn(lesson, frame->entry->symbol, op, &frame->words, arguments))
+    if (lesson && signature_learn(lesson, frame->entry->symbol, op, arguments_of(frame), arguments))
         frame->lesson = lesson;
     else
         free(lesson);

@@ -8,10 +8,12 @@
  */
 #pragma once
 
+#include "tracer/arguments.h"
+
 #define DIRECT_MAX_ENTRIES 8192
 #define DIRECT_ENTRY_BYTES 32
 #define DIRECT_STUB_BYTES 16
-#define DIRECT_FRAME_BYTES 192
+#define DIRECT_FRAME_BYTES 64
 
 #ifndef __ASSEMBLER__
 #include "tracer/pytorch/abi.h"

@@ -1,11 +1,8 @@
 /* Stands between a caller and an operator's entry point, and passes on every argument and result. See direct.h. */
 #include "tracer/pytorch/direct.h"
 
-/* struct direct_frame */
-#define FRAME(offset) (offset - DIRECT_FRAME_BYTES)(%rbp)
-#define STACK 48
-#define FLOATS 56
-#define ENTRY 120
+/* struct direct_frame lies below the arguments, and begins with the entry. */
+#define FRAME (-DIRECT_FRAME_BYTES - ARGUMENTS_BYTES)(%rbp)
 
     .text
 
@@ -33,37 +30,20 @@ direct_stubs:
     .size direct_stubs, . - direct_stubs
     .type direct_stubs, @function
 
-.macro for_each_argument_register move_integer, move_float
-    .set offset, 0
-    .irp register, rdi, rsi, rdx, rcx, r8, r9
-    \move_integer \register, offset
-    .set offset, offset + 8
-    .endr
-    .irp number, 0, 1, 2, 3, 4, 5, 6, 7
-    \move_float xmm\number, (FLOATS + 8 * \number)
-    .endr
-.endm
-.macro save register, offset
-    movq %\register, FRAME(\offset)
-.endm
-.macro restore register, offset
-    movq FRAME(\offset), %\register
+.macro result_registers action
+    \action mov, rax, 0
+    \action mov, rdx, 8
+    \action movups, xmm0, ARGUMENTS_VECTORS
+    \action movups, xmm1, (ARGUMENTS_VECTORS + 16)
 .endm
 
     .type direct_call, @function
 direct_call:
     .cfi_startproc
     .cfi_personality 0x1b, direct_unwind
-    push %rbp
-    .cfi_def_cfa_offset 16
-    .cfi_offset %rbp, -16
-    mov %rsp, %rbp
-    .cfi_def_cfa_register %rbp
-    sub $DIRECT_FRAME_BYTES, %rsp
-    for_each_argument_register save, save
-    lea 16(%rbp), %rax
-    mov %rax, FRAME(STACK)
-    mov %r11, FRAME(ENTRY)
+    enter_frame (DIRECT_FRAME_BYTES + ARGUMENTS_BYTES)
+    argument_registers save
+    mov %r11, FRAME
     mov %rsp, %rdi
     call direct_enter
 
@@ -73,23 +53,16 @@ direct_call:
     pushq 8(%rbp, %rax, 8)
     dec %rax
     jmp 1b
-2:  for_each_argument_register restore, restore
-    mov FRAME(ENTRY), %r11
+2:  argument_registers restore
+    mov FRAME, %r11
     call *(%r11)
 
-    save rax, 0
-    save rdx, 8
-    save xmm0, FLOATS
-    save xmm1, (FLOATS + 8)
-    lea FRAME(0), %rdi
+    result_registers save
+    lea FRAME, %rdi
     mov %rax, %rsi
     call direct_leave
-    restore rax, 0
-    restore rdx, 8
-    restore xmm0, FLOATS
-    restore xmm1, (FLOATS + 8)
-    leave
-    .cfi_def_cfa %rsp, 8
+    result_registers restore
+    leave_frame
     ret
     .cfi_endproc
     .size direct_call, . - direct_call

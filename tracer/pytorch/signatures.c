@@ -6,7 +6,7 @@
 
 #define ENTRY_PREFIX "at::_ops::"
 
-enum { OPTIONAL_ENGAGED = 8, MOST_WORDS_OF_ONE = 4 };
+enum { OPTIONAL_ENGAGED = 8, LIST_REFERENCE_TAG = 16, TAG_UNBOXED = 0, MOST_WORDS_OF_ONE = 4 };
 
 /* How a parameter is passed. The first match counts; a pattern may begin or end with `*`. */
 static const struct passing {
@@ -19,6 +19,7 @@ static const struct passing {
     {"std::optional<at::Tensor> const&", FORM_OPTIONAL_TENSOR, 1},
     {"c10::List<std::optional<at::Tensor> > const&", FORM_LIST, 1},
     {"c10::ArrayRef<at::Tensor>", FORM_TENSOR_ARRAY, 2},
+    {"c10::IListRef<at::Tensor> const&", FORM_LIST_REFERENCE, 1},
     {"long", FORM_INTEGER, 1},
     {"bool", FORM_BOOL, 1},
     {"double", FORM_IGNORED, 0, 1},
@@ -106,14 +107,14 @@ static bool has_all_that_is_needed(const struct signature *signature, const stru
     return true;
 }
 
-static const uint64_t *word_at(const struct call_words *words, size_t number)
-{
-    return number < INTEGER_REGISTERS ? &words->registers[number] : &words->stack[number - INTEGER_REGISTERS];
-}
-
 static bool points_to(const char *address, const char *object)
 {
     return is_readable(address) && FIELD(char *, address, 0) == object;
+}
+
+static bool holds_array(const uint64_t *list_reference)
+{
+    return FIELD(int, list_reference, LIST_REFERENCE_TAG) == TAG_UNBOXED;
 }
 
 /* The words may be anything, since this is what tries a guess out. */
@@ -132,6 +133,9 @@ static bool agrees(enum value_form form, const uint64_t *word, const struct ival
         struct ivalues items = list_items(boxed);
         return word[1] == (uint64_t)(items.end - items.begin) && word[1] && points_to(address, items.begin->object);
     }
+    case FORM_LIST_REFERENCE:
+        return is_readable(address) && is_readable(address + LIST_REFERENCE_TAG) &&
+               holds_array((const void *)address) && agrees(FORM_TENSOR_ARRAY, (const void *)address, boxed);
     case FORM_INTEGER:
         return (int64_t)*word == boxed->integer;
     case FORM_BOOL:
@@ -141,11 +145,11 @@ static bool agrees(enum value_form form, const uint64_t *word, const struct ival
     }
 }
 
-static bool all_agree(struct signature *signature, const struct call_words *words, const struct ivalue *arguments)
+static bool all_agree(struct signature *signature, const struct arguments *words, const struct ivalue *arguments)
 {
     for (size_t i = 0; i < signature->op->parameter_count; i++) {
         signature->parameters[i].tag = (uint8_t)arguments[i].tag;
-        if (!agrees(signature->parameters[i].form, word_at(words, signature->parameters[i].word), &arguments[i]))
+        if (!agrees(signature->parameters[i].form, integer_word(words, signature->parameters[i].word), &arguments[i]))
             return false;
     }
     return true;
@@ -171,7 +175,7 @@ static int hidden_arguments(const struct torch_operator *op)
 }
 
 bool signature_learn(struct signature *signature, const char *symbol, const struct torch_operator *op,
-                     const struct call_words *words, const struct ivalue *arguments)
+                     const struct arguments *words, const struct ivalue *arguments)
 {
     char *(*demangle)(const char *, char *, size_t *, int *) = torch_symbol("__cxa_demangle");
     if (!demangle || !op->is_aten || op->parameter_count > SIGNATURE_MAX_PARAMETERS)
@@ -221,12 +225,17 @@ static bool read_tensors(char *const *tensors, size_t count, struct unboxed *unb
     return true;
 }
 
-bool signature_read_arguments(const struct signature *signature, const struct call_words *words, struct unboxed *ret)
+static bool read_array(const uint64_t *array, struct unboxed *unboxed, struct ivalue *ret)
+{
+    return read_tensors((char *const *)array[0], array[1], unboxed, ret);
+}
+
+bool signature_read_arguments(const struct signature *signature, const struct arguments *words, struct unboxed *ret)
 {
     ret->lists = NULL;
     for (size_t i = 0; i < signature->op->parameter_count; i++) {
         enum value_form form = signature->parameters[i].form;
-        const uint64_t *word = word_at(words, signature->parameters[i].word);
+        const uint64_t *word = integer_word(words, signature->parameters[i].word);
         struct ivalue *value = &ret->values[i];
         value->tag = TAG_NONE;
         if (form == FORM_TENSOR || (form == FORM_OPTIONAL_TENSOR && FIELD(bool, *word, OPTIONAL_ENGAGED)))
@@ -236,7 +245,9 @@ bool signature_read_arguments(const struct signature *signature, const struct ca
         else if (form == FORM_INTEGER || form == FORM_BOOL)
             *value = (struct ivalue){.integer = form == FORM_BOOL ? (uint8_t)*word : (int64_t)*word,
                                      signature->parameters[i].tag};
-        else if (form == FORM_TENSOR_ARRAY && !read_tensors((char *const *)word[0], word[1], ret, value))
+        else if ((form == FORM_TENSOR_ARRAY && !read_array(word, ret, value)) ||
+                 (form == FORM_LIST_REFERENCE &&
+                  !(holds_array((const void *)*word) && read_array((const void *)*word, ret, value))))
             return false;
     }
     return true;

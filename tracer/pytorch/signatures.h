@@ -4,16 +4,11 @@
  */
 #pragma once
 
-#include "tracer/intercept.h"
+#include "tracer/arguments.h"
 #include "tracer/pytorch/abi.h"
 #include "tracer/pytorch/operators.h"
 
 enum { SIGNATURE_MAX_PARAMETERS = 24, SIGNATURE_MAX_RESULTS = 12 };
-
-struct call_words {
-    uint64_t registers[INTEGER_REGISTERS];
-    const uint64_t *stack;
-};
 
 enum value_form {
     FORM_IGNORED,
@@ -21,6 +16,7 @@ enum value_form {
     FORM_OPTIONAL_TENSOR, /* a pointer to a std::optional of one */
     FORM_LIST,            /* a pointer to a c10::List, which is what a boxed list holds */
     FORM_TENSOR_ARRAY,    /* a pointer to tensors, and their count */
+    FORM_LIST_REFERENCE,  /* a pointer to a c10::IListRef, which mostly holds those two words */
     FORM_INTEGER,
     FORM_BOOL,
     /* For results, to which the returned word points */
@@ -50,13 +46,13 @@ struct unboxed {
  * PyTorch boxed from `words`.
  */
 bool signature_learn(struct signature *signature, const char *symbol, const struct torch_operator *op,
-                     const struct call_words *words, const struct ivalue *arguments);
+                     const struct arguments *words, const struct ivalue *arguments);
 
 /* How results that were boxed like these must have been returned. False if that is not known. */
 bool signature_guess_result(struct signature *signature, struct ivalues results);
 
-/* Both return false if there is no memory. Either way, unboxed_clear() must follow. */
-bool signature_read_arguments(const struct signature *signature, const struct call_words *words, struct unboxed *ret);
+/* Both return false if there is no memory, or a list is in another form. Either way, unboxed_clear() must follow. */
+bool signature_read_arguments(const struct signature *signature, const struct arguments *words, struct unboxed *ret);
 bool signature_read_results(const struct signature *signature, const void *returned, struct unboxed *ret);
 
 void unboxed_clear(struct unboxed *unboxed);
