@@ -11,6 +11,8 @@ enum { LOGGED_WRITES = 8, LOGGED_TOUCHES = 16 };
 struct memory {
     struct index_entry entry;
     uint16_t device;
+    int16_t birth_slot; /* where the clock of the thread that allocated it stood; see clocks.h */
+    uint32_t birth_epoch;
     GQueue storages;
     uint64_t first_write, last_write;
     struct log writes, touches;

@@ -133,6 +133,7 @@ struct thread {
     struct calls *calls; /* operations under way */
     GArray *staged_words;
     GPtrArray *staged_selections; /* may be NULL */
+    GArray *spoiled;              /* saved: the overwritten views that it has recalled; may be NULL */
 };
 
 struct process {

@@ -1,7 +1,7 @@
 #include "analyzer/analysis.h"
 #include "analyzer/calls.h"
 #include "analyzer/clocks.h"
-#include "analyzer/model.h"
+#include "analyzer/rules/rules.h"
 
 static void free_thread(gpointer value)
 {
@@ -10,6 +10,7 @@ static void free_thread(gpointer value)
     g_array_unref(thread->clock);
     g_array_unref(thread->staged_words);
     g_clear_pointer(&thread->staged_selections, g_ptr_array_unref);
+    rules_recalls_end(thread);
     g_free(thread);
 }
 

@@ -9,6 +9,7 @@ struct overwrite {
     int64_t byte;
     struct moment kept;
     uint64_t ticket;
+    bool may_change_nothing;
 };
 
 /* A wish to hear of writes to a view's bytes. */

@@ -110,6 +110,7 @@ enum record_kind {
     RECORD_TEST,             /* a text: the name of the test that runs from here on, or nothing */
     RECORD_EXITING,          /* the program is done; only clean-up follows */
     RECORD_FINISH,           /* ends a compressed stream. A text: why it is incomplete, or nothing */
+    RECORD_RECALLS_END,      /* the thread is done with the views that it has recalled */
 };
 
 enum begin_flag {
@@ -230,7 +231,7 @@ struct selection_record {
 enum mark_kind {
     /* The host keeps the view, to read it later. `value` is a ticket that never decreases within a thread. */
     MARK_KEPT,
-    /* The host reads it, and takes it for unchanged since it was kept with the first ticket above `value`. */
+    /* The host takes it out, as if unchanged since it was kept with the first ticket above `value`. */
     MARK_RECALLED,
     MARK_FROZEN,
     MARK_THAWED,

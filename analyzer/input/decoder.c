@@ -263,6 +263,9 @@ bool decoder_apply(struct decoder *decoder, union record_header header, const ui
         return true;
     case RECORD_MARK:
         return mark(decoder, &cursor);
+    case RECORD_RECALLS_END:
+        rules_recalls_end(decoder->thread);
+        return true;
     case RECORD_SYNC:
         return synchronise(decoder, &cursor);
     case RECORD_HOST:

@@ -23,6 +23,7 @@ void selfoverlap_check(const struct operation *operation, const struct access *w
 void outgrow_check(const struct operation *operation, const struct access *written);
 void stale_check(const struct operation *operation, const struct access *access);
 void swap_check(const struct operation *operation, const struct access *written, struct view *source);
+void race_notice_allocation(const struct operation *operation, const struct storage *storage);
 void race_check(const struct operation *operation, const struct access *access);
 void clobber_check(const struct operation *operation, const struct access *read);
 void dtypealias_check(const struct operation *operation, struct view *view);
@@ -36,6 +37,7 @@ void saved_keep(struct view *view, const struct moment *at, uint64_t ticket);
 void saved_notice_write(const struct operation *operation, const struct access *written, struct watch *watch);
 void saved_recall(struct process *process, struct view *view, const struct moment *at, uint64_t ticket,
                   const char *reader);
+void saved_check_read(const struct operation *operation, const struct access *read);
 
 void lostwrite_notice_result(const struct operation *operation, struct view *view);
 void lostwrite_notice_access(const struct operation *operation, const struct access *access);

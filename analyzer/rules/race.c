@@ -37,23 +37,38 @@ static void report(struct process *process, const struct deed *earlier, const st
     tell(finding, later, ", in no fixed order with that");
 }
 
-/* Filling memory on the line that allocates it, as np.ones() does, comes before any other thread can know of it. */
-static bool is_initialisation(const struct operation *operation, const struct storage *storage)
+void race_notice_allocation(const struct operation *operation, const struct storage *storage)
 {
-    return !storage->memory->touches.count && !(storage->flags & STORAGE_BORROWED) && storage->origin.op &&
-           storage->origin.thread == operation->at.thread &&
-           sites_share_location(storage->origin.site, operation->at.site);
+    if (!storage->memory || storage->origin.time != operation->at.time || storage->flags & STORAGE_BORROWED)
+        return;
+    const struct thread *thread = operation->thread;
+    storage->memory->birth_slot = (int16_t)thread->slot;
+    storage->memory->birth_epoch = clock_epoch(thread->clock, thread->slot);
+}
+
+/*
+ * A thread that has not heard of a memory's allocation was handed it by unseen means, such as a list or a flag. That
+ * may have been at any time before its own first touch, so only what came after can be said to race with it.
+ */
+static const struct deed *first_rival(const struct memory *memory, const struct thread *thread)
+{
+    const struct deed *deed = memory->touches.deeds, *end = deed + memory->touches.count;
+    if (memory->birth_epoch > clock_epoch(thread->clock, memory->birth_slot))
+        while (deed < end && deed->slot != thread->slot)
+            deed++;
+    return deed;
 }
 
 void race_check(const struct operation *operation, const struct access *access)
 {
     const struct thread *thread = operation->thread;
-    if (thread->slot == UNWATCHED || is_initialisation(operation, access->view->storage))
+    if (thread->slot == UNWATCHED)
         return;
-    struct log *log = &access->view->storage->memory->touches;
+    struct memory *memory = access->view->storage->memory;
+    struct log *log = &memory->touches;
     struct deed now = {access->view, NULL,         operation->at,
                        access->use,  thread->slot, clock_epoch(thread->clock, thread->slot)};
-    for (const struct deed *before = log->deeds; before < log->deeds + log->count; before++) {
+    for (const struct deed *before = first_rival(memory, thread); before < log->deeds + log->count; before++) {
         struct ss_witness witness;
         if ((is_write(before) || is_write(&now)) && !(before->use & now.use & USE_BOOKKEEPING) &&
             before->epoch > clock_epoch(thread->clock, before->slot) &&

@@ -76,6 +76,8 @@ static void judge_access(const struct operation *operation, const struct access 
         storage->has_escaped = true;
         access->view->escaped_at = operation->at.site;
     }
+    if (operation->thread->spoiled && access->use & (STRIDESCOPE_READ | USE_ESCAPES))
+        saved_check_read(operation, access);
     if (access->is_stale && access->use & DATA_USES)
         stale_check(operation, access);
     if (!touches_bytes(access) || !storage->memory)
@@ -109,6 +111,8 @@ void rules_judge(struct operation *operation)
 
 void rules_view_born(const struct operation *operation, struct view *view)
 {
+    if (!view->parent && clocks_have_several_threads(operation->process->clocks))
+        race_notice_allocation(operation, view->storage);
     if (!view->parent && operation->at.op->traits & STRIDESCOPE_LOOKS_LIKE_VIEW)
         lostwrite_notice_result(operation, view);
     if (view->parent &&
@@ -163,6 +167,11 @@ void rules_mark(struct process *process, struct view *view, const struct moment 
     default:
         break;
     }
+}
+
+void rules_recalls_end(struct thread *thread)
+{
+    g_clear_pointer(&thread->spoiled, g_array_unref);
 }
 
 void rules_reach_changed(struct process *process, struct storage *storage)

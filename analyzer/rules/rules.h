@@ -16,6 +16,7 @@ void rules_view_born(const struct operation *operation, struct view *view);
 void rules_view_kept(struct process *process, struct view *view, const struct moment *at, uint64_t ticket);
 void rules_mark(struct process *process, struct view *view, const struct moment *at, const struct mark_record *mark,
                 const char *text);
+void rules_recalls_end(struct thread *thread);
 void rules_reach_changed(struct process *process, struct storage *storage);
 void rules_storage_born(struct process *process, const struct storage *storage);
 void rules_storage_released(struct process *process, struct storage *storage);

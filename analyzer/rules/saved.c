@@ -4,8 +4,10 @@
  * One view is often kept many times, as a weight is in each step. Tickets order those, so it is enough to remember the
  * latest write that followed a keeping: it harms each reader from before that keeping.
  *
- * Where the host hashes the bytes, writes that leave them as they were do no harm.
+ * Where the host hashes the bytes, writes that leave them as they were do no harm. Nor do writes to a view that is
+ * recalled only for its shape, so the finding waits for an operation to read it.
  */
+#include "analyzer/analysis.h"
 #include "analyzer/rules/each.h"
 
 enum { MOST_CONTENTS = 1 << 16 };
@@ -13,6 +15,15 @@ enum { MOST_CONTENTS = 1 << 16 };
 /* Readers with an earlier ticket, back to that of the entry before, kept the view while it had this hash. */
 struct contents {
     uint64_t ticket, hash;
+};
+
+/* A view that was recalled after a write. Holds references. */
+struct spoiled {
+    struct view *view;
+    struct overwrite culprit;
+    struct moment recalled;
+    const char *reader; /* interned */
+    bool is_doubtful;
 };
 
 static bool contents_are_known(const struct storage *storage)
@@ -57,6 +68,21 @@ void saved_keep(struct view *view, const struct moment *at, uint64_t ticket)
     watch->ticket = ticket;
 }
 
+/*
+ * A mask or a clamp that is applied before each use changes nothing the second time, but only a hash can tell it from
+ * an update that does. This is such a write, to memory that the host could not hash.
+ */
+static bool repeats_last_write_unhashed(const struct operation *operation, const struct view *written,
+                                        const struct storage *kept)
+{
+    if (written->storage != kept || contents_are_known(kept) || !kept->memory->writes.count ||
+        operation->at.op->traits & STRIDESCOPE_COPIES)
+        return false;
+    const struct deed *last = &kept->memory->writes.deeds[kept->memory->writes.count - 1];
+    return last->at.op == operation->at.op && sites_share_location(last->at.site, operation->at.site) &&
+           views_are_identical(last->view, written);
+}
+
 void saved_notice_write(const struct operation *operation, const struct access *written, struct watch *watch)
 {
     struct ss_witness witness;
@@ -72,8 +98,18 @@ void saved_notice_write(const struct operation *operation, const struct access *
         deed_clear(&watch->latest.write);
     }
     remember_contents(watch);
-    watch->latest =
-        (struct overwrite){{view_ref(written->view), .at = operation->at}, witness.byte, watch->since, watch->ticket};
+    watch->latest = (struct overwrite){{view_ref(written->view), .at = operation->at},
+                                       witness.byte,
+                                       watch->since,
+                                       watch->ticket,
+                                       repeats_last_write_unhashed(operation, written->view, watch->view->storage)};
+}
+
+static void clear_spoiled(gpointer data)
+{
+    struct spoiled *spoiled = data;
+    view_unref(spoiled->view);
+    deed_clear(&spoiled->culprit.write);
 }
 
 void saved_recall(struct process *process, struct view *view, const struct moment *at, uint64_t ticket,
@@ -85,7 +121,29 @@ void saved_recall(struct process *process, struct view *view, const struct momen
         return;
     bool latest_is_harmless = watch->last_change.write.view && is_unchanged(watch, watch->latest.ticket - 1);
     const struct overwrite *culprit = latest_is_harmless ? &watch->last_change : &watch->latest;
+    struct thread *thread = process_thread(process, at->thread);
+    if (!thread->spoiled) {
+        thread->spoiled = g_array_new(FALSE, FALSE, sizeof(struct spoiled));
+        g_array_set_clear_func(thread->spoiled, clear_spoiled);
+    }
+    view_ref(culprit->write.view);
+    struct spoiled spoiled = {view_ref(view), *culprit, *at, g_intern_string(reader),
+                              culprit->may_change_nothing && watch->ticket > culprit->ticket};
+    g_array_append_val(thread->spoiled, spoiled);
+}
+
+static void report(struct process *process, const struct spoiled *spoiled)
+{
+    const struct overwrite *culprit = &spoiled->culprit;
     const struct deed *write = &culprit->write;
+    struct view *view = spoiled->view;
+    if (spoiled->is_doubtful) {
+        analysis_unchecked(process, write->at.site, "unhashed",
+                           "a write was repeated on a tensor that was saved for backward, and its values could not be "
+                           "compared",
+                           "It is harmless if it changes nothing the second time. A run on the CPU can tell.", false);
+        return;
+    }
     struct finding *finding = finding_count(process, RULE_SAVED, &write->at);
     if (!finding_is_new(finding))
         return;
@@ -105,6 +163,21 @@ void saved_recall(struct process *process, struct view *view, const struct momen
     if (!alias_is_older)
         finding_origin(finding, write->view, "the alias");
     finding_step(finding, &write->at, "its bytes were overwritten");
-    g_autofree char *text = g_strdup_printf("%s read it", *reader ? reader : "backward");
-    finding_step(finding, at, text);
+    g_autofree char *text = g_strdup_printf("%s read it", *spoiled->reader ? spoiled->reader : "backward");
+    finding_step(finding, &spoiled->recalled, text);
+}
+
+void saved_check_read(const struct operation *operation, const struct access *read)
+{
+    GArray *list = operation->thread->spoiled;
+    for (guint i = 0; i < list->len;) {
+        const struct spoiled *spoiled = &g_array_index(list, struct spoiled, i);
+        if (views_meet(read->view, spoiled->view, NULL) == SS_DISJOINT ||
+            views_meet(read->view, spoiled->culprit.write.view, NULL) == SS_DISJOINT) {
+            i++;
+            continue;
+        }
+        report(operation->process, spoiled);
+        g_array_remove_index_fast(list, i);
+    }
 }

@@ -176,7 +176,7 @@ static void tell(struct story *story)
     define_everything(story);
     while (story->next < story->end && story->is_sound) {
         enum record_kind kind = RECORD_OPERANDS + choose(story, 2 * (RECORD_FINISH - RECORD_OPERANDS));
-        kind = kind < RECORD_FINISH ? kind : RECORD_BEGIN;
+        kind = kind <= RECORD_RECALLS_END && kind != RECORD_FINISH ? kind : RECORD_BEGIN;
         unsigned flags = choose(story, 4), thread = 1 + choose(story, THREADS);
         add_body(story, kind);
         apply(story, kind, flags, thread);

@@ -9,13 +9,22 @@
 #include "tracer/pytorch/contents.h"
 #include "tracer/pytorch/hooks.h"
 #include "tracer/pytorch/open_calls.h"
+#include "tracer/pytorch/pseudo_operators.h"
 #include "tracer/pytorch/tensors.h"
+#include "tracer/stream.h"
 
 static uint64_t (*next_sequence_number)(void);
 static void (*real_save)(char **saved, char **tensor, bool is_output, bool is_on_view);
 static char **(*real_unpack)(char **result, char **saved, void *node);
 
 static __thread const char *running_node;
+static __thread bool has_recalled;
+
+/* Nodes that users wrote in C++, and compiled ones, read through raw pointers. */
+static bool is_opaque_node(const char *name)
+{
+    return strstr(name, "CppNode<") || strcmp(name, "CompiledFunctionBackward") == 0;
+}
 
 /* A SavedVariable begins with its tensor, which is undefined if hooks have packed it into something else. */
 static void on_save(char **saved, char **tensor, bool is_output, bool is_on_view)
@@ -30,13 +39,18 @@ static void on_save(char **saved, char **tensor, bool is_output, bool is_on_view
 
 static char **on_unpack(char **result, char **saved, void *node)
 {
+    static const struct pseudo_operator hidden_read = {"a backward kernel", STRIDESCOPE_READ};
     real_unpack(result, saved, node);
     union operand_buffer buffer;
     if (!running_node || describe_tensor(*saved, &buffer.operand) != TENSOR_STRIDED)
         return result;
+    const char *node_name = torch.record_name(running_node);
+    has_recalled = true;
     contents_notice_recall(&buffer.operand);
     report_mark(MARK_RECALLED, python_stack(), FIELD(uint64_t, running_node, torch.record_inputs + RECORD_SEQUENCE),
-                &buffer.operand, torch.record_name(running_node));
+                &buffer.operand, node_name);
+    if (is_opaque_node(node_name))
+        report_pseudo_operation(&hidden_read, *saved, NULL);
     return result;
 }
 
@@ -56,6 +70,9 @@ static void on_node_end(char *record, void *context)
 {
     (void)record, (void)context;
     running_node = NULL;
+    if (has_recalled && stream_is_open())
+        stream_append(RECORD_RECALLS_END, 0, "", 0);
+    has_recalled = false;
 }
 
 struct redirect *hook_autograd(struct redirect *next)

@@ -1,15 +1,12 @@
 #include "tracer/pytorch/calls.h"
 
-#include "tracer/holders.h"
 #include "tracer/operation.h"
-#include "tracer/python/stack.h"
+#include "tracer/pytorch/bases.h"
 #include "tracer/pytorch/contents.h"
 #include "tracer/pytorch/hooks.h"
 #include "tracer/pytorch/indexing.h"
 #include "tracer/pytorch/joins.h"
-#include "tracer/pytorch/open_calls.h"
 #include "tracer/pytorch/tensors.h"
-#include "tracer/stream.h"
 
 static const struct blind_spot opaque_operand = {
     "opaque",
@@ -38,48 +35,12 @@ static bool is_wrapped_number(const char *tensor, const struct operand_record *o
            operand->use & STRIDESCOPE_READ && !(operand->use & STRIDESCOPE_WRITE);
 }
 
-/* How many C++ objects hold a tensor that Python code no longer can reach; 0 if it can. */
-static uint32_t count_holders(const void *tensor)
-{
-    /* Since this function exists, a tensor that C++ holds owns one reference to its Python object, which owns one
-     * back. Before, the tensor took the object over when Python dropped it, and tagged the pointer. */
-    static int references_are_mutual = -1;
-    if (references_are_mutual < 0)
-        references_are_mutual = torch_symbol("_ZNK3c1010TensorImpl15incref_pyobjectEv") != NULL;
-
-    uint32_t references = FIELD(uint32_t, tensor, REFERENCE_COUNT);
-    const PyObject *object = python_object_of(tensor);
-    if (!object || (uintptr_t)object & 1)
-        return references;
-    return references_are_mutual && references > 1 && (uint32_t)object->references == 1 ? references - 1 : 0;
-}
-
-static void notice_holders(const struct operand_record *operand)
-{
-    if (operand->use & STRIDESCOPE_RESULT && FIELD(uint32_t, operand->storage, REFERENCE_COUNT) == 1)
-        holders_notice_base(operand, count_holders);
-    else
-        holders_notice_view(operand);
-}
-
-static __thread uint64_t last_written_storage;
-
 static void notice_write(struct operand_record *operand)
 {
-    last_written_storage = operand->storage;
+    lifetimes_notice_write(operand);
     contents_notice_write(operand);
     if (autograd_is_accumulating())
         operand->use |= USE_BOOKKEEPING;
-}
-
-void calls_notice_storage_end(const char *storage)
-{
-    if (last_written_storage != (uintptr_t)storage)
-        return;
-    last_written_storage = 0;
-    union operand_buffer buffer;
-    if (stream_is_open() && !is_inside_kernel() && describe_storage(storage, &buffer.operand))
-        report_mark(MARK_STORAGE_SEEN, python_stack(), 0, &buffer.operand, NULL);
 }
 
 /* A kernel that needs its output in column-major order works in a copy of any other. */
@@ -111,7 +72,7 @@ static inline void add_tensor(struct gathering *gathering, const char *tensor, u
     if (use & STRIDESCOPE_WRITE)
         notice_write(operand);
     if (operand->storage_bytes >= HOLDERS_LEAST_BYTES)
-        notice_holders(operand);
+        bases_notice(operand);
     if (!is_wrapped_number(tensor, operand))
         batch_add(&gathering->batch);
 }
@@ -136,6 +97,12 @@ static inline void add_value(struct gathering *gathering, const struct ivalue *v
         add_list(gathering, list_items(value), use, parameter);
 }
 
+static bool condition_holds(const struct parameter *parameter, const struct ivalue *arguments)
+{
+    const struct ivalue *value = &arguments[parameter->condition];
+    return ivalue_is_set(value->tag == torch.list_tag ? list_items(value).begin + parameter->condition_item : value);
+}
+
 void call_begin(const struct torch_operator *op, const struct ivalue *arguments, uint64_t stack)
 {
     struct gathering gathering;
@@ -143,7 +110,7 @@ void call_begin(const struct torch_operator *op, const struct ivalue *arguments,
     start_gathering(&gathering, op->pattern >= PATTERN_JOIN && join_start(&join, op, arguments) ? &join : NULL);
     for (size_t i = 0; i < op->parameter_count; i++) {
         const struct parameter *parameter = &op->parameters[i];
-        bool applies = parameter->conditional_use && ivalue_is_set(&arguments[parameter->condition]);
+        bool applies = parameter->conditional_use && condition_holds(parameter, arguments);
         gathering.cpu_use = parameter->cpu_use;
         if (op->works_in_column_major && parameter->use & STRIDESCOPE_READ && output_is_replaced(op, arguments))
             gathering.cpu_use |= STRIDESCOPE_MAY_OVERLAP;

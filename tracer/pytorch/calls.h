@@ -7,6 +7,3 @@
 /* `arguments` has one value for each of the operator's parameters. */
 void call_begin(const struct torch_operator *op, const struct ivalue *arguments, uint64_t stack);
 void call_end(const struct torch_operator *op, struct ivalues results);
-
-/* Says on which line a storage ends, if it is the last that this thread wrote: it may be a lost temporary. */
-void calls_notice_storage_end(const char *storage);

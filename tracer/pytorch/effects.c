@@ -37,6 +37,11 @@ const struct description effects[] = {
      "nll_loss2d_backward gather_backward",
      "self", .remove = READ},
     {"unflatten_dense_tensors", "tensors", .remove = ANY_ACCESS},
+    /* The gradient of each factor needs the values of the other only, and that of a bias needs neither. */
+    {"convolution_backward native_layer_norm_backward native_group_norm_backward native_batch_norm_backward", "weight",
+     READ, READ, "output_mask", 0},
+    {"convolution_backward", "input", READ, READ, "output_mask", 1},
+    {"native_layer_norm_backward", "bias", .remove = READ},
 
     /* They can return their argument or a view of it, and their schemas do not say so. */
     {"_unsafe_view unsafe_split unsafe_split_with_sizes unsafe_chunk type_as align_as atleast_1d atleast_2d atleast_3d "

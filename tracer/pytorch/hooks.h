@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "tracer/events.h"
 #include "tracer/patch.h"
 #include "tracer/python/api.h"
 
@@ -17,6 +18,7 @@ void hook_direct_calls(void);
 
 /* lifetimes.c: the ends of tensors and storages. */
 bool hook_lifetimes(void);
+void lifetimes_notice_write(const struct operand_record *written);
 
 /* autograd.c: tensors saved for backward. */
 struct redirect *hook_autograd(struct redirect *next);

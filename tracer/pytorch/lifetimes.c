@@ -1,13 +1,31 @@
 /* Neither destructor is called through a symbol, so the virtual tables are patched. */
 #include "tracer/holders.h"
 #include "tracer/operation.h"
-#include "tracer/pytorch/abi.h"
-#include "tracer/pytorch/calls.h"
+#include "tracer/python/stack.h"
 #include "tracer/pytorch/contents.h"
 #include "tracer/pytorch/hooks.h"
 #include "tracer/pytorch/loans.h"
+#include "tracer/pytorch/open_calls.h"
+#include "tracer/pytorch/tensors.h"
+#include "tracer/stream.h"
 
 static void (*tensor_delete)(char *), (*tensor_release)(char *), (*storage_delete)(char *), (*storage_release)(char *);
+
+static __thread uint64_t last_written_storage;
+
+void lifetimes_notice_write(const struct operand_record *written)
+{
+    last_written_storage = written->storage;
+}
+
+/* It may be a lost temporary, and then the line on which it ends matters. */
+static void locate_end_of_last_written(const char *storage)
+{
+    last_written_storage = 0;
+    union operand_buffer buffer;
+    if (stream_is_open() && !is_inside_kernel() && describe_storage(storage, &buffer.operand))
+        report_mark(MARK_STORAGE_SEEN, python_stack(), 0, &buffer.operand, NULL);
+}
 
 static void tensor_ends(const char *tensor)
 {
@@ -20,7 +38,8 @@ static void storage_ends(const char *storage)
     if (storage_is_borrowed(storage))
         loans_forget(storage);
     contents_forget(storage);
-    calls_notice_storage_end(storage);
+    if (last_written_storage == (uintptr_t)storage)
+        locate_end_of_last_written(storage);
     report_storage_released(storage, FIELD(void *, storage, STORAGE_DATA));
 }
 

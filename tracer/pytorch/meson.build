@@ -1,6 +1,7 @@
 tracer_sources += files(
   'attach.c',
   'autograd.c',
+  'bases.c',
   'calls.c',
   'contents.c',
   'direct.c',

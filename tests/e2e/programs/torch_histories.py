@@ -161,6 +161,59 @@ def saved_by_a_custom_function():
     loss.backward()
 
 
+def saved_for_its_shape_alone():
+    class StraightThrough(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.save_for_backward(x)
+            return x.sign()
+
+        @staticmethod
+        def backward(ctx, grad):
+            return grad.view_as(ctx.saved_tensors[0])
+
+    w = torch.rand(1, 1, 4, 4, requires_grad=True)
+    loss = StraightThrough.apply(w).sum() + nn.functional.avg_pool2d(w, 2).sum()
+    w.data.mul_(2)
+    loss.backward()
+    w.sum()
+
+
+def saved_for_a_gradient_that_is_not_wanted():
+    for layer in (nn.Conv1d(2, 2, 1), nn.LayerNorm(3), nn.GroupNorm(1, 2), nn.BatchNorm1d(2)):
+        loss = layer(torch.rand(4, 2, 3)).square().sum()
+        layer.weight.data.mul_(2)
+        layer.bias.data.add_(1)
+        loss.backward()
+        loss = layer(torch.rand(4, 2, 3, requires_grad=True)).square().sum()
+        layer.weight.data.mul_(2)  # expect: saved
+        loss.backward()
+    frozen, x = nn.Conv1d(2, 2, 1).requires_grad_(False), torch.rand(4, 2, 3, requires_grad=True)
+    loss = frozen(x).sum()
+    x.data.zero_()
+    loss.backward()
+    loss = frozen.requires_grad_()(x).sum()
+    x.data.add_(1)  # expect: saved
+    loss.backward()
+
+
+def saved_and_read_through_numpy():
+    class Square(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.save_for_backward(x)
+            return x * x
+
+        @staticmethod
+        def backward(ctx, grad):
+            return grad * torch.tensor(ctx.saved_tensors[0].detach().numpy().tolist())
+
+    w = torch.ones(3, requires_grad=True)
+    loss = Square.apply(w).sum()
+    w.data.mul_(2)  # expect: saved
+    loss.backward()
+
+
 def saved_and_read_a_second_time():
     w = leaf()
     loss = w.pow(3).sum()

@@ -1,6 +1,7 @@
 """Threads that race, and threads that each of Python's primitives orders."""
 
 import asyncio
+import collections
 import io
 import multiprocessing
 import queue
@@ -94,6 +95,46 @@ def handed_over_by_queues():
         together(produce, consume)
 
 
+def handed_down_a_line_of_deques():
+    made, scaled = collections.deque(), collections.deque()
+
+    def take(items):
+        while not items:
+            time.sleep(0.001)
+        return items.popleft()
+
+    def make():
+        time.sleep(0.05)
+        for step in range(5):
+            batch = torch.empty(8)
+            batch.fill_(step)
+            made.append(batch)
+
+    together(
+        lambda: [take(scaled).add_(1).sum() for _ in range(5)],
+        lambda: [scaled.append(take(made).mul_(2)) for _ in range(5)],
+        make,
+    )
+
+
+def handed_over_and_still_written():
+    latest, seen = [], []
+
+    def watch():
+        while not latest:
+            time.sleep(0.001)
+        seen.append(latest[0].sum())
+
+    def update():
+        weights = torch.zeros(8)
+        latest.append(weights)
+        while not seen:
+            time.sleep(0.001)
+        weights.add_(1)  # expect: race
+
+    together(watch, update)
+
+
 def event_and_barrier():
     x, ready, barrier = torch.zeros(2, 4), threading.Event(), threading.Barrier(2)
 
@@ -143,6 +184,8 @@ short_threads()
 gradients_accumulated_by_autograd()
 one_lock_of_each_kind()
 handed_over_by_queues()
+handed_down_a_line_of_deques()
+handed_over_and_still_written()
 event_and_barrier()
 futures_and_asyncio()
 polled_until_it_ends()
