@@ -8,22 +8,20 @@
 enum { MOST_NODES = 200000 };
 enum { MOST_TWINS = 16, MOST_DEPTH = 32, SEPARATE_RESULTS = 8, WRITE_VARIANT = -1 };
 
-static guint hash_key(gconstpointer pointer)
+/* The node with this key, or NULL; in that case `id_ret` is where to add it. */
+static void *find_node(const struct graph *graph, const struct node_key *key, uint64_t *id_ret)
 {
-    const struct node_key *key = pointer;
-    uint64_t sum = (uintptr_t)key->owner * 3 + (uintptr_t)key->site * 257 + (uintptr_t)key->op * 65537 + key->variant;
-    return (guint)(sum * 0x9e3779b97f4a7c15U >> 32);
-}
-
-static gboolean keys_equal(gconstpointer a, gconstpointer b)
-{
-    return memcmp(a, b, sizeof(struct node_key)) == 0;
+    *id_ret = XXH3_64bits(key, sizeof *key);
+    struct node_key *node;
+    while ((node = id_table_find(&graph->nodes, *id_ret)) && memcmp(node, key, sizeof *key) != 0)
+        ++*id_ret;
+    return node;
 }
 
 struct graph *graph_create(void)
 {
     struct graph *graph = g_new(struct graph, 1);
-    *graph = (struct graph){g_hash_table_new_full(hash_key, keys_equal, g_free, NULL), g_ptr_array_new()};
+    *graph = (struct graph){.storages = g_ptr_array_new()};
     return graph;
 }
 
@@ -40,13 +38,13 @@ void graph_destroy(struct graph *graph)
         g_clear_pointer(&storage->twins, g_array_unref);
     }
     g_ptr_array_unref(graph->storages);
-    g_hash_table_destroy(graph->nodes);
+    id_table_clear(&graph->nodes, g_free);
     g_free(graph);
 }
 
 static bool is_full(const struct graph *graph)
 {
-    return g_hash_table_size(graph->nodes) >= MOST_NODES;
+    return graph->nodes.count >= MOST_NODES;
 }
 
 static void add_twin(struct storage_node *node, struct storage_node *other, int64_t start)
@@ -93,7 +91,8 @@ static struct storage_node *node_of_storage(struct process *process, struct stor
     /* A fixture has the same stack in each test. */
     variant ^= (uintptr_t)storage->origin.test << 20;
     struct node_key key = {NULL, storage->origin.site, storage->origin.op, variant};
-    struct storage_node *node = g_hash_table_lookup(graph->nodes, &key);
+    uint64_t id;
+    struct storage_node *node = find_node(graph, &key, &id);
     if (!node && is_full(graph) && !is_needed)
         return NULL;
     if (!node) {
@@ -108,7 +107,7 @@ static struct storage_node *node_of_storage(struct process *process, struct stor
                                       .least_reachable = INT64_MAX,
                                       .first = storage,
                                       .views = g_ptr_array_new()};
-        g_hash_table_add(graph->nodes, node);
+        id_table_set(&graph->nodes, id, node);
         g_ptr_array_add(graph->storages, node);
     }
     storage->node = node;
@@ -153,7 +152,6 @@ static struct view_node *create_view_node(struct graph *graph, struct node_key k
                                .kind = view->kind,
                                .shape = shape_ref(view->shape),
                                .offset = view->offset};
-    g_hash_table_add(graph->nodes, node);
     g_ptr_array_add(storage->views, node);
     return node;
 }
@@ -170,13 +168,14 @@ static struct view_node *node_of_view(struct process *process, struct view *view
     if (view->parent && !parent)
         return NULL;
     struct node_key key = {parent ? (void *)parent : storage, view->origin.site, view->origin.op, variant_of(view)};
-    struct view_node *node = g_hash_table_lookup(graph->nodes, &key);
+    uint64_t id;
+    struct view_node *node = find_node(graph, &key, &id);
     if (!node)
         node = find_repetition(parent, &key);
     if (!node && is_full(graph) && !is_needed)
         return NULL;
     if (!node)
-        node = create_view_node(graph, key, storage, parent, view);
+        id_table_set(&graph->nodes, id, node = create_view_node(graph, key, storage, parent, view));
     node->count++;
     node->layouts_vary =
         node->layouts_vary || node->offset != view->offset || !shapes_are_equal(node->shape, view->shape);
@@ -235,14 +234,15 @@ void graph_storage_released(const struct process *process, const struct storage 
 static void add_write(struct graph *graph, struct view_node *view, const struct moment *at)
 {
     struct node_key key = {view, at->site, at->op, (uint64_t)WRITE_VARIANT};
-    struct write_node *write = g_hash_table_lookup(graph->nodes, &key);
+    uint64_t id;
+    struct write_node *write = find_node(graph, &key, &id);
     view->storage->is_written = true;
     if (!write && is_full(graph))
         return;
     if (!write) {
         write = g_new(struct write_node, 1);
         *write = (struct write_node){key, *at};
-        g_hash_table_add(graph->nodes, write);
+        id_table_set(&graph->nodes, id, write);
         if (!view->writes)
             view->writes = g_ptr_array_new();
         g_ptr_array_add(view->writes, write);

@@ -56,7 +56,7 @@ struct write_node {
 };
 
 struct graph {
-    GHashTable *nodes;
+    struct id_table nodes; /* by the hash of the key, or the first free id after that */
     GPtrArray *storages;
     guint view_count;
     uint64_t storages_left_out, views_left_out;

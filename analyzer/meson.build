@@ -21,6 +21,8 @@ analyzer_sources = files(
   'watches.c',
   'input/archive.c',
   'input/decoder.c',
+  'input/deltas.c',
+  'input/ending.c',
   'input/live.c',
   'input/renumber.c',
   'input/replay.c',

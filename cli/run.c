@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analyzer/error.h"
+#include "analyzer/input/ending.h"
 #include "analyzer/input/live.h"
 #include "cli/child.h"
 #include "cli/commands.h"
@@ -137,10 +138,14 @@ static int run(struct request *request)
     follow(live, &child, orphans, runners, runners_serve(runners, analysis, request->gate, &child));
     if (!live_has_processes(live))
         orphans_report(orphans, analysis);
-    int keeping_status = live_finish(live, &error) ? 0 : gate_complain(error);
+    const char *kept = request->ring_options.keep_folder;
+    bool is_halt = halt.has_halted && child.status == HALTED_STATUS;
+    bool is_kept =
+        live_finish(live, &error) && (!kept || !child.status || ending_keep(kept, child.status, is_halt, &error));
+    int keeping_status = is_kept ? 0 : gate_complain(error);
     g_clear_pointer(&live, live_destroy);
     json_auto_t *result = analysis_result(analysis);
-    if (halt.has_halted && child.status == HALTED_STATUS)
+    if (is_halt)
         json_object_set_new(result, "halted", json_true());
     int status = request->conclude(request->gate, result, request->command, child.status);
     return status ? status : keeping_status;

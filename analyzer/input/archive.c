@@ -9,6 +9,7 @@
 #include <zstd.h>
 
 #include "analyzer/error.h"
+#include "analyzer/input/deltas.h"
 #include "analyzer/input/renumber.h"
 
 /* A training step's events repeat those of the last, megabytes back. */
@@ -19,7 +20,10 @@ struct archive {
     FILE *file;
     ZSTD_CCtx *compressor;
     struct renumbering *renumbering;
+    struct deltas deltas;
     const char *failure;
+    size_t waiting_words;
+    uint64_t waiting[2 * RECORD_MAX_WORDS]; /* a call of the compressor costs more than a record does */
 };
 
 bool file_is_locked(int fd)
@@ -48,7 +52,7 @@ bool archive_prepare_folder(const char *folder, GError **error)
         return false;
     }
     for (const char *name; (name = g_dir_read_name(dir));)
-        if (g_regex_match_simple("^[0-9]+-[0-9]+\\.(events(\\.zst)?|lost|untraced)$", name, 0, 0))
+        if (g_regex_match_simple("^[0-9]+-[0-9]+\\.(events(\\.zst)?|lost|untraced|failed)$", name, 0, 0))
             remove_if_finished(folder, name);
     return true;
 }
@@ -68,13 +72,23 @@ static void compress(struct archive *archive, const void *data, size_t bytes, ZS
     }
 }
 
+static void compress_waiting(struct archive *archive)
+{
+    compress(archive, archive->waiting, archive->waiting_words * sizeof(uint64_t), ZSTD_e_continue);
+    archive->waiting_words = 0;
+}
+
 void archive_add(struct archive *archive, union record_header header, const uint64_t *body)
 {
-    uint64_t record[1 + RECORD_MAX_WORDS];
+    if (archive->waiting_words + 1 + header.words > G_N_ELEMENTS(archive->waiting))
+        compress_waiting(archive);
+    uint64_t *record = archive->waiting + archive->waiting_words;
     record[0] = header.word;
     memcpy(record + 1, body, header.words * sizeof *body);
-    if (renumber_record(archive->renumbering, header, record + 1))
-        compress(archive, record, (1 + (size_t)header.words) * sizeof *body, ZSTD_e_continue);
+    if (!renumber_record(archive->renumbering, header, record + 1))
+        return;
+    deltas_apply(&archive->deltas, TO_DELTAS, header, record + 1);
+    archive->waiting_words += 1 + header.words;
 }
 
 struct archive *archive_create(const char *folder, const char *stream_name, const struct stream_header *header)
@@ -105,6 +119,7 @@ bool archive_finish(struct archive *archive, const char *problem, GError **error
         char text[256];
     } finish = {{.kind = RECORD_FINISH, .words = sizeof finish.text / sizeof(uint64_t)}};
     g_strlcpy(finish.text, problem ? problem : "", sizeof finish.text);
+    compress_waiting(archive);
     compress(archive, &finish, sizeof finish, ZSTD_e_end);
     if (archive->file && fclose(archive->file) && !archive->failure)
         archive->failure = g_strerror(errno);

@@ -1,6 +1,7 @@
 #include "analyzer/input/renumber.h"
 
-#include "analyzer/staging.h"
+#include "analyzer/id_table.h"
+#include "analyzer/operand_list.h"
 
 /* New ids have this bit, which no address has. */
 static const uint64_t NEW_ID = UINT64_C(1) << 63;
@@ -70,34 +71,18 @@ static bool release(struct numbers *numbers, uint64_t *id, bool ends)
     return number;
 }
 
-static bool renumber_operands(struct renumbering *renumbering, struct operands operands, size_t most)
+bool renumber_record(struct renumbering *renumbering, union record_header header, uint64_t *body)
 {
-    for (struct operand_record *operand; most-- && (operand = (struct operand_record *)operands_next(&operands));) {
+    if (header.kind == RECORD_VIEW_RELEASED || header.kind == RECORD_VIEW_UNNAMED)
+        return release(&renumbering->views, body, header.kind == RECORD_VIEW_RELEASED);
+    if (header.kind == RECORD_STORAGE_RELEASED)
+        return release(&renumbering->storages, body, true);
+    struct operands operands = operands_of(header, body);
+    for (struct operand_record *operand; (operand = (struct operand_record *)operands_next(&operands));) {
         /* Where a view can outlive its storage, the old id is how a use after the release is recognised. */
         bool may_change = operand->storage_flags & STORAGE_COUNTED;
         renumber(&renumbering->views, &operand->view, may_change);
         renumber(&renumbering->storages, &operand->storage, may_change);
     }
     return true;
-}
-
-bool renumber_record(struct renumbering *renumbering, union record_header header, uint64_t *body)
-{
-    enum { BEGIN = sizeof(struct begin_record) / sizeof *body, MARK = sizeof(struct mark_record) / sizeof *body };
-    switch (header.kind) {
-    case RECORD_OPERANDS:
-    case RECORD_END:
-        return renumber_operands(renumbering, (struct operands){body, header.words}, SIZE_MAX);
-    case RECORD_BEGIN:
-        return renumber_operands(renumbering, (struct operands){body + BEGIN, header.words - BEGIN}, SIZE_MAX);
-    case RECORD_MARK:
-        return renumber_operands(renumbering, (struct operands){body + MARK, header.words - MARK}, 1);
-    case RECORD_VIEW_RELEASED:
-    case RECORD_VIEW_UNNAMED:
-        return release(&renumbering->views, body, header.kind == RECORD_VIEW_RELEASED);
-    case RECORD_STORAGE_RELEASED:
-        return release(&renumbering->storages, body, true);
-    default:
-        return true;
-    }
 }

@@ -7,6 +7,7 @@
 #include "analyzer/error.h"
 #include "analyzer/input/archive.h"
 #include "analyzer/input/decoder.h"
+#include "analyzer/input/ending.h"
 #include "analyzer/input/static_hosts.h"
 #include "analyzer/input/stream_reader.h"
 #include "analyzer/input/untraced.h"
@@ -16,6 +17,7 @@ enum { RECORDS_PER_PROGRESS = 1 << 16 };
 struct replay {
     struct analysis *analysis;
     void (*progress)(uint64_t done, uint64_t total);
+    json_t *ending;
     uint64_t done_bytes, total_bytes;
 };
 
@@ -33,7 +35,7 @@ static void replay_stream(struct replay *replay, struct stream_reader *reader)
             replay->progress(replay->done_bytes + stream_reader_bytes(reader), replay->total_bytes);
     }
     const char *problem = stream_reader_problem(reader);
-    decoder_finish(decoder, problem || is_sound ? problem : "its trace is damaged");
+    decoder_finish(decoder, problem || is_sound ? problem : TRACE_IS_DAMAGED);
     replay->done_bytes += stream_reader_bytes(reader);
 }
 
@@ -58,6 +60,8 @@ static GPtrArray *list_streams(struct replay *replay, const char *folder, GError
             analysis_add_lost_process(replay->analysis, "it could not make its event file");
         if (g_str_has_suffix(name, UNTRACED_SUFFIX))
             untraced_add(replay->analysis, path, NULL);
+        if (g_str_has_suffix(name, ENDING_SUFFIX) && !ending_read(path, replay->ending))
+            analysis_add_lost_process(replay->analysis, "the note of how it failed is damaged");
         if (!g_str_has_suffix(name, STREAM_SUFFIX) && !g_str_has_suffix(name, ARCHIVE_SUFFIX))
             continue;
         replay->total_bytes += g_stat(path, &status) ? 0 : (uint64_t)status.st_size;
@@ -78,7 +82,8 @@ json_t *replay_trace(const char *folder, const struct project *project, void (*p
 {
     struct project as_traced = *project;
     g_autoptr(Analysis) analysis = analysis_create(&as_traced);
-    struct replay replay = {analysis, progress, .total_bytes = 1};
+    json_auto_t *ending = json_object();
+    struct replay replay = {analysis, progress, ending, .total_bytes = 1};
     g_autoptr(GPtrArray) paths = list_streams(&replay, folder, error);
     if (!paths)
         return NULL;
@@ -97,5 +102,7 @@ json_t *replay_trace(const char *folder, const struct project *project, void (*p
     }
     g_autoptr(StaticHosts) static_hosts = static_hosts_create(analysis, folder, false, NULL);
     static_hosts_update(static_hosts);
-    return analysis_result(analysis);
+    json_t *result = analysis_result(analysis);
+    json_object_update(result, ending);
+    return result;
 }

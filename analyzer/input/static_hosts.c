@@ -70,9 +70,15 @@ void static_hosts_destroy(struct static_hosts *hosts)
     g_free(hosts);
 }
 
+/* fnmatch() is slow to say no, and a library has very many names. */
+static bool may_begin_with(const char *pattern, char first)
+{
+    return *pattern == '*' || *pattern == first || (*pattern == '[' && memchr(pattern, first, strcspn(pattern, "]")));
+}
+
 static bool matches(const char *const *patterns, const char *text)
 {
-    while (*patterns && fnmatch(*patterns, text, 0) != 0)
+    while (*patterns && !(may_begin_with(*patterns, *text) && fnmatch(*patterns, text, 0) == 0))
         patterns++;
     return *patterns;
 }

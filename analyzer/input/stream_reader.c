@@ -9,6 +9,7 @@
 #include "analyzer/error.h"
 #include "analyzer/input/archive.h"
 #include "analyzer/input/decoder.h"
+#include "analyzer/input/deltas.h"
 
 enum {
     BUFFER_WORDS = 4 * RECORD_MAX_WORDS,
@@ -17,7 +18,6 @@ enum {
 };
 
 #define CUT_SHORT "its trace is cut short"
-#define DAMAGED "its trace is damaged"
 
 struct stream_reader {
     struct stream_header header;
@@ -26,6 +26,7 @@ struct stream_reader {
     ZSTD_DCtx *decompressor; /* NULL for a plain stream */
     ZSTD_inBuffer input;
     bool frame_is_whole;
+    struct deltas deltas;
     uint64_t position, finished;
     const char *problem;
     size_t start, end; /* the bytes of `words` that are ready */
@@ -33,7 +34,7 @@ struct stream_reader {
     char compressed[INPUT_BYTES];
 };
 
-static const uint64_t *stop(struct stream_reader *reader, const char *problem)
+static uint64_t *stop(struct stream_reader *reader, const char *problem)
 {
     if (!reader->problem)
         reader->problem = problem;
@@ -61,29 +62,34 @@ static size_t decompress(struct stream_reader *reader, void *buffer, size_t size
         size_t hint = ZSTD_decompressStream(reader->decompressor, &output, input);
         reader->frame_is_whole = hint == 0;
         if (ZSTD_isError(hint))
-            stop(reader, DAMAGED);
+            stop(reader, TRACE_IS_DAMAGED);
         if (ZSTD_isError(hint) || !input->size)
             break;
     }
     return output.pos;
 }
 
-/* The next words, or NULL if there are fewer. */
-static const uint64_t *take(struct stream_reader *reader, size_t words)
+/* False if the stream ends before that many bytes are ready. */
+static bool refill(struct stream_reader *reader, size_t bytes)
 {
     char *buffer = (char *)reader->words;
+    memmove(buffer, buffer + reader->start, reader->end -= reader->start);
+    reader->start = 0;
+    for (size_t added = 1; added && reader->end < bytes; reader->end += added)
+        added = (reader->decompressor ? decompress : read_file)(reader, buffer + reader->end,
+                                                                sizeof reader->words - reader->end);
+    return reader->end >= bytes;
+}
+
+/* The next words, or NULL if there are fewer. */
+static inline uint64_t *take(struct stream_reader *reader, size_t words)
+{
     size_t bytes = words * sizeof(uint64_t);
-    while (reader->end - reader->start < bytes) {
-        memmove(buffer, buffer + reader->start, reader->end -= reader->start);
-        reader->start = 0;
-        size_t added = (reader->decompressor ? decompress : read_file)(reader, buffer + reader->end,
-                                                                       sizeof reader->words - reader->end);
-        if (!added)
-            return NULL;
-        reader->end += added;
-    }
+    if (reader->end - reader->start < bytes && !refill(reader, bytes))
+        return NULL;
+    uint64_t *taken = reader->words + reader->start / sizeof(uint64_t);
     reader->start += bytes;
-    return (const uint64_t *)(buffer + reader->start - bytes);
+    return taken;
 }
 
 void stream_reader_close(struct stream_reader *reader)
@@ -128,32 +134,27 @@ const struct stream_identity *stream_reader_identity(const struct stream_reader 
     return &reader->header.identity;
 }
 
-static const uint64_t *take_body(struct stream_reader *reader, union record_header *header, uint64_t word)
+static uint64_t *take_body(struct stream_reader *reader, union record_header *header, uint64_t word)
 {
     header->word = word;
     if (header->words > RECORD_MAX_WORDS)
-        return stop(reader, DAMAGED);
-    const uint64_t *body = take(reader, header->words);
+        return stop(reader, TRACE_IS_DAMAGED);
+    uint64_t *body = take(reader, header->words);
     return body ? body : stop(reader, CUT_SHORT);
 }
 
-static const uint64_t *take_record(struct stream_reader *reader, union record_header *header)
-{
-    const uint64_t *word = take(reader, 1);
-    return word ? take_body(reader, header, *word) : stop(reader, CUT_SHORT);
-}
-
-/* The frame's checksum covers the records. Unfinished ones were judged harmless when the run read them. */
+/* The frame's checksum covers the records. */
 static const uint64_t *next_compressed(struct stream_reader *reader, union record_header *header)
 {
-    const uint64_t *body;
-    while ((body = take_record(reader, header)) && header->kind <= RECORD_PENDING)
-        continue;
+    const uint64_t *word = take(reader, 1);
+    uint64_t *body = word ? take_body(reader, header, *word) : stop(reader, CUT_SHORT);
+    if (body)
+        deltas_apply(&reader->deltas, FROM_DELTAS, *header, body);
     if (!body || header->kind != RECORD_FINISH)
         return body;
     g_autofree char *problem = g_strndup((const char *)body, header->words * sizeof(uint64_t));
     if (take(reader, 1) || !reader->frame_is_whole)
-        stop(reader, DAMAGED);
+        stop(reader, TRACE_IS_DAMAGED);
     return stop(reader, *problem ? g_intern_string(problem) : NULL);
 }
 
@@ -171,14 +172,14 @@ static const uint64_t *next_plain(struct stream_reader *reader, union record_hea
         bool is_finished = header->kind != RECORD_PENDING;
         if (reader->position > reader->header.reserved ||
             header->check != (is_finished ? record_check(*header, body, position) : 0))
-            return stop(reader, DAMAGED);
+            return stop(reader, TRACE_IS_DAMAGED);
         reader->finished += is_finished;
         if (is_finished)
             return body;
     }
     if (reader->finished >= reader->header.finished)
         return NULL;
-    return stop(reader, reader->position < reader->header.reserved ? CUT_SHORT : DAMAGED);
+    return stop(reader, reader->position < reader->header.reserved ? CUT_SHORT : TRACE_IS_DAMAGED);
 }
 
 const uint64_t *stream_reader_next(struct stream_reader *reader, union record_header *header)

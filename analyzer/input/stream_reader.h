@@ -5,6 +5,8 @@
 
 #include "tracer/events.h"
 
+#define TRACE_IS_DAMAGED "its trace is damaged"
+
 typedef struct stream_reader StreamReader;
 
 /* Fails if the file is no stream, or not one that this version can read. */

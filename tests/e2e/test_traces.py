@@ -1,5 +1,6 @@
 """Stored traces: old ones open whole, and a cut or damaged one never crashes, hangs or passes."""
 
+import json
 import os
 import random
 import shutil
@@ -121,6 +122,31 @@ def test_a_new_trace_replaces_the_old_one_and_nothing_else(stage, scenes):
     stage.call(stage.stridescope, "run", "--trace=trace", scenes, "clean")
     assert stage.report("trace").returncode == 0
     assert (stage.folder / "trace/notes.txt").exists()
+
+
+@pytest.mark.parametrize(("way", "status"), [("kill", 137), ("3", 3)])
+def test_a_kept_trace_tells_how_the_command_failed(stage, scenes, way, status):
+    stage.call(stage.stridescope, "run", "--trace=trace", "--json=live.json", scenes, "end", way)
+    live, done = json.loads((stage.folder / "live.json").read_text()), stage.report("trace")
+    assert (done.returncode, f"the command failed with status {status}" in done.stderr) == (66, True)
+    assert all(stage.result()[key] == live[key] for key in ("exit_status", "processes", "findings"))
+
+    (note,) = (stage.folder / "trace").glob("*.failed")
+    note.write_text('{"exit_status": "?"}')
+    assert stage.report("--fail-on=never", "trace").returncode == 69
+
+    stage.call(stage.stridescope, "run", "--trace=trace", scenes, "clean")
+    assert (stage.report("trace").returncode, "exit_status" in stage.result()) == (0, False)
+
+
+def test_a_kept_training_run_is_small_and_gives_the_same_result(stage):
+    workload = [sys.executable, ROOT / "bench/workloads/mlp_train.py", "0.1"]
+    stage.call(stage.stridescope, "run", "--trace=trace", "--json=live.json", *workload)
+    live = json.loads((stage.folder / "live.json").read_text())
+    assert stage.report("trace").returncode == 0
+    assert all(stage.result()[key] == live[key] for key in ("processes", "findings", "graph"))
+    operations = sum(host["operations"] for process in live["processes"] for host in process["hosts"])
+    assert sum(path.stat().st_size for path in (stage.folder / "trace").iterdir()) < 8 * operations
 
 
 def location_after_report(stage):
