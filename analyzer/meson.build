@@ -24,6 +24,7 @@ analyzer_sources = files(
   'input/deltas.c',
   'input/ending.c',
   'input/live.c',
+  'input/lookahead.c',
   'input/renumber.c',
   'input/replay.c',
   'input/ring.c',

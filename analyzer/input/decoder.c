@@ -4,6 +4,7 @@
 
 #include "analyzer/calls.h"
 #include "analyzer/clocks.h"
+#include "analyzer/input/lookahead.h"
 #include "analyzer/rules/rules.h"
 
 struct decoder {
@@ -73,6 +74,11 @@ struct decoder *decoder_create(struct analysis *analysis, const struct stream_id
     };
     define(&decoder->stacks, 0, decoder->nowhere);
     return decoder;
+}
+
+size_t decoder_look_ahead(const struct decoder *decoder, const uint64_t *words, size_t count)
+{
+    return look_ahead(decoder->process, words, count);
 }
 
 void decoder_finish(struct decoder *decoder, const char *problem)

@@ -187,6 +187,12 @@ const uint64_t *stream_reader_next(struct stream_reader *reader, union record_he
     return reader->decompressor ? next_compressed(reader, header) : next_plain(reader, header);
 }
 
+const uint64_t *stream_reader_upcoming(const struct stream_reader *reader, size_t *count_ret)
+{
+    *count_ret = (reader->end - reader->start) / sizeof(uint64_t);
+    return reader->words + reader->start / sizeof(uint64_t);
+}
+
 const char *stream_reader_problem(const struct stream_reader *reader)
 {
     return reader->problem;

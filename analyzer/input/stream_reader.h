@@ -19,6 +19,9 @@ const struct stream_identity *stream_reader_identity(const struct stream_reader 
 /* The next record's body, valid until the next call; or NULL at the end. */
 const uint64_t *stream_reader_next(struct stream_reader *reader, union record_header *header);
 
+/* The words that have been read after that record. Their ids are as they will be, but nothing has been checked. */
+const uint64_t *stream_reader_upcoming(const struct stream_reader *reader, size_t *count_ret);
+
 /* After the end: NULL, or why events are missing. */
 const char *stream_reader_problem(const struct stream_reader *reader);
 
