@@ -15,6 +15,7 @@ analyzer_sources = files(
   'memory.c',
   'process.c',
   'shapes.c',
+  'siblings.c',
   'staging.c',
   'storages.c',
   'views.c',

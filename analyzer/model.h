@@ -51,7 +51,7 @@ struct storage {
     uint8_t flags;   /* enum storage_flag */
     uint8_t loss;    /* enum loss */
     uint16_t device; /* type << 8 | index */
-    bool is_live;
+    bool is_live, views_are_indexed;
     bool has_escaped; /* untraced code has its address */
     struct moment origin;
     struct moment *lost_at; /* NULL if that is not known */
@@ -149,6 +149,7 @@ struct process {
 
     struct id_table storages, views; /* live ones, by id */
     struct footprint_index memories;
+    struct id_table siblings; /* by storage; see siblings.h */
     unsigned borrowed_count;
     GHashTable *threads;
     struct clocks *clocks;

@@ -57,6 +57,7 @@ void process_destroy(struct process *process)
     process->is_exiting = process->is_over = true;
     g_hash_table_destroy(process->threads);
     release_all(process);
+    id_table_clear(&process->siblings, NULL);
     shapes_clear(&process->shapes);
     clocks_destroy(process->clocks);
     g_hash_table_destroy(process->pins);

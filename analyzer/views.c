@@ -3,6 +3,7 @@
 #include "analyzer/graph.h"
 #include "analyzer/memory.h"
 #include "analyzer/rules/rules.h"
+#include "analyzer/siblings.h"
 
 /* A loop such as `x = x[1:]` must not keep every step alive. */
 enum { MAX_DEPTH = 8 };
@@ -101,6 +102,8 @@ static void enter(struct process *process, struct view *view)
     view->storage_link = (GList){view_ref(view)};
     g_queue_push_tail_link(&view->storage->views, &view->storage_link);
     id_table_set(&process->views, view->id, view);
+    if (view->storage->views_are_indexed)
+        siblings_add(process, view);
     process->view_count++;
     change_reach(process, view, view->shape->bytes);
     rules_reach_changed(process, view->storage);
@@ -118,6 +121,8 @@ void view_release(struct process *process, struct view *view)
 {
     id_table_remove(&process->views, view->id);
     g_queue_unlink(&view->storage->views, &view->storage_link);
+    if (view->storage->views_are_indexed)
+        siblings_remove(process, view);
     view->is_live = false;
     view->storage->kept_views -= view->is_kept;
     if (view->watch)

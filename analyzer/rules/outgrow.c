@@ -1,6 +1,7 @@
 /* outgrow: an output is resized, which also resets its strides, and so comes to cover bytes of other live views. */
 #include "analyzer/describe.h"
 #include "analyzer/rules/each.h"
+#include "analyzer/siblings.h"
 
 /* An output with gaps gains its first byte early, and a dense one is settled by its span. */
 enum { MOST_ELEMENTS_TRIED = 1 << 16 };
@@ -22,10 +23,11 @@ static bool find_gained_byte(const struct view *before, const struct view *after
     return layout_index_of(&new, *byte, unused);
 }
 
-static struct view *find_neighbour(const struct access *written, int64_t *byte)
+static struct view *find_neighbour(struct process *process, const struct access *written, int64_t *byte)
 {
-    for (const GList *link = written->view->storage->views.head; link; link = link->next) {
-        struct view *other = link->data;
+    siblings_find(process, written->view, process->found);
+    for (guint i = 0; i < process->found->len; i++) {
+        struct view *other = process->found->pdata[i];
         struct ss_layout layout = view_layout(other);
         struct ss_witness witness;
         if (other == written->view)
@@ -49,7 +51,7 @@ void outgrow_check(const struct operation *operation, const struct access *writt
     if (!before->shape->bytes || before->storage != written->view->storage ||
         !find_gained_byte(before, written->view, &byte))
         return;
-    struct view *neighbour = find_neighbour(written, &byte);
+    struct view *neighbour = find_neighbour(operation->process, written, &byte);
     struct finding *finding = neighbour ? finding_count(operation->process, RULE_OUTGROW, &operation->at) : NULL;
     if (!finding || !finding_is_new(finding))
         return;

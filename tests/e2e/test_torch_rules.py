@@ -49,6 +49,11 @@ def test_hazards_that_span_operations(trace, torch_python):
     assert not [f for f in run.findings if f["location"]["function"] == "cache_filled_by_assignment"]
 
 
+def test_hazards_among_many_views_of_one_storage(trace, torch_python):
+    program = PROGRAMS / "torch_many_views.py"
+    assert_as_expected(trace(torch_python, program, env={"PYTHONPATH": PYTHON_PACKAGE}), program)
+
+
 def test_threads(trace, torch_python):
     program = PROGRAMS / "torch_threads.py"
     run = trace(torch_python, program)
