@@ -2,9 +2,8 @@
 
 import warnings
 
-import torch
-
 import stridescope
+import torch
 
 STEPS = 200
 weight = torch.ones(1, requires_grad=True)
