@@ -53,6 +53,23 @@ static PyObject *on_release(const struct method_call *call)
     return method_forward(call);
 }
 
+/* Which descriptors are the two ends of one pipe or connection is not known, so all count as one channel. */
+static const char channel;
+
+static PyObject *on_send(const struct method_call *call)
+{
+    threads_release(&channel);
+    return method_forward(call);
+}
+
+static PyObject *on_receive(const struct method_call *call)
+{
+    PyObject *result = method_forward(call);
+    if (result)
+        threads_acquire(&channel);
+    return result;
+}
+
 /* Up to 3.12, a new thread makes a lock that the interpreter releases when the thread ends. */
 static PyObject *on_set_sentinel(const struct method_call *call)
 {
@@ -71,7 +88,7 @@ static PyObject *on_start_joinable_thread(const struct method_call *call)
 }
 
 static const struct {
-    const char *module, *type;
+    const char *module, *type; /* no type for the functions of a module */
     method_handler *handler;
     const char *methods[6];
 } primitives[] = {
@@ -82,6 +99,12 @@ static const struct {
     {"_thread", "_ThreadHandle", on_acquire, {"join", "is_done"}},
     {"_queue", "SimpleQueue", on_get, {"get", "get_nowait"}},
     {"_queue", "SimpleQueue", on_release, {"put", "put_nowait"}},
+    {"_collections", "deque", on_get, {"pop", "popleft"}},
+    {"_collections", "deque", on_release, {"append", "appendleft", "extend"}},
+    {"posix", NULL, on_receive, {"read"}},
+    {"posix", NULL, on_send, {"write"}},
+    {"_socket", "socket", on_receive, {"recv", "recv_into", "recvfrom", "recvmsg"}},
+    {"_socket", "socket", on_send, {"send", "sendall", "sendto", "sendmsg"}},
     {"_multiprocessing", "SemLock", on_acquire, {"acquire", "__enter__"}},
     {"_multiprocessing", "SemLock", on_release, {"release", "__exit__"}},
 };
@@ -94,9 +117,9 @@ void python_locks_follow(void)
     tried = true;
     for (size_t i = 0; i < sizeof primitives / sizeof *primitives; i++) {
         PYTHON_OWNED PyObject *module = python_import(primitives[i].module);
-        PYTHON_OWNED PyObject *type = python_attribute(module, primitives[i].type);
+        PYTHON_OWNED PyObject *type = primitives[i].type ? python_attribute(module, primitives[i].type) : NULL;
         for (const char *const *method = primitives[i].methods; *method; method++)
-            hook_method(type, *method, primitives[i].handler, NULL);
+            hook_method(primitives[i].type ? type : module, *method, primitives[i].handler, NULL);
     }
     PYTHON_OWNED PyObject *module = python_import("_thread");
     hook_method(module, "start_new_thread", on_start_new_thread, NULL);

@@ -59,6 +59,11 @@ bool autograd_is_accumulating(void)
     return running_node && strcmp(torch.record_name(running_node), "torch::autograd::AccumulateGrad") == 0;
 }
 
+bool autograd_has_recalled(void)
+{
+    return has_recalled;
+}
+
 static void *on_node_start(void **context, char *record)
 {
     running_node = record;

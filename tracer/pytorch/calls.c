@@ -28,11 +28,11 @@ static inline void start_gathering(struct gathering *gathering, struct join *joi
     batch_init(&gathering->batch);
 }
 
-/* A Python number, wrapped for this one call. It can alias nothing. */
+/* A Python number, wrapped for this one call. It can alias nothing. A saved scalar looks the same in backward. */
 static bool is_wrapped_number(const char *tensor, const struct operand_record *operand)
 {
     return operand->rank == 0 && operand->storage_bytes == operand->itemsize && !python_object_of(tensor) &&
-           operand->use & STRIDESCOPE_READ && !(operand->use & STRIDESCOPE_WRITE);
+           operand->use & STRIDESCOPE_READ && !(operand->use & STRIDESCOPE_WRITE) && !autograd_has_recalled();
 }
 
 static void notice_write(struct operand_record *operand)
@@ -100,7 +100,14 @@ static inline void add_value(struct gathering *gathering, const struct ivalue *v
 static bool condition_holds(const struct parameter *parameter, const struct ivalue *arguments)
 {
     const struct ivalue *value = &arguments[parameter->condition];
-    return ivalue_is_set(value->tag == torch.list_tag ? list_items(value).begin + parameter->condition_item : value);
+    if (value->tag != torch.list_tag)
+        return ivalue_is_set(value);
+    unsigned wanted = parameter->condition_items;
+    struct ivalues items = list_items(value);
+    for (; items.begin < items.end; items.begin++, wanted >>= 1)
+        if (wanted & 1 && items.begin->boolean)
+            return true;
+    return false;
 }
 
 void call_begin(const struct torch_operator *op, const struct ivalue *arguments, uint64_t stack)

@@ -38,7 +38,7 @@ struct description {
     const char *parameters;
     unsigned add, remove;       /* uses */
     const char *only_if;        /* a parameter; `add` applies to calls in which it is true, or a tensor */
-    uint8_t only_if_item;       /* which to look at, if that parameter is a list of bools */
+    uint8_t only_if_items;      /* if it is a list of bools: a bit for each that will do */
     bool only_on_cpu;           /* `add` applies to operands in host memory */
     bool fills;                 /* the elements that it chooses all get one value */
     bool works_in_column_major; /* so an `out` in any other order is only written at the end, from a copy */

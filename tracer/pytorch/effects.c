@@ -8,6 +8,11 @@ enum {
     ANY_ACCESS = READ | WRITE | USE_READ_IF_COPIED | USE_RESIZABLE,
 };
 
+enum { FIRST_GRADIENT = 1 << 0, SECOND_GRADIENT = 1 << 1 };
+
+#define NORM_BACKWARDS \
+    "native_layer_norm_backward native_group_norm_backward native_batch_norm_backward batch_norm_backward"
+
 const struct description effects[] = {
     /* ---- Operators that touch no element ---- */
 
@@ -34,13 +39,15 @@ const struct description effects[] = {
      "adaptive_max_pool2d_backward adaptive_max_pool3d_backward max_pool2d_with_indices_backward "
      "max_pool3d_with_indices_backward reflection_pad1d_backward reflection_pad2d_backward reflection_pad3d_backward "
      "replication_pad1d_backward replication_pad2d_backward replication_pad3d_backward nll_loss_backward "
-     "nll_loss2d_backward gather_backward",
-     "self", .remove = READ},
+     "nll_loss2d_backward gather_backward fractional_max_pool2d_backward fractional_max_pool3d_backward "
+     "masked_select_backward cummaxmin_backward",
+     "self input", .remove = READ},
     {"unflatten_dense_tensors", "tensors", .remove = ANY_ACCESS},
     /* The gradient of each factor needs the values of the other only, and that of a bias needs neither. */
-    {"convolution_backward native_layer_norm_backward native_group_norm_backward native_batch_norm_backward", "weight",
-     READ, READ, "output_mask", 0},
-    {"convolution_backward", "input", READ, READ, "output_mask", 1},
+    {"convolution_backward " NORM_BACKWARDS, "weight", READ, READ, "output_mask", FIRST_GRADIENT},
+    {"convolution_backward grid_sampler_2d_backward grid_sampler_3d_backward", "input", READ, READ, "output_mask",
+     SECOND_GRADIENT},
+    {NORM_BACKWARDS, "input", READ, READ, "output_mask", FIRST_GRADIENT | SECOND_GRADIENT},
     {"native_layer_norm_backward", "bias", .remove = READ},
 
     /* They can return their argument or a view of it, and their schemas do not say so. */

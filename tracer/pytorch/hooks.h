@@ -26,6 +26,9 @@ struct redirect *hook_autograd(struct redirect *next);
 /* Whether this thread is adding to a `.grad`, which autograd does under a lock. */
 bool autograd_is_accumulating(void);
 
+/* Whether the backward node that this thread is running has taken out a saved tensor. */
+bool autograd_has_recalled(void);
+
 /* objects.c: from Python objects to tensors. */
 void hook_objects(void);
 

@@ -99,7 +99,7 @@ static void apply(const struct description *description, struct torch_operator *
         if (condition < op->parameter_count) {
             parameter->conditional_use |= description->add;
             parameter->condition = (uint8_t)condition;
-            parameter->condition_item = description->only_if_item;
+            parameter->condition_items = description->only_if_items;
         } else if (description->only_on_cpu) {
             parameter->cpu_use |= description->add;
         } else {

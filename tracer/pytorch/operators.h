@@ -9,7 +9,7 @@ struct parameter {
     uint16_t use;
     uint16_t cpu_use;         /* added for operands in host memory */
     uint16_t conditional_use; /* added if the parameter number `condition` is true, or a tensor */
-    uint8_t condition, condition_item;
+    uint8_t condition, condition_items;
 };
 
 struct torch_operator {

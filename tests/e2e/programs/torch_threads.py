@@ -5,6 +5,7 @@ import collections
 import io
 import multiprocessing
 import queue
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -95,13 +96,30 @@ def handed_over_by_queues():
         together(produce, consume)
 
 
-def handed_down_a_line_of_deques():
-    made, scaled = collections.deque(), collections.deque()
+def take(items):
+    while not items:
+        time.sleep(0.001)
+    return items.pop()
 
-    def take(items):
-        while not items:
-            time.sleep(0.001)
-        return items.popleft()
+
+def handed_to_and_fro_by_deques():
+    full, empty = collections.deque(), collections.deque([torch.zeros(8)])
+    together(
+        lambda: [full.append(take(empty).fill_(step)) for step in range(5)],
+        lambda: [empty.append(take(full).mul_(2)) for _ in range(5)],
+    )
+
+
+def told_through_a_pipe_and_a_socket():
+    x = torch.zeros(8)
+    reader, writer = multiprocessing.Pipe()
+    together(lambda: (reader.recv(), x.sum()), lambda: (time.sleep(0.02), x.add_(1), writer.send(0)))
+    reader, writer = socket.socketpair()
+    together(lambda: (reader.recv(1), x.sum()), lambda: (time.sleep(0.02), x.add_(1), writer.sendall(b"0")))
+
+
+def handed_down_a_line_of_lists():
+    made, scaled = [], []
 
     def make():
         time.sleep(0.05)
@@ -184,7 +202,9 @@ short_threads()
 gradients_accumulated_by_autograd()
 one_lock_of_each_kind()
 handed_over_by_queues()
-handed_down_a_line_of_deques()
+handed_to_and_fro_by_deques()
+told_through_a_pipe_and_a_socket()
+handed_down_a_line_of_lists()
 handed_over_and_still_written()
 event_and_barrier()
 futures_and_asyncio()
