@@ -167,13 +167,20 @@ static void report(struct process *process, const struct spoiled *spoiled)
     finding_step(finding, &spoiled->recalled, text);
 }
 
+/* The alias may have ended by now, so it is compared by address alone. */
+static bool reads_overwritten_bytes(const struct view *read, const struct spoiled *spoiled)
+{
+    struct ss_layout layout = view_layout(read), written = view_layout(spoiled->culprit.write.view);
+    return views_meet(read, spoiled->view, NULL) != SS_DISJOINT &&
+           ss_overlap(&layout, &written, SS_DEFAULT_WORK, NULL) != SS_DISJOINT;
+}
+
 void saved_check_read(const struct operation *operation, const struct access *read)
 {
     GArray *list = operation->thread->spoiled;
     for (guint i = 0; i < list->len;) {
         const struct spoiled *spoiled = &g_array_index(list, struct spoiled, i);
-        if (views_meet(read->view, spoiled->view, NULL) == SS_DISJOINT ||
-            views_meet(read->view, spoiled->culprit.write.view, NULL) == SS_DISJOINT) {
+        if (!reads_overwritten_bytes(read->view, spoiled)) {
             i++;
             continue;
         }

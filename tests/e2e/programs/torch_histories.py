@@ -161,6 +161,13 @@ def saved_by_a_custom_function():
     loss.backward()
 
 
+def saved_and_edited_through_an_array_that_ends():
+    w, scale = torch.ones(3, requires_grad=True), torch.ones(3)
+    loss = (w * scale).sum()
+    scale.numpy()[:] = 0  # expect: saved
+    loss.backward()
+
+
 def saved_for_its_shape_alone():
     class StraightThrough(torch.autograd.Function):
         @staticmethod
