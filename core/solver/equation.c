@@ -29,8 +29,7 @@ static int merge_term(struct term *merged, int *count, const struct term *term)
     return (*count)++;
 }
 
-/* Undoes the merges, last first, giving each term the value nearest to its preferred one that the others can make up.
- */
+/* Undoes the merges, last first. Each term gets the value nearest to its preferred one that the others allow. */
 static void share_out(struct term *given, int count, struct equation *merged, int in_slack, const int *homes)
 {
     struct term slack = {.stride = 1, .bound = merged->slack, .value = merged->target};

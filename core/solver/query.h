@@ -1,7 +1,6 @@
 /*
  * Overlap questions as text. A view is `offset:itemsize:sizes:strides`, in bytes, with comma-separated lists that are
- * empty for a 0-d view. A query is a line of the fields `FAMILY pair VIEW VIEW [LABEL]` or `FAMILY self VIEW -
- * [LABEL]`.
+ * empty for a 0-d view. A query is the line `FAMILY pair VIEW VIEW [LABEL]` or `FAMILY self VIEW - [LABEL]`.
  *
  * The parsers return NULL, or a static text that says what is wrong.
  */
@@ -25,8 +24,7 @@ struct query {
 /* Accepts only layouts that ss_layout_span() accepts. */
 const char *ss_view_parse(const char *text, struct parsed_view *ret);
 
-/* Cuts `line` into its fields. Tolerates a byte order mark, a line ending, quoted fields and keywords in any letter
- * case. */
+/* Cuts `line` into its fields. Tolerates a byte order mark, a line ending, quotes and keywords in any letter case. */
 const char *ss_query_parse(char *line, struct query *ret);
 
 const char *ss_verdict_name(enum ss_verdict verdict);

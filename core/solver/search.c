@@ -4,9 +4,6 @@
 
 #include "core/solver/lattice.h"
 
-/* Steps tried before the lattice, which costs about as much to set up. */
-enum { QUICK_WORK = 128 };
-
 static const uint64_t NEVER = UINT64_MAX;
 
 struct search {
@@ -17,16 +14,6 @@ struct search {
     uint64_t room[MAX_TERMS];     /* the most that the slack and the terms below each level add up to */
     uint64_t divisors[MAX_TERMS]; /* the greatest common divisor of the strides below each level */
 };
-
-static uint64_t gcd(uint64_t a, uint64_t b)
-{
-    while (b != 0) {
-        uint64_t remainder = a % b;
-        a = b;
-        b = remainder;
-    }
-    return a;
-}
 
 /* Computed on demand: most searches never branch. */
 static uint64_t divisor_below(struct search *search, int level)
@@ -98,22 +85,12 @@ static enum ss_verdict branch(struct search *search, int level, uint64_t target,
     return scan(search, level, target, (struct range){middle + 1, range.high});
 }
 
-/* The lattice gets half of the work, so that the search still has its turn on an equation that suits it better. */
-static enum ss_verdict ask_lattice(struct search *search, int level, uint64_t target)
-{
-    struct equation lower = {.terms = search->terms, .count = level + 1, .slack = search->slack, .target = target};
-    uint64_t kept = search->work / 2;
-    search->work -= kept;
-    enum ss_verdict verdict = ss_lattice_solve(&lower, &search->work);
-    search->work += kept;
-    return verdict;
-}
-
 static enum ss_verdict descend(struct search *search, int level, uint64_t target)
 {
     for (; level >= 0; level--) {
         if (level == search->lattice_level) {
-            enum ss_verdict verdict = ask_lattice(search, level, target);
+            struct equation lower = {search->terms, level + 1, search->slack, target};
+            enum ss_verdict verdict = ss_lattice_solve(&lower, ANY_SOLUTION, &search->work);
             if (verdict != SS_UNDECIDED)
                 return verdict;
         }
@@ -151,7 +128,7 @@ enum ss_verdict ss_search(const struct equation *equation, uint64_t *work)
         search.room[i] = search.room[i - 1] + equation->terms[i - 1].stride * equation->terms[i - 1].bound;
 
     enum ss_verdict verdict = attempt(&search, equation, min_u64(*work, QUICK_WORK), work);
-    if (verdict != SS_UNDECIDED)
+    if (verdict != SS_UNDECIDED || *work == 0)
         return verdict;
     search.lattice_level = (equation->count < LATTICE_MAX_RANK ? equation->count : LATTICE_MAX_RANK) - 1;
     return attempt(&search, equation, *work, work);

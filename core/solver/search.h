@@ -6,5 +6,8 @@
 
 #include "core/solver/equation.h"
 
+/* Steps tried before the lattice. A small lattice costs about as much to set up. */
+enum { QUICK_WORK = 64 };
+
 /* Solves an equation of at least one term. A solution is left in the terms' values. */
 enum ss_verdict ss_search(const struct equation *equation, uint64_t *work);

@@ -41,6 +41,17 @@ Test(solver, known_answers)
         cr_expect_eq(ask(CASES[i].first, CASES[i].second, SS_DEFAULT_WORK), CASES[i].verdict, "case %zu", i);
 }
 
+/* Their strides are nearly multiples of each other, and the few candidates lie along one face of the box. */
+Test(solver, near_misses_of_long_dimensions_take_little_work)
+{
+    enum { WORK = 20000 };
+    cr_expect_eq(
+        ask("137254:1:4556,55377,512:28,315839,17490050176", "15640334952:3:512,1953,1768:17490050172,947508,8", WORK),
+        SS_DISJOINT);
+    cr_expect_eq(ask("30933255:1:26556,6663,130:34398021,520,19", "4853160:1:79669,1741,130:11466000,1820,2", WORK),
+                 SS_OVERLAP);
+}
+
 Test(solver, witness_of_a_shift_is_its_first_collision)
 {
     const int64_t sizes[] = {8, 5, 3}, strides[] = {72, 12, 4}, start[] = {0, 0, 0}, next[] = {0, 1, 0};

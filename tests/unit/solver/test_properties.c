@@ -100,6 +100,11 @@ Test(solver_properties, unrelated_strides)
     check_population((struct population){300, 5, 7, 2, 4, 4, 300000});
 }
 
+Test(solver_properties, unrelated_strides_of_high_rank)
+{
+    check_population((struct population){24, 11, 14, 2, 2, 4, 20000000});
+}
+
 Test(solver_properties, small_layouts_at_the_limits)
 {
     check_population((struct population){3000, 0, 4, 2, 4, 3, 24, .stretch = true});
