@@ -17,9 +17,8 @@ from types import SimpleNamespace
 
 import numpy as np
 from numpy._core._multiarray_tests import internal_overlap  # type: ignore[import-not-found]
-from solver_queries import Query, View, generate
+from solver_queries import MOST_WORK, Query, View, generate
 
-NUMPY_MAX_WORK = 1_000_000
 PASSES = 15
 LONG_CALL_NS = 1_000_000  # a call this slow is not worth repeating
 BASE_ADDRESS = 1 << 60
@@ -39,10 +38,10 @@ def unbacked_array(view: View) -> np.ndarray:
     return np.asarray(SimpleNamespace(__array_interface__=interface))
 
 
-def numpy_call(query: Query) -> Callable[[], bool]:
+def numpy_call(query: Query, work: int = MOST_WORK) -> Callable[[], bool]:
     arrays = [unbacked_array(view) for view in query if view]
     solver: Callable[..., bool] = np.shares_memory if query[1] else internal_overlap
-    return partial(solver, *arrays, NUMPY_MAX_WORK)
+    return partial(solver, *arrays, work)
 
 
 def timed(call: Callable[[], bool]) -> tuple[int, bool | None]:
@@ -103,7 +102,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=2000, help="queries in each ordinary family")
     options = parser.parse_args()
-    generated = generate(options.seed, options.count, overlaps=lambda query: timed(numpy_call(query))[1] is True)
+    generated = generate(options.seed, options.count, referee=lambda query, work: timed(numpy_call(query, work))[1])
     compare(options.program.absolute(), list(read_queries(options.file) if options.file else generated))
 
 

@@ -30,6 +30,11 @@ class View:
 
 Step = Callable[[Random, View, int], View]
 Query = tuple[View, View | None]
+# Whether the query overlaps, or None if NumPy's solver cannot tell within this much work.
+Referee = Callable[[Query, int], bool | None]
+
+# NumPy gives up at MOST_WORK. A query is hard if it needs more than HARD_WORK, but no more than that.
+HARD_WORK, MOST_WORK = 20_000, 1_000_000
 
 
 def dense(random: Random) -> View:
@@ -70,10 +75,18 @@ def diagonal(_random: Random, view: View, axis: int) -> View:
 
 def unfolded(random: Random, view: View, axis: int) -> View:
     size, stride = view.dims[axis]
-    dilation, hop = random.randint(1, 4), random.randint(1, 8)
-    window = random.randint(1, min(9, (size - 1) // dilation + 1))
+    longest = random.choice([9, 9, 1024])  # a convolution's kernel, or a frame of a signal
+    dilation, hop = random.randint(1, 4), random.randint(1, longest)
+    window = random.randint(1, min(longest, (size - 1) // dilation + 1))
     count = (size - 1 - (window - 1) * dilation) // hop + 1
     return view.splice(axis, (count, stride * hop), (window, stride * dilation))
+
+
+def patches(random: Random, view: View, _axis: int) -> View:
+    """im2col: windows along the last two dimensions."""
+    for axis in list(reversed(range(len(view.dims))))[:2]:
+        view = unfolded(random, view, axis)
+    return view
 
 
 def field(random: Random, view: View, _axis: int) -> View:
@@ -89,7 +102,7 @@ def repitched(random: Random, view: View, axis: int) -> View:
 
 STEPS: dict[str, list[Step]] = {
     "everyday": [sliced, sliced, sliced, sliced, flipped, permuted, expanded, diagonal],
-    "window": [sliced, unfolded, unfolded],
+    "window": [sliced, sliced, unfolded, unfolded, patches],
     "mixed": [sliced, sliced, sliced, field, field, repitched, permuted],
 }
 
@@ -114,17 +127,20 @@ def ordinary_query(random: Random, steps: list[Step]) -> Query:
 def hard_query(random: Random) -> Query:
     """Strides so large that about one collision is to be expected."""
     alone = random.random() < 0.3
-    shapes = [[random.randint(2, 8) for _ in range(random.randint(4, 7))] for _ in range(2)]
+    shapes = [[random.randint(2, 8) for _ in range(random.randint(4, 8))] for _ in range(2)]
     choices = math.prod(2 * size - 1 for size in shapes[0]) if alone else math.prod(shapes[0] + shapes[1])
     scale = max(choices // 16, 100)
     a, b = (View(0, 1, tuple((size, random.randint(scale // 2, scale * 2)) for size in shape)) for shape in shapes)
     return a, None if alone else replace(b, offset=(a.span()[1] - b.span()[1]) // 2 + random.randint(-scale, scale))
 
 
-def generate(seed: int, count: int, overlaps: Callable[[Query], bool]) -> Iterator[tuple[str, Query]]:
+def generate(seed: int, count: int, referee: Referee) -> Iterator[tuple[str, Query]]:
     """`count` queries of each ordinary family and a twentieth as many hard ones. Every other query overlaps."""
     random = Random(seed)
-    families = {family: partial(ordinary_query, random, steps) for family, steps in STEPS.items()}
-    for family, draw in (families | {"hard": partial(hard_query, random)}).items():
-        for number in range(count // 20 if family == "hard" else count):
-            yield family, next(query for query in iter(draw, None) if overlaps(query) == (number % 2 == 0))
+    for family, steps in STEPS.items():
+        queries: Iterator[Query] = iter(partial(ordinary_query, random, steps), None)
+        for number in range(count):
+            yield family, next(query for query in queries if bool(referee(query, MOST_WORK)) == (number % 2 == 0))
+    queries = (query for query in iter(partial(hard_query, random), None) if referee(query, HARD_WORK) is None)
+    for number in range(count // 20):
+        yield "hard", next(query for query in queries if referee(query, MOST_WORK) == (number % 2 == 0))
