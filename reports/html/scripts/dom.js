@@ -10,14 +10,13 @@ function fill(element, classes, parts) {
   return element;
 }
 
+function classNames(value) {
+  return value ? value.split(" ").filter(Boolean) : [];
+}
+
 function setAttribute(element, name, value) {
   if (name === "style") Object.entries(value).forEach(([key, text]) => element.style.setProperty(key, text));
-  else if (name === "class")
-    element.classList.add(
-      ...String(value || "")
-        .split(" ")
-        .filter(Boolean),
-    );
+  else if (name === "class") element.classList.add(...classNames(value));
   else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
   else if (value !== undefined && value !== null) element.setAttribute(name, value);
 }

@@ -43,9 +43,11 @@ export function range([from, to]) {
   return to - from === 1 ? `${from}` : `${from}:${to}`;
 }
 
-// A box of indices as Python would slice it.
-export function subscript(box, sizes) {
-  return `[${box.map(([from, to], d) => (to - from === sizes[d] && to > 1 ? ":" : range([from, to]))).join(", ")}]`;
+// A box of a view's indices as Python would slice it: "A[:, 2:4]".
+export function boxName(view, box) {
+  const { sizes } = view.layout;
+  const ranges = box.map(([from, to], d) => (to - from === sizes[d] && to > 1 ? ":" : range([from, to])));
+  return `${view.letter}[${ranges.join(", ")}]`;
 }
 
 export function fileOf(frame) {

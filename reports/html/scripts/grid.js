@@ -3,7 +3,7 @@
 
 import { NO, UNDECIDED, YES, meets } from "report/bytes.js";
 import { h, replaceContent } from "report/dom.js";
-import { count, geometry, operation, range, shape, subscript } from "report/format.js";
+import { boxName, count, geometry, operation, range, shape } from "report/format.js";
 import { bytesOf, elementCount, slice, wholeBox, withRange } from "report/layout.js";
 import { amountOfBoxShared } from "report/scene.js";
 import { button, letterBadge, placeLabel, useChip } from "report/widgets.js";
@@ -86,7 +86,7 @@ export class Grid {
   }
 
   draw() {
-    const { layout, letter } = this.view;
+    const { layout } = this.view;
     const box = this.trail[this.trail.length - 1];
     this.cells = [];
     this.cursor = 0;
@@ -105,10 +105,7 @@ export class Grid {
     );
     replaceContent(
       this.footer,
-      this.trail.length > 1 && [
-        h("code", letter + subscript(box, layout.sizes)),
-        button("Zoom out", () => this.zoomOut()),
-      ],
+      this.trail.length > 1 && [h("code", boxName(this.view, box)), button("Zoom out", () => this.zoomOut())],
       summarised && h("span", `${count(elementCount(boxes[0]), "element")} a cell: click to zoom.`),
       this.numbered && h("span", "Each element shows its first byte."),
     );
@@ -125,7 +122,7 @@ export class Grid {
       heads.map((head, i) => h("span.column-head", i % every === 0 && head)),
       rows.map(({ head, boxes }) => [h("span.row-head", head), boxes.map((cell) => this.drawCell(cell))]),
     );
-    return h("div.panel", titled && h("code", this.view.letter + subscript(box, this.view.layout.sizes)), cells);
+    return h("div.panel", titled && h("code", boxName(this.view, box)), cells);
   }
 
   drawCell(box) {
@@ -145,7 +142,7 @@ export class Grid {
   moveTo(index) {
     this.cursor = Math.max(0, Math.min(this.cells.length - 1, index));
     const { box, bytes } = this.cells[this.cursor];
-    this.point(bytes, this.view.letter + subscript(box, this.view.layout.sizes), { view: this.view, box });
+    this.point(bytes, boxName(this.view, box), { view: this.view, box });
   }
 
   zoomIn(box) {

@@ -84,12 +84,9 @@ export function overlapsOwnView(layout, box) {
   const part = slice(layout, box);
   const bytes = bytesOf(part);
   const outside = any(boxesOutside(layout, box), (other) => meets(bytes, bytesOf(slice(layout, other))));
-  return outside === YES
-    ? YES
-    : Math.max(
-        outside,
-        any(selfOverlapPairs(part), ([a, b]) => meets(a, b)),
-      );
+  if (outside === YES) return YES;
+  const inside = any(selfOverlapPairs(part), ([a, b]) => meets(a, b));
+  return Math.max(outside, inside);
 }
 
 // The first (or last) element that certainly has a byte in `set`, as a box, or null.

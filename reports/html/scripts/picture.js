@@ -2,7 +2,7 @@
 
 import { byteSet } from "report/bytes.js";
 import { h, replaceContent } from "report/dom.js";
-import { byteRange, subscript } from "report/format.js";
+import { boxName, byteRange } from "report/format.js";
 import { Grid } from "report/grid.js";
 import { elementCount, elementMeeting, isDrawable } from "report/layout.js";
 import { makeScene } from "report/scene.js";
@@ -27,7 +27,7 @@ function closeUp(scene, witnessByte) {
 }
 
 function elementsAt(view, bytes, pointed) {
-  const name = (box) => view.letter + subscript(box, view.layout.sizes);
+  const name = (box) => boxName(view, box);
   const first = elementMeeting(view.layout, bytes);
   if (!first) return [];
   const last = elementMeeting(view.layout, bytes, true) || first;

@@ -50,28 +50,10 @@ export function facts(entries) {
 }
 
 export function table(headings, rows) {
+  const row = (tag, cells) => h("tr", ...cells.map((cell) => h(tag, cell)));
   const body = h("tbody");
-  const more = fillGradually(body, rows, (cells) =>
-    h(
-      "tr",
-      cells.map((cell) => h("td", cell)),
-    ),
-  );
-  return h(
-    "div.scroller",
-    h(
-      "table",
-      h(
-        "thead",
-        h(
-          "tr",
-          headings.map((text) => h("th", text)),
-        ),
-      ),
-      body,
-    ),
-    more,
-  );
+  const more = fillGradually(body, rows, (cells) => row("td", cells));
+  return h("div.scroller", h("table", h("thead", row("th", headings)), body), more);
 }
 
 // Renders a long list a page at a time, and returns the button that adds the next page.
