@@ -188,12 +188,14 @@ GString *blame_end_test(struct blame *blame, pid_t runner)
     for (guint i = 0, failing = 0; charges && i < charges->len && failing < LISTED_FINDINGS; i++) {
         const struct charge *charge = &g_array_index(charges, struct charge, i);
         json_auto_t *finding = judge_among_others(blame, charge->finding);
-        if (!flag_of(finding, "fails"))
+        if (!flag_of(finding, "fails")) {
             g_hash_table_add(blame->accepted, charge->finding);
-        else if (failing++ < FULL_FINDINGS)
+        } else if (failing++ < FULL_FINDINGS) {
             explain_charge(&page, finding, charge);
-        else
+            gate_note_explained(blame->gate, finding);
+        } else {
             explain_heading(&page, finding);
+        }
     }
     return page.text;
 }

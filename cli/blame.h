@@ -10,8 +10,6 @@
 #include "analyzer/analysis.h"
 #include "cli/gate.h"
 
-typedef struct blame Blame;
-
 /* Every traced process descends from `command`. */
 struct blame *blame_create(struct analysis *analysis, struct gate *gate, pid_t command);
 void blame_destroy(struct blame *blame);

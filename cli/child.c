@@ -93,6 +93,7 @@ void child_poll(struct child *child)
         if (pid != child->pid || child->has_ended)
             continue;
         child->has_ended = true;
+        child->ended_at = g_get_monotonic_time();
         child->status = WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
     }
 }

@@ -11,6 +11,7 @@ struct child {
     GPid pid;
     int signal_fd; /* readable when child_poll() has something to do */
     bool has_ended;
+    gint64 ended_at;     /* on the monotonic clock */
     int status;          /* as a shell would give it */
     bool is_interrupted; /* we were signalled after it had ended */
 };

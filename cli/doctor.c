@@ -1,12 +1,12 @@
 /* stridescope doctor: runs a command as `run` does, and says what could be seen of it instead of what was found. */
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "analyzer/error.h"
 #include "analyzer/input/untraced.h"
 #include "cli/commands.h"
-#include "cli/run.h"
+#include "cli/output.h"
+#include "cli/session.h"
 #include "reports/explain.h"
 #include "reports/verdict.h"
 #include "tracer/untraceable.h"
@@ -125,10 +125,11 @@ static int diagnose(struct gate *gate G_GNUC_UNUSED, json_t *result, char *const
 
     bool has_verdict = verdict_decide(result, LEVEL_COUNT) == VERDICT_PASS;
     say_line(&page, "stridescope: ", has_verdict ? "`run` can check this command" : "`run` would give no verdict");
-    fputs(text->str, stdout);
-    if (command_status)
-        return command_status;
-    return has_verdict ? 0 : STATUS_NO_VERDICT;
+    g_autoptr(GError) error = NULL;
+    int status = has_verdict ? 0 : STATUS_NO_VERDICT;
+    if (!output_write("-", text, &error))
+        status = gate_complain(error);
+    return command_status ? command_status : status;
 }
 
 int command_doctor(int argc, char **argv)
@@ -137,5 +138,6 @@ int command_doctor(int argc, char **argv)
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, (void *)&command);
     g_autoptr(Gate) gate = gate_create();
     g_autoptr(GError) error = NULL;
-    return gate_prepare(gate, &error) ? run_and_conclude(gate, command, diagnose) : gate_complain(error);
+    struct session session = {gate, command, .conclude = diagnose};
+    return gate_prepare(gate, &error) ? session_run(&session) : gate_complain(error);
 }

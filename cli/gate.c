@@ -1,16 +1,11 @@
 #include "cli/gate.h"
 
-#include "cli/output.h"
 #include "cli/progress.h"
-#include "cli/settings.h"
+#include "cli/report_files.h"
 #include "reports/baseline.h"
 #include "reports/failure.h"
 #include "reports/fingerprint.h"
-#include "reports/html/html.h"
 #include "reports/ignores.h"
-#include "reports/json.h"
-#include "reports/junit.h"
-#include "reports/sarif.h"
 #include "reports/sources.h"
 #include "reports/suppressions.h"
 #include "reports/terminal.h"
@@ -19,30 +14,22 @@
 
 #include <signal.h>
 
-static GString *(*const renderers[])(const json_t *result) = {
-    [SETTING_JSON] = json_report_render,
-    [SETTING_HTML] = html_render,
-    [SETTING_SARIF] = sarif_render,
-    [SETTING_JUNIT] = junit_render,
-    [SETTING_WRITE_SUPPRESSIONS] = suppressions_render,
-    [SETTING_WRITE_BASELINE] = baseline_render,
-};
-
-enum { FORMAT_COUNT = G_N_ELEMENTS(renderers) };
-
 struct gate {
     struct settings settings;
     struct project project;
-    char *outputs[FORMAT_COUNT]; /* NULL for a format that was not asked for */
+    struct report_files files;
     enum level fail_on;
     const char *analysis_option;
     Baseline *baseline;
     Suppressions *suppressions;
+    json_t *explained; /* the set of finding_identity() that the user has been shown in full */
 };
 
 struct gate *gate_create(void)
 {
-    return g_new0(struct gate, 1);
+    struct gate *gate = g_new(struct gate, 1);
+    *gate = (struct gate){.explained = json_object()};
+    return gate;
 }
 
 void gate_destroy(struct gate *gate)
@@ -50,8 +37,8 @@ void gate_destroy(struct gate *gate)
     if (!gate)
         return;
     settings_clear(&gate->settings);
-    for (size_t format = 0; format < FORMAT_COUNT; format++)
-        g_free(gate->outputs[format]);
+    report_files_clear(&gate->files);
+    json_decref(gate->explained);
     baseline_destroy(gate->baseline);
     suppressions_destroy(gate->suppressions);
     g_free(gate);
@@ -67,40 +54,17 @@ const struct argp gate_argp = {settings_options, parse_option};
 
 bool gate_protect(const struct gate *gate, const char *path, GError **error)
 {
-    for (size_t format = 0; path && format < FORMAT_COUNT; format++) {
-        if (gate->outputs[format] && output_replaces(gate->outputs[format], path))
-            return fail(error, STATUS_CANNOT_WRITE,
-                        "cannot write %s: it is also an input or another report; choose another name",
-                        gate->outputs[format]);
-    }
-    return true;
-}
-
-static bool prepare_outputs(struct gate *gate, GError **error)
-{
-    const struct settings *settings = &gate->settings;
-    for (enum setting format = 0; format < (enum setting)FORMAT_COUNT; format++) {
-        if (!settings_get(settings, format))
-            continue;
-        g_autofree char *path = output_expand(settings_get(settings, format), error);
-        if (!path || !output_check(path, error) || !gate_protect(gate, path, error))
-            return false;
-        gate->outputs[format] = g_steal_pointer(&path);
-    }
-    return gate_protect(gate, settings_get(settings, SETTING_FILE), error);
-}
-
-static bool writes(const struct gate *gate, enum setting format, const char *path)
-{
-    return gate->outputs[format] && output_replaces(gate->outputs[format], path);
+    return report_files_spare(&gate->files, path, error);
 }
 
 static bool load_baseline(struct gate *gate, const char *path, GError **error)
 {
-    bool is_refreshed = writes(gate, SETTING_WRITE_BASELINE, path), exists = g_file_test(path, G_FILE_TEST_EXISTS);
-    if (!exists && (is_refreshed || writes(gate, SETTING_JSON, path)))
+    bool is_refreshed = report_files_replace(&gate->files, SETTING_WRITE_BASELINE, path);
+    bool is_result = report_files_replace(&gate->files, SETTING_JSON, path);
+    bool exists = g_file_test(path, G_FILE_TEST_EXISTS);
+    if (!exists && (is_refreshed || is_result))
         return true;
-    if (writes(gate, SETTING_JSON, path))
+    if (is_result)
         return fail(error, STATUS_CANNOT_WRITE,
                     "cannot write %s: it is also an input, the baseline; --write-baseline refreshes it", path);
     if (!is_refreshed && !gate_protect(gate, path, error))
@@ -114,7 +78,7 @@ static bool load_baseline(struct gate *gate, const char *path, GError **error)
 
 static bool load_suppressions(struct gate *gate, const char *path, GError **error)
 {
-    if (writes(gate, SETTING_WRITE_SUPPRESSIONS, path))
+    if (report_files_replace(&gate->files, SETTING_WRITE_SUPPRESSIONS, path))
         return !g_file_test(path, G_FILE_TEST_EXISTS) ||
                fail(error, STATUS_CANNOT_WRITE,
                     "cannot write %s: it is also an input, and its reasons would be lost; append the output of "
@@ -143,7 +107,7 @@ bool gate_prepare(struct gate *gate, GError **error)
     gate->project = (struct project){settings_get(settings, SETTING_ROOT), settings->values[SETTING_OWN],
                                      settings->values[SETTING_FRAMEWORK]};
     gate->fail_on = level_from_name(settings_get(settings, SETTING_FAIL_ON) ?: "error");
-    return prepare_outputs(gate, error) && load_accepted(gate, error);
+    return report_files_prepare(&gate->files, settings, error) && load_accepted(gate, error);
 }
 
 const struct project *gate_project(const struct gate *gate)
@@ -205,16 +169,19 @@ void gate_judge_early(const struct gate *gate, json_t *findings)
     judge(gate, result);
 }
 
+void gate_note_explained(struct gate *gate, const json_t *finding)
+{
+    g_autofree char *identity = finding_identity(finding);
+    json_object_set_new(gate->explained, identity, json_true());
+}
+
 /* One report that cannot be written does not cost the others. */
 static bool write_reports(const struct gate *gate, const json_t *result)
 {
     bool written = true;
-    for (size_t format = 0; format < FORMAT_COUNT; format++) {
-        if (!gate->outputs[format])
-            continue;
+    for (enum setting format = 0; format <= SETTING_LAST_REPORT; format++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(GString) content = renderers[format](result);
-        if (!output_write(gate->outputs[format], content, &error)) {
+        if (!report_files_write(&gate->files, format, result, &error)) {
             gate_complain(error);
             written = false;
         }
@@ -244,7 +211,8 @@ int gate_conclude(struct gate *gate, json_t *result, char *const *command, int c
     signal(SIGXFSZ, SIG_IGN);
     bool written = write_reports(gate, result);
     struct terminal_options options = {.colour = wants_colour(&gate->settings),
-                                       .all = g_strcmp0(settings_get(&gate->settings, SETTING_ALL), "true") == 0};
+                                       .all = g_strcmp0(settings_get(&gate->settings, SETTING_ALL), "true") == 0,
+                                       .explained = gate->explained};
     g_autoptr(GString) text = terminal_render(result, options);
     fputs(text->str, stderr);
 

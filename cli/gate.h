@@ -41,6 +41,9 @@ bool gate_minds(const struct gate *gate, enum level level);
 /* Quotes and judges an array of findings, fresh from the analyzer, as if the run had ended with only those. */
 void gate_judge_early(const struct gate *gate, json_t *findings);
 
+/* The user has been shown this finding in full, so the terminal report need only name it. */
+void gate_note_explained(struct gate *gate, const json_t *finding);
+
 /*
  * Completes `result`, writes every report, and returns the exit status. `command` is what ran, and `command_status`
  * its exit status; without a command the result must already be quoted (reports/sources.h).

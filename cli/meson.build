@@ -1,6 +1,6 @@
 tracer_from_command = run_command(relative_path, prefix / command_dir, prefix / tracer_dir, check: true).stdout().strip()
 
-gate_sources = files('gate.c', 'output.c', 'progress.c', 'settings.c')
+gate_sources = files('gate.c', 'output.c', 'progress.c', 'report_files.c', 'settings.c')
 
 stridescope = executable(
   'stridescope',
@@ -15,6 +15,7 @@ stridescope = executable(
   'report.c',
   'run.c',
   'runners.c',
+  'session.c',
   'tracer_path.c',
   gate_sources,
   untraceable_source,

@@ -52,7 +52,8 @@ char *output_expand(const char *pattern, GError **error)
 
 static bool cannot_write(const char *path, GError **error)
 {
-    return fail(error, STATUS_CANNOT_WRITE, "cannot write %s: %s", path, g_strerror(errno));
+    const char *name = g_str_equal(path, "-") ? "to standard output" : path;
+    return fail(error, STATUS_CANNOT_WRITE, "cannot write %s: %s", name, g_strerror(errno));
 }
 
 /* Standard output or error, if that is what `path` names. */
@@ -139,8 +140,9 @@ bool output_write(const char *path, const GString *content, GError **error)
         return cannot_write(path, error);
     struct stat old;
     int mode = stat(target, &old) == 0 ? (int)(old.st_mode & ACCESSPERMS) : DEFFILEMODE;
+    /* Waiting for the disk is worth it only if there is an old file to lose. */
+    GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
     g_autoptr(GError) cause = NULL;
-    return g_file_set_contents_full(target, content->str, (gssize)content->len, G_FILE_SET_CONTENTS_CONSISTENT, mode,
-                                    &cause) ||
+    return g_file_set_contents_full(target, content->str, (gssize)content->len, flags, mode, &cause) ||
            fail(error, STATUS_CANNOT_WRITE, "cannot write %s: %s", path, cause->message);
 }

@@ -1,9 +1,9 @@
 /* stridescope preload: the tracer's path, for use without `run`. */
 #include <argp.h>
-#include <stdio.h>
 
 #include "cli/commands.h"
 #include "cli/gate.h"
+#include "cli/output.h"
 #include "cli/tracer_path.h"
 
 static const struct argp parser = {
@@ -24,6 +24,6 @@ int command_preload(int argc, char **argv)
     g_autofree char *path = tracer_preload_path(folder, &error);
     if (!path)
         return gate_complain(error);
-    puts(path);
-    return 0;
+    g_autoptr(GString) line = g_string_append_c(g_string_new(path), '\n');
+    return output_write("-", line, &error) ? 0 : gate_complain(error);
 }

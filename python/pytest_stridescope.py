@@ -13,6 +13,7 @@ OPTIONS = {
     "sarif": ("FILE", "write SARIF for code scanning"),
     "junit": ("FILE", "write the findings as JUnit XML"),
     "write-suppressions": ("FILE", "write a suppression for each open finding"),
+    "write-baseline": ("FILE", "make or refresh a baseline"),
     "fail-on": ("LEVEL", "the lowest level that fails a test: error (default), warning, note or never"),
     "baseline": ("FILE", "accept the findings of this JSON result"),
     "suppressions": ("FILE", "accept the findings that this file describes"),

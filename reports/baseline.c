@@ -111,7 +111,7 @@ static void match(const struct side *old, const struct side *new, struct context
         if (key)
             json_array_append_new(member_ensure(waiting, key, json_array), json_integer((json_int_t)i));
     }
-    for (size_t i = 0; i < new->candidates->len &&json_object_size(waiting); i++) {
+    for (size_t i = 0; json_object_size(waiting) && i < new->candidates->len; i++) {
         struct candidate *found = &g_array_index(new->candidates, struct candidate, i);
         g_autofree char *key = found->matched ? NULL : match_key(new, found, context);
         json_t *partners = json_object_get(waiting, key);
@@ -128,18 +128,10 @@ static void match(const struct side *old, const struct side *new, struct context
     }
 }
 
-static json_t *gone_entry(const json_t *finding)
-{
-    static const char *const kept[] = {"rule", "level", "message", "operation", "fingerprint", "location"};
-    json_t *entry = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
-        json_object_set(entry, kept[i], json_object_get(finding, kept[i]));
-    return entry;
-}
-
 void baseline_apply(const Baseline *baseline, json_t *result)
 {
     static const struct context strictest_first[] = {{CONTEXT_LINES, CONTEXT_LINES}, {1, 1}, {1, 0}, {0, 1}, {0, 0}};
+    static const char *const gone_keys[] = {"rule", "level", "message", "operation", "fingerprint", "location", NULL};
     g_autoptr(GArray) old = candidates_of(baseline->result), new = candidates_of(result);
     for (size_t i = 0; i < G_N_ELEMENTS(strictest_first); i++)
         match(&(struct side){baseline->result, old}, &(struct side){result, new}, strictest_first[i]);
@@ -152,7 +144,7 @@ void baseline_apply(const Baseline *baseline, json_t *result)
     for (size_t i = 0; i < old->len; i++) {
         const struct candidate *known = &g_array_index(old, struct candidate, i);
         if (!known->matched)
-            json_array_append_new(gone, gone_entry(known->finding));
+            json_array_append_new(gone, members_of(known->finding, gone_keys));
     }
     findings_sort(gone);
     json_object_set_new(result, "gone", gone);
@@ -179,9 +171,7 @@ static json_t *trimmed(const char *text)
 static json_t *portable_location(const json_t *location)
 {
     json_t *kept = json_pack("{ss}", *text_of(location, "file") ? "file" : "module", fingerprint_path(location));
-    json_object_set(kept, "line", json_object_get(location, "line"));
-    json_object_set(kept, "function", json_object_get(location, "function"));
-    json_object_set(kept, "copies", json_object_get(location, "copies"));
+    json_object_update_new(kept, members_of(location, (const char *[]){"line", "function", "copies", NULL}));
     json_object_set_new(kept, "source", trimmed(text_of(location, "source")));
     return kept;
 }

@@ -1,30 +1,13 @@
 #include "reports/json.h"
 
 #include "reports/failure.h"
+#include "reports/json_text.h"
 #include "reports/schema.h"
 #include "reports/textfile.h"
 
 #include <inttypes.h>
 
 enum { RESULT_MAX_BYTES = 512 << 20 };
-
-/* Jansson hands over a few bytes at a time, for which GLib's general insertion is slow. */
-static int append_bytes(const char *bytes, size_t size, void *data)
-{
-    GString *out = data;
-    if (out->len + size >= out->allocated_len) {
-        g_string_append_len(out, bytes, (gssize)size);
-    } else {
-        *(char *)mempcpy(out->str + out->len, bytes, size) = '\0';
-        out->len += size;
-    }
-    return 0;
-}
-
-void json_report_append(GString *out, const json_t *value)
-{
-    json_dump_callback(value, append_bytes, out, JSON_COMPACT | JSON_ENCODE_ANY);
-}
 
 /* A line for each process and finding keeps diffs readable, at half the size of indenting. */
 GString *json_report_render(const json_t *result)
@@ -35,15 +18,15 @@ GString *json_report_render(const json_t *result)
     json_object_foreach((json_t *)result, key, value) {
         json_auto_t *name = json_string(key);
         g_string_append(out, out->len > 1 ? ",\n" : "\n");
-        json_report_append(out, name);
+        json_text_append(out, name);
         g_string_append(out, ": ");
         if (!json_is_object(json_array_get(value, 0))) {
-            json_report_append(out, value);
+            json_text_append(out, value);
             continue;
         }
         FOR_EACH(item, value) {
             g_string_append(out, item_index ? ",\n  " : "[\n  ");
-            json_report_append(out, item);
+            json_text_append(out, item);
         }
         g_string_append(out, "\n]");
     }

@@ -7,6 +7,3 @@ GString *json_report_render(const json_t *result);
 
 /* Refuses whatever docs/result.schema.json does not allow, so that no later step needs to doubt the document. */
 json_t *json_report_load(const char *path, GError **error);
-
-/* Appends `value` without white space. */
-void json_report_append(GString *out, const json_t *value);

@@ -88,14 +88,7 @@ static char *site_of(const json_t *storage)
 
 void graph_merge_add(struct graph_merge *merge, json_t *graph, const json_t *findings)
 {
-    g_autoptr(GHashTable) needed = id_table(), storage_ids = id_table(), view_ids = id_table();
-    FOR_EACH(finding, findings) {
-        FOR_EACH(storage, json_object_get(finding, "storages")) {
-            if (json_object_get(storage, "node"))
-                g_hash_table_add(needed, id_key(json_object_get(storage, "node")));
-        }
-    }
-
+    g_autoptr(GHashTable) needed = findings_storage_nodes(findings), storage_ids = id_table(), view_ids = id_table();
     json_auto_t *kept = json_array(), *sites = json_object();
     int64_t storages_left_out = number_of(graph, "storages_left_out"),
             views_left_out = number_of(graph, "views_left_out");

@@ -20,6 +20,14 @@ json_t *member_ensure(json_t *object, const char *key, json_t *(*create)(void))
     return json_object_get(object, key);
 }
 
+json_t *members_of(const json_t *object, const char *const *keys)
+{
+    json_t *members = json_object();
+    for (; *keys; keys++)
+        json_object_set(members, *keys, json_object_get(object, *keys));
+    return members;
+}
+
 const char *frame_path(const json_t *frame)
 {
     const char *file = text_of(frame, "file");
@@ -44,6 +52,18 @@ char *finding_identity(const json_t *finding)
     return g_strdup_printf("%s\n%s\n%s\n%" PRId64 "\n%s\n%s", *rule ? rule : text_of(finding, "kind"),
                            text_of(finding, *rule ? "operation" : "message"), frame_path(location), line,
                            text_of(location, "function"), line ? "" : text_of(location, "address"));
+}
+
+GHashTable *findings_storage_nodes(const json_t *findings)
+{
+    GHashTable *ids = g_hash_table_new(NULL, NULL);
+    FOR_EACH(finding, findings) {
+        FOR_EACH(storage, json_object_get(finding, "storages")) {
+            if (json_object_get(storage, "node"))
+                g_hash_table_add(ids, GSIZE_TO_POINTER(number_of(storage, "node")));
+        }
+    }
+    return ids;
 }
 
 /* Looked up once, as sorting would otherwise spend its time in hash tables. */

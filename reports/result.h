@@ -48,6 +48,9 @@ void count_add(json_t *object, const char *key, int64_t amount);
 /* The container under `key`, which `create` (json_array or json_object) makes if it is missing. */
 json_t *member_ensure(json_t *object, const char *key, json_t *(*create)(void));
 
+/* A new object with those of the NULL-terminated `keys` that `object` has. */
+json_t *members_of(const json_t *object, const char *const *keys);
+
 /* The file of a frame, else its module, else "". */
 const char *frame_path(const json_t *frame);
 
@@ -58,6 +61,9 @@ bool finding_is_accepted(const json_t *finding);
 
 /* Equal for findings, or unchecked entries, that fold into one. */
 char *finding_identity(const json_t *finding);
+
+/* The set of ids of the graph's storage nodes that the findings name, as GSIZE_TO_POINTER(). */
+GHashTable *findings_storage_nodes(const json_t *findings);
 
 /* Orders by level, then likelihood, then place. */
 void findings_sort(json_t *findings);

@@ -1,7 +1,7 @@
 #include "reports/sarif.h"
 
 #include "reports/explain.h"
-#include "reports/json.h"
+#include "reports/json_text.h"
 #include "reports/verdict.h"
 
 /* GitHub rejects a run with more results. */
@@ -196,16 +196,16 @@ GString *sarif_render(const json_t *result)
     json_auto_t *driver = tool(), *call = invocation(result);
     GString *out = g_string_new("{\"$schema\":\"https://json.schemastore.org/sarif-2.1.0.json\",\"version\":\"2.1.0\","
                                 "\"runs\":[{\"columnKind\":\"unicodeCodePoints\",\n\"tool\":");
-    json_report_append(out, driver);
+    json_text_append(out, driver);
     g_string_append(out, ",\n\"invocations\":[");
-    json_report_append(out, call);
+    json_text_append(out, call);
     g_string_append(out, "],\n\"results\":[");
     FOR_EACH(finding, json_object_get(result, "findings")) {
         if (finding_index == MAX_RESULTS)
             break;
         json_auto_t *entry = sarif_result(finding, json_object_get(result, "gone") != NULL);
         g_string_append(out, finding_index ? ",\n" : "\n");
-        json_report_append(out, entry);
+        json_text_append(out, entry);
     }
     return g_string_append(out, "\n]}]}\n");
 }

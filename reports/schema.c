@@ -6,9 +6,14 @@ static const char result_schema_text[] =
 #include "result_schema.h"
     ;
 
+static const char *const type_names[] = {
+    [JSON_OBJECT] = "object", [JSON_ARRAY] = "array",  [JSON_STRING] = "string", [JSON_INTEGER] = "integer",
+    [JSON_REAL] = "number",   [JSON_TRUE] = "boolean", [JSON_FALSE] = "boolean", [JSON_NULL] = "null",
+};
+
 /* A schema with its keywords looked up once. NULL allows anything. */
 struct shape {
-    const char *type;
+    const char *type; /* one of type_names */
     json_t *choices, *required, *dependent;
     json_t *minimum, *maximum, *min_items, *max_items;
     GHashTable *properties; /* name -> struct shape */
@@ -43,15 +48,6 @@ static const struct shape *compile(const json_t *schema, const json_t *definitio
         g_hash_table_insert(shape->properties, (char *)key, (void *)compile(property, definitions));
     }
     return shape;
-}
-
-static const char *type_name(const json_t *value)
-{
-    static const char *const names[] = {
-        [JSON_OBJECT] = "object", [JSON_ARRAY] = "array",  [JSON_STRING] = "string", [JSON_INTEGER] = "integer",
-        [JSON_REAL] = "number",   [JSON_TRUE] = "boolean", [JSON_FALSE] = "boolean", [JSON_NULL] = "null",
-    };
-    return names[json_typeof(value)];
 }
 
 static bool check_choice(const json_t *value, const json_t *choices, GError **error)
@@ -120,8 +116,9 @@ static bool check(const json_t *value, const struct shape *shape, GError **error
         return true;
     if (shape->choices)
         return check_choice(value, shape->choices, error);
-    if (!g_str_equal(shape->type, type_name(value)))
-        return fail(error, STATUS_BAD_INPUT, " has type %s, not %s", type_name(value), shape->type);
+    const char *type = type_names[json_typeof(value)];
+    if (!g_str_equal(shape->type, type))
+        return fail(error, STATUS_BAD_INPUT, " has type %s, not %s", type, shape->type);
     if (json_is_object(value))
         return check_object(value, shape, error);
     if (json_is_array(value))

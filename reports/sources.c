@@ -49,9 +49,17 @@ static json_t *line_value(const char *line)
     return json_stringn_nocheck(line, g_utf8_offset_to_pointer(line, LINE_MAX_CHARACTERS) - line);
 }
 
-static json_t *quoted_lines(const json_t *result, const json_t *location)
+json_t *sources_find(const json_t *result, const json_t *location, int distance)
 {
-    return json_object_get(json_object_get(result, "sources"), text_of(location, "file"));
+    const json_t *quoted = json_object_get(json_object_get(result, "sources"), text_of(location, "file"));
+    if (!quoted || flag_of(location, "changed"))
+        return NULL;
+    return json_object_get(quoted, line_key(number_of(location, "line") + distance).text);
+}
+
+const char *sources_line(const json_t *result, const json_t *location, int distance)
+{
+    return json_string_value(sources_find(result, location, distance)) ?: "";
 }
 
 void sources_add_line(json_t *result, const json_t *location, int distance, const char *text)
@@ -63,8 +71,7 @@ void sources_add_line(json_t *result, const json_t *location, int distance, cons
         json_object_set_new(quoted, name.text, line_value(text));
 }
 
-/* Quotes those of the lines round `location` that `wanted` picks, or all if it is NULL. False if there is no such line.
- */
+/* Quotes the lines round `location`, or only those that `wanted` picks. False if the location's own is missing. */
 static bool quote_lines(struct quoter *quoter, const json_t *location, int above, int below,
                         bool (*wanted)(const char *))
 {
@@ -89,9 +96,7 @@ static void quote_location(struct quoter *quoter, json_t *owner, const char *key
         return;
     /* The frame is shared with stacks, which carry no source. */
     json_t *copy = json_copy(location);
-    json_object_set(
-        copy, "source",
-        json_object_get(quoted_lines(quoter->result, location), line_key(number_of(location, "line")).text));
+    json_object_set(copy, "source", sources_find(quoter->result, location, 0));
     json_object_set_new(owner, key, copy);
 }
 
@@ -180,10 +185,4 @@ void sources_quote(json_t *result, const char *root)
             quote_each(&quoter, view, "writes", "location", 0);
         }
     }
-}
-
-const char *sources_line(const json_t *result, const json_t *location, int distance)
-{
-    const json_t *quoted = quoted_lines(result, location);
-    return flag_of(location, "changed") ? "" : text_of(quoted, line_key(number_of(location, "line") + distance).text);
 }

@@ -19,5 +19,8 @@ void sources_quote(json_t *result, const char *root);
 /* Quotes `text` as the line that lies `distance` below the location, unless that is quoted already. */
 void sources_add_line(json_t *result, const json_t *location, int distance, const char *text);
 
-/* The quoted line that lies `distance` below the location, or "". */
+/* The quoted line that lies `distance` below the location, or NULL. */
+json_t *sources_find(const json_t *result, const json_t *location, int distance);
+
+/* Its text, or "". */
 const char *sources_line(const json_t *result, const json_t *location, int distance);

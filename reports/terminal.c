@@ -8,16 +8,23 @@
 
 enum { FULL_FINDINGS = 20, LISTED_FINDINGS = 100, BRIEF_NOTES = 3, LIKELY = 50, LIST_LENGTH = 10 };
 
-/* Returns how many open findings it left out. */
-static size_t show_findings(struct page *page, const json_t *findings, bool all)
+static bool is_explained(const json_t *finding, const json_t *explained)
 {
-    size_t serious = 0, notes = 0, left_out = 0;
+    g_autofree char *identity = json_object_size(explained) ? finding_identity(finding) : NULL;
+    return identity && flag_of(explained, identity);
+}
+
+/* Returns how many open findings it left out. */
+static size_t show_findings(struct page *page, const json_t *findings, struct terminal_options options)
+{
+    size_t serious = 0, in_full = 0, notes = 0, left_out = 0;
     FOR_EACH(finding, findings) {
-        if (!all && finding_is_accepted(finding))
+        if (!options.all && finding_is_accepted(finding))
             continue;
         bool is_serious = finding_level(finding) != LEVEL_NOTE || flag_of(finding, "fails");
         serious += is_serious;
-        if (all || (is_serious && serious <= FULL_FINDINGS)) {
+        if (options.all || (is_serious && in_full < FULL_FINDINGS && !is_explained(finding, options.explained))) {
+            in_full++;
             explain_fully(page, finding);
             end_line(page);
         } else if (is_serious && serious <= LISTED_FINDINGS) {
@@ -104,7 +111,7 @@ static void show_list(struct page *page, const struct list *list, bool all)
 GString *terminal_render(const json_t *result, struct terminal_options options)
 {
     struct page page = {g_string_new(NULL), options.colour};
-    size_t left_out = show_findings(&page, json_object_get(result, "findings"), options.all);
+    size_t left_out = show_findings(&page, json_object_get(result, "findings"), options);
 
     json_auto_t *unchecked = unchecked_by_weight(result);
     json_auto_t *gaps = other_gaps(result);

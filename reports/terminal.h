@@ -7,7 +7,8 @@
 
 struct terminal_options {
     bool colour;
-    bool all; /* every finding in full, accepted ones too, and no list cut short */
+    bool all;                /* every finding in full, accepted ones too, and no list cut short */
+    const json_t *explained; /* the set of finding_identity() that need only be named, or NULL */
 };
 
 GString *terminal_render(const json_t *result, struct terminal_options options);

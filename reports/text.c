@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+/* Nearly all that is said fits, and so needs no allocation. */
+enum { BRIEF_BYTES = 512 };
+
 bool is_harmless(gunichar character)
 {
     if (character < 0xa0)
@@ -39,15 +42,20 @@ void say(struct page *page, enum style style, const char *format, ...)
         [STYLE_ERROR] = "\033[1;31m", [STYLE_WARNING] = "\033[1;35m", [STYLE_NOTE] = "\033[1;36m",
         [STYLE_STRONG] = "\033[1m",   [STYLE_FAINT] = "\033[2m",      [STYLE_GOOD] = "\033[1;32m",
     };
-    va_list arguments;
+    char brief[BRIEF_BYTES];
+    va_list arguments, again;
     va_start(arguments, format);
-    g_autofree char *text = strchr(format, '%') ? g_strdup_vprintf(format, arguments) : NULL;
+    va_copy(again, arguments);
+    bool is_literal = !strchr(format, '%');
+    bool fits = is_literal || vsnprintf(brief, sizeof brief, format, arguments) < BRIEF_BYTES;
+    g_autofree char *lengthy = fits ? NULL : g_strdup_vprintf(format, again);
+    va_end(again);
     va_end(arguments);
 
     bool styled = page->colour && style != STYLE_PLAIN;
     if (styled)
         g_string_append(page->text, escapes[style]);
-    append_inert(page->text, text ? text : format);
+    append_inert(page->text, is_literal ? format : lengthy ?: brief);
     if (styled)
         g_string_append(page->text, "\033[0m");
 }

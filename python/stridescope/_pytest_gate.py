@@ -36,15 +36,21 @@ def _text(value: object) -> str:
 
 
 def _fail(item: pytest.Item, report: pytest.TestReport, text: str) -> None:
-    """Makes the findings the report's message, and keeps whatever else went wrong."""
-    crash = getattr(report.longrepr, "reprcrash", None)
-    if report.failed and crash and hasattr(report.longrepr, "addsection"):
-        crash.message = f"{text.splitlines()[0]}\n{crash.message}"
-        report.longrepr.addsection("stridescope", text)  # type: ignore[union-attr]
+    """Makes the findings the report's failure, and keeps whatever else went wrong.
+
+    pytest repeats a failure's message in its short summary, so that holds only the findings' first lines.
+    """
+    headings = "\n".join(line for line in text.splitlines() if line[:1].strip())
+    failure: Any = report.longrepr
+    if report.failed and getattr(failure, "reprcrash", None) and hasattr(failure, "addsection"):
+        failure.reprcrash.message = f"{headings}\n{failure.reprcrash.message}"
+        failure.addsection("stridescope", text)
         return
-    message = f"{text}\n\n{report.longrepr}" if report.failed else text
-    call = pytest.CallInfo.from_call(lambda: pytest.fail(message, pytrace=False), "call")
-    report.longrepr = pytest.TestReport.from_item_and_call(item, call).longrepr
+    whole = f"{text}\n\n{failure}" if report.failed else text
+    call = pytest.CallInfo.from_call(lambda: pytest.fail(whole, pytrace=False), "call")
+    report.longrepr = failure = pytest.TestReport.from_item_and_call(item, call).longrepr
+    if getattr(failure, "reprcrash", None):
+        failure.reprcrash.message = headings
     report.outcome, report.when = "failed", "call"
     vars(report).pop("wasxfail", None)
 

@@ -1,7 +1,5 @@
 #include "reports/html/html.h"
 
-#include <string.h>
-
 #include "reports/html/pack.h"
 
 /* From assets.S. */

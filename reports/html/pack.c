@@ -8,7 +8,7 @@ enum { MOST_MISFITS = 16 };
 
 struct packer {
     GString *out;
-    pool_t *pool;
+    Pool *pool;
     GHashTable *accused; /* the ids of the graph's storages that findings name */
     json_t *left_out;
 };
@@ -100,28 +100,13 @@ static void pack_object(struct packer *packer, const char *name, const json_t *o
         g_string_append(packer->out, "{}");
 }
 
-static GHashTable *accused_storages(const json_t *findings)
-{
-    GHashTable *ids = g_hash_table_new(NULL, NULL);
-    FOR_EACH(finding, findings) {
-        FOR_EACH(storage, json_object_get(finding, "storages")) {
-            if (json_object_get(storage, "node"))
-                g_hash_table_add(ids, GSIZE_TO_POINTER(number_of(storage, "node")));
-        }
-    }
-    return ids;
-}
-
 GString *pack_result(const json_t *result, size_t limit)
 {
     const json_t *findings = json_object_get(result, "findings"), *graph = json_object_get(result, "graph");
-    g_autoptr(pool_t) pool = pool_new(json_object_get(result, "sources"));
-    g_autoptr(GHashTable) accused = accused_storages(findings);
+    g_autoptr(Pool) pool = pool_create(result);
+    g_autoptr(GHashTable) accused = findings_storage_nodes(findings);
     json_auto_t *summary = summarise(result);
-    json_auto_t *about =
-        json_pack("{sO* sO* sO* sO*}", "tool", json_object_get(result, "tool"), "root", json_object_get(result, "root"),
-                  "command", json_object_get(result, "command"), "exit_status", json_object_get(result, "exit_status"));
-    json_object_set(about, "halted", json_object_get(result, "halted"));
+    json_auto_t *about = members_of(result, (const char *[]){"tool", "root", "command", "exit_status", "halted", NULL});
     json_auto_t *left_out = json_pack("{sI sI}", "storages", number_of(graph, "storages_left_out"), "views",
                                       number_of(graph, "views_left_out"));
     struct packer packer = {g_string_new(NULL), pool, accused, left_out};

@@ -1,39 +1,49 @@
 #include "reports/html/pool.h"
 
-#include <string.h>
+#include "reports/json_text.h"
+#include "reports/sources.h"
 
-#include "reports/result.h"
-
-enum { MOST_TEXT_BYTES = 2000, INNER_FRAMES = 150, OUTER_FRAMES = 50, EXCERPT_REACH = 3 };
+enum { MOST_TEXT_BYTES = 2000, INNER_FRAMES = 150, OUTER_FRAMES = 50 };
 
 struct pool {
-    const json_t *sources;
+    const json_t *result;
     GString *entries;
     GHashTable *by_text; /* an entry's JSON -> its index */
-    GHashTable *stacks;  /* json_t -> index; equal stacks and frames are mostly one object, which saves writing them */
-    GHashTable *frames;  /* likewise */
-    GHashTable *locations; /* likewise, for frames with their excerpt */
+    /* json_t -> index, which saves writing a repeated value only to find it in by_text. */
+    GHashTable *stacks;    /* by address: fresh from the analyzer, equal ones are one object */
+    GHashTable *frames;    /* by value */
+    GHashTable *locations; /* by value: frames with their excerpt */
     size_t texts_cut;
 };
 
-typedef void writer(pool_t *pool, GString *out, const json_t *value);
+typedef void writer(Pool *pool, GString *out, const json_t *value);
 static writer write_value;
 
-pool_t *pool_new(const json_t *sources)
+static guint frame_hash(gconstpointer frame)
 {
-    pool_t *pool = g_new(pool_t, 1);
-    *pool = (pool_t){
-        .sources = sources,
+    return g_str_hash(frame_path(frame)) ^ g_str_hash(text_of(frame, "address")) ^ (guint)number_of(frame, "line");
+}
+
+static gboolean frames_equal(gconstpointer a, gconstpointer b)
+{
+    return json_equal(a, b);
+}
+
+Pool *pool_create(const json_t *result)
+{
+    Pool *pool = g_new(Pool, 1);
+    *pool = (Pool){
+        .result = result,
         .entries = g_string_new(NULL),
         .by_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .stacks = g_hash_table_new(NULL, NULL),
-        .frames = g_hash_table_new(NULL, NULL),
-        .locations = g_hash_table_new(NULL, NULL),
+        .frames = g_hash_table_new(frame_hash, frames_equal),
+        .locations = g_hash_table_new(frame_hash, frames_equal),
     };
     return pool;
 }
 
-void pool_free(pool_t *pool)
+void pool_destroy(Pool *pool)
 {
     g_string_free(pool->entries, TRUE);
     g_hash_table_unref(pool->by_text);
@@ -45,28 +55,24 @@ void pool_free(pool_t *pool)
 
 static void separate(GString *out)
 {
-    if (out->len > 0 && !strchr("[{", out->str[out->len - 1]))
+    if (out->len > 0 && out->str[out->len - 1] != '[' && out->str[out->len - 1] != '{')
         g_string_append_c(out, ',');
 }
 
-/* Jansson has no way to escape "<", which is what keeps "</script>" and "<!--" from meaning anything. */
-static void write_text(pool_t *pool, GString *out, const char *text, size_t length)
+static void write_text(Pool *pool, GString *out, const char *text, size_t length)
 {
     bool cut = length > MOST_TEXT_BYTES;
     const char *end = cut ? g_utf8_prev_char(text + MOST_TEXT_BYTES + 1) : text + length;
     pool->texts_cut += cut;
     g_string_append_c(out, '"');
-    for (const char *c = text; c < end; c++) {
-        if (g_ascii_iscntrl(*c) || strchr("\"\\<>&", *c))
-            g_string_append_printf(out, "\\u%04x", *c);
-        else
-            g_string_append_c(out, *c);
-    }
-    g_string_append(out, cut ? "…\"" : "\"");
+    json_text_escape(out, text, end - text, true);
+    if (cut)
+        g_string_append(out, "…");
+    g_string_append_c(out, '"');
 }
 
 /* Writes the index that `value` has in the pool, where `write` puts it if it is new. `known` may be NULL. */
-static void write_pooled(pool_t *pool, GString *out, const json_t *value, writer *write, GHashTable *known)
+static void write_pooled(Pool *pool, GString *out, const json_t *value, writer *write, GHashTable *known)
 {
     gpointer index;
     if (!known || !g_hash_table_lookup_extended(known, value, NULL, &index)) {
@@ -84,15 +90,15 @@ static void write_pooled(pool_t *pool, GString *out, const json_t *value, writer
         if (known)
             g_hash_table_insert(known, (gpointer)value, index);
     }
-    g_string_append_printf(out, "%u", GPOINTER_TO_UINT(index));
+    json_text_number(out, GPOINTER_TO_UINT(index));
 }
 
-static void write_left_out_frames(pool_t *pool G_GNUC_UNUSED, GString *out, const json_t *stack)
+static void write_left_out_frames(Pool *pool G_GNUC_UNUSED, GString *out, const json_t *stack)
 {
     g_string_append_printf(out, "{\"frames_left_out\":%zu}", json_array_size(stack) - INNER_FRAMES - OUTER_FRAMES);
 }
 
-static void write_stack(pool_t *pool, GString *out, const json_t *stack)
+static void write_stack(Pool *pool, GString *out, const json_t *stack)
 {
     size_t depth = json_array_size(stack);
     g_string_append_c(out, '[');
@@ -108,20 +114,19 @@ static void write_stack(pool_t *pool, GString *out, const json_t *stack)
     g_string_append_c(out, ']');
 }
 
-static void write_excerpt(pool_t *pool, GString *out, const json_t *location)
+static void write_excerpt(Pool *pool, GString *out, const json_t *location)
 {
-    const json_t *lines = json_object_get(pool->sources, text_of(location, "file"));
-    json_int_t middle = CLAMP(number_of(location, "line"), 0, G_MAXINT);
     g_string_append(out, "\"excerpt\":[");
-    for (json_int_t line = middle - EXCERPT_REACH; line <= middle + EXCERPT_REACH; line++) {
-        g_autofree char *number = g_strdup_printf("%" JSON_INTEGER_FORMAT, line);
-        const json_t *text = json_object_get(lines, number);
-        if (!text && line == middle)
+    for (int distance = -CONTEXT_LINES; distance <= CONTEXT_LINES && !flag_of(location, "changed"); distance++) {
+        const json_t *text = sources_find(pool->result, location, distance);
+        if (!text && !distance)
             text = json_object_get(location, "source");
-        if (!json_is_string(text) || flag_of(location, "changed"))
+        if (!json_is_string(text))
             continue;
         separate(out);
-        g_string_append_printf(out, "[%s,", number);
+        g_string_append_c(out, '[');
+        json_text_number(out, number_of(location, "line") + distance);
+        g_string_append_c(out, ',');
         write_pooled(pool, out, text, write_value, NULL);
         g_string_append_c(out, ']');
     }
@@ -130,7 +135,7 @@ static void write_excerpt(pool_t *pool, GString *out, const json_t *location)
 
 static writer write_location;
 
-static void write_members(pool_t *pool, GString *out, const json_t *object)
+static void write_members(Pool *pool, GString *out, const json_t *object)
 {
     const char *key;
     json_t *member;
@@ -149,7 +154,7 @@ static void write_members(pool_t *pool, GString *out, const json_t *object)
     }
 }
 
-static void write_location(pool_t *pool, GString *out, const json_t *location)
+static void write_location(Pool *pool, GString *out, const json_t *location)
 {
     g_string_append_c(out, '{');
     write_members(pool, out, location);
@@ -158,7 +163,7 @@ static void write_location(pool_t *pool, GString *out, const json_t *location)
     g_string_append_c(out, '}');
 }
 
-static void write_value(pool_t *pool, GString *out, const json_t *value)
+static void write_value(Pool *pool, GString *out, const json_t *value)
 {
     if (json_is_object(value)) {
         g_string_append_c(out, '{');
@@ -174,8 +179,7 @@ static void write_value(pool_t *pool, GString *out, const json_t *value)
     } else if (json_is_string(value)) {
         write_text(pool, out, json_string_value(value), json_string_length(value));
     } else {
-        char scalar[64];
-        g_string_append_len(out, scalar, (gssize)json_dumpb(value, scalar, sizeof(scalar), JSON_ENCODE_ANY));
+        json_text_append(out, value);
     }
 }
 
@@ -184,7 +188,7 @@ static gboolean is_newer(gpointer key G_GNUC_UNUSED, gpointer index, gpointer co
     return GPOINTER_TO_UINT(index) >= GPOINTER_TO_UINT(count);
 }
 
-bool pool_write(pool_t *pool, GString *out, const json_t *value, size_t limit)
+bool pool_write(Pool *pool, GString *out, const json_t *value, size_t limit)
 {
     size_t out_length = out->len, entries_length = pool->entries->len, texts_cut = pool->texts_cut;
     gpointer count = GUINT_TO_POINTER(g_hash_table_size(pool->by_text));
@@ -201,12 +205,12 @@ bool pool_write(pool_t *pool, GString *out, const json_t *value, size_t limit)
     return false;
 }
 
-size_t pool_texts_cut(const pool_t *pool)
+size_t pool_texts_cut(const Pool *pool)
 {
     return pool->texts_cut;
 }
 
-const GString *pool_entries(const pool_t *pool)
+const GString *pool_entries(const Pool *pool)
 {
     return pool->entries;
 }

@@ -1,8 +1,8 @@
 /* Writes parts of a result as JSON that is inert inside a <script> element, and says each repeated thing once.
  *
- * Frames, stacks and source lines go into one array, the pool. The values of "location", "made_at" and "stack" become
- * indices into it, as do the frames of a stack. A location gains "excerpt": [[line number, index of its text]].
- * Very long texts lose their end, and very deep stacks their middle.
+ * Frames, stacks and source lines go into one array, the pool. The values of "location", "made_at", "made_in" and
+ * "stack" become indices into it, as do the frames of a stack. A location gains "excerpt": [[line number, index of its
+ * text]]. Very long texts lose their end, and very deep stacks their middle.
  */
 #pragma once
 
@@ -10,17 +10,17 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-typedef struct pool pool_t;
+typedef struct pool Pool;
 
-/* `sources` is the result's member of that name, or NULL. It and all that is written must outlive the pool. */
-pool_t *pool_new(const json_t *sources);
-void pool_free(pool_t *pool);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(pool_t, pool_free)
+/* `result` gives the source lines. It and all that is written must outlive the pool. */
+Pool *pool_create(const json_t *result);
+void pool_destroy(Pool *pool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pool, pool_destroy)
 
 /* Appends `value` to `out`. If `out` and the pool would then exceed `limit` bytes together, changes neither. */
-bool pool_write(pool_t *pool, GString *out, const json_t *value, size_t limit);
+bool pool_write(Pool *pool, GString *out, const json_t *value, size_t limit);
 
-size_t pool_texts_cut(const pool_t *pool);
+size_t pool_texts_cut(const Pool *pool);
 
 /* The pool's entries, with commas between them. */
-const GString *pool_entries(const pool_t *pool);
+const GString *pool_entries(const Pool *pool);

@@ -1,4 +1,4 @@
-"""The gate on real runs: quoted source, fingerprints across edits, every format, and the recipes of docs/ci.md."""
+"""The gate on real runs: quoted source, fingerprints across edits, every format, and meson's test wrapper."""
 
 import json
 import shlex
@@ -115,6 +115,18 @@ def test_files_of_format_version_1_are_still_read(workspace):
 def test_an_unwritable_report_is_refused_before_the_program_starts(workspace):
     done = workspace.call("run", "--html=missing/out.html", "--", "echo", "started")
     assert (done.returncode, done.stdout) == (73, "")
+
+
+@pytest.mark.parametrize("command", [["preload"], ["doctor", "true"]], ids=lambda command: command[0])
+def test_an_answer_that_cannot_be_written_fails(workspace, command):
+    with open("/dev/full", "w") as full:
+        done = workspace.call(*command, stdout=full)
+    assert (done.returncode, "cannot write to standard output" in done.stderr) == (73, True)
+
+
+def test_an_empty_trace_option_keeps_no_trace(workspace, checkout):
+    assert workspace.call("run", "--trace=trace", "--trace=", checkout(".", c_program())).returncode == 0
+    assert not (workspace.folder / "trace").exists()
 
 
 def test_a_failing_command_keeps_its_status_and_gets_its_reports(workspace, checkout):

@@ -94,12 +94,20 @@ def test_allowed_findings_pass_the_gate_and_stay_in_the_reports(suite, stridesco
     subprocess.run(again, cwd=suite.folder, check=True)
 
 
+def test_a_finding_is_explained_once(suite):
+    suite.environment["CI"] = "true"  # pytest then shortens nothing
+    assert suite.write("copy(*overlapping())\n" + BAD).run("--stridescope") == 1
+    explained = re.findall(r"^ +(\d+) \| copy", suite.output, re.MULTILINE)
+    assert explained == ["5", "3"], "the test's finding as its failure, and the import's at the end"
+    assert re.search(r"^test_it.py:5: error: .*\nstridescope: failed: 2 errors", suite.output, re.MULTILINE)
+
+
 def test_a_baseline_accepts_its_line_and_not_a_copy_that_runs_first(suite):
     suite.write(
         "def step(new):\n    if new:\n        pass\n        return\n    x = 1\n    copy(*overlapping())\n"
         "def test_new():\n    step(True)\ndef test_old():\n    step(False)\n"
     )
-    assert suite.run("--stridescope-fail-on=never", "--stridescope-json=baseline.json") == 0
+    assert suite.run("--stridescope-fail-on=never", "--stridescope-write-baseline=baseline.json") == 0
     file = suite.folder / "test_it.py"
     file.write_text(file.read_text().replace("pass", "copy(*overlapping())"))
     assert suite.run("--stridescope-baseline=baseline.json", "--stridescope-json=result.json") == 1

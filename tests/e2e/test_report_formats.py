@@ -92,8 +92,12 @@ def test_users_text_stays_text(workspace):
 
 
 def test_a_result_comes_through_report_unchanged(workspace):
-    _, first = workspace.judged(result(finding(), note(3, 70), added_later={"a": [1.5]}))
-    assert first["added_later"] == {"a": [1.5]}
+    every_kind = {
+        "numbers": [0, -1, 10, 2**63 - 1, -(2**63), 1.5, -1.7976931348623157e308],
+        "".join(map(chr, range(1, 300))): ["\U0001f600\\", "", {}, [], None, True, False],
+    }
+    _, first = workspace.judged(result(finding(), note(3, 70), added_later=every_kind))
+    assert first["added_later"] == every_kind
     assert workspace.judged(first)[1] == first
 
 

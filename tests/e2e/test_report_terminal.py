@@ -55,6 +55,11 @@ def test_a_finding_is_explained_in_full(workspace):
     assert "stridescope: failed: 1 error in 912 operations" in done.stderr
 
 
+@pytest.mark.parametrize("length", [509, 510, 5000])
+def test_a_long_message_is_whole(workspace, length):
+    assert f": {'m' * length} [overlap]" in workspace.report(result(finding(message="m" * length))).stderr
+
+
 def test_strides_that_are_not_whole_elements_are_given_in_bytes(workspace):
     odd = finding()
     odd["views"][0]["strides"] = [-6, 4]
