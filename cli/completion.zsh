@@ -2,18 +2,25 @@
 # Zsh completion for stridescope. Commands and options are read from --help.
 
 local -x ARGP_HELP_FMT=rmargin=500
-local line help
+local curcontext=$curcontext state state_descr line help
 local -a specs match mbegin mend
+local -A opt_args
 
-if (( CURRENT == 2 )); then
-    for line in ${(f)"$($~words[1] --help 2>/dev/null)"}; do
-        [[ $line == (#b)'  '([a-z]##)'  '##(*) ]] && specs+=("$match[1]:${match[2]## #}")
-    done
-    _describe command specs
-    return
+if (( CURRENT > 2 )); then
+    help=$($~words[1] $words[2] --help 2>/dev/null)
+    shift words
+    (( CURRENT-- ))
+else
+    help=$($~words[1] --help 2>/dev/null)
+    if [[ $PREFIX != -* ]]; then
+        for line in ${(f)help}; do
+            [[ $line == (#b)'  '([a-z]##)'  '##(*) ]] && specs+=("$match[1]:${match[2]## #}")
+        done
+        _describe command specs
+        return
+    fi
 fi
 
-help=$($~words[1] $words[2] --help 2>/dev/null)
 for line in ${(f)help}; do
     [[ $line == (#b)' '##(-?', '|)(--[a-z-]##)(=[A-Z]##|)' '##(*) ]] || continue
     local option=$match[2] kind=${match[3]#=} text=$match[4] action=' '
@@ -25,9 +32,14 @@ for line in ${(f)help}; do
     specs+=("*$option${kind:+=}[${text//[\[\]]/}]${kind:+:$kind:$action}")
 done
 case $help in
-*'[--] COMMAND'*) specs+=('(-)1:command:_command_names -e' '*::argument:_normal') ;;
+*'[--] COMMAND'*) specs+=('(-)*:::command:->command') ;;
 *INPUT...*) specs+=('*:input:_files') ;;
 esac
-shift words
-(( CURRENT-- ))
-_arguments -S $specs
+_arguments -C -S $specs && return
+[[ $state == command ]] || return
+# _arguments may leave the -- among the words of the traced command.
+if [[ $words[1] == -- ]] && (( CURRENT > 1 )); then
+    shift words
+    (( CURRENT-- ))
+fi
+_normal

@@ -1,10 +1,13 @@
-"""The installed manual and completions name what --help names."""
+"""The installed man page and completions name what --help names."""
 
 import os
+import pty
 import re
+import select
 import subprocess
 
 import pytest
+from conftest import TIMEOUT_SECONDS
 
 # compopt works only while a terminal completes.
 BASH = """
@@ -15,24 +18,30 @@ COMP_LINE=$1 COMP_POINT=${#1} COMP_WORDS=("${@:2}") COMP_CWORD=$(($# - 2))
 _stridescope
 printf '%s\\n' "${COMPREPLY[@]}"
 """
-# Prints what the completion hands to zsh's own helpers.
-ZSH = """
-setopt extendedglob
-_describe() { print -rl -- ${(P)2} }
-_arguments() { print -rl -- $@ }
-words=(stridescope $@ '') CURRENT=$(($# + 2))
-autoload -U _stridescope
-_stridescope
+# Tab inserts every match, and Ctrl-T prints the line and clears it.
+ZSHRC = """
+fpath=($ZSH_FUNCTIONS $fpath)
+autoload -U compinit && compinit -uD
+insert-all() { _main_complete; compstate[insert]=all }
+show() { print -r -- "<<$BUFFER>>"; BUFFER= }
+zle -C insert-all complete-word insert-all
+zle -N show
+zle -N zle-line-init show
+bindkey -e '^I' insert-all '^T' show
 """
 
 
 @pytest.fixture
-def shell(prefix, tmp_path):
-    environment = os.environ | {
+def environment(prefix):
+    return os.environ | {
         "PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "COMPLETION": str(prefix / "share/bash-completion/completions/stridescope"),
-        "FPATH": str(prefix / "share/zsh/site-functions"),
+        "ZSH_FUNCTIONS": str(prefix / "share/zsh/site-functions"),
     }
+
+
+@pytest.fixture
+def shell(environment, tmp_path):
     return lambda *command: subprocess.check_output(command, env=environment, cwd=tmp_path, text=True)
 
 
@@ -46,15 +55,53 @@ def options(shell):
 
 
 @pytest.fixture
-def complete(shell):
-    def run(line):
+def bash(shell):
+    def matches(line):
         words = re.findall(r"=|[^ =]+", line) + [""] * line.endswith(" ")
         return set(shell("bash", "-c", BASH, "bash", line, *words).split())
 
-    return run
+    return matches
 
 
-def test_the_manual_has_every_command_and_option_and_no_other(prefix, options):
+@pytest.fixture
+def zsh(environment, tmp_path):
+    """Types into an interactive zsh on a terminal."""
+    (tmp_path / ".zshrc").write_text(ZSHRC)
+    keyboard, terminal = pty.openpty()
+    process = subprocess.Popen(
+        ["setsid", "--ctty", "zsh", "--no-globalrcs", "-i"],
+        **dict.fromkeys(["stdin", "stdout", "stderr"], terminal),
+        env=environment | {"ZDOTDIR": str(tmp_path), "TERM": "dumb"},
+        cwd=tmp_path,
+    )
+    os.close(terminal)
+
+    def shown_line():
+        screen = b""
+        while not (shown := re.search(rb"<<(.*)>>", screen)):
+            assert select.select([keyboard], [], [], TIMEOUT_SECONDS)[0], screen
+            screen += os.read(keyboard, 1 << 16)
+        return shown[1].decode()
+
+    def matches(line):
+        os.write(keyboard, f"{line}\t\x14".encode())
+        inserted = shown_line()[line.rindex(" ") :].split()
+        return {re.sub(r"^--[a-z-]+=(?=.)", "", word).rstrip("/") for word in inserted}
+
+    shown_line()
+    yield matches
+    process.kill()
+    process.wait()
+    os.close(keyboard)
+
+
+@pytest.fixture(params=["bash", "zsh"])
+def complete(request):
+    """complete(line) gives the words that the shell offers at its end."""
+    return request.getfixturevalue(request.param)
+
+
+def test_the_man_page_has_every_command_and_option_and_no_other(prefix, options):
     page = prefix / "share/man/man1/stridescope.1"
     subprocess.run(["mandoc", "-Tlint", "-Wwarning", page], check=True)
     parts = re.split(r"^\.S[SH] (.*)\n", page.read_text().replace("\\-", "-"), flags=re.MULTILINE)
@@ -70,13 +117,13 @@ def test_the_manual_has_every_command_and_option_and_no_other(prefix, options):
     assert documented == options, "update cli/stridescope.1"
 
 
-def test_bash_completes_every_command_and_option(complete, options):
+def test_completion_of_every_command_and_option(complete, options):
     assert complete("stridescope ") == options.keys()
     for command, names in options.items():
         assert {word.rstrip("=") for word in complete(f"stridescope {command} --")} == names
 
 
-def test_bash_completes_values_and_the_traced_command(complete, tmp_path):
+def test_completion_of_values_and_the_traced_command(complete, tmp_path):
     (tmp_path / "base.json").touch()
     (tmp_path / "basement").mkdir()
     assert complete("stridescope run --fail-on ") == {"error", "warning", "note", "never"}
@@ -86,9 +133,5 @@ def test_bash_completes_values_and_the_traced_command(complete, tmp_path):
     assert complete("stridescope report --all base") == {"base.json", "basement"}
     assert complete("stridescope run --json a.json --html=b.html --halt stridesc") == {"stridescope"}
     assert complete("stridescope doctor -- stridescope pre") == {"preload"}
-
-
-def test_zsh_completes_every_command_and_option(shell, options):
-    assert {line.split(":")[0] for line in shell("zsh", "-fc", ZSH).splitlines()} == options.keys()
-    for command, names in options.items():
-        assert set(re.findall(r"^\*(--[a-z-]+)", shell("zsh", "-fc", ZSH, "zsh", command), re.MULTILINE)) == names
+    assert complete("stridescope run -- stridescope run --hal") == {"--halt"}
+    assert complete("stridescope --vers") == {"--version"}
