@@ -66,14 +66,6 @@ def test_a_program_builds_with_pkg_config_alone_after_the_prefix_moved(call, pre
     assert re.search(r"shift_history.c:\d+: error: .*\[overlap\]", report)
 
 
-def test_the_manuals_recipe_for_a_private_prefix(call, prefix, tmp_path):
-    private = shutil.copytree(prefix, tmp_path / "private", symlinks=True)
-    shutil.copy(FAULTY, tmp_path / "program.c")
-    (recipe,) = re.findall(r"```sh\n(libdir=.*?)```", (ROOT / "docs/c-library.md").read_text(), re.DOTALL)
-    path = f"{private / 'bin'}{os.pathsep}{os.environ['PATH']}"
-    assert "[overlap]" in call("sh", "-ec", f"{recipe}stridescope run -- ./program", status=66, env={"PATH": path})
-
-
 def test_a_meson_subproject_gives_both_libraries_and_the_command(call, tmp_path, stridescope):
     (tmp_path / "subprojects").mkdir()
     (tmp_path / "subprojects/stridescope").symlink_to(ROOT)

@@ -1,0 +1,5 @@
+from train import spread
+
+
+def test_spread():
+    spread()
