@@ -8,7 +8,7 @@
 #include "tracer/test_name.h"
 #include "tracer/threads.h"
 
-_Alignas(4096) _Atomic uint64_t defined_ids[DEFINED_SLOTS];
+_Alignas(4096) _Atomic uint64_t defined_ids[DEFINED_SLOTS], recent_ids[RECENT_SLOTS];
 
 /* Only once the definition is in the stream may another thread rely on it. */
 static void remember(uint64_t id)
@@ -66,6 +66,8 @@ void forget_definitions(void)
     if (madvise((void *)defined_ids, sizeof defined_ids, MADV_DONTNEED))
         for (size_t slot = 0; slot < DEFINED_SLOTS; slot++)
             defined_ids[slot] = 0;
+    for (size_t slot = 0; slot < RECENT_SLOTS; slot++)
+        atomic_store_explicit(&recent_ids[slot], 0, memory_order_relaxed);
     errno = saved_errno;
 }
 

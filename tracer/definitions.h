@@ -6,9 +6,12 @@
 
 #include "tracer/events.h"
 
-enum { DEFINED_SLOTS = 1 << 16 };
+enum { DEFINED_SLOTS = 1 << 16, RECENT_SLOTS = 1 << 9 };
 
 extern _Atomic uint64_t defined_ids[DEFINED_SLOTS];
+
+/* Some of them again. There a loop's ids would each lie on a page of its own, and here they share one. */
+extern _Atomic uint64_t recent_ids[RECENT_SLOTS];
 
 /* Adds a value to an id in the making, which must be 0 or come from here: small numbers would cancel out. */
 static inline uint64_t id_mix(uint64_t id, uint64_t value)
@@ -31,9 +34,15 @@ static inline size_t address_slot(const void *address, int bits)
 
 static inline bool is_defined(uint64_t id)
 {
+    _Atomic uint64_t *recent = &recent_ids[id % RECENT_SLOTS];
+    if (__builtin_expect(atomic_load_explicit(recent, memory_order_acquire) == id, 1))
+        return true;
     size_t slot = id % DEFINED_SLOTS;
-    return atomic_load_explicit(&defined_ids[slot], memory_order_acquire) == id ||
-           atomic_load_explicit(&defined_ids[slot ^ 1], memory_order_acquire) == id;
+    if (atomic_load_explicit(&defined_ids[slot], memory_order_acquire) != id &&
+        atomic_load_explicit(&defined_ids[slot ^ 1], memory_order_acquire) != id)
+        return false;
+    atomic_store_explicit(recent, id, memory_order_release);
+    return true;
 }
 
 /* For when the addresses that ids are made from may have come to mean something else. */
