@@ -1,7 +1,6 @@
 #include "tracer/address_table.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -30,12 +29,11 @@ void address_table_add(struct address_table *table, const struct address_entry *
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, survive_forks);
-    struct address_entry *added;
     lock_tables();
-    HASH_FIND_PTR(table->entries, &entry->address, added);
-    if (!added && (added = malloc(size))) {
+    void *added =
+        address_map_find(&table->map, entry->address) ? NULL : address_map_add(&table->map, entry->address, size);
+    if (added) {
         memcpy(added, entry, size);
-        HASH_ADD_PTR(table->entries, address, added);
         ++*filter_of(table, entry->address);
     }
     address_table_unlock();
@@ -45,9 +43,8 @@ void *address_table_lock(struct address_table *table, const void *address)
 {
     if (!atomic_load_explicit(filter_of(table, address), memory_order_relaxed))
         return NULL;
-    struct address_entry *entry;
     lock_tables();
-    HASH_FIND_PTR(table->entries, &address, entry);
+    void *entry = address_map_find(&table->map, address);
     if (!entry)
         address_table_unlock();
     return entry;
@@ -58,8 +55,7 @@ void address_table_remove(struct address_table *table, const void *address)
     struct address_entry *entry = address_table_lock(table, address);
     if (!entry)
         return;
-    HASH_DEL(table->entries, entry);
+    address_map_remove(&table->map, entry);
     --*filter_of(table, address);
     address_table_unlock();
-    free(entry);
 }

@@ -1,22 +1,13 @@
 /* What a host remembers about a few of its objects, by address. Any thread may use it, also across a fork. */
 #pragma once
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
-#include "tracer/definitions.h"
+#include "tracer/address_map.h"
 
 enum { ADDRESS_FILTER_BITS = 14 };
 
-/* Begins each entry. */
-struct address_entry {
-    const void *address;
-    UT_hash_handle hh;
-};
-
 /* A zeroed one is empty. */
 struct address_table {
-    struct address_entry *entries;
+    struct address_map map;
     /* Counts the entries by a hash of their address, so that most other objects are passed over without the lock. */
     _Atomic uint32_t filter[1 << ADDRESS_FILTER_BITS];
 };

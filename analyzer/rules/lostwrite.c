@@ -14,16 +14,23 @@ struct temporary {
     uint64_t last_write;
     struct site *dropped_at; /* if the host says */
     bool was_read, is_surely_unread;
+    bool has_lender; /* the original's bytes outlive its storage */
 };
 
 void lostwrite_notice_result(const struct operation *operation, struct view *view)
 {
     struct storage *storage = view->storage;
     if (storage->origin.time != operation->at.time || !operation->access_count || storage->temporary ||
-        !storage->is_live || !site_is_direct(operation->at.site))
+        !storage->is_live)
         return;
-    storage->temporary = g_new0(struct temporary, 1);
-    storage->temporary->original = view_ref(operation->accesses[0].view);
+    /* A framework's copy is its own affair, unless the host can prove that the user's statement lost a write in it. */
+    bool needs_proof = storage->flags & STORAGE_EXPOSED;
+    if (!needs_proof && !site_is_direct(operation->at.site))
+        return;
+    struct view *original = operation->accesses[0].view;
+    storage->temporary = g_new(struct temporary, 1);
+    *storage->temporary = (struct temporary){view_ref(original),
+                                             .has_lender = needs_proof && original->storage->flags & STORAGE_BORROWED};
 }
 
 void lostwrite_forget(struct storage *storage)
@@ -56,7 +63,8 @@ void lostwrite_notice_access(const struct operation *operation, const struct acc
             notice_read(temporary);
         else if (access->use & (STRIDESCOPE_READ | USE_ESCAPES))
             lostwrite_forget(storage);
-    } else if (operation->at.site == storage->origin.site || !temporary->original->storage->is_live) {
+    } else if (operation->at.site == storage->origin.site ||
+               !(temporary->original->storage->is_live || temporary->has_lender)) {
         /* One call both made and wrote it, as a backward pass does; or there is no original that was meant. */
         lostwrite_forget(storage);
     } else if (access->view->shape->bytes) {
@@ -87,19 +95,29 @@ static bool is_dropped_at_once(struct process *process, const struct storage *st
            (!temporary->dropped_at || sites_share_location(temporary->dropped_at, storage->origin.site));
 }
 
+static bool is_original_read_instead(const struct storage *storage)
+{
+    const struct temporary *temporary = storage->temporary;
+    return (!temporary->was_read || storage->flags & STORAGE_EXPOSED) &&
+           temporary->original->storage->last_read > temporary->write.at.time;
+}
+
 static bool is_lost(struct process *process, const struct storage *storage)
 {
-    const struct deed *write = &storage->temporary->write;
+    const struct temporary *temporary = storage->temporary;
+    const struct deed *write = &temporary->write;
     /* What could not be checked may have read it, and so may a twin. */
     if (!write->view || process->last_blind_time > write->at.time ||
         (storage->memory && storage->memory->storages.length > 1))
         return false;
-    bool is_missed = sites_share_location(write->at.site, storage->origin.site)
-                         ? is_dropped_at_once(process, storage)
-                         : (!storage->temporary->was_read || storage->flags & STORAGE_EXPOSED) &&
-                               storage->temporary->original->storage->last_read > write->at.time;
-    return is_missed && (!(storage->flags & STORAGE_EXPOSED) || storage->temporary->is_surely_unread ||
-                         variable_is_only_written(&storage->origin, write->at.site));
+    bool is_on_one_line = sites_share_location(write->at.site, storage->origin.site);
+    if (!(storage->flags & STORAGE_EXPOSED))
+        return is_on_one_line ? is_dropped_at_once(process, storage) : is_original_read_instead(storage);
+    if (is_on_one_line)
+        return temporary->is_surely_unread;
+    return is_original_read_instead(storage) &&
+           (temporary->is_surely_unread ||
+            (site_is_direct(storage->origin.site) && variable_is_only_written(&storage->origin, write->at.site)));
 }
 
 void lostwrite_check(struct process *process, struct storage *storage)

@@ -11,13 +11,15 @@ static char *first_group(const char *pattern, const char *line)
     return regex && g_regex_match(regex, line, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
-/* In `name = a.b[...].method(...)`. Any other call might keep the result too. */
+/* In `name = a.b[...].method(...)`, or `for name in` the same. Any other call might keep the result too. */
 static char *assigned_name(const char *line, const char *operator_name)
 {
     const char *dot = strrchr(operator_name, '.');
     g_autofree char *method = g_regex_escape_string(dot ? dot + 1 : operator_name, -1);
-    g_autofree char *pattern = g_strdup_printf(
-        "^\\s*(\\w+) *= *\\w+(?:\\.%s(\\((?:[^()]|(?2))*\\))|\\.\\w+|(\\[(?:[^][]|(?3))*\\]))+\\s*(?:#.*)?$", method);
+    g_autofree char *pattern =
+        g_strdup_printf("^\\s*(?|(\\w+) *= *|for +(\\w+) +in +)\\w+"
+                        "(?:\\.%s(\\((?:[^()]|(?2))*\\))|\\.\\w+|(\\[(?:[^][]|(?3))*\\]))+:?\\s*(?:#.*)?$",
+                        method);
     return first_group(pattern, line);
 }
 
@@ -28,9 +30,11 @@ static bool starts_outer_statement(const char *line)
 
 static bool only_writes(char **lines, int origin, int write, const char *name, bool is_global)
 {
-    g_autofree char *word = g_strdup_printf("^[^#]*(?:\\b%s\\b)|[\"'].*\\b%s\\b", name, name);
-    g_autofree char *store = g_strdup_printf("^\\s*%s(?!.*\\b%s\\b)(?:\\.\\w+|(\\[(?:[^][]|(?1))*\\]))* "
-                                             "*(?:(?:[-+*/%%&|^]|//|\\*\\*)?=(?!=)|(?<=\\.fill|\\.sort)\\()",
+    /* Some built-in functions reach a variable without its name. */
+    g_autofree char *word =
+        g_strdup_printf("^[^#]*\\b(?:%s\\b|(?:locals|globals|vars)\\(\\))|[\"'].*\\b%s\\b", name, name);
+    g_autofree char *store = g_strdup_printf("^\\s*(for +)?%s(?!.*\\b%s\\b)(?:\\.\\w+|(\\[(?:[^][]|(?2))*\\]))* "
+                                             "*(?(1)in |(?:(?:[-+*/%%&|^]|//|\\*\\*)?=(?!=)|(?<=\\.fill|\\.sort)\\())",
                                              name, name);
     g_autoptr(GRegex) mention = g_regex_new(word, G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) assignment = g_regex_new(store, G_REGEX_RAW, 0, NULL);

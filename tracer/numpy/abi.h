@@ -7,6 +7,9 @@
 #include "tracer/patch.h"
 #include "tracer/python/ndarray.h"
 
+/* For what runs on every small operation, where calls between short functions cost more than their work. */
+#define HOT_PATH __attribute__((flatten))
+
 enum { ARRAY_C_CONTIGUOUS = 0x1, ARRAY_F_CONTIGUOUS = 0x2 };
 
 /* Offsets in a dtype. The item size moved and grew in NumPy 2. */
@@ -79,6 +82,18 @@ static inline struct ss_layout array_layout(const struct array *array)
 {
     return (struct ss_layout){(intptr_t)array->data, dtype_itemsize(array->dtype), array->rank, array->sizes,
                               array->strides};
+}
+
+/* Some of an array's bytes, as items. In a field, or in `real` or `imag`, those are of another kind than the array's.
+ */
+struct part {
+    struct ss_layout layout;
+    char kind;
+};
+
+static inline struct part whole_of(const struct array *array)
+{
+    return (struct part){array_layout(array), dtype_kind(array->dtype)};
 }
 
 static inline struct ss_span span_of(struct ss_layout layout)

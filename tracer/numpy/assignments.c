@@ -1,5 +1,6 @@
 #include "tracer/numpy/hooks.h"
-#include "tracer/numpy/lifetimes.h"
+#include "tracer/numpy/streaks.h"
+#include "tracer/numpy/unread.h"
 #include "tracer/numpy/writes.h"
 #include "tracer/python/slots.h"
 
@@ -13,7 +14,6 @@ static int (*real_set_item)(struct array *array, PyObject *key, PyObject *value)
 
 static int run_set_item(struct numpy_call *call, struct array *array, PyObject *key, PyObject *value)
 {
-    call->is_item_assignment = true;
     call_start(call);
     return call_finish_status(call, real_set_item(array, key, value));
 }
@@ -90,9 +90,21 @@ static __attribute__((noinline)) int set_selected(struct numpy_call *call, struc
     return status;
 }
 
+/* `a[1:] += b` ends in a copy onto itself, and `objects[0] += b` may store the object that is there. */
+static bool changes_nothing(const struct array *array, const struct part *part, PyObject *value)
+{
+    if (part->kind == 'O' && !part->layout.rank) {
+        PyObject *held;
+        memcpy((void *)&held, (const void *)part->layout.offset, sizeof held);
+        return held == value;
+    }
+    const struct array *source = as_array(value);
+    return source && layouts_are_equal(part->layout, array_layout(source)) && have_one_type(array, source);
+}
+
 static int on_set_item(struct array *array, PyObject *key, PyObject *value)
 {
-    if (!value || !numpy_is_in_use())
+    if (!value || key == py._Py_FalseStruct || !numpy_is_in_use())
         return real_set_item(array, key, value);
     struct numpy_call call;
     call_init(&call, set_item);
@@ -100,18 +112,20 @@ static int on_set_item(struct array *array, PyObject *key, PyObject *value)
     enum index_form form = index_parse(array_layout(array), array->dtype, key, &index);
     if (form == INDEX_FANCY)
         return set_selected(&call, array, key, &index, value);
-
-    struct ss_layout part = grid_layout(&index.part);
-    const struct array *source = as_array(value);
     if (form == INDEX_UNKNOWN) {
         add_scatter(&call, array, NULL, value, NULL, ONE_BY_ONE);
-    } else if (source && layouts_are_equal(part, array_layout(source)) && have_one_type(array, source)) {
-        /* `a[1:] += b` ends in such a copy, which changes nothing. */
-        note_write(array, true);
-        return real_set_item(array, key, value);
-    } else {
-        add_assignment(&call, array, &part, value);
+        return run_set_item(&call, array, key, value);
     }
+
+    struct part part = {grid_layout(&index.part), index.kind};
+    if (changes_nothing(array, &part, value)) {
+        note_write(array);
+        return real_set_item(array, key, value);
+    }
+    call.is_on_element = !part.layout.rank && part.kind != 'V' && !as_array(value);
+    if (call.is_on_element && streak_covers(array, true))
+        return real_set_item(array, key, value);
+    add_assignment(&call, array, &part, value);
     return run_set_item(&call, array, key, value);
 }
 
@@ -120,7 +134,6 @@ static void start_flat(struct numpy_call *call, const struct array *array, PyObj
                        struct picks *picks)
 {
     call_init(call, &set_flat);
-    call->is_item_assignment = true;
     const struct array *source = as_array(value);
     bool is_whole = !key || key == py._Py_EllipsisObject;
     if (is_whole && !source && !python_items(value).count) {
@@ -175,12 +188,14 @@ static int set_component(PyObject *self, PyObject *value, void *closure, propert
     if (!value || !numpy_is_in_use())
         return real(self, value, closure);
     const struct array *array = (struct array *)self;
-    struct ss_layout part = array_layout(array);
-    if (dtype_kind(array->dtype) == 'c')
-        part.offset += component * (part.itemsize /= 2);
+    struct part part = whole_of(array);
+    if (part.kind == 'c') {
+        part.kind = 'f';
+        part.layout.itemsize /= 2;
+        part.layout.offset += component * part.layout.itemsize;
+    }
     struct numpy_call call;
     call_init(&call, set_attribute);
-    call.is_item_assignment = true;
     /* A list is made into an array first. */
     add_assignment(&call, array, &part, as_array(value) ? value : py._Py_NoneStruct);
     call_start(&call);

@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #include "tracer/numpy/lifetimes.h"
+#include "tracer/numpy/streaks.h"
+#include "tracer/numpy/unread.h"
 #include "tracer/python/stack.h"
 #include "tracer/selection_writer.h"
 #include "tracer/stream.h"
@@ -26,15 +28,14 @@ void operator_define(uint64_t id, const struct numpy_operator *op, const PyObjec
     define_operator(id, &numpy.host, op->traits, texts, count);
 }
 
-void call_add_array(struct numpy_call *call, int parameter, unsigned use, const struct array *array,
-                    const struct ss_layout *part, uint32_t item)
+HOT_PATH __attribute__((noinline)) void call_add_array(struct numpy_call *call, int parameter, unsigned use,
+                                                       const struct array *array, const struct part *part,
+                                                       uint32_t item)
 {
     /* Nothing else may be reported between operands that have spilled and their operation. */
     bool may_spill = call->batch.spilled || call->batch.used > BATCH_WORDS - 2 * OPERAND_MAX_WORDS;
-    if (__builtin_expect(may_spill, 0)) {
-        announce_views();
-        announce_views();
-    }
+    if (__builtin_expect(may_spill, 0))
+        announce_all_views();
     struct operand_record *operand = batch_next(&call->batch);
     describe_operand(array, part, !item && !may_spill, operand);
     operand->use |= (uint16_t)use;
@@ -67,7 +68,7 @@ void call_add(struct numpy_call *call, int parameter, unsigned use, PyObject *ob
             call_add_array(call, parameter, use, (struct array *)list.items[i], NULL, (uint32_t)i + 1);
 }
 
-static void report_picks(const struct picks *picks)
+static __attribute__((noinline)) void report_picks(const struct picks *picks)
 {
     struct selection_writer writer;
     selection_writer_start(&writer, &(struct operand_record){0}, picks->piece);
@@ -78,8 +79,9 @@ static void report_picks(const struct picks *picks)
 
 static void report(struct numpy_call *call, void (*write)(struct batch *, uint64_t, uint64_t))
 {
-    const void *frame = python_frame(python_thread());
-    uint64_t id = operator_id(call->op, call->ufunc), stack = python_stack_from(frame);
+    uint64_t id = operator_id(call->op, call->ufunc), stack = python_stack_from(python_running_frame());
+    if (!call->is_on_element)
+        streak_end();
     if (call->picks)
         report_picks(call->picks);
     write(&call->batch, id, stack);
@@ -101,7 +103,7 @@ static void add_result(struct numpy_call *call, const struct array *array, size_
 {
     /* Those that do not fit are seen when they are first used. */
     while (array && call->batch.used <= BATCH_WORDS - 2 * OPERAND_MAX_WORDS &&
-           describe_result(array, batch_next(&call->batch))) {
+           describe_result(call->op, array, batch_next(&call->batch))) {
         batch_next(&call->batch)->parameter = (uint8_t)number;
         batch_add(&call->batch);
     }
@@ -128,7 +130,7 @@ static void finish(struct numpy_call *call, bool succeeded, PyObject *result)
     if (call->blind_spot)
         report_unchecked(call->blind_spot, python_stack());
     if (call->written && !call->may_be_elided)
-        note_write(call->written, call->is_item_assignment);
+        note_write(call->written);
 }
 
 PyObject *call_finish(struct numpy_call *call, PyObject *result)

@@ -25,10 +25,10 @@ struct numpy_call {
     const struct array *written;
     const struct picks *picks;           /* of the first operand */
     const struct blind_spot *blind_spot; /* reported unless NumPy refuses the call */
-    bool is_item_assignment;
-    bool is_urgent;     /* it is begun before it runs */
-    bool may_call_back; /* an operand is, or holds, an object with Python code of its own */
-    bool may_be_elided; /* NumPy itself may have chosen a temporary as the output */
+    bool is_on_element;                  /* it belongs to a streak */
+    bool is_urgent;                      /* it is begun before it runs */
+    bool may_call_back;                  /* an operand is, or holds, an object with Python code of its own */
+    bool may_be_elided;                  /* NumPy itself may have chosen a temporary as the output */
     bool uses_blas;
     struct batch batch;
 };
@@ -42,7 +42,7 @@ static inline void call_init(struct numpy_call *call, const struct numpy_operato
 
 /* `part` is NULL for all of the array. `item` counts from 1 in a list, and is otherwise 0. */
 void call_add_array(struct numpy_call *call, int parameter, unsigned use, const struct array *array,
-                    const struct ss_layout *part, uint32_t item);
+                    const struct part *part, uint32_t item);
 
 /* Adds an array, or those in a list or tuple. Anything else, and NULL, is left out. */
 void call_add(struct numpy_call *call, int parameter, unsigned use, PyObject *object);

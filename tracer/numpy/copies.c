@@ -68,7 +68,7 @@ static PyObject *on_place(const struct method_call *method)
     static const struct numpy_operator place = {"numpy.place", 0, {{"arr"}, {"vals"}, {"mask"}}};
     const struct array *array = as_array(method_argument(method, 0, "input"));
     PyObject *where = method_argument(method, 1, "mask"), *value = method_argument(method, 2, "vals");
-    if (!array || !where || selects_nothing(where) || !numpy_is_in_use())
+    if (!array || !where || is_all_false(where) || !numpy_is_in_use())
         return method_forward(method);
     const struct array *mask = as_mask(where), *source = as_array(value);
     struct picks picks = {0};

@@ -6,8 +6,9 @@
 enum {
     /* For the first parameter: the result is a view of it, or else it is read. Nothing else counts. */
     VIEWS = USE_READ_IF_COPIED,
-    /* A mask or indices. If it selects nothing, nothing is written. */
+    /* A key, or what is converted to a mask. If it selects nothing, nothing is written. */
     SELECTS = 1 << 8,
+    MASKS = 1 << 9,
     FILLS = WRITES | STRIDESCOPE_MAY_REPEAT,
     MAY_COPY = STRIDESCOPE_LOOKS_LIKE_VIEW,
     SCRATCH = TRAIT_MAKES_SCRATCH,
@@ -19,11 +20,11 @@ static const struct numpy_operator functions[] = {
     {"numpy.empty", SCRATCH}, {"numpy.zeros", SCRATCH}, {"numpy.empty_like", SCRATCH}, {"numpy.arange"},
     {"numpy.frombuffer"}, {"numpy.from_dlpack"}, {"numpy.fromfile"}, {"numpy.fromiter"}, {"numpy.fromstring"},
     {"numpy.array", 0, {{"object", VIEWS}}},
-    {"numpy.asarray", 0, {{"a", VIEWS}}},
-    {"numpy.asanyarray", 0, {{"a", VIEWS}}},
+    {"numpy.asarray", MAY_COPY, {{"a", VIEWS}}},
+    {"numpy.asanyarray", MAY_COPY, {{"a", VIEWS}}},
     {"numpy.ascontiguousarray", MAY_COPY, {{"a", VIEWS}}},
     {"numpy.asfortranarray", MAY_COPY, {{"a", VIEWS}}},
-    {"numpy.putmask", 0, {{"a", WRITES_SOME}, {"mask", SELECTS}, {"values", READS_SOME}}},
+    {"numpy.putmask", 0, {{"a", WRITES_SOME}, {"mask", MASKS}, {"values", READS_SOME}}},
     {"numpy.where", 0, {{"condition", READS}, {"x", READS_SOME}, {"y", READS_SOME}}},
     {"numpy.count_nonzero", 0, {{"a", READS}}},
     {"numpy.lexsort", 0, {{"keys", READS}}},
@@ -115,6 +116,7 @@ static PyObject *report_call(const struct method_call *method, enum calling call
     for (int i = 0; is_reported && i < MAX_PARAMETERS; i++) {
         operands[i] = op->parameters[i].use ? argument(method, i, calling) : NULL;
         is_reported = !(op->parameters[i].use == SELECTS && selects_nothing(operands[i])) &&
+                      !(op->parameters[i].use == MASKS && is_all_false(operands[i])) &&
                       !(calling & ON_UFUNC && operands[i] && overrides_ufuncs(operands[i]));
     }
     if (!is_reported)
@@ -125,7 +127,7 @@ static PyObject *report_call(const struct method_call *method, enum calling call
     call.ufunc = calling & ON_UFUNC ? method->self : NULL;
     call.uses_blas = calling & WITH_BLAS;
     for (int i = 0; i < MAX_PARAMETERS; i++)
-        call_add(&call, i, op->parameters[i].use == SELECTS ? READS : op->parameters[i].use, operands[i]);
+        call_add(&call, i, op->parameters[i].use & (SELECTS | MASKS) ? READS : op->parameters[i].use, operands[i]);
     call_start(&call);
     return call_finish(&call, method_forward(method));
 }

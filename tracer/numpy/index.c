@@ -68,8 +68,10 @@ static int dims_used_by(PyObject *entry)
     return as_mask(entry) ? as_mask(entry)->rank : 1;
 }
 
-static enum index_form select_field(struct ss_layout layout, PyObject *dtype, PyObject *name, struct grid *part)
+static __attribute__((noinline)) enum index_form select_field(struct ss_layout layout, PyObject *dtype, PyObject *name,
+                                                              struct index *ret)
 {
+    struct grid *part = &ret->part;
     PYTHON_OWNED PyObject *fields = dtype && dtype_kind(dtype) == 'V' ? python_attribute(dtype, "fields") : NULL;
     PYTHON_OWNED PyObject *field = fields ? py.PyObject_GetItem(fields, name) : NULL;
     struct python_items parts = field ? python_items(field) : (struct python_items){0};
@@ -78,6 +80,7 @@ static enum index_form select_field(struct ss_layout layout, PyObject *dtype, Py
         py.PyErr_Clear();
         return INDEX_UNKNOWN;
     }
+    ret->kind = dtype_kind(parts.items[0]);
     part->offset += offset;
     part->itemsize = dtype_itemsize(parts.items[0]);
     for (int dim = 0; dim < layout.rank; dim++)
@@ -104,9 +107,10 @@ enum index_form index_parse(struct ss_layout layout, PyObject *dtype, PyObject *
     struct grid *part = &ret->part;
     part->offset = layout.offset;
     part->itemsize = layout.itemsize;
+    ret->kind = dtype ? dtype_kind(dtype) : 0;
     part->rank = ret->selector_count = 0;
     if (key->type == py.PyUnicode_Type)
-        return select_field(layout, dtype, key, part);
+        return select_field(layout, dtype, key, ret);
 
     struct python_items entries = key->type == py.PyTuple_Type ? python_items(key) : (struct python_items){&key, 1};
     int dim = 0, kept_before[SS_MAX_RANK];
@@ -151,14 +155,40 @@ enum index_form index_parse(struct ss_layout layout, PyObject *dtype, PyObject *
     return INDEX_FANCY;
 }
 
+/* All bytes are zero if the first is and each equals the next. */
+static bool are_zeros(const char *bytes, int64_t count)
+{
+    return !count || (!*bytes && memcmp(bytes, bytes + 1, (size_t)count - 1) == 0);
+}
+
+static bool holds_only_zeros(const struct array *array)
+{
+    struct ss_layout layout = array_layout(array);
+    if (array->flags & (ARRAY_C_CONTIGUOUS | ARRAY_F_CONTIGUOUS))
+        return are_zeros(array->data, layout_size(layout) * layout.itemsize);
+    struct walk walk;
+    walk_start(&walk, layout);
+    for (int64_t left = layout_size(layout); left > 0; left--)
+        if (!are_zeros((const char *)walk_next(&walk), layout.itemsize))
+            return false;
+    return true;
+}
+
 bool selects_nothing(PyObject *object)
 {
     const struct array *array = as_array(object);
-    if (!array)
-        return object == py._Py_FalseStruct ||
-               (object && object->type == py.PyList_Type && !python_items(object).count);
-    size_t size = (size_t)array_size(array);
-    bool is_plain_mask = as_mask(object) && array->flags & ARRAY_C_CONTIGUOUS;
-    /* All bytes are zero if the first is and each equals the next. */
-    return !size || (is_plain_mask && !*array->data && memcmp(array->data, array->data + 1, size - 1) == 0);
+    if (array)
+        return !array_size(array) || (as_mask(object) && holds_only_zeros(array));
+    if (!object || object->type != py.PyList_Type)
+        return object == py._Py_FalseStruct;
+    struct python_items list = python_items(object);
+    for (ssize_t i = 0; i < list.count; i++)
+        if (list.items[i] != py._Py_FalseStruct)
+            return false;
+    return true;
+}
+
+bool is_all_false(PyObject *object)
+{
+    return as_array(object) ? holds_only_zeros(as_array(object)) : selects_nothing(object);
 }

@@ -17,6 +17,7 @@ enum { MOST_SELECTORS = 8 };
 
 struct index {
     struct grid part; /* what the basic entries leave, with each selector at zero */
+    char kind;        /* of its items, if `dtype` was given */
     int selector_count;
     struct selector {
         PyObject *object; /* integers or a mask, in an array or a list */
@@ -38,5 +39,7 @@ static inline const struct array *as_mask(PyObject *object)
     return array && dtype_kind(array->dtype) == 'b' ? array : NULL;
 }
 
-/* True only if `object`, a mask or integers, surely selects no element. It may be NULL. */
+/* These are true only if `object` surely selects no element. It may be NULL. The second takes numbers for a mask too.
+ */
 bool selects_nothing(PyObject *object);
+bool is_all_false(PyObject *object);

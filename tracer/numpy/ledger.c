@@ -88,13 +88,21 @@ static bool is_line(struct ss_layout to, struct ss_layout from)
                             !from.strides[from.rank - 1]);
 }
 
+/* Whether each element is read before the writes get to it, in the direction that NumPy picks. */
+static bool reads_keep_ahead(struct ss_layout to, struct ss_layout from)
+{
+    int64_t write_step = to.strides[0], read_step = from.strides[from.rank - 1];
+    if (to.itemsize != from.itemsize || write_step == read_step)
+        return to.itemsize == from.itemsize;
+    if (write_step < to.itemsize || read_step < to.itemsize || from.sizes[from.rank - 1] == 1)
+        return false;
+    return from.offset >= to.offset ? read_step > write_step : read_step < write_step;
+}
+
 bool assignment_is_unguarded(struct ss_layout to, struct ss_layout from)
 {
-    if (!is_line(to, from) || !from.rank || to.sizes[0] < 2)
-        return false;
-    /* With equal strides it picks the direction that works. */
-    bool is_shift = to.strides[0] == from.strides[from.rank - 1] && to.itemsize == from.itemsize;
-    return !is_shift && is_unguarded(LOOP_LINE) && layouts_may_meet(to, from);
+    return is_line(to, from) && from.rank && to.sizes[0] > 1 && !reads_keep_ahead(to, from) &&
+           is_unguarded(LOOP_LINE) && layouts_may_meet(to, from);
 }
 
 static void turn_round(struct grid *lines, int count)

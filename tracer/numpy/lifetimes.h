@@ -10,16 +10,15 @@
 #include "tracer/numpy/operators.h"
 
 /* Describes the elements `part` of `array`, which has just been passed to an operation. NULL stands for all of it. */
-void describe_operand(const struct array *array, const struct ss_layout *part, bool may_be_nameless,
+void describe_operand(const struct array *array, const struct part *part, bool may_be_nameless,
                       struct operand_record *operand);
 
 /* Call it until it returns false: an array may come with a base that is new too. */
-bool describe_result(const struct array *array, struct operand_record *operand);
+bool describe_result(const struct numpy_operator *op, const struct array *array, struct operand_record *operand);
 
 void note_view(const struct numpy_operator *op, const struct array *source, const struct array *view);
 
 /* Announces the views that wait, except those just described as nameless. */
 void announce_views(void);
 
-/* Remembers where the program is, in case the array ends there, unread. */
-void note_write(const struct array *array, bool is_item_assignment);
+void announce_all_views(void);

@@ -1,13 +1,12 @@
 #include "tracer/numpy/records.h"
 
 #include "tracer/holders.h"
-#include "tracer/numpy/address_set.h"
+#include "tracer/numpy/followed.h"
 #include "tracer/numpy/hooks.h"
 #include "tracer/numpy/lifetimes.h"
 #include "tracer/python/slots.h"
 
 static PyObject *record_type;
-static struct address_set known;
 
 const struct record *as_record(PyObject *object)
 {
@@ -21,9 +20,9 @@ const struct record *as_record(PyObject *object)
 void call_add_record(struct numpy_call *call, int parameter, unsigned use, const struct record *record)
 {
     struct operand_record *operand = batch_next(&call->batch);
-    struct ss_layout layout = record_layout(record);
-    describe_operand((const struct array *)record->base, &layout, false, operand);
-    operand->view = address_set_add(&known, record) ? (uintptr_t)record : 0;
+    struct part part = {record_layout(record), dtype_kind(record->dtype)};
+    describe_operand((const struct array *)record->base, &part, false, operand);
+    operand->view = follow(record) ? (uintptr_t)record : 0;
     operand->use = (uint16_t)use;
     operand->parameter = (uint8_t)parameter;
     /* It may hold a view and not the owner, whose count then says nothing. */
@@ -35,8 +34,11 @@ static void (*real_dealloc)(struct record *record);
 
 static void on_dealloc(struct record *record)
 {
-    if (address_set_remove(&known, record))
+    struct followed *entry = followed_find(record);
+    if (entry) {
         report_view_released(record);
+        address_map_remove(&followed.map, &entry->entry);
+    }
     real_dealloc(record);
 }
 

@@ -8,6 +8,24 @@ static const struct blind_spot unknown_picks = {
     "index", "an assignment to overlapping memory had an index that could not be followed",
     "Index with integers, slices, and arrays of at most 4,194,304 entries."};
 
+/* Row by row, so that rows with no gaps are compared as fast as they are copied. */
+static __attribute__((noinline)) bool hold_equal_bytes(struct ss_layout to, struct ss_layout from)
+{
+    struct grid spread;
+    if (!grid_broadcast(from, to, &spread))
+        return false;
+    from = grid_layout(&spread);
+    while (to.rank && to.strides[to.rank - 1] == to.itemsize && from.strides[to.rank - 1] == to.itemsize)
+        to.itemsize *= to.sizes[from.rank = --to.rank];
+    struct walk targets, sources;
+    walk_start(&targets, to);
+    walk_start(&sources, from);
+    for (int64_t left = layout_size(to); left > 0; left--)
+        if (memcmp((const void *)walk_next(&targets), (const void *)walk_next(&sources), (size_t)to.itemsize) != 0)
+            return false;
+    return true;
+}
+
 /* A copy that undoes the last one only looks like a failed swap if unseen code has changed the bytes in between. */
 static bool has_changed_unseen(struct ss_layout to, struct ss_layout from)
 {
@@ -16,15 +34,7 @@ static bool has_changed_unseen(struct ss_layout to, struct ss_layout from)
                        layout_size(to) == layout_size(from);
     last_to = to.offset;
     last_from = from.offset;
-    if (!copies_back)
-        return false;
-    struct walk targets, sources;
-    walk_start(&targets, to);
-    walk_start(&sources, from);
-    for (int64_t left = layout_size(to); left > 0; left--)
-        if (memcmp((const void *)walk_next(&targets), (const void *)walk_next(&sources), (size_t)to.itemsize) != 0)
-            return true;
-    return false;
+    return copies_back && !hold_equal_bytes(to, from);
 }
 
 static void call_as_copy(struct numpy_call *call, struct ss_layout to, struct ss_layout from)
@@ -34,10 +44,10 @@ static void call_as_copy(struct numpy_call *call, struct ss_layout to, struct ss
         call->op++;
 }
 
-static void add_copy(struct numpy_call *call, const struct array *array, const struct ss_layout *part,
+static void add_copy(struct numpy_call *call, const struct array *array, const struct part *part,
                      const struct array *source)
 {
-    struct ss_layout to = part ? *part : array_layout(array), from = array_layout(source);
+    struct ss_layout to = part ? part->layout : array_layout(array), from = array_layout(source);
     unsigned use = READS;
     if (assignment_is_unguarded(to, from) && dtype_kind(array->dtype) != 'V') {
         struct ledger ledger = ledger_between(to, from);
@@ -81,9 +91,9 @@ static bool list_may_meet(struct ss_layout to, PyObject *value, int depth)
     return false;
 }
 
-void add_assignment(struct numpy_call *call, const struct array *array, const struct ss_layout *part, PyObject *value)
+void add_assignment(struct numpy_call *call, const struct array *array, const struct part *part, PyObject *value)
 {
-    struct ss_layout to = part ? *part : array_layout(array);
+    struct ss_layout to = part ? part->layout : array_layout(array);
     /* An element of an array of objects takes a reference to the value, not its bytes. */
     bool takes_objects = dtype_kind(array->dtype) == 'O';
     if (as_array(value) && (to.rank || !takes_objects)) {

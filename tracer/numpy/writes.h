@@ -8,7 +8,7 @@
 enum { DESTINATION, VALUE, KEY };
 
 /* `call->op` must be followed by a twin that has STRIDESCOPE_COPIES. `part` is NULL for all of the array. */
-void add_assignment(struct numpy_call *call, const struct array *array, const struct ss_layout *part, PyObject *value);
+void add_assignment(struct numpy_call *call, const struct array *array, const struct part *part, PyObject *value);
 
 /* How many picks are worth listing: a few always, and many if a verdict depends on it. `other` may be anything. */
 int64_t picks_limit(const struct array *array, PyObject *value, PyObject *other);

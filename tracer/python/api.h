@@ -63,6 +63,7 @@ enum { TYPE_NAME = 24, TYPE_BASICSIZE = 32, TYPE_DEALLOC = 48, TYPE_FLAGS = 168,
     FUNCTION(int, PyObject_GetBuffer, PyObject *, Py_buffer *, int)                        \
     FUNCTION(PyObject *, PyObject_GetItem, PyObject *, PyObject *)                         \
     FUNCTION(int, PySys_AddAuditHook, int (*)(const char *, PyObject *, void *), void *)   \
+    FUNCTION(void *, PyThreadState_Get, void)                                              \
     FUNCTION(PyObject *, PyTuple_GetItem, PyObject *, ssize_t)                             \
     FUNCTION(ssize_t, PyTuple_Size, PyObject *)                                            \
     FUNCTION(int, PyType_IsSubtype, PyObject *, PyObject *)                                \

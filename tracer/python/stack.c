@@ -67,6 +67,11 @@ const void *python_frame(const void *thread)
     return thread ? FIELD(void *, thread, layout.current) : NULL;
 }
 
+const void *python_running_frame(void)
+{
+    return frames_are_known ? python_frame(py.PyThreadState_Get()) : NULL;
+}
+
 const void *const *python_entry_word(const void *thread)
 {
     static const void *const never_entered;

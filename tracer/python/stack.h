@@ -16,6 +16,9 @@ const void *python_thread(void);
 /* The innermost frame of `thread`, or NULL. */
 const void *python_frame(const void *thread);
 
+/* The calling thread's, found faster. Needs the GIL. */
+const void *python_running_frame(void);
+
 /* A word that differs for as long as `thread` runs Python code that the current C code has called. */
 const void *const *python_entry_word(const void *thread);
 

@@ -38,6 +38,14 @@ def records_exchanged():
     table[0], table[1] = table[1], table[0]  # expect: swap
 
 
+def parts_of_items_exchanged():
+    z = np.array([1 + 2j, 3 + 4j])
+    z.real, z.imag = z.imag, z.real  # expect: swap
+    z.real, z.imag = z.imag.copy(), z.real.copy()
+    table = np.array([(1, 2), (3, 4)], [("a", "i4"), ("b", "i4")])
+    table["a"], table["b"] = table["b"], table["a"]  # expect: swap
+
+
 def exchanges_that_work():
     m = grid()
     m[0], m[1] = m[1].copy(), m[0].copy()
@@ -78,6 +86,59 @@ def write_into_a_named_copy():
     m = grid()
     flat = m.T.ravel()
     flat[::5] = 0  # expect: lostwrite
+    return m.sum()
+
+
+def writes_into_copies_that_numpy_makes_in_python():
+    m, rows = grid(), [0, 2]
+    np.ravel(m.T)[0] = 1  # expect: lostwrite
+    np.take(m, rows, 0)[0] = 1  # expect: lostwrite
+    np.asarray(m, np.float32)[0] = 1  # expect: lostwrite
+    np.ravel(m)[0] = 1
+    np.asarray(m)[0] = 1
+    np.unique(m)
+    np.median(m[rows], overwrite_input=True)
+    masked = np.ma.masked_less(m, 2)
+    masked[rows][0] = 1  # expect: lostwrite
+    masked[masked > 5][0] = np.ma.masked  # expect: lostwrite
+    masked[0][3] = 1
+    masked[rows] += 1
+    table = np.zeros(4, [("a", "i4"), ("b", "i4")]).view(np.recarray)
+    table[table.a == 0].b = 3  # expect: lostwrite
+    buffer = bytearray(32)
+    np.frombuffer(buffer)[rows][0] = 1  # expect: lostwrite
+
+
+def loop_over_a_copy():
+    m = grid()
+    for row in m[m[:, 0] > 3]:
+        row[0] = 0  # expect: lostwrite
+    return m.sum()
+
+
+def loops_that_use_their_rows():
+    m = grid()
+    for row in m[1:]:
+        row[0] = 0
+    for line in m[[0, 2]]:
+        line[0] = 0
+        zlib.crc32(line)
+    return m.sum()
+
+
+def objects_changed_through_a_copy():
+    cells = np.empty(2, object)
+    cells[:] = [[], np.zeros(2)]
+    cells[[0]][0] += [1]
+    cells[[1]][0] += 1
+    cells[[0]][0] = [2]  # expect: lostwrite
+
+
+def copy_read_without_its_name():
+    m = grid()
+    flat = m.flatten()
+    flat[0] = 1
+    list(map(zlib.crc32, locals().values()))
     return m.sum()
 
 
@@ -130,6 +191,7 @@ def frozen():
     m[1:] = 0
     m[[1, 2]] = 1
     m[m < 0] = 2
+    m[False] = 2
     np.add(m, 1, out=m, where=False)
     column += 1  # expect: readonly
     m[[0, 2], [1, 1]] = 3  # expect: readonly
@@ -139,6 +201,18 @@ def frozen():
     m.byteswap(inplace=True)  # expect: readonly
     stridescope.thaw(m[0])
     m[0] = 0
+
+
+def masks_that_select_nothing():
+    m = np.ones((4, 100)).T
+    stridescope.freeze(m)
+    m[np.isnan(m)] = 0
+    m[np.isnan(m).copy()[:, 0]] = 0
+    m[[False] * 100] = 0
+    np.nan_to_num(m, copy=False)
+    np.putmask(m, np.zeros(m.shape, int), 0)
+    m[(m > 0).copy()[:, 0]] = 0  # expect: readonly
+    np.put(m, np.zeros(1, int), 0)  # expect: readonly
 
 
 def fields_are_apart():

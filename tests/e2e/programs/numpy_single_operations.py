@@ -21,6 +21,9 @@ def spread_and_gather():
     a[:6] = a[::2]
     a[::2] = a[:6]  # expect: overlap
     np.copyto(a[::3], a[:4])  # expect: overlap
+    a[1::2] = a[:6]
+    a[1:5] = a[::3]  # expect: overlap
+    a[:4] = a[2::3]
     a[1:] = a[:-1]
     a[:] = a[::-1]
     a[:] = a[3:4]

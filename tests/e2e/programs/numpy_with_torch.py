@@ -43,6 +43,16 @@ def by_buffer_protocol():
     backward_after(t, lambda: np.copyto(a, 1))  # expect: saved
 
 
+def last_element_of_a_loop():
+    a = np.zeros(500)
+
+    def fill():
+        for i in range(len(a)):
+            a[i] = 1  # expect: saved
+
+    backward_after(torch.from_numpy(a)[-1:], fill)
+
+
 def frozen_tensor():
     t = torch.zeros(4, 4)
     stridescope.freeze(t[0])
