@@ -14,7 +14,7 @@ struct analysis {
     GHashTable *operators;
     struct findings *findings;
     struct graph *graph;
-    GHashTable *unchecked; /* entries of `unchecked_list`, by kind and location */
+    GHashTable *unchecked; /* entries of `unchecked_list`, by message and location */
     json_t *processes, *unchecked_list;
     uint64_t process_count;
 };

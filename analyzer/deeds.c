@@ -35,7 +35,7 @@ void log_add(struct log *log, unsigned limit, const struct deed *deed,
         log->complete_since = MAX(log->complete_since, log->deeds[0].at.time);
         log_drop(log, 0);
     } else if (log->count == log->capacity) {
-        log->capacity = (uint8_t)CLAMP(2U * log->capacity, 1, limit);
+        log->capacity += MAX(log->capacity, 1);
         log->deeds = g_renew(struct deed, log->deeds, log->capacity);
     }
     log->deeds[log->count++] = *deed;

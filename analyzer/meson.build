@@ -31,6 +31,7 @@ analyzer_sources = files(
   'input/ring.c',
   'input/scratch.c',
   'input/static_hosts.c',
+  'input/stream_file.c',
   'input/stream_reader.c',
   'input/untraced.c',
   'rules/clobber.c',

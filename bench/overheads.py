@@ -85,7 +85,7 @@ def heaptrack_events() -> None:
 
 def many_alive() -> None:
     """The cost of a step's event, and that of a live tensor from its making to its release."""
-    steps = 1_000_000
+    steps = 2_000_000
     for scene in SCENES:
         for live in (1_000, 30_000, 1_000_000):
             idle, busy = (analyze([EVENTS, scene, str(live), str(count)]) for count in (0, steps))

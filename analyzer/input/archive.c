@@ -11,6 +11,7 @@
 #include "analyzer/error.h"
 #include "analyzer/input/deltas.h"
 #include "analyzer/input/renumber.h"
+#include "analyzer/input/stream_file.h"
 
 /* A training step's events repeat those of the last, megabytes back. */
 enum { COMPRESSION_LEVEL = 9, WINDOW_LOG = 23, BUFFER_BYTES = 1 << 16 };
@@ -25,13 +26,6 @@ struct archive {
     size_t waiting_words;
     uint64_t waiting[2 * RECORD_MAX_WORDS]; /* a call of the compressor costs more than a record does */
 };
-
-bool file_is_locked(int fd)
-{
-    bool is_locked = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    flock(fd, LOCK_UN);
-    return is_locked;
-}
 
 static void remove_if_finished(const char *folder, const char *name)
 {

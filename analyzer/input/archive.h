@@ -18,6 +18,3 @@ void archive_add(struct archive *archive, union record_header header, const uint
 
 /* Frees it. `problem` is NULL, or says why events are missing. */
 bool archive_finish(struct archive *archive, const char *problem, GError **error);
-
-/* Whether the process that writes the file still has it. */
-bool file_is_locked(int fd);

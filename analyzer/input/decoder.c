@@ -54,16 +54,6 @@ static bool define(struct id_table *table, uint64_t id, const void *value)
     return true;
 }
 
-const char *stream_header_problem(const struct stream_header *header)
-{
-    const struct stream_identity *identity = &header->identity;
-    if (memcmp(identity->magic, STREAM_MAGIC, sizeof identity->magic) != 0)
-        return "it is not a stridescope trace";
-    if (identity->version > STREAM_VERSION)
-        return "it was written by a later stridescope, or its header is damaged";
-    return header->identity_check == XXH3_64bits(identity, sizeof *identity) ? NULL : "its header is damaged";
-}
-
 struct decoder *decoder_create(struct analysis *analysis, const struct stream_identity *identity)
 {
     struct decoder *decoder = g_new(struct decoder, 1);

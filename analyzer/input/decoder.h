@@ -13,6 +13,3 @@ size_t decoder_look_ahead(const struct decoder *decoder, const uint64_t *words, 
 
 /* Adds the process to the analysis, and frees the decoder. `problem` is NULL, or says why events are missing. */
 void decoder_finish(struct decoder *decoder, const char *problem);
-
-/* NULL, or what is wrong with a stream's header. */
-const char *stream_header_problem(const struct stream_header *header);

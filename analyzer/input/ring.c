@@ -12,6 +12,7 @@
 #include "analyzer/findings.h"
 #include "analyzer/input/archive.h"
 #include "analyzer/input/decoder.h"
+#include "analyzer/input/stream_file.h"
 
 static const size_t FILE_BYTES = STREAM_HEADER_BYTES + RING_WORDS * sizeof(uint64_t);
 

@@ -49,8 +49,9 @@ struct static_hosts *static_hosts_create(struct analysis *analysis, const char *
                                          const char *keep_folder)
 {
     g_autofree char *path = g_build_filename(folder, MODULES_FILE, NULL);
+    bool can_open = is_live || g_file_test(path, G_FILE_TEST_IS_REGULAR);
     struct static_hosts *hosts = g_new(struct static_hosts, 1);
-    *hosts = (struct static_hosts){analysis, fopen(path, is_live ? "w+e" : "re"),
+    *hosts = (struct static_hosts){analysis, can_open ? fopen(path, is_live ? "w+e" : "re") : NULL,
                                    keep_folder ? g_build_filename(keep_folder, MODULES_FILE, NULL) : NULL,
                                    .examined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     if (hosts->list && is_live)

@@ -8,8 +8,8 @@
 
 #include "analyzer/error.h"
 #include "analyzer/input/archive.h"
-#include "analyzer/input/decoder.h"
 #include "analyzer/input/deltas.h"
+#include "analyzer/input/stream_file.h"
 
 enum {
     BUFFER_WORDS = 4 * RECORD_MAX_WORDS,

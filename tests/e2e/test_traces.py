@@ -87,11 +87,16 @@ def test_a_foreign_header_is_refused_with_the_cause(stage, stream, place, said):
 
 
 @pytest.mark.parametrize("make", [os.mkfifo, os.mkdir, Path.touch, lambda path: path.symlink_to("/dev/zero")])
-@pytest.mark.parametrize("name", ["1-1.events", "0-1.untraced"])
+@pytest.mark.parametrize("name", ["1-1.events", "0-1.untraced", "0-1.failed"])
 def test_one_stream_that_is_no_stream_spoils_the_verdict_but_not_the_others(stage, make, name):
     make(shutil.copytree(FIXTURES / "trace-v1-plain", stage.folder / "trace") / name)
     assert stage.report("--fail-on=never", "trace").returncode == 69
     assert hazards(stage.result()) == 1
+
+
+def test_a_list_of_modules_that_is_no_file_does_not_hang_the_report(stage, stream):
+    os.mkfifo(stream.parent / "loaded.modules")
+    assert stage.report("trace").returncode == 66
 
 
 def test_a_folder_without_streams_gives_no_verdict(stage):
