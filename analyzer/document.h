@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <jansson.h>
 
-enum { RESULT_SCHEMA = 1 };
+enum { RESULT_SCHEMA = 1, GRAPH_MOST_STORAGES = 1500, GRAPH_MOST_VIEWS = 8000 };
 
 /* Any bytes as a JSON string, with U+FFFD for what is not UTF-8. */
 static inline json_t *text_from_bytes(const char *bytes)

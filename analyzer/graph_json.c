@@ -2,7 +2,7 @@
 #include "analyzer/describe.h"
 #include "analyzer/graph_nodes.h"
 
-enum { MOST_STORAGES = 1500, MOST_VIEWS = 8000, MOST_VIEWS_OF_ONE = 200, MOST_WRITES_OF_ONE = 20, MOST_LINKS = 2000 };
+enum { MOST_VIEWS_OF_ONE = 200, MOST_WRITES_OF_ONE = 20, MOST_LINKS = 2000 };
 
 static json_t *writes_json(const struct view_node *view)
 {
@@ -122,11 +122,11 @@ static void choose_storages(const struct graph *graph)
     g_autoptr(GPtrArray) sorted = g_ptr_array_copy(graph->storages, NULL, NULL);
     g_ptr_array_sort(sorted, by_size);
     for (guint i = 0; i < sorted->len; i++)
-        ((struct storage_node *)sorted->pdata[i])->is_chosen = i < MOST_STORAGES / 5;
+        ((struct storage_node *)sorted->pdata[i])->is_chosen = i < GRAPH_MOST_STORAGES / 5;
     g_ptr_array_sort(sorted, by_interest);
     for (guint i = 0; i < sorted->len; i++) {
         struct storage_node *storage = sorted->pdata[i];
-        storage->is_chosen |= storage->is_cited || i < MOST_STORAGES - MOST_STORAGES / 5;
+        storage->is_chosen |= storage->is_cited || i < GRAPH_MOST_STORAGES - GRAPH_MOST_STORAGES / 5;
     }
 }
 
@@ -139,7 +139,7 @@ static guint share_of_views(const struct graph *graph)
             const struct storage_node *storage = graph->storages->pdata[i];
             total += storage->is_chosen ? MIN(storage->views->len, share) : 0;
         }
-        if (total <= MOST_VIEWS || share == 1)
+        if (total <= GRAPH_MOST_VIEWS || share == 1)
             return share;
     }
 }

@@ -1,13 +1,23 @@
 #include "reports/json.h"
 
 #include "reports/failure.h"
-#include "reports/json_text.h"
 #include "reports/schema.h"
 #include "reports/textfile.h"
 
 #include <inttypes.h>
 
 enum { RESULT_MAX_BYTES = 512 << 20 };
+
+static int append_piece(const char *bytes, size_t size, void *out)
+{
+    g_string_append_len(out, bytes, (gssize)size);
+    return 0;
+}
+
+void json_text_append(GString *out, const json_t *value)
+{
+    json_dump_callback(value, append_piece, out, JSON_COMPACT | JSON_ENCODE_ANY);
+}
 
 /* A line for each process and finding keeps diffs readable, at half the size of indenting. */
 GString *json_report_render(const json_t *result)

@@ -3,6 +3,9 @@
 
 #include "reports/result.h"
 
+/* Any value, without white space. */
+void json_text_append(GString *out, const json_t *value);
+
 GString *json_report_render(const json_t *result);
 
 /* Refuses whatever docs/result.schema.json does not allow, so that no later step needs to doubt the document. */

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-enum { MAX_STORAGES = 1500, MAX_VIEWS = 8000 };
-
 struct graph_merge {
     json_t *graph;
     json_t *sites; /* the set of site_of() every storage kept from earlier shards */
@@ -95,7 +93,7 @@ void graph_merge_add(struct graph_merge *merge, json_t *graph, const json_t *fin
     FOR_EACH(storage, json_object_get(graph, "storages")) {
         g_autofree char *site = site_of(storage);
         int64_t views = (int64_t)length_of(storage, "views");
-        bool has_room = merge->storages < MAX_STORAGES && merge->views + views <= MAX_VIEWS;
+        bool has_room = merge->storages < GRAPH_MOST_STORAGES && merge->views + views <= GRAPH_MOST_VIEWS;
         if (!g_hash_table_contains(needed, id_key(json_object_get(storage, "id"))) &&
             (!has_room || flag_of(merge->sites, site))) {
             storages_left_out++;

@@ -9,7 +9,6 @@ reports_sources = files(
   'fingerprint.c',
   'ignores.c',
   'json.c',
-  'json_text.c',
   'junit.c',
   'merge.c',
   'merge_graph.c',

@@ -1,7 +1,7 @@
 #include "reports/sarif.h"
 
 #include "reports/explain.h"
-#include "reports/json_text.h"
+#include "reports/json.h"
 #include "reports/verdict.h"
 
 /* GitHub rejects a run with more results. */

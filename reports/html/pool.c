@@ -1,6 +1,6 @@
 #include "reports/html/pool.h"
 
-#include "reports/json_text.h"
+#include "reports/json.h"
 #include "reports/sources.h"
 
 enum { MOST_TEXT_BYTES = 2000, INNER_FRAMES = 150, OUTER_FRAMES = 50 };
@@ -59,13 +59,19 @@ static void separate(GString *out)
         g_string_append_c(out, ',');
 }
 
+/* Jansson has no way to escape "<", which is what keeps "</script>" and "<!--" from meaning anything. */
 static void write_text(Pool *pool, GString *out, const char *text, size_t length)
 {
     bool cut = length > MOST_TEXT_BYTES;
     const char *end = cut ? g_utf8_prev_char(text + MOST_TEXT_BYTES + 1) : text + length;
     pool->texts_cut += cut;
     g_string_append_c(out, '"');
-    json_text_escape(out, text, end - text, true);
+    for (const char *c = text; c < end; c++) {
+        if (g_ascii_iscntrl(*c) || strchr("\"\\<>&", *c))
+            g_string_append_printf(out, "\\u%04x", *c);
+        else
+            g_string_append_c(out, *c);
+    }
     if (cut)
         g_string_append(out, "…");
     g_string_append_c(out, '"');
@@ -90,7 +96,7 @@ static void write_pooled(Pool *pool, GString *out, const json_t *value, writer *
         if (known)
             g_hash_table_insert(known, (gpointer)value, index);
     }
-    json_text_number(out, GPOINTER_TO_UINT(index));
+    g_string_append_printf(out, "%u", GPOINTER_TO_UINT(index));
 }
 
 static void write_left_out_frames(Pool *pool G_GNUC_UNUSED, GString *out, const json_t *stack)
@@ -124,9 +130,7 @@ static void write_excerpt(Pool *pool, GString *out, const json_t *location)
         if (!json_is_string(text))
             continue;
         separate(out);
-        g_string_append_c(out, '[');
-        json_text_number(out, number_of(location, "line") + distance);
-        g_string_append_c(out, ',');
+        g_string_append_printf(out, "[%" G_GINT64_FORMAT ",", (gint64)number_of(location, "line") + distance);
         write_pooled(pool, out, text, write_value, NULL);
         g_string_append_c(out, ']');
     }
