@@ -1,4 +1,5 @@
 /* Elementwise arithmetic with broadcasting. Signed integers wrap because the library is built with -fwrapv. */
+#include "core/tensor/convert.h"
 #include "core/tensor/kernel.h"
 #include "core/tensor/trace.h"
 
@@ -8,47 +9,37 @@
 #define DIVIDE_INT(a, b) ((b) == 0 ? 0 : (b) == -1 ? -(a) : (a) / (b))
 #define DIVIDE_UINT(a, b) ((b) == 0 ? 0 : (a) / (b))
 #define DIVIDE_FLOAT(a, b) ((a) / (b))
-#define DIVIDE_BFLOAT DIVIDE_FLOAT
 
-#define DEFINE_OPERATION(name, item_t, value_t, widen, narrow, expression) \
-    static inline item_t name##_items(item_t left, item_t right)           \
-    {                                                                      \
-        value_t a = widen(left), b = widen(right);                         \
-        return narrow(expression);                                         \
-    }                                                                      \
+#define DEFINE_OPERATION(name, item_t, expression)        \
+    static inline item_t name##_items(item_t a, item_t b) \
+    {                                                     \
+        return (item_t)(expression);                      \
+    }                                                     \
     SS_DEFINE_KERNEL(name, item_t, name##_items)
 
-#define DEFINE_OPERATIONS(constant, name, kind, ...)               \
-    DEFINE_OPERATION(add_##name, __VA_ARGS__, (a + b))             \
-    DEFINE_OPERATION(sub_##name, __VA_ARGS__, (a - b))             \
-    DEFINE_OPERATION(mul_##name, __VA_ARGS__, (a * b))             \
-    DEFINE_OPERATION(div_##name, __VA_ARGS__, DIVIDE_##kind(a, b)) \
-    DEFINE_OPERATION(minimum_##name, __VA_ARGS__, SS_LESSER(a, b)) \
-    DEFINE_OPERATION(maximum_##name, __VA_ARGS__, SS_GREATER(a, b))
-SS_EACH_DTYPE(DEFINE_OPERATIONS)
+#define DEFINE_OPERATIONS(constant, name, kind, item_t, ...)  \
+    DEFINE_OPERATION(add_##name, item_t, (a + b))             \
+    DEFINE_OPERATION(sub_##name, item_t, (a - b))             \
+    DEFINE_OPERATION(mul_##name, item_t, (a * b))             \
+    DEFINE_OPERATION(div_##name, item_t, DIVIDE_##kind(a, b)) \
+    DEFINE_OPERATION(minimum_##name, item_t, SS_LESSER(a, b)) \
+    DEFINE_OPERATION(maximum_##name, item_t, SS_GREATER(a, b))
+SS_EACH_NATIVE_DTYPE(DEFINE_OPERATIONS)
 
 enum operation { ADD, SUB, MUL, DIV, MINIMUM, MAXIMUM, OPERATION_COUNT };
 
 #define KERNELS(constant, name, ...) \
     [constant] = {add_##name, sub_##name, mul_##name, div_##name, minimum_##name, maximum_##name},
-static ss_kernel *const kernels[SS_DTYPE_COUNT][OPERATION_COUNT] = {SS_EACH_DTYPE(KERNELS)};
+static ss_kernel *const kernels[SS_DTYPE_COUNT][OPERATION_COUNT] = {SS_EACH_NATIVE_DTYPE(KERNELS)};
 
-/* Reorders a new tensor's dimensions in memory like those of `model`, so that one pass runs along both. */
-static void follow_memory_order(struct ss_tensor *tensor, const struct ss_tensor *model)
+static void compute(enum operation operation, const struct ss_tensor *out, const struct ss_tensor *a,
+                    const struct ss_tensor *b)
 {
-    if (model->rank != tensor->rank || ss_is_contiguous(model))
-        return;
-    for (int dim = 0; dim < model->rank; dim++)
-        if (model->sizes[dim] != tensor->sizes[dim] || !model->strides[dim])
-            return;
-    for (int dim = 0; dim < model->rank; dim++) {
-        tensor->strides[dim] = ss_itemsize(tensor);
-        for (int other = 0; other < model->rank; other++) {
-            int64_t own = ss_magnitude(model->strides[dim]), others = ss_magnitude(model->strides[other]);
-            if (others < own || (others == own && other > dim))
-                tensor->strides[dim] *= tensor->sizes[other];
-        }
-    }
+    ss_kernel *native = kernels[out->dtype][operation];
+    if (native)
+        ss_loop(native, NULL, out, a, b);
+    else
+        ss_loop_as_float32(kernels[SS_FLOAT32][operation], out, a, b);
 }
 
 static struct ss_tensor *compute_new(const char *op, enum operation operation, const struct ss_tensor *a,
@@ -61,9 +52,9 @@ static struct ss_tensor *compute_new(const char *op, enum operation operation, c
     struct ss_tensor *result = ss_allocate(op, a->dtype, shape);
     if (!result)
         return NULL;
-    follow_memory_order(result, a);
+    ss_follow_memory_order(result, a);
     ss_trace_binary(op, result, STRIDESCOPE_RESULT, a, b, SS_READ_IN_STEP);
-    ss_loop(kernels[a->dtype][operation], NULL, result, a, b);
+    compute(operation, result, a, b);
     return result;
 }
 
@@ -78,7 +69,7 @@ static bool compute_into(const char *op, enum operation operation, struct ss_ten
     if (!check_input(op, out, a) || !check_input(op, out, b) || !ss_check_writable(op, out))
         return false;
     ss_trace_binary(op, out, STRIDESCOPE_WRITE, a, b, SS_READ_IN_STEP);
-    ss_loop(kernels[a->dtype][operation], NULL, out, a, b);
+    compute(operation, out, a, b);
     return true;
 }
 
@@ -88,7 +79,7 @@ static bool compute_inplace(const char *op, enum operation operation, struct ss_
         return false;
     SS_TRACE(op, 0, {"a", STRIDESCOPE_READ | STRIDESCOPE_WRITE, ss_describe(a)},
              {"b", SS_READ_IN_STEP, ss_describe(b)});
-    ss_loop(kernels[a->dtype][operation], NULL, a, a, b);
+    compute(operation, a, a, b);
     return true;
 }
 

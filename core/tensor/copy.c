@@ -24,8 +24,13 @@ static void copy_block(const struct ss_block *block)
         movers[itemsize](block);
         return;
     }
-    for (int64_t row = 0; row < block->rows.size; row++)
-        memmove(ss_block_item(block, SS_OUT, row, 0), ss_block_item(block, SS_B, row, 0), row_bytes);
+    for (int64_t row = 0; row < block->rows.size; row++) {
+        char *out = ss_block_item(block, SS_OUT, row, 0), *source = ss_block_item(block, SS_B, row, 0);
+        if (row_bytes < SS_STREAM_FROM_BYTES)
+            memmove(out, source, row_bytes);
+        else
+            move_1_streamed((uint8_t *)out, (uint8_t *)source, (uint8_t *)source, row_bytes);
+    }
 }
 
 void ss_copy_elements(const struct ss_tensor *destination, const struct ss_tensor *source)
@@ -47,12 +52,11 @@ void ss_pack_elements(char *data, const struct ss_tensor *source)
     ss_copy_elements(&(struct ss_tensor){NULL, data, source->dtype, source->rank, source->sizes, strides}, source);
 }
 
-struct ss_tensor *ss_pack(const char *op, const struct ss_tensor *source)
+struct ss_tensor *ss_allocate_copy(const char *op, unsigned traits, const struct ss_tensor *source, enum ss_dtype dtype,
+                                   struct ss_dims shape)
 {
-    struct ss_tensor *packed = ss_allocate(op, source->dtype, ss_sizes(source));
-    if (packed)
-        ss_copy_elements(packed, source);
-    return packed;
+    return ss_check_readable(op, source) ? ss_made(op, traits, source, STRIDESCOPE_READ, ss_allocate(op, dtype, shape))
+                                         : NULL;
 }
 
 bool ss_fill(struct ss_tensor *tensor, ss_number value)
@@ -75,40 +79,10 @@ bool ss_copy(struct ss_tensor *destination, const struct ss_tensor *source)
     return true;
 }
 
-struct conversion {
-    const struct ss_dtype_info *from, *to;
-};
-
-static void convert_block(const struct ss_block *block)
-{
-    const struct conversion *conversion = block->context;
-    for (int64_t row = 0; row < block->rows.size; row++)
-        for (int64_t column = 0; column < block->columns.size; column++)
-            conversion->to->store(ss_block_item(block, SS_OUT, row, column),
-                                  conversion->from->load(ss_block_item(block, SS_A, row, column)));
-}
-
-static struct ss_tensor *copy_as(const char *op, const struct ss_tensor *tensor, enum ss_dtype dtype)
-{
-    if (!ss_check_readable(op, tensor))
-        return NULL;
-    struct ss_tensor *copy = ss_made(op, 0, tensor, STRIDESCOPE_READ, ss_allocate(op, dtype, ss_sizes(tensor)));
-    if (!copy)
-        return NULL;
-    if (dtype == tensor->dtype)
-        ss_copy_elements(copy, tensor);
-    else
-        ss_loop(convert_block, &(struct conversion){&ss_dtypes[tensor->dtype], &ss_dtypes[dtype]}, copy, tensor,
-                tensor);
-    return copy;
-}
-
 struct ss_tensor *ss_clone(const struct ss_tensor *tensor)
 {
-    return copy_as(__func__, tensor, ss_dtype_of(tensor));
-}
-
-struct ss_tensor *ss_convert(const struct ss_tensor *tensor, enum ss_dtype dtype)
-{
-    return copy_as(__func__, tensor, dtype);
+    struct ss_tensor *copy = ss_allocate_copy(__func__, 0, tensor, ss_dtype_of(tensor), ss_shape(tensor));
+    if (copy)
+        ss_copy_elements(copy, tensor);
+    return copy;
 }

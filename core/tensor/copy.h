@@ -1,4 +1,4 @@
-/* Moving elements, with no checks and no report. */
+/* Moving elements. Only ss_allocate_copy() checks or reports anything. */
 #ifndef CORE_TENSOR_COPY_H
 #define CORE_TENSOR_COPY_H
 
@@ -10,7 +10,8 @@ void ss_fill_elements(const struct ss_tensor *tensor, ss_number value);
 /* Writes the elements to `data` in row-major order. */
 void ss_pack_elements(char *data, const struct ss_tensor *source);
 
-/* A row-major copy for an operation's own use. */
-struct ss_tensor *ss_pack(const char *op, const struct ss_tensor *source);
+/* A row-major tensor, uninitialized, that is reported as made by reading `source`. */
+struct ss_tensor *ss_allocate_copy(const char *op, unsigned traits, const struct ss_tensor *source, enum ss_dtype dtype,
+                                   struct ss_dims shape);
 
 #endif

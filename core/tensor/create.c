@@ -1,8 +1,10 @@
 /* Tensors that are not made from another tensor. */
 #include "core/tensor/copy.h"
+#include "core/tensor/kernel.h"
 #include "core/tensor/trace.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 struct ss_tensor *ss_empty(enum ss_dtype dtype, struct ss_dims shape)
 {
@@ -21,7 +23,7 @@ static struct ss_tensor *filled(const char *op, enum ss_dtype dtype, struct ss_d
 
 struct ss_tensor *ss_zeros(enum ss_dtype dtype, struct ss_dims shape)
 {
-    return filled(__func__, dtype, shape, 0);
+    return ss_made_new(__func__, ss_allocate_from(__func__, &ss_zeroed_heap, dtype, shape));
 }
 
 struct ss_tensor *ss_full(enum ss_dtype dtype, struct ss_dims shape, ss_number value)
@@ -34,13 +36,28 @@ struct ss_tensor *ss_scalar(enum ss_dtype dtype, ss_number value)
     return filled(__func__, dtype, SS_NO_DIMS, value);
 }
 
+/* Vector instructions convert indices of 32 bits only. */
+#define DEFINE_COUNT_UP(constant, name, kind, item_t, value_t, widen, narrow) \
+    SS_VECTORIZED static void count_up_##name(void *items, int64_t count)     \
+    {                                                                         \
+        const int32_t few = (int32_t)MIN(count, INT32_MAX);                   \
+        for (int32_t index = 0; index < few; index++)                         \
+            ((item_t *)items)[index] = narrow((value_t)index);                \
+        for (int64_t index = few; index < count; index++)                     \
+            ((item_t *)items)[index] = narrow((value_t)index);                \
+    }
+SS_EACH_DTYPE(DEFINE_COUNT_UP)
+
+#define COUNT_UP(constant, name, ...) [constant] = count_up_##name,
+static void (*const count_up[SS_DTYPE_COUNT])(void *items, int64_t count) = {SS_EACH_DTYPE(COUNT_UP)};
+
 struct ss_tensor *ss_arange(enum ss_dtype dtype, int64_t count)
 {
     if (!ss_check_dtype(__func__, dtype) || (count > 0 && !ss_check_value(__func__, dtype, count - 1)))
         return NULL;
     struct ss_tensor *tensor = ss_made_new(__func__, ss_allocate(__func__, dtype, SS_DIMS(count)));
-    for (int64_t index = 0; tensor && index < count; index++)
-        ss_dtypes[dtype].store(tensor->data + index * tensor->strides[0], index);
+    if (tensor)
+        count_up[dtype](tensor->data, count);
     return tensor;
 }
 

@@ -3,6 +3,7 @@
 #define CORE_TENSOR_HALF_H
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 union ss_float_bits {
@@ -37,25 +38,29 @@ static inline uint16_t ss_bfloat16_narrow(float value)
 
 enum { SS_HALF_SIGN = 0x8000, SS_HALF_INFINITY = 0x7c00, SS_HALF_NAN = 0x7e00, SS_HALF_REBIAS = (127 - 15) << 23 };
 
+/* With `?:` the compiler copies the code that follows into each branch, and kernels grow tenfold. */
+static inline uint32_t ss_choose(bool condition, uint32_t chosen, uint32_t otherwise)
+{
+    return otherwise ^ ((chosen ^ otherwise) & -(uint32_t)condition);
+}
+
 static inline float ss_float16_widen(uint16_t item)
 {
-    uint32_t magnitude = item & ~SS_HALF_SIGN;
-    float value = magnitude >= SS_HALF_INFINITY ? ss_float_of(magnitude << 13 | 0x7f800000)
-                  : magnitude >= 1 << 10        ? ss_float_of((magnitude << 13) + SS_HALF_REBIAS)
-                                                : (float)magnitude * 0x1p-24F;
-    return item & SS_HALF_SIGN ? -value : value;
+    int32_t magnitude = item & ~SS_HALF_SIGN;
+    uint32_t normal = (magnitude << 13) + ss_choose(magnitude >= SS_HALF_INFINITY, 2 * SS_HALF_REBIAS, SS_HALF_REBIAS);
+    uint32_t subnormal = ss_bits_of((float)magnitude * 0x1p-24F);
+    return ss_float_of((uint32_t)(item & SS_HALF_SIGN) << 16 | ss_choose(magnitude >= 1 << 10, normal, subnormal));
 }
 
 static inline uint16_t ss_float16_narrow(float value)
 {
-    uint16_t sign = signbit(value) ? SS_HALF_SIGN : 0;
     float magnitude = fabsf(value);
-    if (!(magnitude < 0x1p16F))
-        return sign | (isnan(value) ? SS_HALF_NAN : SS_HALF_INFINITY);
+    uint32_t normal = ss_shift_rounding(ss_bits_of(magnitude) - SS_HALF_REBIAS, 13);
     /* Floats just above 0.5 are as far apart as subnormal halves, so the addition does the rounding. */
-    if (magnitude < 0x1p-14F)
-        return sign | (ss_bits_of(magnitude + 0.5F) - ss_bits_of(0.5F));
-    return sign | ss_shift_rounding(ss_bits_of(magnitude) - SS_HALF_REBIAS, 13);
+    uint32_t subnormal = ss_bits_of(magnitude + 0.5F) - ss_bits_of(0.5F);
+    uint32_t finite = ss_choose(magnitude < 0x1p-14F, subnormal, normal);
+    uint32_t beyond = ss_choose(isnan(value), SS_HALF_NAN, SS_HALF_INFINITY);
+    return (ss_bits_of(value) >> 16 & SS_HALF_SIGN) | ss_choose(magnitude < 0x1p16F, finite, beyond);
 }
 
 #endif

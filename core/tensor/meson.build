@@ -1,14 +1,41 @@
+core_args = [
+  '-DSS_BUILDING_LIBRARY',
+  '-fno-optimize-sibling-calls', # findings point at the caller of the public function, so it must stay on the stack
+  '-fno-semantic-interposition',
+  '-fwrapv',
+  '-fno-plt',
+]
+
+# The flags that suit loops over elements would slow down the short loops over dimensions.
+kernels_lib = static_library(
+  'kernels',
+  'arithmetic.c',
+  'convert.c',
+  'copy.c',
+  'create.c',
+  'fold.c',
+  c_args: [
+    core_args,
+    '-fno-strict-aliasing', # views of several dtypes share bytes
+    '-fno-trapping-math', # or comparisons of floats are not vectorized
+    '-g1', # the places of variables in thousands of loops take longer to compile than the loops
+    '-falign-loops=64', # short kernels run at half speed across a cache line
+  ],
+  include_directories: [public_headers, project_root],
+  gnu_symbol_visibility: 'hidden',
+  override_options: get_option('optimization') == '2' ? ['optimization=3'] : [],
+  pic: true,
+)
+
 core_lib = both_libraries(
   'stridescope',
   'aliasing.c',
-  'arithmetic.c',
   'checks.c',
-  'copy.c',
-  'create.c',
   'dlpack.c',
   'dtype.c',
   'element.c',
   'error.c',
+  'heap.c',
   'loop.c',
   'matmul.c',
   'print.c',
@@ -18,20 +45,11 @@ core_lib = both_libraries(
   'tensor.c',
   'trace.c',
   'views.c',
-  c_args: [
-    '-DSS_BUILDING_LIBRARY',
-    '-fno-optimize-sibling-calls', # findings point at the caller of the public function, so it must stay on the stack
-    '-fno-semantic-interposition',
-    '-fno-strict-aliasing', # views of several dtypes share bytes
-    '-fwrapv',
-    '-fno-plt',
-    '-falign-loops=64', # short kernels run at half speed across a cache line
-  ],
+  c_args: core_args,
   include_directories: [public_headers, project_root],
   dependencies: [dependency('openblas', include_type: 'system'), dl, cc.find_library('m')],
-  link_whole: solver_lib,
+  link_whole: [kernels_lib, solver_lib],
   gnu_symbol_visibility: 'hidden',
-  override_options: get_option('optimization') == '2' ? ['optimization=3'] : [],
   version: meson.project_version(),
   install: true,
 )

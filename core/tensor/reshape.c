@@ -5,8 +5,7 @@
 #include <stridescope/views.h>
 
 /* Sets the sizes of `view` to `shape`, working out a size of -1. */
-static inline bool set_sizes(const char *op, const struct ss_tensor *tensor, struct ss_dims shape,
-                             struct ss_tensor *view)
+SS_INLINE bool set_sizes(const char *op, const struct ss_tensor *tensor, struct ss_dims shape, struct ss_tensor *view)
 {
     int64_t count = ss_product(ss_sizes(tensor)), known = 1;
     int unknown = -1;
@@ -30,7 +29,7 @@ static inline bool set_sizes(const char *op, const struct ss_tensor *tensor, str
  * Sets the strides of `view`, if there are any. From the last dimension on, each new one is cut from a run of evenly
  * spaced elements, which grows by the next old dimension when it is too short.
  */
-static inline bool set_strides(const struct ss_tensor *tensor, struct ss_tensor *view)
+SS_INLINE bool set_strides(const struct ss_tensor *tensor, struct ss_tensor *view)
 {
     bool empty = !ss_product(ss_sizes(tensor));
     int64_t stride = ss_itemsize(tensor), cut = 1, run = 1;
@@ -52,7 +51,7 @@ static inline bool set_strides(const struct ss_tensor *tensor, struct ss_tensor 
     return true;
 }
 
-static inline struct ss_tensor *sized_view(const char *op, const struct ss_tensor *tensor, struct ss_dims shape)
+SS_INLINE struct ss_tensor *sized_view(const char *op, const struct ss_tensor *tensor, struct ss_dims shape)
 {
     if (!ss_given(op, tensor) || !ss_check_dims(op, shape))
         return NULL;
@@ -74,10 +73,7 @@ struct ss_tensor *ss_view(const struct ss_tensor *tensor, struct ss_dims shape)
 
 static struct ss_tensor *copy_instead(const char *op, const struct ss_tensor *tensor, struct ss_dims shape)
 {
-    if (!ss_check_readable(op, tensor))
-        return NULL;
-    struct ss_tensor *copy =
-        ss_made(op, STRIDESCOPE_LOOKS_LIKE_VIEW, tensor, STRIDESCOPE_READ, ss_allocate(op, tensor->dtype, shape));
+    struct ss_tensor *copy = ss_allocate_copy(op, STRIDESCOPE_LOOKS_LIKE_VIEW, tensor, tensor->dtype, shape);
     if (copy)
         ss_pack_elements(copy->data, tensor);
     return copy;

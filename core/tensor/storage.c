@@ -4,34 +4,6 @@
 #include "core/tensor/trace.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-enum { ALIGNMENT = 64, HUGE_PAGES_FROM = 4 << 20 };
-
-/* glibc's aligned_alloc() bypasses its caches and fragments the heap, so align by hand and note the block's start. */
-static void *heap_allocate(void *context, size_t bytes)
-{
-    (void)context;
-    char *block = malloc(bytes + ALIGNMENT);
-    if (!block)
-        return NULL;
-    size_t padding = ALIGNMENT - (uintptr_t)block % ALIGNMENT;
-    char *data = block + padding;
-    data[-1] = (char)padding;
-    /* Page faults cost more than the arithmetic that first fills a large tensor. */
-    if (bytes >= HUGE_PAGES_FROM) {
-        size_t skipped = -(uintptr_t)data % (size_t)getpagesize();
-        madvise(data + skipped, bytes - skipped, MADV_HUGEPAGE);
-    }
-    return data;
-}
-
-static void heap_release(void *context, void *data, size_t bytes)
-{
-    (void)context, (void)bytes;
-    free((char *)data - ((char *)data)[-1]);
-}
 
 static struct ss_storage *create(const char *op, size_t bytes, struct ss_loan terms)
 {
@@ -66,9 +38,6 @@ void ss_storage_destroy(struct ss_storage *storage, bool announced)
 
 struct ss_storage *ss_storage_allocate(const char *op, size_t bytes, const struct ss_allocator *allocator)
 {
-    static const struct ss_allocator heap = {heap_allocate, heap_release};
-    if (!allocator)
-        allocator = &heap;
     if (!allocator->allocate)
         return SS_FAIL_NULL(op, SS_ERROR_ARGUMENT, "the allocator has no `allocate` function");
     struct ss_storage *storage =
@@ -104,7 +73,7 @@ static struct ss_storage *announce(const char *op, struct ss_storage *storage)
 
 struct ss_storage *ss_storage_new(size_t bytes, const struct ss_allocator *allocator)
 {
-    return announce(__func__, ss_storage_allocate(__func__, bytes, allocator));
+    return announce(__func__, ss_storage_allocate(__func__, bytes, allocator ? allocator : &ss_heap));
 }
 
 struct ss_storage *ss_storage_borrow(const void *data, size_t bytes, const struct ss_loan *loan)

@@ -27,6 +27,19 @@ bool ss_byte_strides(const char *op, enum ss_dtype dtype, struct ss_dims shape, 
     return true;
 }
 
+struct ss_tensor *ss_fresh_header(const char *op, struct ss_storage *storage, int rank)
+{
+    if (rank > SS_MAX_RANK)
+        return SS_FAIL_NULL(op, SS_ERROR_OVERFLOW, "%d dimensions exceed the limit of %d", rank, SS_MAX_RANK);
+    int room = rank > SS_SPARE_RANK ? rank : SS_SPARE_RANK;
+    struct ss_tensor *tensor = malloc(sizeof *tensor + 2 * sizeof(int64_t) * room);
+    if (!tensor)
+        return SS_FAIL_NULL(op, SS_ERROR_MEMORY, "no memory for a tensor");
+    int64_t *dims = (int64_t *)(tensor + 1);
+    *tensor = (struct ss_tensor){.storage = ss_storage_hold(storage), .sizes = dims, .strides = dims + room};
+    return tensor;
+}
+
 static struct ss_tensor *shaped_header(const char *op, struct ss_storage *storage, enum ss_dtype dtype,
                                        struct ss_dims shape)
 {
@@ -36,11 +49,12 @@ static struct ss_tensor *shaped_header(const char *op, struct ss_storage *storag
     return tensor;
 }
 
-struct ss_tensor *ss_allocate(const char *op, enum ss_dtype dtype, struct ss_dims shape)
+struct ss_tensor *ss_allocate_from(const char *op, const struct ss_allocator *allocator, enum ss_dtype dtype,
+                                   struct ss_dims shape)
 {
     if (!ss_check_shape(op, dtype, shape))
         return NULL;
-    struct ss_storage *storage = ss_storage_allocate(op, ss_product(shape) * ss_dtypes[dtype].size, NULL);
+    struct ss_storage *storage = ss_storage_allocate(op, ss_product(shape) * ss_dtypes[dtype].size, allocator);
     if (!storage)
         return NULL;
     struct ss_tensor *tensor = shaped_header(op, storage, dtype, shape);
@@ -48,6 +62,23 @@ struct ss_tensor *ss_allocate(const char *op, enum ss_dtype dtype, struct ss_dim
     if (tensor)
         ss_row_major_strides(dtype, shape, tensor->strides);
     return tensor;
+}
+
+void ss_follow_memory_order(struct ss_tensor *tensor, const struct ss_tensor *model)
+{
+    if (model->rank != tensor->rank || ss_is_contiguous(model))
+        return;
+    for (int dim = 0; dim < model->rank; dim++)
+        if (model->sizes[dim] != tensor->sizes[dim] || !model->strides[dim])
+            return;
+    for (int dim = 0; dim < model->rank; dim++) {
+        tensor->strides[dim] = ss_itemsize(tensor);
+        for (int other = 0; other < model->rank; other++) {
+            int64_t own = ss_magnitude(model->strides[dim]), others = ss_magnitude(model->strides[other]);
+            if (others < own || (others == own && other > dim))
+                tensor->strides[dim] *= tensor->sizes[other];
+        }
+    }
 }
 
 static bool move_within_storage(const char *op, struct ss_tensor *tensor, int64_t offset)
@@ -82,7 +113,7 @@ struct ss_tensor *ss_place(const char *op, struct ss_storage *storage, enum ss_d
 static inline void release(struct ss_tensor *tensor, bool announced)
 {
     struct ss_storage *storage = tensor->storage;
-    if (ss_storage_at_home(storage) && storage->spare_count < SS_SPARE_HEADERS)
+    if (__builtin_expect(ss_storage_at_home(storage) && storage->spare_count < SS_SPARE_HEADERS, 1))
         storage->spares[storage->spare_count++] = tensor;
     else
         free(tensor);

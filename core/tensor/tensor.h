@@ -9,10 +9,14 @@
 
 #include "core/tensor/dtype.h"
 #include "core/tensor/error.h"
+#include "core/tensor/heap.h"
 #include "core/tensor/storage.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+
+/* For the parts of a view or a kernel, which must see its constants and be compiled for its instruction set. */
+#define SS_INLINE __attribute__((always_inline)) static inline
 
 struct ss_tensor {
     struct ss_storage *storage;
@@ -26,28 +30,42 @@ struct ss_tensor {
 /* Every header has room for this many dimensions, so any freed one can serve as a spare. */
 enum { SS_SPARE_RANK = 5 };
 
+/* Allocates a header that holds `storage`, with room for `rank` dimensions. */
+struct ss_tensor *ss_fresh_header(const char *op, struct ss_storage *storage, int rank);
+
 /* A header over `storage`, whose sizes and strides are still to be set. */
-static inline struct ss_tensor *ss_header(const char *op, struct ss_storage *storage, char *data, enum ss_dtype dtype,
-                                          int rank)
+SS_INLINE struct ss_tensor *ss_header(const char *op, struct ss_storage *storage, char *data, enum ss_dtype dtype,
+                                      int rank)
 {
-    if (rank > SS_MAX_RANK)
-        return SS_FAIL_NULL(op, SS_ERROR_OVERFLOW, "%d dimensions exceed the limit of %d", rank, SS_MAX_RANK);
-    struct ss_tensor *tensor =
-        rank <= SS_SPARE_RANK && ss_storage_at_home(storage) && storage->spare_count
-            ? storage->spares[--storage->spare_count]
-            : malloc(sizeof *tensor + 2 * sizeof(int64_t) * (rank > SS_SPARE_RANK ? rank : SS_SPARE_RANK));
-    if (!tensor)
-        return SS_FAIL_NULL(op, SS_ERROR_MEMORY, "no memory for a tensor");
-    int64_t *dims = (int64_t *)(tensor + 1);
-    *tensor = (struct ss_tensor){ss_storage_hold(storage), data, dtype, rank, dims, dims + rank};
+    struct ss_tensor *tensor;
+    if (__builtin_expect(rank <= SS_SPARE_RANK && ss_storage_at_home(storage) && storage->spare_count, 1)) {
+        tensor = storage->spares[--storage->spare_count];
+        ss_storage_hold(storage);
+    } else {
+        tensor = ss_fresh_header(op, storage, rank);
+        if (!tensor)
+            return NULL;
+    }
+    tensor->data = data;
+    tensor->dtype = dtype;
+    tensor->rank = rank;
     return tensor;
 }
 
 /* Frees a header that the tracer has not heard of. Accepts NULL, and returns it. */
 struct ss_tensor *ss_discard(struct ss_tensor *tensor);
 
-/* A row-major tensor over new storage, uninitialized. */
-struct ss_tensor *ss_allocate(const char *op, enum ss_dtype dtype, struct ss_dims shape);
+/* A row-major tensor over new storage. */
+struct ss_tensor *ss_allocate_from(const char *op, const struct ss_allocator *allocator, enum ss_dtype dtype,
+                                   struct ss_dims shape);
+
+static inline struct ss_tensor *ss_allocate(const char *op, enum ss_dtype dtype, struct ss_dims shape)
+{
+    return ss_allocate_from(op, &ss_heap, dtype, shape);
+}
+
+/* Reorders a new tensor's dimensions in memory like those of `model`, so that one pass runs along both. */
+void ss_follow_memory_order(struct ss_tensor *tensor, const struct ss_tensor *model);
 
 /* ss_from_storage(): the one place where a layout from outside is checked. */
 struct ss_tensor *ss_place(const char *op, struct ss_storage *storage, enum ss_dtype dtype, struct ss_dims shape,

@@ -3,19 +3,19 @@
 
 #include <stridescope/views.h>
 
-static inline struct ss_tensor *derive(const char *op, const struct ss_tensor *source, int rank)
+SS_INLINE struct ss_tensor *derive(const char *op, const struct ss_tensor *source, int rank)
 {
     return ss_header(op, source->storage, source->data, source->dtype, rank);
 }
 
-static inline void take_dim(struct ss_tensor *view, int to, const struct ss_tensor *source, int from)
+SS_INLINE void take_dim(struct ss_tensor *view, int to, const struct ss_tensor *source, int from)
 {
     view->sizes[to] = source->sizes[from];
     view->strides[to] = source->strides[from];
 }
 
 /* A header with the dimensions of `source`, and room for `extra` more. */
-static inline struct ss_tensor *duplicate(const char *op, const struct ss_tensor *source, int extra)
+SS_INLINE struct ss_tensor *duplicate(const char *op, const struct ss_tensor *source, int extra)
 {
     struct ss_tensor *view = derive(op, source, source->rank + extra);
     for (int dim = 0; view && dim < source->rank; dim++)
@@ -24,19 +24,19 @@ static inline struct ss_tensor *duplicate(const char *op, const struct ss_tensor
 }
 
 /* An empty view stays where it is, since its first element may lie outside the storage. */
-static inline void advance(struct ss_tensor *view, int64_t bytes)
+SS_INLINE void advance(struct ss_tensor *view, int64_t bytes)
 {
     if (ss_product(ss_sizes(view)))
         view->data += bytes;
 }
 
-static inline bool has_dim(const char *op, const struct ss_tensor *tensor, int *dim)
+SS_INLINE bool has_dim(const char *op, const struct ss_tensor *tensor, int *dim)
 {
     return ss_given(op, tensor) && ss_resolve_dim(op, tensor->rank, dim);
 }
 
-static inline struct ss_tensor *take_every(const char *op, const struct ss_tensor *tensor, int dim, int64_t start,
-                                           int64_t count, int64_t step)
+SS_INLINE struct ss_tensor *take_every(const char *op, const struct ss_tensor *tensor, int dim, int64_t start,
+                                       int64_t count, int64_t step)
 {
     struct ss_tensor *view = duplicate(op, tensor, 0);
     if (!view)

@@ -57,6 +57,20 @@ def test_examples_show_what_they_claim(compile_c, example, lines):
     assert set(lines) <= set(subprocess.check_output([program], text=True).splitlines())
 
 
+def test_write_in_a_last_call_keeps_its_line(trace, compile_c):
+    source = """#include <stridescope/core.h>
+    __attribute__((noipa)) bool set(struct ss_tensor *t, struct ss_dims at) { return ss_set(t, at, 1); }
+    __attribute__((noipa)) bool copy(struct ss_tensor *t, struct ss_tensor *u) { return ss_copy(t, u); }
+    int main(void)
+    {
+        struct ss_tensor *frozen = ss_zeros(SS_INT8, SS_DIMS(1));
+        ss_freeze(frozen);
+        return !set(frozen, SS_DIMS(0)) || !copy(frozen, ss_scalar(SS_INT8, 2));
+    }
+    """
+    assert {finding["location"]["line"] for finding in trace(compile_c(source, "-O2")).findings} == {2, 3}
+
+
 def test_exports_are_the_functions_in_the_headers(library):
     headers = "".join(path.read_text() for path in (ROOT / "core/include/stridescope").glob("*.h"))
     symbols = subprocess.check_output(["nm", "--dynamic", "--defined-only", "--just-symbols", library], text=True)

@@ -1,10 +1,10 @@
 /*
  * Operations on elements, on the CPU. Operands have one dtype, and inputs broadcast as in NumPy. Outputs are never
- * resized. The result of elementwise arithmetic has its dimensions in the same memory order as `a`.
+ * resized. A new result of elementwise arithmetic or of a reduction has its dimensions in the same memory order as
+ * the first input.
  *
  * Nothing is copied to protect an operand, so the caller keeps three rules:
- *   - An output does not overlap an input. In ss_copy() and elementwise arithmetic it may be that input, index for
- * index.
+ *   - An output does not overlap an input. In ss_copy() and elementwise arithmetic it may be the very same elements.
  *   - No two indices of an output share bytes.
  *   - Two outputs do not overlap.
  * Breaking one leaves unspecified values in the outputs and harms nothing else. `stridescope run` finds the line, and
@@ -76,7 +76,7 @@ SS_API bool ss_maximum_inplace(struct ss_tensor *a, const struct ss_tensor *b);
 /* As the `dim` of a reduction: all dimensions, which leaves one element. */
 enum { SS_ALL_DIMS = INT32_MIN };
 
-/* Sums along `dim`, which the result lacks. Floats are added as doubles; integers give int64 or uint64. */
+/* Sums along `dim`, which the result lacks. Floats add as doubles, in any order; integers give int64 or uint64. */
 SS_API struct ss_tensor *ss_sum(const struct ss_tensor *tensor, int dim);
 /* The same into `out`, which must not overlap `tensor` at all. */
 SS_API bool ss_sum_into(struct ss_tensor *out, const struct ss_tensor *tensor, int dim);
@@ -100,17 +100,8 @@ SS_API bool ss_matmul_into(struct ss_tensor *out, const struct ss_tensor *a, con
 }
 #endif
 
-/*
- * An optimiser turns a function's last call into a jump, which takes the function off the stack and its line out of a
- * finding. So each call that writes is followed by an empty statement that cannot be removed.
- */
+/* See ss_after_write(). */
 #ifndef SS_BUILDING_LIBRARY
-static inline bool ss_after_write(bool succeeded)
-{
-    __asm__ volatile("");
-    return succeeded;
-}
-
 #define ss_fill(...) ss_after_write(ss_fill(__VA_ARGS__))
 #define ss_copy(...) ss_after_write(ss_copy(__VA_ARGS__))
 #define ss_add_into(...) ss_after_write(ss_add_into(__VA_ARGS__))

@@ -115,6 +115,20 @@ SS_API bool ss_set(struct ss_tensor *tensor, struct ss_dims index, ss_number val
 }
 #endif
 
+/*
+ * An optimiser turns a function's last call into a jump, which takes the function off the stack and its line out of a
+ * finding. So each call that writes is followed by an empty statement that cannot be removed.
+ */
+#ifndef SS_BUILDING_LIBRARY
+static inline bool ss_after_write(bool succeeded)
+{
+    __asm__ volatile("");
+    return succeeded;
+}
+
+#define ss_set(...) ss_after_write(ss_set(__VA_ARGS__))
+#endif
+
 /* Writes a struct ss_dims in place: ss_zeros(SS_FLOAT32, SS_DIMS(2, 3)). In C++ it lasts for one expression. */
 #ifdef __cplusplus
 template <size_t count> inline ss_dims ss_dims_of(const int64_t (&values)[count])

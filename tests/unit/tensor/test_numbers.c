@@ -21,6 +21,44 @@ Test(numbers, integers_are_exact_and_conversions_clamp)
     cr_assert(converted(1e300, SS_FLOAT64, SS_FLOAT16) == INFINITY);
 }
 
+/* What the header promises, for a value that some dtype holds. */
+static ss_number promised(ss_number value, enum ss_dtype dtype)
+{
+    int bits = 8 * (int)ss_dtype_size(dtype);
+    ss_number low = dtype <= SS_INT64 ? -ldexpl(1, bits - 1) : 0, high = low + ldexpl(1, bits) - 1;
+    if (dtype < SS_FLOAT16)
+        return isnan(value) ? 0 : truncl(CLAMP(value, low, high));
+    SS_AUTO struct ss_tensor *rounded = ss_scalar(dtype, value);
+    return ss_get_exact(rounded, SS_NO_DIMS);
+}
+
+/* Each power of two and its neighbours, of both signs, and the infinities and NaN. */
+static struct ss_tensor *edges(enum ss_dtype dtype)
+{
+    const ss_number nudges[] = {-1, -0.5, 0, 0.75, 1, INFINITY, NAN};
+    struct ss_tensor *tensor = ss_empty(dtype, SS_DIMS(2, G_N_ELEMENTS(nudges), 66));
+    FOR_EACH(index, tensor) {
+        ss_number value = (index.sizes[0] ? -1 : 1) * (ldexpl(1, (int)index.sizes[2]) + nudges[index.sizes[1]]);
+        CHECK(ss_set(tensor, DIMS(index), promised(value, dtype)));
+    }
+    return tensor;
+}
+
+Test(numbers, every_pair_of_dtypes_converts_its_edges)
+{
+    for (enum ss_dtype from = 0; from < SS_DTYPE_COUNT; from++) {
+        SS_AUTO struct ss_tensor *dense = edges(from), *flipped = ss_flip(dense, -1);
+        for (int trial = 0; trial < 2 * SS_DTYPE_COUNT; trial++) {
+            const struct ss_tensor *source = trial % 2 ? dense : flipped;
+            SS_AUTO struct ss_tensor *result = ss_convert(source, trial / 2);
+            FOR_EACH(index, source) {
+                ss_number expected = promised(element(source, index), trial / 2), actual = element(result, index);
+                CHECK(actual == expected || (isnan(actual) && isnan(expected)));
+            }
+        }
+    }
+}
+
 Test(numbers, integer_division_never_traps)
 {
     SS_AUTO struct ss_tensor *a = ss_from_array(SS_INT64, SS_DIMS(3), (int64_t[]){INT64_MIN, 7, -7});
@@ -38,6 +76,22 @@ Test(numbers, nan_wins_comparisons_from_either_side)
     FOR_EACH(index, a)
         cr_assert(isnan(element(low, index)) && isnan(element(high, index)));
     cr_assert(min && max && isnan(ss_get(min, SS_NO_DIMS)) && isnan(ss_get(max, SS_NO_DIMS)));
+}
+
+Test(numbers, extremes_are_found_at_every_place_of_a_line)
+{
+    enum { SIZE = 277 };
+    for (enum ss_dtype dtype = 0; dtype < SS_DTYPE_COUNT; dtype++) {
+        SS_AUTO struct ss_tensor *rows = ss_full(dtype, SS_DIMS(SIZE, SIZE), 1), *flipped = ss_flip(rows, 1);
+        SS_AUTO struct ss_tensor *diagonal = ss_diagonal(rows, 0, 0, 1);
+        ss_number extreme = dtype < SS_FLOAT16 ? 2 : NAN;
+        CHECK(ss_fill(diagonal, extreme));
+        SS_AUTO struct ss_tensor *along = ss_max(rows, 1), *across = ss_max(rows, 0), *backwards = ss_max(flipped, 1);
+        const struct ss_tensor *results[] = {along, across, backwards};
+        for (size_t at = 0; at < G_N_ELEMENTS(results); at++)
+            FOR_EACH(index, diagonal)
+                CHECK(dtype < SS_FLOAT16 ? element(results[at], index) == 2 : isnan(element(results[at], index)));
+    }
 }
 
 /* Decodes by the definition, then checks that every midpoint between neighbours goes to the even one. */

@@ -189,4 +189,41 @@ Test(operations, results_follow_the_memory_order_of_the_first_operand)
     SS_AUTO struct ss_tensor *base = ss_zeros(SS_FLOAT32, SS_DIMS(2, 3));
     SS_AUTO struct ss_tensor *transposed = ss_transpose(base, 0, 1), *sum = ss_add(transposed, transposed);
     cr_assert(ss_stride(sum, 0) == 1 && ss_stride(sum, 1) == 3);
+    SS_AUTO struct ss_tensor *stacked = ss_unsqueeze(transposed, 0), *reduced = ss_sum(stacked, 0);
+    cr_assert(ss_stride(reduced, 0) == 1 && ss_stride(reduced, 1) == 3);
+}
+
+Test(operations, rows_longer_than_any_buffer_of_a_kernel)
+{
+    for (enum ss_dtype dtype = 0; dtype < SS_DTYPE_COUNT; dtype++) {
+        SS_AUTO struct ss_tensor *random = random_tensor(dtype, (struct shape){2, {2, 17000}}),
+                                 *rows = ss_clone(random);
+        SS_AUTO struct ss_tensor *first = ss_select(rows, 0, 0), *second = ss_select(rows, 0, 1);
+        SS_AUTO struct ss_tensor *paired = ss_maximum(first, second), *reduced = ss_max(rows, 0);
+        assert_computed(paired, G_N_ELEMENTS(operations) - 1, first, second);
+        assert_equal(reduced, paired);
+    }
+}
+
+/* Such outputs get pages of their own and are written past the cache. These begin and end within a cache line. */
+Test(operations, large_outputs)
+{
+    enum { COUNT = (4 << 20) + 11 };
+    SS_AUTO struct ss_tensor *indices = ss_arange(SS_INT64, COUNT), *padded = ss_zeros(SS_INT64, SS_DIMS(COUNT + 4));
+    SS_AUTO struct ss_tensor *out = ss_slice(padded, 0, 3, -1, 1);
+    const int64_t *items = ss_data(out);
+    for (int times = 1; times <= 2; times++) {
+        CHECK(times == 1 ? ss_copy(out, indices) : ss_add_into(out, indices, indices));
+        for (int64_t at = -3; at <= COUNT; at++)
+            CHECK(items[at] == (at < 0 || at == COUNT ? 0 : times * at));
+    }
+}
+
+Test(operations, zeros_are_zero_in_memory_that_was_used)
+{
+    for (int64_t count = 1; count < 100000; count *= 7) {
+        ss_free(ss_full(SS_UINT8, SS_DIMS(count), 1));
+        SS_AUTO struct ss_tensor *zeros = ss_zeros(SS_UINT8, SS_DIMS(count)), *greatest = ss_max(zeros, 0);
+        CHECK(ss_get(greatest, SS_NO_DIMS) == 0 && (uintptr_t)ss_data(zeros) % 64 == 0);
+    }
 }
