@@ -1,4 +1,4 @@
-/* Reports each node of a graph as an operation at the line that built it. Callers hold the host's lock. */
+/* Reports what is done with tensors: the graphs that are computed, and transfers. Callers hold the host's lock. */
 #pragma once
 
 #include "tracer/ggml/library.h"

@@ -30,7 +30,6 @@ struct ggml_init_params {
     X(ggml_tensor *, get_first_tensor, void *)                                                          \
     X(ggml_tensor *, get_next_tensor, void *, const ggml_tensor *)                                      \
     X(void *, get_data, const ggml_tensor *)                                                            \
-    X(const char *, get_name, const ggml_tensor *)                                                      \
     X(const char *, op_desc, const ggml_tensor *)                                                       \
     X(size_t, nbytes, const ggml_tensor *)                                                              \
     X(bool, is_contiguous, const ggml_tensor *)                                                         \

@@ -19,6 +19,8 @@ struct note {
     const char *data; /* as it was when last looked at */
     size_t bytes;
     uint64_t storage_life; /* tells apart the lives of a storage; a view has that of its storage */
+    uint64_t last_reader;  /* the number of a node; see graphs.c */
+    bool is_made_early;    /* see enum making */
     bool is_reported;      /* the stream knows it by its address */
     bool is_gone;          /* its memory was freed */
     bool lost_context;     /* and so was the tensor itself */

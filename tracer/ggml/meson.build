@@ -3,6 +3,7 @@ tracer_sources += files(
   'hooks.c',
   'library.c',
   'lifetimes.c',
+  'nodes.c',
   'operators.c',
   'tensors.c',
 )

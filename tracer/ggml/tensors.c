@@ -119,19 +119,19 @@ static void add(struct batch *batch, const ggml_tensor *tensor, uint8_t paramete
     }
 }
 
-static void report_made(const ggml_tensor *tensor, const struct note *note, uint64_t stack)
+static void report_made(const ggml_tensor *tensor, const struct note *note, enum making making, uint64_t stack)
 {
     uint64_t id = ggml_operator(note->builder ? note->builder->symbol : "ggml_new_tensor", 0);
     stack = note->builder ? note->stack : stack;
     struct batch batch;
     batch_init(&batch);
-    if (tensor_root(tensor) != tensor)
+    if (tensor_root(tensor) != tensor && making != MADE_APART)
         add(&batch, tensor_root(tensor), 1, 0);
     add(&batch, tensor, 0, STRIDESCOPE_RESULT);
     operation_report(&batch, id, stack);
 }
 
-void tensor_introduce(const ggml_tensor *tensor, bool anew, uint64_t stack)
+void tensor_introduce(const ggml_tensor *tensor, enum making making, uint64_t stack)
 {
     static uint64_t lives;
     struct note *storage = storage_of(tensor);
@@ -141,16 +141,19 @@ void tensor_introduce(const ggml_tensor *tensor, bool anew, uint64_t stack)
     bool is_gone = storage->is_gone, is_new_storage = !storage->storage_life && !is_gone;
     if (is_new_storage) {
         storage->storage_life = ++lives;
-        report_made(storage->tensor, storage, stack);
+        report_made(storage->tensor, storage, MADE_ONCE, stack);
     }
     uint64_t life = storage->storage_life;
     bool is_done = is_new_storage && storage->tensor == tensor;
     struct note *note = note_of(tensor);
+    bool anew = making != MADE_ONCE && !note->is_made_early;
+    if (making != MADE_ONCE)
+        note->is_made_early = making == MADE_EARLY;
     if (!is_gone && !is_done && (anew || note->storage_life != life)) {
         if (note->is_reported)
             report_view_released(tensor);
         note->storage_life = life;
-        report_made(tensor, note, stack);
+        report_made(tensor, note, making, stack);
     }
     note->is_reported = true;
 }

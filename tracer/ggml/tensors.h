@@ -4,11 +4,15 @@
 #include "tracer/ggml/lifetimes.h"
 #include "tracer/operation.h"
 
-/*
- * Reports the making of the tensor, if the stream does not know it yet. A node is made `anew` each time it is computed,
- * or it would pass for an old view whose bytes were overwritten. `stack` stands in for an unknown builder's.
- */
-void tensor_introduce(const ggml_tensor *tensor, bool anew, uint64_t stack);
+enum making {
+    MADE_ONCE,  /* only if the stream does not know it yet */
+    MADE_ANEW,  /* as a node is each time, or it would pass for an old view whose bytes were overwritten */
+    MADE_EARLY, /* anew, in place of the next time */
+    MADE_APART, /* anew, and not as a view of the tensor that has the memory */
+};
+
+/* Reports the making of the tensor. `stack` stands in for an unknown builder's. */
+void tensor_introduce(const ggml_tensor *tensor, enum making making, uint64_t stack);
 
 /* Fills in all but the use and the parameter. False if the tensor has no memory. */
 bool tensor_describe(const ggml_tensor *tensor, struct operand_record *ret);
