@@ -132,7 +132,7 @@ def test_product_of_the_core_is_judged_once_and_blas_reaches_its_tensors(trace, 
 
 @pytest.mark.parametrize("bits", [32, 64])
 def test_table_agrees_with_the_reference_library(compile_c, bits):
-    names = ["names", "parser", "operands", "blas_routines", "lapack_routines"]
+    names = ["names", "parser", "values", "operands", "blas_routines", "lapack_routines"]
     sources = [ROOT / f"tracer/blas/{name}.c" for name in names]
     flags = ["-O2", "-D_GNU_SOURCE", "-fno-strict-aliasing", "-rdynamic", f"-I{ROOT}", "-Wl,--as-needed"]
     program = compile_c(PROGRAMS / "blas_table.c", *sources, *flags)

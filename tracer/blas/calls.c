@@ -100,10 +100,11 @@ static void share_origins(struct operand_record *const *records, size_t count)
     }
     for (size_t i = 0; i < count; i++) {
         struct ss_span whole = spans[i];
-        for (size_t j = 0; j < count * count; j++)
-            if (ss_spans_meet(whole, spans[j % count]))
-                whole =
-                    (struct ss_span){MIN(whole.begin, spans[j % count].begin), MAX(whole.end, spans[j % count].end)};
+        /* Each pass may reach an operand that meets only the one before. */
+        for (size_t pass = 1; pass < count; pass++)
+            for (size_t j = 0; j < count; j++)
+                if (ss_spans_meet(whole, spans[j]))
+                    whole = (struct ss_span){MIN(whole.begin, spans[j].begin), MAX(whole.end, spans[j].end)};
         records[i]->offset = (int64_t)records[i]->data - whole.begin;
         records[i]->data = (uint64_t)whole.begin;
         records[i]->storage_bytes = (uint64_t)(whole.end - whole.begin);

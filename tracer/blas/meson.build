@@ -6,4 +6,5 @@ tracer_sources += files(
   'names.c',
   'operands.c',
   'parser.c',
+  'values.c',
 )

@@ -1,103 +1,11 @@
 #include "tracer/blas/operands.h"
 
-#include <string.h>
 #include <sys/param.h>
 
+#include "tracer/blas/values.h"
 #include "tracer/events.h"
 
-enum { ROW_MAJOR = 101, COLUMN_MAJOR = 102, OTHER_SCALAR = 2 };
-
-struct call {
-    const struct signature *signature;
-    const struct arguments *arguments;
-    bool has_64_bit_integers, is_row_major;
-};
-
-static const void *pointer_of(const struct call *call, int parameter)
-{
-    uint8_t place = call->signature->places[parameter];
-    return place == PLACE_NONE ? NULL : (const void *)integer_argument(call->arguments, place);
-}
-
-/* By the enumerations of cblas.h. Conjugation alone, an extension, leaves the shape as it is. */
-static char cblas_letter(int32_t value)
-{
-    static const char letters[][5] = {"NTCN", "UL", "NU", "LR"};
-    uint32_t group = (uint32_t)(value - 111) / 10, member = (uint32_t)(value - 111) % 10;
-    if (group >= 4 || member >= 4)
-        return 0;
-    return letters[group][member];
-}
-
-static int64_t scalar_of(const struct call *call, int parameter)
-{
-    uint8_t place = call->signature->places[parameter];
-    bool is_complex = call->signature->is_complex && call->signature->routine->parameters[parameter].type == 'T';
-    const void *address =
-        place & PLACE_VECTOR ? &call->arguments->vectors[place & ~PLACE_VECTOR] : pointer_of(call, parameter);
-    if (!address)
-        return OTHER_SCALAR;
-    /* By their bits, since comparing a NaN could raise a floating-point exception in the program. */
-    static const uint64_t double_one = 0x3ff0000000000000, single_one = 0x3f800000;
-    uint64_t real = 0, imaginary = 0, unsigned_shift = call->signature->is_double ? 1 : 33;
-    if (call->signature->is_double) {
-        real = ((const uint64_t *)address)[0];
-        imaginary = is_complex ? ((const uint64_t *)address)[1] : 0;
-    } else {
-        real = ((const uint32_t *)address)[0];
-        imaginary = is_complex ? ((const uint32_t *)address)[1] : 0;
-    }
-    if (imaginary << unsigned_shift)
-        return OTHER_SCALAR;
-    return real << unsigned_shift == 0                                      ? 0
-           : real == (call->signature->is_double ? double_one : single_one) ? 1
-                                                                            : OTHER_SCALAR;
-}
-
-static int64_t value_of(const struct call *call, int parameter)
-{
-    enum parameter_kind kind = call->signature->routine->parameters[parameter].kind;
-    if (kind == PARAMETER_SCALAR)
-        return scalar_of(call, parameter);
-    int64_t word = (int64_t)pointer_of(call, parameter);
-    if (call->signature->interface == INTERFACE_FORTRAN && word) {
-        const void *address = (const void *)word;
-        word = kind == PARAMETER_LETTER    ? *(const unsigned char *)address
-               : call->has_64_bit_integers ? *(const int64_t *)address
-                                           : *(const int32_t *)address;
-    }
-    if (kind == PARAMETER_LETTER)
-        return call->signature->interface == INTERFACE_CBLAS ? cblas_letter((int32_t)word) : word & 0xff & ~('a' - 'A');
-    return call->has_64_bit_integers ? word : (int32_t)word;
-}
-
-static int64_t evaluate(const struct call *call, uint8_t number)
-{
-    const struct term *term = &call->signature->routine->terms[number];
-    if (term->operation == TERM_PARAMETER)
-        return value_of(call, term->value);
-    if (!term->of[0])
-        return term->value;
-    int64_t a = evaluate(call, term->of[0]);
-    if (term->operation == '?')
-        return evaluate(call, term->of[a ? 1 : 2]);
-    int64_t b = term->of[1] ? evaluate(call, term->of[1]) : 0;
-    /* clang-format off */
-    switch (term->operation) {
-    case '|':        return a || b;
-    case '&':        return a && b;
-    case '!':        return !a;
-    case '<':        return a < b;
-    case '=':        return a == b;
-    case '+':        return a + b;
-    case '-':        return a - b;
-    case '*':        return a * b;
-    case TERM_MIN:   return MIN(a, b);
-    case TERM_MAX:   return MAX(a, b);
-    default:         return !!(letter_bit(a) & (uint32_t)term->value);
-    }
-    /* clang-format on */
-}
+enum { ROW_MAJOR = 101, COLUMN_MAJOR = 102 };
 
 static bool holds(const struct call *call, uint8_t condition)
 {
@@ -145,7 +53,10 @@ static struct profile triangle(int64_t uplo, int64_t m, int64_t n, bool is_unit,
     return profile;
 }
 
-/* Each diagonal is a row of the stored array, whichever way that lies. Only CBLAS stores the transpose instead. */
+/*
+ * `terms` are m, n, kl, ku and diag.
+ * Each diagonal is a row of the stored array, whichever way that lies. Only CBLAS stores the transpose instead.
+ */
 static struct profile band(const int64_t *terms, bool by_rows, bool is_cblas)
 {
     bool transposes = by_rows && is_cblas;

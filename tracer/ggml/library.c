@@ -30,7 +30,7 @@ bool ggml_notice_module(const struct dl_phdr_info *module)
     if (is_still_loaded(module)) {
         problem = "the process holds more than one copy of it";
     } else {
-        ggml = (struct ggml){.module = *module, .host = {"ggml", version}};
+        ggml = (struct ggml){.module = *module, .host = {"ggml", version, .copy_function = "ggml_dup()"}};
         problem = NULL;
 #define FIND(result, name, ...)                              \
     if (!(ggml.name = module_export(module, "ggml_" #name))) \
