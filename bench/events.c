@@ -14,7 +14,7 @@ enum { WIDTH = 4, TILES_ACROSS = 1000 };
 static long live;
 static struct ss_tensor **tensors, *one;
 static struct ss_tensor *buffer; /* room for twice as many as there are */
-static float *elements;
+static float *elements;          /* to be borrowed */
 
 static struct ss_tensor *row(long index)
 {
@@ -148,10 +148,10 @@ int main(int argc, char **argv)
 {
     const struct scene *scene = argc == 4 ? find_scene(argv[1]) : NULL;
     live = scene ? strtol(argv[2], NULL, 10) : 0;
-    if (live < 1 || !(tensors = (struct ss_tensor **)calloc((size_t)live, sizeof(void *))))
+    if (live < 1 || !(tensors = (struct ss_tensor **)calloc((size_t)live, sizeof(void *))) ||
+        !(elements = calloc((size_t)live + 1, WIDTH * sizeof *elements)))
         return EXIT_FAILURE;
     buffer = ss_zeros(SS_FLOAT32, SS_DIMS((2 * live + TILES_ACROSS) * WIDTH));
-    elements = ss_storage_data(ss_storage_of(buffer));
     one = ss_scalar(SS_FLOAT32, 1);
     for (long i = 0; i < live; i++)
         tensors[i] = scene->make(i);
@@ -165,6 +165,7 @@ int main(int argc, char **argv)
     for (long i = 0; i < live; i++)
         ss_free(tensors[i]);
     free((void *)tensors);
+    free(elements);
     ss_free(one);
     ss_free(buffer);
     return ss_error_code() != SS_OK;
