@@ -3,17 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_BITS = 6 };
+enum { FIRST_CAPACITY = 64 };
 
 static size_t capacity(const struct address_map *map)
 {
-    return map->slots ? (size_t)1 << map->bits : 0;
+    return map->slots ? map->last_slot + 1 : 0;
 }
 
 static bool grow(struct address_map *map, size_t entry_size)
 {
-    struct address_map larger = {NULL, map->count, entry_size, map->slots ? map->bits + 1 : FIRST_BITS};
-    larger.slots = calloc((size_t)1 << larger.bits, entry_size);
+    size_t slot_count = map->slots ? 2 * capacity(map) : FIRST_CAPACITY;
+    struct address_map larger = {calloc(slot_count, entry_size), map->count, entry_size, slot_count - 1};
     if (!larger.slots)
         return false;
     for (size_t slot = 0; slot < capacity(map); slot++) {
@@ -38,10 +38,10 @@ void *address_map_add(struct address_map *map, const void *address, size_t size)
 
 void address_map_remove(struct address_map *map, struct address_entry *entry)
 {
-    size_t gap = (size_t)((char *)entry - map->slots) / map->entry_size, mask = capacity(map) - 1;
+    size_t gap = (size_t)((char *)entry - map->slots) / map->entry_size;
     /* Those that follow move up into the gap, unless that would put them before their own slot. */
     for (size_t next = gap + 1; (entry = address_map_slot(map, next))->address; next++) {
-        if (((next - address_slot(entry->address, map->bits)) & mask) >= next - gap) {
+        if (((next - address_map_home(entry->address)) & map->last_slot) >= next - gap) {
             memcpy(address_map_slot(map, gap), entry, map->entry_size);
             gap = next;
         }

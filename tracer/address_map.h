@@ -1,6 +1,6 @@
 /*
  * Entries of one size, by address, with no lock. Hosts look up every operand and every object that ends, so the entries
- * lie in one flat block, where a look-up costs one cache line; a chained table made NumPy's small calls twice as dear.
+ * lie in one flat block, where a look-up costs one cache line, and an entry costs no allocation.
  */
 #pragma once
 
@@ -14,19 +14,23 @@ struct address_entry {
 /* A zeroed one is empty. Adding or removing an entry may move the others. */
 struct address_map {
     char *slots;
-    size_t count, entry_size;
-    int bits;
+    size_t count, entry_size, last_slot;
 };
+
+static inline size_t address_map_home(const void *address)
+{
+    return address_slot(address, 32);
+}
 
 static inline struct address_entry *address_map_slot(const struct address_map *map, size_t slot)
 {
-    return (struct address_entry *)(map->slots + (slot & (((size_t)1 << map->bits) - 1)) * map->entry_size);
+    return (struct address_entry *)(map->slots + (slot & map->last_slot) * map->entry_size);
 }
 
 /* The entry of `address`, or the empty one where it would go. The map must have slots. */
 static inline struct address_entry *address_map_probe(const struct address_map *map, const void *address)
 {
-    for (size_t slot = address_slot(address, map->bits);; slot++) {
+    for (size_t slot = address_map_home(address);; slot++) {
         struct address_entry *entry = address_map_slot(map, slot);
         if (entry->address == address || !entry->address)
             return entry;

@@ -164,8 +164,8 @@ uint64_t stream_append(enum record_kind kind, unsigned flags, const void *body, 
     return end;
 }
 
-void stream_append_texts(enum record_kind kind, const void *fixed, size_t fixed_bytes, const char *const *texts,
-                         size_t count)
+__attribute__((noinline)) void stream_append_texts(enum record_kind kind, const void *fixed, size_t fixed_bytes,
+                                                   const char *const *texts, size_t count)
 {
     size_t longest = (RECORD_MAX_WORDS * sizeof(uint64_t) - fixed_bytes) / count - 1, bytes = fixed_bytes;
     longest = longest < PATH_MAX ? longest : PATH_MAX;

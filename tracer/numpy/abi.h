@@ -7,8 +7,12 @@
 #include "tracer/patch.h"
 #include "tracer/python/ndarray.h"
 
-/* For what runs on every small operation, where calls between short functions cost more than their work. */
-#define HOT_PATH __attribute__((flatten))
+/*
+ * On a small array, calls between short functions cost more than their work. So a hook that runs all the time has
+ * everything inlined, but for what is rare or shared.
+ */
+#define HOT_PATH __attribute__((flatten, hot))
+#define OUT_OF_LINE __attribute__((noinline))
 
 enum { ARRAY_C_CONTIGUOUS = 0x1, ARRAY_F_CONTIGUOUS = 0x2 };
 
@@ -58,6 +62,18 @@ static inline bool overrides_ufuncs(const PyObject *operand)
     return type != numpy.array_type && type != py.PyFloat_Type && type != py.PyLong_Type && type_overrides_ufuncs(type);
 }
 
+/* The low half: newer Pythons keep flags in the rest. */
+static inline uint32_t reference_count(const struct array *array)
+{
+    return (uint32_t)array->head.references;
+}
+
+/* As NumPy reads a key or `out`: the items of a tuple, or else the one object. */
+static inline struct python_items tuple_or_single(PyObject *const *object)
+{
+    return (*object)->type == py.PyTuple_Type ? python_items(*object) : (struct python_items){object, 1};
+}
+
 static inline char dtype_kind(const PyObject *dtype)
 {
     return FIELD(char, dtype, DTYPE_KIND);
@@ -105,6 +121,11 @@ static inline struct ss_span span_of(struct ss_layout layout)
 static inline bool layouts_may_meet(struct ss_layout a, struct ss_layout b)
 {
     return ss_spans_meet(span_of(a), span_of(b));
+}
+
+static inline bool layouts_are_identical(struct ss_layout a, struct ss_layout b)
+{
+    return ss_layouts_are_identical(&a, &b);
 }
 
 /* The array that stands for the storage: the one that owns the bytes, or took them from something else. */

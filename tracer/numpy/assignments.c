@@ -56,15 +56,14 @@ static unsigned use_of_selector(const struct array *array, PyObject *selector, c
     return read_use(goes_wrong);
 }
 
-static __attribute__((noinline)) int set_selected(struct numpy_call *call, struct array *array, PyObject *key,
-                                                  const struct index *index, PyObject *value)
+static OUT_OF_LINE int set_selected(struct numpy_call *call, struct array *array, PyObject *key,
+                                    const struct index *index, PyObject *value)
 {
     PyObject *first = index->selectors[0].object;
     for (int i = 0; i < index->selector_count; i++)
         if (selects_nothing(index->selectors[i].object))
             return real_set_item(array, key, value);
-    struct python_items entries = key->type == py.PyTuple_Type ? python_items(key) : (struct python_items){&key, 1};
-    bool is_full_mask = entries.count == 1 && as_mask(first) && as_mask(first)->rank == array->rank;
+    bool is_full_mask = tuple_or_single(&key).count == 1 && as_mask(first) && as_mask(first)->rank == array->rank;
     bool may_go_wrong = is_unguarded(is_full_mask ? LOOP_FULL_MASK : LOOP_INDEX_ARRAY);
 
     enum pace pace = index->part.rank ? IN_ANY_ORDER : ONE_BY_ONE;
@@ -99,10 +98,10 @@ static bool changes_nothing(const struct array *array, const struct part *part, 
         return held == value;
     }
     const struct array *source = as_array(value);
-    return source && layouts_are_equal(part->layout, array_layout(source)) && have_one_type(array, source);
+    return source && layouts_are_identical(part->layout, array_layout(source)) && have_one_type(array, source);
 }
 
-static int on_set_item(struct array *array, PyObject *key, PyObject *value)
+static HOT_PATH int on_set_item(struct array *array, PyObject *key, PyObject *value)
 {
     if (!value || key == py._Py_FalseStruct || !numpy_is_in_use())
         return real_set_item(array, key, value);
@@ -117,7 +116,7 @@ static int on_set_item(struct array *array, PyObject *key, PyObject *value)
         return run_set_item(&call, array, key, value);
     }
 
-    struct part part = {grid_layout(&index.part), index.kind};
+    struct part part = index_part(&index);
     if (changes_nothing(array, &part, value)) {
         note_write(array);
         return real_set_item(array, key, value);

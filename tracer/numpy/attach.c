@@ -150,7 +150,7 @@ static void on_core_imported(void)
         define_host(&numpy.host, problem);
 }
 
-static __attribute__((noinline)) void on_extension_loaded(void)
+static OUT_OF_LINE void on_extension_loaded(void)
 {
     static atomic_bool tried;
     if (atomic_exchange(&tried, true))

@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-#include "tracer/numpy/lifetimes.h"
 #include "tracer/numpy/streaks.h"
 #include "tracer/numpy/unread.h"
+#include "tracer/numpy/waiting.h"
 #include "tracer/python/stack.h"
 #include "tracer/selection_writer.h"
 #include "tracer/stream.h"
@@ -28,9 +28,8 @@ void operator_define(uint64_t id, const struct numpy_operator *op, const PyObjec
     define_operator(id, &numpy.host, op->traits, texts, count);
 }
 
-HOT_PATH __attribute__((noinline)) void call_add_array(struct numpy_call *call, int parameter, unsigned use,
-                                                       const struct array *array, const struct part *part,
-                                                       uint32_t item)
+void call_add_array(struct numpy_call *call, int parameter, unsigned use, const struct array *array,
+                    const struct part *part, uint32_t item)
 {
     /* Nothing else may be reported between operands that have spilled and their operation. */
     bool may_spill = call->batch.spilled || call->batch.used > BATCH_WORDS - 2 * OPERAND_MAX_WORDS;
@@ -48,18 +47,14 @@ HOT_PATH __attribute__((noinline)) void call_add_array(struct numpy_call *call, 
             operand->storage_flags |= STORAGE_READONLY;
     }
     call->is_urgent |= operand->storage_flags & STORAGE_GONE || (use & READS) == STRIDESCOPE_READ;
-    call->may_call_back |= dtype_kind(array->dtype) == 'O' || array->head.type != numpy.array_type;
+    /* Such an operand may run Python code, whose own BLAS calls must be seen. */
+    if (call->uses_blas && (dtype_kind(array->dtype) == 'O' || array->head.type != numpy.array_type))
+        call->uses_blas = false;
     batch_add(&call->batch);
 }
 
-void call_add(struct numpy_call *call, int parameter, unsigned use, PyObject *object)
+static OUT_OF_LINE void add_list(struct numpy_call *call, int parameter, unsigned use, PyObject *object)
 {
-    if (!object || !use)
-        return;
-    if (as_array(object)) {
-        call_add_array(call, parameter, use, (struct array *)object, NULL, 0);
-        return;
-    }
     struct python_items list = python_items(object);
     if (list.count > SHORT_LIST && !as_array(list.items[0]))
         return;
@@ -68,7 +63,17 @@ void call_add(struct numpy_call *call, int parameter, unsigned use, PyObject *ob
             call_add_array(call, parameter, use, (struct array *)list.items[i], NULL, (uint32_t)i + 1);
 }
 
-static __attribute__((noinline)) void report_picks(const struct picks *picks)
+void call_add(struct numpy_call *call, int parameter, unsigned use, PyObject *object)
+{
+    if (!object || !use)
+        return;
+    if (as_array(object))
+        call_add_array(call, parameter, use, (struct array *)object, NULL, 0);
+    else if (python_items(object).count)
+        add_list(call, parameter, use, object);
+}
+
+static OUT_OF_LINE void report_picks(const struct picks *picks)
 {
     struct selection_writer writer;
     selection_writer_start(&writer, &(struct operand_record){0}, picks->piece);
@@ -77,7 +82,7 @@ static __attribute__((noinline)) void report_picks(const struct picks *picks)
     selection_writer_flush(&writer);
 }
 
-static void report(struct numpy_call *call, void (*write)(struct batch *, uint64_t, uint64_t))
+static HOT_PATH OUT_OF_LINE void report(struct numpy_call *call, void (*write)(struct batch *, uint64_t, uint64_t))
 {
     uint64_t id = operator_id(call->op, call->ufunc), stack = python_stack_from(python_running_frame());
     if (!call->is_on_element)
@@ -95,11 +100,10 @@ void call_start(struct numpy_call *call)
         report(call, operation_begin);
         batch_init(&call->batch);
     }
-    call->uses_blas &= !call->may_call_back;
     host_depth += call->uses_blas;
 }
 
-static void add_result(struct numpy_call *call, const struct array *array, size_t number)
+static HOT_PATH OUT_OF_LINE void add_result(struct numpy_call *call, const struct array *array, size_t number)
 {
     /* Those that do not fit are seen when they are first used. */
     while (array && call->batch.used <= BATCH_WORDS - 2 * OPERAND_MAX_WORDS &&
@@ -145,8 +149,8 @@ int call_finish_status(struct numpy_call *call, int status)
     return status;
 }
 
-static __attribute__((noinline)) PyObject *report_copy(const struct numpy_operator *op, PyObject *source, unsigned use,
-                                                       PyObject *result)
+static OUT_OF_LINE PyObject *report_copy(const struct numpy_operator *op, PyObject *source, unsigned use,
+                                         PyObject *result)
 {
     struct numpy_call call;
     call_init(&call, op);
@@ -160,7 +164,7 @@ PyObject *report_derived(const struct numpy_operator *op, PyObject *source, unsi
     if (!result || result == source || !numpy_is_in_use())
         return result;
     const struct array *from = as_array(source), *view = as_array(result);
-    if (!from || !view || array_root(view) != array_root(from))
+    if (!from || !view || (view->base != source && array_root(view) != array_root(from)))
         return report_copy(op, source, use, result);
     note_view(op, from, view);
     return result;

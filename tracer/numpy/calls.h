@@ -27,9 +27,8 @@ struct numpy_call {
     const struct blind_spot *blind_spot; /* reported unless NumPy refuses the call */
     bool is_on_element;                  /* it belongs to a streak */
     bool is_urgent;                      /* it is begun before it runs */
-    bool may_call_back;                  /* an operand is, or holds, an object with Python code of its own */
     bool may_be_elided;                  /* NumPy itself may have chosen a temporary as the output */
-    bool uses_blas;
+    bool uses_blas;                      /* set it before operands are added */
     struct batch batch;
 };
 

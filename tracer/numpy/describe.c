@@ -16,14 +16,13 @@ static void set_storage(struct operand_record *operand, const struct array *root
     operand->storage_flags = (uint8_t)(STORAGE_COUNTED | STORAGE_EXPOSED | flags);
 }
 
-static __attribute__((noinline)) void describe_borrowed(const struct array *root, unsigned flags,
-                                                        struct operand_record *operand)
+static OUT_OF_LINE void describe_borrowed(const struct array *root, unsigned flags, struct operand_record *operand)
 {
     set_storage(operand, root, span_of(array_layout(root)), STORAGE_BORROWED | flags);
 }
 
 /* A view whose owner has moved away has only bytes that are gone. */
-static __attribute__((noinline)) void notice_left_behind(const struct array *array, struct operand_record *operand)
+static OUT_OF_LINE void notice_left_behind(const struct array *array, struct operand_record *operand)
 {
     struct ss_span own = span_of(array_layout(array));
     if (own.begin < own.end &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tracer/address_map.h"
+#include "tracer/numpy/abi.h"
 
 struct followed {
     struct address_entry entry;
@@ -22,8 +23,18 @@ static inline struct followed *followed_find(const void *object)
     return address_map_find(&followed.map, object);
 }
 
-/* Notes that the analyzer has been told of it. NULL if there is no memory. */
+/* These note that the analyzer has been told of it. NULL if there is no memory. */
 struct followed *follow(const void *object);
+struct followed *follow_array(const struct array *array, const struct operand_record *whole);
+
+/* Removes the entry of an object that ends, and returns what it held. */
+struct followed unfollow(struct followed *object);
+
+/* Reports and follows an array whose birth was not seen. */
+void introduce(const struct array *array, uint64_t stack);
+
+/* For each use of an array, since it may be a small view that keeps a large one alive. */
+void notice_holders(const struct array *array, const struct operand_record *operand);
 
 static inline bool is_known(const void *object)
 {

@@ -3,7 +3,7 @@
 
 #include "tracer/numpy/abi.h"
 
-/* lifetimes.c: the ends of arrays, resizing, and arrays over foreign memory. */
+/* lifetimes.c: the ends of arrays, and resizing. */
 bool hook_array_lifetimes(void);
 
 /* records.c: the ends of structured scalars. */

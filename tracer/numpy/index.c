@@ -1,7 +1,5 @@
 #include "tracer/numpy/index.h"
 
-#include <string.h>
-
 struct slice {
     PyObject head, *start, *stop, *step;
 };
@@ -68,8 +66,8 @@ static int dims_used_by(PyObject *entry)
     return as_mask(entry) ? as_mask(entry)->rank : 1;
 }
 
-static __attribute__((noinline)) enum index_form select_field(struct ss_layout layout, PyObject *dtype, PyObject *name,
-                                                              struct index *ret)
+static OUT_OF_LINE enum index_form select_field(struct ss_layout layout, PyObject *dtype, PyObject *name,
+                                                struct index *ret)
 {
     struct grid *part = &ret->part;
     PYTHON_OWNED PyObject *fields = dtype && dtype_kind(dtype) == 'V' ? python_attribute(dtype, "fields") : NULL;
@@ -112,7 +110,7 @@ enum index_form index_parse(struct ss_layout layout, PyObject *dtype, PyObject *
     if (key->type == py.PyUnicode_Type)
         return select_field(layout, dtype, key, ret);
 
-    struct python_items entries = key->type == py.PyTuple_Type ? python_items(key) : (struct python_items){&key, 1};
+    struct python_items entries = tuple_or_single(&key);
     int dim = 0, kept_before[SS_MAX_RANK];
     if (entries.count > SS_MAX_RANK)
         return INDEX_UNKNOWN;
@@ -153,42 +151,4 @@ enum index_form index_parse(struct ss_layout layout, PyObject *dtype, PyObject *
         return INDEX_BASIC;
     ret->selected_at = find_selected_at(entries, kept_before);
     return INDEX_FANCY;
-}
-
-/* All bytes are zero if the first is and each equals the next. */
-static bool are_zeros(const char *bytes, int64_t count)
-{
-    return !count || (!*bytes && memcmp(bytes, bytes + 1, (size_t)count - 1) == 0);
-}
-
-static bool holds_only_zeros(const struct array *array)
-{
-    struct ss_layout layout = array_layout(array);
-    if (array->flags & (ARRAY_C_CONTIGUOUS | ARRAY_F_CONTIGUOUS))
-        return are_zeros(array->data, layout_size(layout) * layout.itemsize);
-    struct walk walk;
-    walk_start(&walk, layout);
-    for (int64_t left = layout_size(layout); left > 0; left--)
-        if (!are_zeros((const char *)walk_next(&walk), layout.itemsize))
-            return false;
-    return true;
-}
-
-bool selects_nothing(PyObject *object)
-{
-    const struct array *array = as_array(object);
-    if (array)
-        return !array_size(array) || (as_mask(object) && holds_only_zeros(array));
-    if (!object || object->type != py.PyList_Type)
-        return object == py._Py_FalseStruct;
-    struct python_items list = python_items(object);
-    for (ssize_t i = 0; i < list.count; i++)
-        if (list.items[i] != py._Py_FalseStruct)
-            return false;
-    return true;
-}
-
-bool is_all_false(PyObject *object)
-{
-    return as_array(object) ? holds_only_zeros(as_array(object)) : selects_nothing(object);
 }

@@ -26,6 +26,12 @@ struct index {
     int selected_at; /* how many dimensions of `part` come before the selected ones in the result */
 };
 
+static inline struct part index_part(const struct index *index)
+{
+    const struct grid *part = &index->part;
+    return (struct part){{part->offset, part->itemsize, part->rank, part->sizes, part->strides}, index->kind};
+}
+
 /* For `layout` at its address. `dtype` is needed only to look up a field, and may be NULL. */
 enum index_form index_parse(struct ss_layout layout, PyObject *dtype, PyObject *key, struct index *ret);
 
@@ -38,8 +44,3 @@ static inline const struct array *as_mask(PyObject *object)
     const struct array *array = as_array(object);
     return array && dtype_kind(array->dtype) == 'b' ? array : NULL;
 }
-
-/* These are true only if `object` surely selects no element. It may be NULL. The second takes numbers for a mask too.
- */
-bool selects_nothing(PyObject *object);
-bool is_all_false(PyObject *object);

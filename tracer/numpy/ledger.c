@@ -131,8 +131,8 @@ static bool assign_guarded(struct ledger *ledger, struct ss_layout to, struct ss
     return false;
 }
 
-bool ledger_assign(struct ledger *ledger, struct ss_layout to, struct ss_layout from, bool alike,
-                   const struct ss_layout *mask)
+OUT_OF_LINE bool ledger_assign(struct ledger *ledger, struct ss_layout to, struct ss_layout from, bool alike,
+                               const struct ss_layout *mask)
 {
     enum { TO, FROM, MASK };
     struct grid lines[3];

@@ -16,6 +16,7 @@ tracer_sources += files(
   'tolerances.c',
   'ufuncs.c',
   'unread.c',
+  'waiting.c',
   'walk.c',
   'writes.c',
 )

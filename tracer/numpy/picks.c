@@ -177,3 +177,41 @@ bool picks_of_flat_key(struct ss_layout layout, PyObject *key, int64_t limit, st
     ret->shift = 0;
     return true;
 }
+
+/* All bytes are zero if the first is and each equals the next. */
+static bool are_zeros(const char *bytes, int64_t count)
+{
+    return !count || (!*bytes && memcmp(bytes, bytes + 1, (size_t)count - 1) == 0);
+}
+
+static bool holds_only_zeros(const struct array *array)
+{
+    struct ss_layout layout = array_layout(array);
+    if (array->flags & (ARRAY_C_CONTIGUOUS | ARRAY_F_CONTIGUOUS))
+        return are_zeros(array->data, layout_size(layout) * layout.itemsize);
+    struct walk walk;
+    walk_start(&walk, layout);
+    for (int64_t left = layout_size(layout); left > 0; left--)
+        if (!are_zeros((const char *)walk_next(&walk), layout.itemsize))
+            return false;
+    return true;
+}
+
+bool selects_nothing(PyObject *object)
+{
+    const struct array *array = as_array(object);
+    if (array)
+        return !array_size(array) || (as_mask(object) && holds_only_zeros(array));
+    if (!object || object->type != py.PyList_Type)
+        return object == py._Py_FalseStruct;
+    struct python_items list = python_items(object);
+    for (ssize_t i = 0; i < list.count; i++)
+        if (list.items[i] != py._Py_FalseStruct)
+            return false;
+    return true;
+}
+
+bool is_all_false(PyObject *object)
+{
+    return as_array(object) ? holds_only_zeros(as_array(object)) : selects_nothing(object);
+}

@@ -21,3 +21,8 @@ bool picks_of_flat_key(struct ss_layout layout, PyObject *key, int64_t limit, st
 bool picks_of_mask(struct ss_layout layout, struct ss_layout mask, int64_t limit, struct picks *ret);
 
 void picks_free(struct picks *picks);
+
+/* These are true only if `object` surely selects no element. It may be NULL. The second takes numbers for a mask too.
+ */
+bool selects_nothing(PyObject *object);
+bool is_all_false(PyObject *object);

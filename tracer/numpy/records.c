@@ -3,7 +3,7 @@
 #include "tracer/holders.h"
 #include "tracer/numpy/followed.h"
 #include "tracer/numpy/hooks.h"
-#include "tracer/numpy/lifetimes.h"
+#include "tracer/numpy/waiting.h"
 #include "tracer/python/slots.h"
 
 static PyObject *record_type;
@@ -17,7 +17,7 @@ const struct record *as_record(PyObject *object)
     return !(record->flags & ARRAY_OWNS_DATA) && as_array(record->base) ? record : NULL;
 }
 
-void call_add_record(struct numpy_call *call, int parameter, unsigned use, const struct record *record)
+OUT_OF_LINE void call_add_record(struct numpy_call *call, int parameter, unsigned use, const struct record *record)
 {
     struct operand_record *operand = batch_next(&call->batch);
     struct part part = {record_layout(record), dtype_kind(record->dtype)};
@@ -37,7 +37,7 @@ static void on_dealloc(struct record *record)
     struct followed *entry = followed_find(record);
     if (entry) {
         report_view_released(record);
-        address_map_remove(&followed.map, &entry->entry);
+        unfollow(entry);
     }
     real_dealloc(record);
 }

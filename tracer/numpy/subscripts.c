@@ -26,11 +26,11 @@ static PyObject *report_element(const struct array *array, const struct part *el
     return result;
 }
 
-static __attribute__((noinline)) PyObject *report_keyed_element(struct array *array, PyObject *key, PyObject *result)
+static HOT_PATH OUT_OF_LINE PyObject *report_keyed_element(struct array *array, PyObject *key, PyObject *result)
 {
     struct index index;
-    bool is_understood = index_parse(array_layout(array), NULL, key, &index) == INDEX_BASIC;
-    struct part element = {grid_layout(&index.part), dtype_kind(array->dtype)};
+    bool is_understood = index_parse(array_layout(array), array->dtype, key, &index) == INDEX_BASIC;
+    struct part element = index_part(&index);
     return report_element(array, is_understood ? &element : NULL, result);
 }
 

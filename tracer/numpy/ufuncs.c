@@ -27,7 +27,7 @@ static struct arguments sort_arguments(const PyObject *ufunc, PyObject *const *v
     for (ssize_t i = 0; i < names.count; i++) {
         PyObject *const *value = &values[count + i], *name = names.items[i];
         if (name == out_name || py.PyUnicode_CompareWithASCIIString(name, "out") == 0)
-            sorted.outputs = (*value)->type == py.PyTuple_Type ? python_items(*value) : (struct python_items){value, 1};
+            sorted.outputs = tuple_or_single(value);
         else if (name == where_name || py.PyUnicode_CompareWithASCIIString(name, "where") == 0)
             sorted.where = *value == py._Py_TrueStruct ? NULL : *value;
     }
@@ -43,7 +43,7 @@ static inline bool any_overrides(struct python_items operands)
 }
 
 /* Whether indices that meet in `out` meet in `input` too, so that they all get the same value. */
-static bool meets_alike(const struct array *out, PyObject *input)
+static OUT_OF_LINE bool meets_alike(const struct array *out, PyObject *input)
 {
     if (!as_array(input))
         return python_items(input).count < 2;
@@ -91,7 +91,7 @@ static void add_arguments(struct numpy_call *call, const struct arguments *argum
     call_add(call, WHERE, READS, arguments->where);
 }
 
-static PyObject *on_call(PyObject *ufunc, PyObject *const *values, size_t count, PyObject *keywords)
+static HOT_PATH PyObject *on_call(PyObject *ufunc, PyObject *const *values, size_t count, PyObject *keywords)
 {
     struct arguments arguments = sort_arguments(ufunc, values, (ssize_t)(count & (SIZE_MAX >> 1)), keywords);
     if (!numpy_is_in_use() || any_overrides(arguments.inputs) || any_overrides(arguments.outputs))

@@ -27,16 +27,6 @@ int64_t layout_size(struct ss_layout layout)
     return size;
 }
 
-bool layouts_are_equal(struct ss_layout a, struct ss_layout b)
-{
-    if (a.offset != b.offset || a.itemsize != b.itemsize || a.rank != b.rank)
-        return false;
-    for (int dim = 0; dim < a.rank; dim++)
-        if (a.sizes[dim] != b.sizes[dim] || (a.strides[dim] != b.strides[dim] && a.sizes[dim] > 1))
-            return false;
-    return true;
-}
-
 void walk_start(struct walk *walk, struct ss_layout layout)
 {
     walk->layout = layout;

@@ -11,18 +11,15 @@ struct grid {
     int64_t sizes[SS_MAX_RANK], strides[SS_MAX_RANK];
 };
 
-static inline struct ss_layout grid_layout(const struct grid *shape)
+static inline struct ss_layout grid_layout(const struct grid *grid)
 {
-    return (struct ss_layout){shape->offset, shape->itemsize, shape->rank, shape->sizes, shape->strides};
+    return (struct ss_layout){grid->offset, grid->itemsize, grid->rank, grid->sizes, grid->strides};
 }
 
 /* Gives `layout` the sizes of `target`, as broadcasting does. False if it cannot be done. */
 bool grid_broadcast(struct ss_layout layout, struct ss_layout target, struct grid *ret);
 
 int64_t layout_size(struct ss_layout layout);
-
-/* Whether both put the same bytes at the same indices, with no broadcasting. */
-bool layouts_are_equal(struct ss_layout a, struct ss_layout b);
 
 struct walk {
     struct ss_layout layout; /* its offset is that of the next element */

@@ -9,7 +9,7 @@ static const struct blind_spot unknown_picks = {
     "Index with integers, slices, and arrays of at most 4,194,304 entries."};
 
 /* Row by row, so that rows with no gaps are compared as fast as they are copied. */
-static __attribute__((noinline)) bool hold_equal_bytes(struct ss_layout to, struct ss_layout from)
+static OUT_OF_LINE bool hold_equal_bytes(struct ss_layout to, struct ss_layout from)
 {
     struct grid spread;
     if (!grid_broadcast(from, to, &spread))
@@ -61,8 +61,8 @@ static void add_copy(struct numpy_call *call, const struct array *array, const s
 }
 
 /* NumPy assigns the items of nested lists one by one, if their shape is the destination's. */
-static void add_items(struct numpy_call *call, struct ledger *ledger, struct ss_layout to, PyObject *value,
-                      uint32_t item)
+static OUT_OF_LINE void add_items(struct numpy_call *call, struct ledger *ledger, struct ss_layout to, PyObject *value,
+                                  uint32_t item)
 {
     const struct array *source = as_array(value);
     if (source) {
@@ -80,7 +80,7 @@ static void add_items(struct numpy_call *call, struct ledger *ledger, struct ss_
     }
 }
 
-static bool list_may_meet(struct ss_layout to, PyObject *value, int depth)
+static OUT_OF_LINE bool list_may_meet(struct ss_layout to, PyObject *value, int depth)
 {
     if (as_array(value))
         return layouts_may_meet(to, array_layout((struct array *)value));
@@ -124,8 +124,8 @@ int64_t picks_limit(const struct array *array, PyObject *value, PyObject *other)
                                                                                                     : FEW_PICKS;
 }
 
-void add_scatter(struct numpy_call *call, const struct array *array, const struct picks *picks, PyObject *value,
-                 const struct ss_layout *from, enum pace pace)
+OUT_OF_LINE void add_scatter(struct numpy_call *call, const struct array *array, const struct picks *picks,
+                             PyObject *value, const struct ss_layout *from, enum pace pace)
 {
     struct ss_layout layout = array_layout(array);
     bool may_meet = from && arrays_may_meet(array, value), goes_wrong = false;
@@ -145,7 +145,7 @@ void add_mask(struct numpy_call *call, const struct array *array, const struct a
 {
     struct ledger ledger = ledger_over(array_layout(mask));
     bool goes_wrong = arrays_may_meet(array, (PyObject *)mask) && is_unguarded(LOOP_FULL_MASK) &&
-                      !layouts_are_equal(array_layout(array), array_layout(mask)) &&
+                      !layouts_are_identical(array_layout(array), array_layout(mask)) &&
                       ledger_follow_mask(&ledger, array_layout(array), array_layout(mask));
     ledger_free(&ledger);
     call_add_array(call, KEY, read_use(goes_wrong), mask, NULL, 0);

@@ -13,8 +13,7 @@ void add_assignment(struct numpy_call *call, const struct array *array, const st
 /* How many picks are worth listing: a few always, and many if a verdict depends on it. `other` may be anything. */
 int64_t picks_limit(const struct array *array, PyObject *value, PyObject *other);
 
-/* A write to `picks`, which is NULL if they are not known. `from` is NULL, or the value as an unguarded loop reads it.
- */
+/* A write to `picks`, or to unknown ones if NULL. `from` is NULL, or the value as an unguarded loop reads it. */
 void add_scatter(struct numpy_call *call, const struct array *array, const struct picks *picks, PyObject *value,
                  const struct ss_layout *from, enum pace pace);
 

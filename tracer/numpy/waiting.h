@@ -1,5 +1,5 @@
 /*
- * Which arrays the analyzer has been told of, and how an array is described to it. All of it is guarded by the GIL.
+ * When and under what name the analyzer is told of an array. All of it is guarded by the GIL.
  *
  * Most views are made for one operation and dropped, as in `a[1:] += b[:-1]`. So a new view waits here. If that is all
  * it is used for, it travels as a nameless operand and costs no record of its own. Any other is announced, with the
@@ -8,6 +8,11 @@
 #pragma once
 
 #include "tracer/numpy/operators.h"
+
+void waiting_start(void);
+
+/* Introduces the array, unless it is known or waits. */
+void make_known(const struct array *array);
 
 /* Describes the elements `part` of `array`, which has just been passed to an operation. NULL stands for all of it. */
 void describe_operand(const struct array *array, const struct part *part, bool may_be_nameless,
@@ -18,7 +23,9 @@ bool describe_result(const struct numpy_operator *op, const struct array *array,
 
 void note_view(const struct numpy_operator *op, const struct array *source, const struct array *view);
 
-/* Announces the views that wait, except those just described as nameless. */
+/* These announce the views that wait. The first spares those just described as nameless. */
 void announce_views(void);
-
 void announce_all_views(void);
+
+/* For an array that ends. Returns whether it was waiting, and so was never announced. */
+bool leave_waiting(const struct array *array);
