@@ -45,16 +45,19 @@ static bool is_next_line(struct site *first, struct site *second)
     return a->file == b->file && a->line + 1 == b->line && site_is_direct(first) && site_is_direct(second);
 }
 
-/* Whether one side exists to hold copies of the other: it was made as scratch memory, or has been restored from. */
-static bool is_backup_pair(const struct deed *copy)
+/*
+ * Whether one side exists to hold copies of the other: it was made as scratch memory, or has been restored from, or
+ * the call at `back` is the other's usual update, which this time changes nothing.
+ */
+static bool is_backup_pair(const struct deed *copy, const struct site *back)
 {
     const struct operator_info *first = copy->view->storage->origin.op, *second = copy->source->storage->origin.op;
     if (first != second && ((first ? first->traits : 0) | (second ? second->traits : 0)) & TRAIT_MAKES_SCRATCH)
         return true;
     const struct log *log = &copy->source->storage->memory->writes;
     for (const struct deed *write = log->deeds; write < log->deeds + log->count; write++)
-        if (write->source && views_are_identical(write->source, copy->view) &&
-            views_are_identical(write->view, copy->source))
+        if (views_are_identical(write->view, copy->source) &&
+            (write->at.site == back || (write->source && views_are_identical(write->source, copy->view))))
             return true;
     return false;
 }
@@ -77,7 +80,8 @@ static bool was_meant_as_swap(const struct operation *operation, const struct de
         return true;
     /* a.copy_(b); b.copy_(a), where `a` held data and nothing else can have edited it. */
     const struct storage *storage = taken->storage;
-    return is_adjacent && !is_backup_pair(copy) && !storage->has_escaped && !(storage->flags & STORAGE_BORROWED) &&
+    return is_adjacent && !is_backup_pair(copy, operation->at.site) && !storage->has_escaped &&
+           !(storage->flags & STORAGE_BORROWED) &&
            site_location(copy->at.site)->function == site_location(operation->at.site)->function &&
            site_is_direct(operation->at.site);
 }

@@ -55,6 +55,13 @@ def exchanges_that_work():
     np.random.shuffle(m)
 
 
+def update_that_sometimes_holds():
+    previous, current = np.arange(3.0), np.arange(3.0) + 1
+    for step in range(3):
+        previous[:] = current
+        current[:] = previous if step == 1 else previous + 1
+
+
 def copied_back_after_unseen_use():
     x, work = np.arange(8.0), np.arange(8.0) + 1
     work[:] = x
