@@ -44,8 +44,8 @@ def cpu_seconds(pid: int) -> float:
 
 
 class Server:
-    def __init__(self, command: list[str], threads: int) -> None:
-        env = os.environ | {"WORKLOAD_THREADS": str(threads), "OPENBLAS_NUM_THREADS": "1", **STEADY_MALLOC}
+    def __init__(self, command: list[str], settings: dict[str, str]) -> None:
+        env = os.environ | settings | {"OPENBLAS_NUM_THREADS": "1", **STEADY_MALLOC}
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=env)
 
     def ask(self, workload: str) -> tuple[float, float, str]:
@@ -85,6 +85,7 @@ def main() -> int:
     parser.add_argument("--python", default=sys.executable)
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--threads", type=int, default=1, help="PyTorch's intra-op threads")
+    parser.add_argument("--frames", type=int, default=0, help="Python frames above the workload; pytest has about 35")
     parser.add_argument("--one-core", action="store_true", help="make the program and the analyzer share one core")
     args = parser.parse_args()
     if args.one_core:
@@ -98,7 +99,8 @@ def main() -> int:
         "traced": [args.stridescope, "run", "--fail-on", "warning", "--", *serve],
         "dispatch": [*serve, "dispatch"],
     }
-    servers = {mode: Server(command, args.threads) for mode, command in commands.items()}
+    settings = {"WORKLOAD_THREADS": str(args.threads), "WORKLOAD_FRAMES": str(args.frames)}
+    servers = {mode: Server(command, settings) for mode, command in commands.items()}
     print(f"{'workload':20}" + "".join(f"{title:>12}" for title in ("wall", "cpu", "empty mode", "noise")))
     for workload in args.workloads:
         print(compare(servers, workload, args.rounds), flush=True)

@@ -8,7 +8,6 @@
 
 __thread int host_depth;
 bool (*host_is_starting)(void);
-atomic_bool views_are_watched;
 
 void batch_spill(struct batch *batch)
 {
@@ -93,8 +92,6 @@ void report_mark(enum mark_kind kind, uint64_t stack, uint64_t value, const stru
         uint64_t operand[OPERAND_MAX_WORDS];
     } record;
     size_t operand_bytes = operand_words(operand) * sizeof(uint64_t);
-    if ((kind == MARK_KEPT || kind == MARK_FROZEN) && !views_are_watched)
-        views_are_watched = true;
     record.mark = (struct mark_record){kind, stack, value};
     memcpy(record.operand, operand, operand_bytes);
     stream_append_texts(RECORD_MARK, &record, sizeof record.mark + operand_bytes, &text, 1);

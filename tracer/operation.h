@@ -73,9 +73,6 @@ void operation_refused(void);
 void report_mark(enum mark_kind kind, uint64_t stack, uint64_t value, const struct operand_record *operand,
                  const char *text);
 
-/* Whether any view has been marked as kept or frozen. */
-extern atomic_bool views_are_watched;
-
 /* Call these before the id or the memory can be used again. */
 void report_view_released(const void *id);
 void report_storage_released(const void *id, const void *data);

@@ -47,11 +47,6 @@ void threads_bind(const void *object, uint32_t thread)
         report(SYNC_BIND, thread, object);
 }
 
-bool threads_have_spawned(void)
-{
-    return has_spawned;
-}
-
 uint32_t threads_last_spawned(void)
 {
     return last_spawned;

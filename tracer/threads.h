@@ -19,8 +19,5 @@ void threads_acquire(const void *object);
 /* From now on, acquiring `object` means that `thread` has ended. */
 void threads_bind(const void *object, uint32_t thread);
 
-/* Whether a second thread that is followed has ever been started. */
-bool threads_have_spawned(void);
-
 /* The thread that this one started last. */
 uint32_t threads_last_spawned(void);

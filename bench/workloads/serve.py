@@ -6,6 +6,7 @@ Usage: python serve.py [dispatch]
 import contextlib
 import importlib
 import io
+import os
 import sys
 from typing import Any
 
@@ -20,12 +21,16 @@ def empty_dispatch_mode() -> Any:
     return Forward()
 
 
+def run_under_frames(count: int, name: str, scale: float) -> Any:
+    return run_under_frames(count - 1, name, scale) if count else importlib.import_module(name).loop(scale)
+
+
 def main() -> None:
     with empty_dispatch_mode() if "dispatch" in sys.argv else contextlib.nullcontext():
         for request in sys.stdin:
             name, scale = request.split()
             with contextlib.redirect_stdout(io.StringIO()) as output:
-                seconds = importlib.import_module(name).loop(float(scale))
+                seconds = run_under_frames(int(os.environ["WORKLOAD_FRAMES"]), name, float(scale))
             print(seconds, output.getvalue().strip(), flush=True)
 
 

@@ -8,7 +8,6 @@ import pytest
 from scenarios import PROGRAMS, assert_as_expected, finding_in
 
 ROOT = Path(__file__).resolve().parents[2]
-ELEMENT_LOOPS = PROGRAMS / "numpy_element_loops.py"
 WITH_PACKAGE = {"PYTHONPATH": ROOT / "python"}
 
 
@@ -56,24 +55,6 @@ def test_arrays_and_tensors_over_one_buffer(trace, torch_python):
 def test_a_loop_of_tiny_operations_is_clean(trace, numpy_python):
     run = trace(numpy_python, ROOT / "bench/workloads/numpy_stencil.py", "0.01", options=["--fail-on", "warning"])
     assert run.status == 0, run.stderr
-
-
-def operations_in(run):
-    return sum(host["operations"] for host in run.result["processes"][0]["hosts"])
-
-
-def test_a_loop_over_elements_is_reported_in_part_unless_a_thread_could_race_with_it(trace, numpy_python):
-    alone, accompanied = (
-        trace(numpy_python, ELEMENT_LOOPS, name, env=WITH_PACKAGE) for name in ("harmless", "beside_a_thread")
-    )
-    assert alone.status == accompanied.status == 0
-    assert operations_in(alone) < 1000 < 5000 <= operations_in(accompanied)
-
-
-@pytest.mark.parametrize(("function", "rule"), [("frozen", "readonly"), ("stale", "stale")])
-def test_the_last_element_of_a_long_loop_is_checked(trace, numpy_python, function, rule):
-    run = trace(numpy_python, ELEMENT_LOOPS, function, env=WITH_PACKAGE)
-    assert [(f["rule"], f["count"]) for f in run.findings if f["level"] == "error"] == [(rule, 1)]
 
 
 @pytest.mark.parametrize(

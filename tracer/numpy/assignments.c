@@ -1,5 +1,4 @@
 #include "tracer/numpy/hooks.h"
-#include "tracer/numpy/streaks.h"
 #include "tracer/numpy/unread.h"
 #include "tracer/numpy/writes.h"
 #include "tracer/python/slots.h"
@@ -121,9 +120,6 @@ static HOT_PATH int on_set_item(struct array *array, PyObject *key, PyObject *va
         note_write(array);
         return real_set_item(array, key, value);
     }
-    call.is_on_element = !part.layout.rank && part.kind != 'V' && !as_array(value);
-    if (call.is_on_element && streak_covers(array, true))
-        return real_set_item(array, key, value);
     add_assignment(&call, array, &part, value);
     return run_set_item(&call, array, key, value);
 }

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "tracer/numpy/streaks.h"
 #include "tracer/numpy/unread.h"
 #include "tracer/numpy/waiting.h"
 #include "tracer/python/stack.h"
@@ -85,8 +84,6 @@ static OUT_OF_LINE void report_picks(const struct picks *picks)
 static HOT_PATH OUT_OF_LINE void report(struct numpy_call *call, void (*write)(struct batch *, uint64_t, uint64_t))
 {
     uint64_t id = operator_id(call->op, call->ufunc), stack = python_stack_from(python_running_frame());
-    if (!call->is_on_element)
-        streak_end();
     if (call->picks)
         report_picks(call->picks);
     write(&call->batch, id, stack);

@@ -25,7 +25,6 @@ struct numpy_call {
     const struct array *written;
     const struct picks *picks;           /* of the first operand */
     const struct blind_spot *blind_spot; /* reported unless NumPy refuses the call */
-    bool is_on_element;                  /* it belongs to a streak */
     bool is_urgent;                      /* it is begun before it runs */
     bool may_be_elided;                  /* NumPy itself may have chosen a temporary as the output */
     bool uses_blas;                      /* set it before operands are added */

@@ -5,7 +5,6 @@
 #include "tracer/numpy/describe.h"
 #include "tracer/numpy/followed.h"
 #include "tracer/numpy/hooks.h"
-#include "tracer/numpy/streaks.h"
 #include "tracer/numpy/unread.h"
 #include "tracer/numpy/waiting.h"
 #include "tracer/operation.h"
@@ -34,8 +33,6 @@ static OUT_OF_LINE void release(const struct array *array, struct followed *entr
     /* A view that was left behind is a storage of its own. */
     if (is_root || followed.resized_count)
         report_storage_released(array, array->data);
-    if (is_root)
-        streak_end();
 }
 
 static void (*real_dealloc)(struct array *array);
@@ -86,7 +83,6 @@ static void before_exit(void)
 static void start_over(void)
 {
     followed.stream++;
-    streak_end();
 }
 
 bool hook_array_lifetimes(void)

@@ -11,7 +11,6 @@ tracer_sources += files(
   'lifetimes.c',
   'picks.c',
   'records.c',
-  'streaks.c',
   'subscripts.c',
   'tolerances.c',
   'ufuncs.c',

@@ -1,23 +1,15 @@
 #include "tracer/numpy/hooks.h"
 #include "tracer/numpy/records.h"
-#include "tracer/numpy/streaks.h"
 #include "tracer/python/slots.h"
 
 static const struct numpy_operator get_item = {"ndarray.__getitem__", STRIDESCOPE_LOOKS_LIKE_VIEW, {{"self"}}};
 static const struct numpy_operator get_flat = {"flatiter.__getitem__", STRIDESCOPE_LOOKS_LIKE_VIEW, {{"self"}}};
-
-/* A record is a view, so each is reported. */
-static bool is_covered(const struct array *array)
-{
-    return dtype_kind(array->dtype) != 'V' && streak_covers(array, false);
-}
 
 /* `element` is NULL if it is not known which one. */
 static PyObject *report_element(const struct array *array, const struct part *element, PyObject *result)
 {
     struct numpy_call call;
     call_init(&call, &get_item);
-    call.is_on_element = true;
     call_add_array(&call, 0, element ? READS : READS_SOME, array, element, 0);
     if (dtype_kind(array->dtype) == 'V' && !call.is_urgent && as_record(result))
         call_add_record(&call, 0, STRIDESCOPE_RESULT, as_record(result));
@@ -41,7 +33,7 @@ static HOT_PATH PyObject *on_get_item(struct array *array, PyObject *key)
     PyObject *result = real_get_item(array, key);
     if (!result || as_array(result) || !numpy_is_in_use())
         return report_derived(&get_item, &array->head, READS_SOME, result);
-    return is_covered(array) ? result : report_keyed_element(array, key, result);
+    return report_keyed_element(array, key, result);
 }
 
 static PyObject *(*real_iterate)(struct array *array, ssize_t position);
@@ -51,8 +43,6 @@ static PyObject *on_iterate(struct array *array, ssize_t position)
     PyObject *result = real_iterate(array, position);
     if (!result || array->rank != 1 || position < 0 || !numpy_is_in_use())
         return report_derived(&get_item, &array->head, READS_SOME, result);
-    if (is_covered(array))
-        return result;
     struct part element = {{(intptr_t)(array->data + position * array->strides[0]), dtype_itemsize(array->dtype)},
                            dtype_kind(array->dtype)};
     return report_element(array, &element, result);
