@@ -44,7 +44,7 @@ void graph_destroy(struct graph *graph)
 
 static bool is_full(const struct graph *graph)
 {
-    return graph->nodes.count >= MOST_NODES;
+    return id_table_count(&graph->nodes) >= MOST_NODES;
 }
 
 static void add_twin(struct storage_node *node, struct storage_node *other, int64_t start)

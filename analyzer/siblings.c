@@ -39,7 +39,7 @@ void siblings_remove(struct process *process, const struct view *view)
     struct siblings *siblings = siblings_of(process, view);
     g_autofree struct sibling *sibling = id_table_remove(&siblings->by_view, (uintptr_t)view);
     index_remove(&siblings->index, &sibling->entry);
-    if (siblings->by_view.count)
+    if (id_table_count(&siblings->by_view))
         return;
     id_table_clear(&siblings->by_view, NULL);
     g_free(id_table_remove(&process->siblings, (uintptr_t)view->storage));

@@ -30,10 +30,10 @@ void address_table_add(struct address_table *table, const struct address_entry *
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, survive_forks);
     lock_tables();
-    void *added =
+    struct address_entry *added =
         address_map_find(&table->map, entry->address) ? NULL : address_map_add(&table->map, entry->address, size);
     if (added) {
-        memcpy(added, entry, size);
+        memcpy(added + 1, entry + 1, size - sizeof *entry);
         ++*filter_of(table, entry->address);
     }
     address_table_unlock();

@@ -6,6 +6,7 @@ tracer_name = 'stridescope-tracer'
 tracer_name_arg = '-DTRACER_FILE_NAME="lib@0@.so"'.format(tracer_name)
 
 tracer_sources = files(
+  'address_map.c',
   'address_table.c',
   'annotations/annotations.c',
   'children.c',
@@ -38,8 +39,6 @@ tracer_sources = files(
   'test_name.c',
   'threads.c',
 )
-address_map_source = files('address_map.c')
-tracer_sources += address_map_source
 subdir('blas')
 subdir('ggml')
 subdir('numpy')

@@ -20,10 +20,9 @@ G_ALWAYS_INLINE static inline void fetch(const void *object, size_t bytes)
 
 static void add(struct batch *batch, uint64_t id)
 {
-    if (batch->count == BATCH || !batch->table->slots || (batch->count && batch->ids[batch->count - 1] == id))
+    if (batch->count == BATCH || (batch->count && batch->ids[batch->count - 1] == id))
         return;
     batch->ids[batch->count++] = id;
-    __builtin_prefetch(&batch->table->slots[id_table_home(batch->table, id)]);
 }
 
 static size_t collect(struct batch *views, struct batch *storages, const uint64_t *words, size_t count)
@@ -48,7 +47,7 @@ static size_t collect(struct batch *views, struct batch *storages, const uint64_
 
 size_t look_ahead(const struct process *process, const uint64_t *words, size_t count)
 {
-    if (process->views.count + process->storages.count < CACHED_OBJECTS)
+    if (id_table_count(&process->views) + id_table_count(&process->storages) < CACHED_OBJECTS)
         return IDLE_WORDS;
     struct batch views = {&process->views}, storages = {&process->storages};
     size_t covered = collect(&views, &storages, words, count);

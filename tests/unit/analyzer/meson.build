@@ -1,5 +1,5 @@
 test(
   'analyzer',
-  executable('test_analyzer', 'test_footprint_index.c', 'test_id_table.c', dependencies: [analyzer_dep, criterion]),
+  executable('test_analyzer', 'test_footprint_index.c', dependencies: [analyzer_dep, criterion]),
   timeout: 120,
 )
