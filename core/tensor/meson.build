@@ -6,6 +6,12 @@ core_args = [
   '-fno-plt',
 ]
 
+kernel_options = get_option('optimization') == '2' ? ['optimization=3'] : []
+# Optimizing thousands of instrumented loops takes minutes.
+if get_option('b_sanitize') != 'none'
+  kernel_options = ['optimization=0']
+endif
+
 # The flags that suit loops over elements would slow down the short loops over dimensions.
 kernels_lib = static_library(
   'kernels',
@@ -23,7 +29,7 @@ kernels_lib = static_library(
   ],
   include_directories: [public_headers, project_root],
   gnu_symbol_visibility: 'hidden',
-  override_options: get_option('optimization') == '2' ? ['optimization=3'] : [],
+  override_options: kernel_options,
   pic: true,
 )
 
