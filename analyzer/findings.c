@@ -184,6 +184,13 @@ void finding_advise(struct finding *finding, const char *fix)
     json_object_set_new(finding->json, "fix", text_from_bytes(text->str));
 }
 
+void finding_advise_about(struct finding *finding, const struct view *view)
+{
+    if (view->origin.op)
+        finding->copy_function = view->origin.op->copy_function;
+    finding_advise(finding, rule_catalog[finding->key.rule].advice);
+}
+
 void finding_doubt(struct finding *finding, int likelihood)
 {
     finding->likelihood = CLAMP(likelihood, 0, finding->likelihood);

@@ -38,6 +38,9 @@ void finding_say(struct finding *finding, const char *format, ...) G_GNUC_PRINTF
 /* Replaces the rule's usual advice. "`clone()`" becomes the host's own word for it. */
 void finding_advise(struct finding *finding, const char *fix);
 
+/* For advice that is about a view, which another host may have made than the one that wrote. */
+void finding_advise_about(struct finding *finding, const struct view *view);
+
 /* From 0 to 100, which is the default. It only ever falls. */
 void finding_doubt(struct finding *finding, int likelihood);
 

@@ -49,7 +49,7 @@ analyzer_sources = files(
   'rules/selfoverlap.c',
   'rules/stale.c',
   'rules/swap.c',
-  'source/mentions.c',
+  'source/statements.c',
   'source/places.c',
   'source/project.c',
   'source/sites.c',

@@ -166,9 +166,8 @@ struct begin_record {
 enum {
     USE_READ_IF_COPIED = 1 << 15, /* read, unless a result is a view of it */
     USE_RESIZABLE = 1 << 14,      /* an output whose real layout is the one that the END gives it */
-    USE_ESCAPES = 1 << 13,        /* its address is handed to code that is not traced */
-    USE_CUT_FROM_VIEW = 1 << 12,  /* it lasts for this operation only, and `view` names the one it was cut from */
-    USE_BOOKKEEPING = 1 << 11,    /* the host updates it for itself: under its own lock, and never to rely on it */
+    USE_CUT_FROM_VIEW = 1 << 13,  /* it lasts for this operation only, and `view` names the one it was cut from */
+    USE_BOOKKEEPING = 1 << 12,    /* the host updates it for itself: under its own lock, and never to rely on it */
 };
 
 /* Likewise for enum stridescope_trait. */

@@ -8,6 +8,7 @@
 
 __thread int host_depth;
 bool (*host_is_starting)(void);
+void (*_Atomic before_shared_write)(const struct operand_record *written);
 
 void batch_spill(struct batch *batch)
 {

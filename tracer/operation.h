@@ -90,5 +90,8 @@ void report_unchecked(const struct blind_spot *spot, uint64_t stack);
 /* How many operations of a host this thread is inside. What a host does through another host is its own affair. */
 extern __thread int host_depth;
 
+/* NULL, or to be called before a host writes bytes that another host's tensors may share. It may report marks. */
+extern void (*_Atomic before_shared_write)(const struct operand_record *written);
+
 /* NULL, or tells whether this thread is in the checks that a host makes of itself while it is imported. */
 extern bool (*host_is_starting)(void);

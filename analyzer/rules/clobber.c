@@ -59,6 +59,7 @@ static void report(const struct operation *operation, const struct access *read,
     } else {
         finding_say(finding, "%s also changes %s of the same bytes, which %s reads later", write->at.op->name, name,
                     operation->at.op->name);
+        finding_advise_about(finding, victim);
     }
     finding_view(finding, write->view, "write", "written");
     finding_view(finding, read->view, "read", "read later");

@@ -6,7 +6,7 @@
  * Where reads can go unseen, there must also be proof that there was none: from the host, or from the source text.
  */
 #include "analyzer/rules/each.h"
-#include "analyzer/source/mentions.h"
+#include "analyzer/source/statements.h"
 
 struct temporary {
     struct view *original; /* a reference */
@@ -61,7 +61,7 @@ void lostwrite_notice_access(const struct operation *operation, const struct acc
         if (access->use & STRIDESCOPE_READ &&
             (storage->flags & STORAGE_EXPOSED || sites_share_location(operation->at.site, storage->origin.site)))
             notice_read(temporary);
-        else if (access->use & (STRIDESCOPE_READ | USE_ESCAPES))
+        else if (access->use & (STRIDESCOPE_READ | STRIDESCOPE_ESCAPES))
             lostwrite_forget(storage);
     } else if (operation->at.site == storage->origin.site ||
                !(temporary->original->storage->is_live || temporary->has_lender)) {
@@ -112,12 +112,13 @@ static bool is_lost(struct process *process, const struct storage *storage)
         return false;
     bool is_on_one_line = sites_share_location(write->at.site, storage->origin.site);
     if (!(storage->flags & STORAGE_EXPOSED))
-        return is_on_one_line ? is_dropped_at_once(process, storage) : is_original_read_instead(storage);
+        return is_on_one_line ? is_dropped_at_once(process, storage)
+                              : is_original_read_instead(storage) &&
+                                    variable_fate(&storage->origin, write->at.site) != VARIABLE_IS_USED;
     if (is_on_one_line)
         return temporary->is_surely_unread;
     return is_original_read_instead(storage) &&
-           (temporary->is_surely_unread ||
-            (site_is_direct(storage->origin.site) && variable_is_only_written(&storage->origin, write->at.site)));
+           (temporary->is_surely_unread || variable_fate(&storage->origin, write->at.site) == VARIABLE_IS_ONLY_WRITTEN);
 }
 
 void lostwrite_check(struct process *process, struct storage *storage)

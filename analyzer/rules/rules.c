@@ -60,7 +60,9 @@ static void judge_write(const struct operation *operation, const struct access *
     struct deed write = {view, source, operation->at, written->use,
                          .is_error = operation->process->last_error_time == operation->at.time};
     log_add(&memory->writes, LOGGED_WRITES, &write, overwrites);
-    memory->first_write = memory->first_write ? memory->first_write : operation->at.time;
+    /* What is read before it is written has held data from its birth. */
+    if (!memory->first_write)
+        memory->first_write = view->storage->last_read ? view->storage->origin.time : operation->at.time;
     memory->last_write = MAX(memory->last_write, operation->at.time);
     view->was_written = true;
 }
@@ -72,11 +74,11 @@ static void judge_access(const struct operation *operation, const struct access 
         lostwrite_notice_access(operation, access);
     if (storage->pin && access->use)
         pinned_notice_use(operation->process, storage);
-    if (access->use & USE_ESCAPES) {
+    if (access->use & STRIDESCOPE_ESCAPES) {
         storage->has_escaped = true;
         access->view->escaped_at = operation->at.site;
     }
-    if (operation->thread->spoiled && access->use & (STRIDESCOPE_READ | USE_ESCAPES))
+    if (operation->thread->spoiled && access->use & (STRIDESCOPE_READ | STRIDESCOPE_ESCAPES))
         saved_check_read(operation, access);
     if (access->is_stale && access->use & DATA_USES)
         stale_check(operation, access);
@@ -102,9 +104,9 @@ void rules_judge(struct operation *operation)
         if (access->use & STRIDESCOPE_WRITE && touches_bytes(access))
             judge_write(operation, access);
     for (const struct access *access = begin; access < end; access++) {
-        if (access->use & (STRIDESCOPE_READ | USE_ESCAPES))
+        if (access->use & (STRIDESCOPE_READ | STRIDESCOPE_ESCAPES))
             access->view->last_read = access->view->storage->last_read = operation->at.time;
-        if (access->use & (DATA_USES | USE_ESCAPES))
+        if (access->use & (DATA_USES | STRIDESCOPE_ESCAPES))
             operation->thread->last_data_operation = operation->at.time;
     }
 }

@@ -6,6 +6,7 @@
  * the old contents of A were wanted.
  */
 #include "analyzer/rules/each.h"
+#include "analyzer/source/statements.h"
 
 /* The first copy, if it is still the last thing written to either side. */
 static const struct deed *find_opposite_copy(const struct view *target, const struct view *source)
@@ -39,12 +40,6 @@ static struct view *view_taken_before(struct view *source, const struct deed *co
     return source->origin.time <= copy->at.time ? source : NULL;
 }
 
-static bool is_next_line(struct site *first, struct site *second)
-{
-    const struct place *a = site_location(first), *b = site_location(second);
-    return a->file == b->file && a->line + 1 == b->line && site_is_direct(first) && site_is_direct(second);
-}
-
 /*
  * Whether one side exists to hold copies of the other: it was made as scratch memory, or has been restored from, or
  * the call at `back` is the other's usual update, which this time changes nothing.
@@ -62,28 +57,31 @@ static bool is_backup_pair(const struct deed *copy, const struct site *back)
     return false;
 }
 
+/*
+ * Whether untraced code may have used or edited either side between the copies. For exposed memory (NumPy's) the host
+ * has ruled out an edit, and two parts of one array are seldom copied there and back just to be read.
+ */
+static bool may_be_used_unseen(const struct deed *copy)
+{
+    const struct storage *first = copy->view->storage, *second = copy->source->storage;
+    return first->has_escaped || second->has_escaped || (first->flags & STORAGE_EXPOSED && first != second);
+}
+
 static bool was_meant_as_swap(const struct operation *operation, const struct deed *copy, const struct view *taken)
 {
+    struct site *there = copy->at.site, *back = operation->at.site;
     /* Copies from two turns of a loop are no exchange. */
-    if (copy->at.site == operation->at.site || site_follows(copy->at.site, operation->at.site))
+    if (there == back || site_follows(there, back))
         return false;
     bool is_adjacent = operation->thread->last_data_operation == copy->at.time;
     /* a[i], a[j] = a[j], a[i] */
-    if (sites_share_lines(copy->at.site, operation->at.site) &&
-        (is_adjacent || (site_is_direct(operation->at.site) && taken->last_read <= copy->at.time)))
+    if (sites_share_lines(there, back) && (is_adjacent || (site_is_direct(back) && taken->last_read <= copy->at.time)))
         return true;
-    /* A line in between may have used the copy unseen. */
-    if (taken->storage->flags & STORAGE_EXPOSED && !is_next_line(copy->at.site, operation->at.site))
-        return false;
     /* tmp = a[i]; a[i] = a[j]; a[j] = tmp */
-    if (!taken->last_read && !taken->was_written && taken->origin.op && !view_goes_by(copy->view, copy->at.site, taken))
-        return true;
-    /* a.copy_(b); b.copy_(a), where `a` held data and nothing else can have edited it. */
-    const struct storage *storage = taken->storage;
-    return is_adjacent && !is_backup_pair(copy, operation->at.site) && !storage->has_escaped &&
-           !(storage->flags & STORAGE_BORROWED) &&
-           site_location(copy->at.site)->function == site_location(operation->at.site)->function &&
-           site_is_direct(operation->at.site);
+    if (!taken->last_read && !taken->was_written && taken->origin.op && !view_goes_by(copy->view, there, taken))
+        return !may_be_used_unseen(copy) || statements_are_consecutive(there, back);
+    /* a.copy_(b); b.copy_(a). If the first is in a loop or a branch of its own, the second restores from it. */
+    return is_adjacent && !is_backup_pair(copy, back) && statements_are_consecutive(there, back);
 }
 
 void swap_check(const struct operation *operation, const struct access *written, struct view *source)

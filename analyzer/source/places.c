@@ -123,7 +123,7 @@ static struct place *python_place(struct places *places, const struct frame *fra
         file->hash = XXH3_64bits(contents, length);
     return intern_place(
         places, (struct place){file->name, frame->detail, .line = (int)(frame->line & INT32_MAX),
-                               .claim = claim_of_source(file),
+                               .claim = claim_of_source(file), .path = frame->place,
                                .changed = file->hash && frame->source_hash && file->hash != frame->source_hash});
 }
 
@@ -138,6 +138,7 @@ static struct place *native_place(struct places *places, const struct source_fra
     }
     const struct file *file = file_at(places, frame->file);
     place.file = file->name;
+    place.path = frame->file;
     place.line = frame->line;
     /* Debug information has no checksum of the source. A copy of the whole tree brings a newer binary too. */
     int64_t traced_at = places->project->traced_at;

@@ -22,6 +22,7 @@ struct place {
     enum claim { NOT_OWN, OWN_MODULE, OWN_MISSING_SOURCE, OWN_SOURCE } claim;
     bool changed;
     json_t *json;
+    const char *path; /* by which `file` can be opened */
 };
 
 struct site {
@@ -30,7 +31,10 @@ struct site {
     const struct place *location; /* an empty place if there is no frame */
     bool is_direct;               /* the user's code called the host itself, not through a framework */
     json_t *json;
-    const struct site *unread_origin, *read_origin; /* the latest answers of variable_is_only_written() */
+    /* The latest answers from statements.h, and for which other site they hold. */
+    const struct site *predecessor, *variable_origin;
+    bool follows_predecessor;
+    uint8_t variable_fate;
     size_t frame_count;
     const struct frame *frames[];
 };

@@ -115,6 +115,6 @@ struct DLManagedTensor *ss_to_dlpack(const struct ss_tensor *tensor)
         .manager_ctx = ss_storage_hold(storage),
         .deleter = end_export,
     };
-    SS_TRACE(__func__, 0, {"tensor", STRIDESCOPE_READ, ss_describe(tensor)});
+    SS_TRACE(__func__, 0, {"tensor", STRIDESCOPE_ESCAPES, ss_describe(tensor)});
     return managed;
 }

@@ -64,6 +64,6 @@ void *ss_data(const struct ss_tensor *tensor)
 {
     if (!ss_given(__func__, tensor))
         return NULL;
-    SS_TRACE(__func__, 0, {"tensor", STRIDESCOPE_READ, ss_describe(tensor)});
+    SS_TRACE(__func__, 0, {"tensor", STRIDESCOPE_ESCAPES, ss_describe(tensor)});
     return tensor->data;
 }

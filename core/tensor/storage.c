@@ -96,7 +96,7 @@ void *ss_storage_data(const struct ss_storage *storage)
 {
     if (!ss_given(__func__, storage))
         return NULL;
-    SS_TRACE(__func__, 0, {"storage", STRIDESCOPE_READ, ss_describe_storage(storage)});
+    SS_TRACE(__func__, 0, {"storage", STRIDESCOPE_ESCAPES, ss_describe_storage(storage)});
     return storage->data;
 }
 

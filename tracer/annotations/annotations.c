@@ -6,7 +6,7 @@
 #include "tracer/operation.h"
 #include "tracer/python/api.h"
 
-enum { DLPACK_CPU = 1, PUBLIC_USES = (STRIDESCOPE_PARTIAL << 1) - 1 };
+enum { DLPACK_CPU = 1, PUBLIC_USES = (STRIDESCOPE_ESCAPES << 1) - 1 };
 
 static const struct blind_spot malformed = {
     "malformed", "an annotation gave a layout that cannot exist",

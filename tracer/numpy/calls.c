@@ -41,6 +41,8 @@ void call_add_array(struct numpy_call *call, int parameter, unsigned use, const 
     operand->item = item;
     if (use & STRIDESCOPE_WRITE) {
         call->written = array;
+        if (before_shared_write && !may_spill)
+            before_shared_write(operand);
         /* NumPy refuses these, except in ufunc.at. */
         if (!(array->flags & ARRAY_WRITEABLE))
             operand->storage_flags |= STORAGE_READONLY;

@@ -61,7 +61,7 @@ static const struct numpy_operator methods[] = {
     {"ndarray.__copy__", 0, {{"self", READS}}},
     {"ndarray.__deepcopy__", 0, {{"self", READS}}},
     {"ndarray.__reduce_ex__", 0, {{"self", READS}}},
-    {"ndarray.__dlpack__", 0, {{"self", USE_ESCAPES}}},
+    {"ndarray.__dlpack__", 0, {{"self", STRIDESCOPE_ESCAPES}}},
     {"ndarray.tolist", 0, {{"self", READS}}},
     {"ndarray.tobytes", 0, {{"self", READS}}},
     {"ndarray.tofile", 0, {{"self", READS}}},

@@ -127,6 +127,14 @@ void python_locks_follow(void)
                hook_method(module, "start_joinable_thread", on_start_joinable_thread, NULL);
 }
 
+void python_locks_follow_class(PyObject *type, const char *sender, const char *receiver)
+{
+    PYTHON_OWNED PyObject *send = python_attribute(type, sender);
+    PYTHON_OWNED PyObject *receive = python_attribute(type, receiver);
+    hook_method(send, "__func__", on_send, NULL);
+    hook_method(receive, "__func__", on_receive, NULL);
+}
+
 bool python_locks_are_followed(void)
 {
     return followed;

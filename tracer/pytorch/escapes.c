@@ -11,7 +11,7 @@ static bool (*real_load)(char **caster, PyObject *object, bool converts);
 /* pybind11 turns an argument into an at::Tensor. What the extension then does through raw pointers is not seen. */
 static bool on_load(char **caster, PyObject *object, bool converts)
 {
-    static const struct pseudo_operator extension_call = {"a call of a C++ extension", USE_ESCAPES};
+    static const struct pseudo_operator extension_call = {"a call of a C++ extension", STRIDESCOPE_ESCAPES};
     bool loaded = real_load(caster, object, converts);
     if (loaded)
         report_pseudo_operation(&extension_call, *caster, NULL);
@@ -32,6 +32,14 @@ static PyObject *on_escape(const struct method_call *call)
     if (tensor)
         report_pseudo_operation(call->hook->context, tensor, NULL);
     return method_forward(call);
+}
+
+static PyObject *on_numpy(const struct method_call *call)
+{
+    const char *tensor = tensor_of_object(call->self);
+    if (tensor)
+        contents_share(tensor);
+    return on_escape(call);
 }
 
 static PyObject *on_data(const struct method_call *call)
@@ -102,17 +110,20 @@ void hook_escapes(void)
         const char *name;
         struct pseudo_operator meaning;
     } methods[] = {
-        {"data_ptr", {"Tensor.data_ptr", USE_ESCAPES}},  {"const_data_ptr", {"Tensor.const_data_ptr", USE_ESCAPES}},
-        {"numpy", {"Tensor.numpy", USE_ESCAPES}},        {"untyped_storage", {"Tensor.untyped_storage", USE_ESCAPES}},
+        {"data_ptr", {"Tensor.data_ptr", STRIDESCOPE_ESCAPES}},
+        {"const_data_ptr", {"Tensor.const_data_ptr", STRIDESCOPE_ESCAPES}},
+        {"untyped_storage", {"Tensor.untyped_storage", STRIDESCOPE_ESCAPES}},
         {"tolist", {"Tensor.tolist", STRIDESCOPE_READ}},
     };
-    static const struct pseudo_operator to_dlpack = {"torch.to_dlpack", USE_ESCAPES};
+    static const struct pseudo_operator to_numpy = {"Tensor.numpy", STRIDESCOPE_ESCAPES};
+    static const struct pseudo_operator to_dlpack = {"torch.to_dlpack", STRIDESCOPE_ESCAPES};
 
     PyObject *module = python_global("torch", "_C");
     storage_type = python_global("torch._C", "StorageBase");
     PyObject *tensor_type = python_global("torch._C", "TensorBase");
     for (size_t i = 0; i < sizeof methods / sizeof *methods; i++)
         hook_method(tensor_type, methods[i].name, on_escape, &methods[i].meaning);
+    hook_method(tensor_type, "numpy", on_numpy, &to_numpy);
     hook_method(tensor_type, "data", on_data, NULL);
     hook_method(module, "_from_dlpack", on_from_dlpack, NULL);
     hook_method(module, "_to_dlpack", on_escape, &to_dlpack);

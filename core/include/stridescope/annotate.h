@@ -73,6 +73,8 @@ enum stridescope_use {
     STRIDESCOPE_MAY_REPEAT = 1 << 5,
     /* Only some of the elements are touched, and the layout does not say which. */
     STRIDESCOPE_PARTIAL = 1 << 6,
+    /* Its address is handed out, so that it may be read and written unseen from now on. */
+    STRIDESCOPE_ESCAPES = 1 << 7,
 };
 
 enum stridescope_trait {

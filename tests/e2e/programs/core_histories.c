@@ -11,11 +11,29 @@ static tensor grid(void)
     return ss_view(flat, SS_DIMS(3, 4));
 }
 
+static void restored_after_an_edit_through_an_earlier_pointer(void)
+{
+    SS_AUTO tensor m = grid(), kept = grid();
+    float *data = ss_data(m);
+    ss_copy(kept, m);
+    data[0] += 1;
+    ss_copy(m, kept);
+}
+
 static void swap_rows(void)
 {
     SS_AUTO tensor m = grid(), top = ss_select(m, 0, 0), bottom = ss_select(m, 0, 2), kept = ss_alias(top);
     ss_copy(top, bottom);
     ss_copy(bottom, kept); // expect: swap
+}
+
+static void restored_after_an_edit_through_an_earlier_pointer(void)
+{
+    SS_AUTO tensor m = grid(), kept = grid();
+    float *data = ss_data(m);
+    ss_copy(kept, m);
+    data[0] += 1;
+    ss_copy(m, kept);
 }
 
 static void swap_rows_with_a_clone(void)
@@ -143,6 +161,7 @@ static void in_an_openmp_pool(void)
 
 int main(void)
 {
+    restored_after_an_edit_through_an_earlier_pointer();
     swap_rows();
     swap_rows_with_a_clone();
     frozen();

@@ -28,6 +28,29 @@ def exchanges():
     b[:] = a  # expect: swap
 
 
+def exchanges_with_lines_between():
+    features, labels = grid(), grid()
+    row, label = features[0], labels[0]
+    features[0] = features[1]
+    labels[0] = labels[1]
+    features[1] = row  # expect: swap
+    labels[1] = label  # expect: swap
+    a, b = np.arange(4.0), np.arange(4.0) + 1
+    a[:] = b
+
+    # And back.
+    b[:] = a  # expect: swap
+
+
+def trial_accepted_and_started_again():
+    point, trial = np.zeros(3), np.zeros(3)
+    for step in range(3):
+        trial[step] += 1
+        if trial.sum() < 3:
+            point[:] = trial
+        trial[:] = point
+
+
 def shuffled_by_the_standard_library():
     random.Random(1).shuffle(grid())  # expect: swap
 

@@ -48,6 +48,15 @@ def swap_named_rows():
     second.copy_(first)  # expect: swap
 
 
+def best_values_restored_after_the_best_step():
+    w, best = torch.zeros(3), torch.zeros(3)
+    for step in range(3):
+        w += 1
+        if step:
+            best.copy_(w)
+    w.copy_(best)
+
+
 def swap_parameters():
     a, b = nn.Linear(2, 2), nn.Linear(2, 2)
     kept = a.state_dict()
@@ -165,6 +174,19 @@ def saved_and_edited_through_an_array_that_ends():
     w, scale = torch.ones(3, requires_grad=True), torch.ones(3)
     loss = (w * scale).sum()
     scale.numpy()[:] = 0  # expect: saved
+    loss.backward()
+
+
+def saved_and_left_as_it_was_by_numpy():
+    batch, w = np.ones((2, 3), np.float32), leaf()
+    loss = (torch.from_numpy(batch) * w * w).sum()
+    np.clip(batch, -5, 5, out=batch)
+    weights = w.detach().numpy()
+    weights[0] += 1
+    weights[0] -= 1
+    loss.backward()
+    loss = (torch.from_numpy(batch) * w).sum()
+    np.clip(batch, -5, 0, out=batch)  # expect: saved
     loss.backward()
 
 
@@ -385,6 +407,15 @@ def results_that_go_unused():
     for step in range(3):
         batch = images[step].float().div_(255)
     return images.sum(), batch.shape
+
+
+def working_copy_that_is_shown_only_on_request(shows=False):
+    x = grid()
+    image = x.double()
+    image *= 255
+    if shows:
+        print(image)
+    return x.mean()
 
 
 def pinned_by_many_small_storages():

@@ -118,6 +118,11 @@ def told_through_a_pipe_and_a_socket():
     together(lambda: (reader.recv(1), x.sum()), lambda: (time.sleep(0.02), x.add_(1), writer.sendall(b"0")))
 
 
+def told_through_a_torch_future():
+    x, done = torch.zeros(8), torch.futures.Future()
+    together(lambda: (done.wait(), x.sum()), lambda: (time.sleep(0.02), x.add_(1), done.set_result(None)))
+
+
 def handed_down_a_line_of_lists():
     made, scaled = [], []
 
@@ -204,6 +209,7 @@ one_lock_of_each_kind()
 handed_over_by_queues()
 handed_to_and_fro_by_deques()
 told_through_a_pipe_and_a_socket()
+told_through_a_torch_future()
 handed_down_a_line_of_lists()
 handed_over_and_still_written()
 event_and_barrier()
