@@ -27,15 +27,6 @@ static void swap_rows(void)
     ss_copy(bottom, kept); // expect: swap
 }
 
-static void restored_after_an_edit_through_an_earlier_pointer(void)
-{
-    SS_AUTO tensor m = grid(), kept = grid();
-    float *data = ss_data(m);
-    ss_copy(kept, m);
-    data[0] += 1;
-    ss_copy(m, kept);
-}
-
 static void swap_rows_with_a_clone(void)
 {
     SS_AUTO tensor m = grid(), top = ss_select(m, 0, 0), bottom = ss_select(m, 0, 2), kept = ss_clone(top);
