@@ -13,6 +13,7 @@
 /* An element of any dtype, exactly. Unlike ss_number, its members have vector instructions. */
 struct number {
     enum stridescope_kind kind;
+    size_t size; /* of the item that it came from */
     int64_t integer;
     uint64_t natural;
     double real;
@@ -38,7 +39,7 @@ SS_INLINE struct number load(enum ss_dtype dtype, const void *items, int64_t at)
     switch (dtype) {
 #define LOAD(constant, name, kind, item_t, value_t, widen, narrow) \
     case constant:                                                 \
-        return (struct number){STRIDESCOPE_##kind, .MEMBER_##kind = widen(((const item_t *)items)[at])};
+        return (struct number){STRIDESCOPE_##kind, sizeof(item_t), .MEMBER_##kind = widen(((const item_t *)items)[at])};
         SS_EACH_DTYPE(LOAD)
     default:
         __builtin_unreachable();
@@ -63,15 +64,28 @@ SS_INLINE struct number clamp(struct number number, enum stridescope_kind kind, 
     return number;
 }
 
+/* On the way to 16 bits. Each source takes the cheapest type that holds it exactly. */
+SS_INLINE float to_odd_float(struct number number)
+{
+    if (!ss_is_integer(number.kind))
+        return number.size < sizeof(double) ? (float)number.real : ss_odd_float(number.real);
+    bool is_signed = number.kind == STRIDESCOPE_INT;
+    if (number.size == sizeof(int64_t))
+        return ss_odd_floatl(is_signed ? (long double)number.integer : (long double)number.natural);
+    double exact = is_signed ? (double)number.integer : (double)number.natural;
+    return number.size < sizeof(int32_t) ? (float)exact : ss_odd_float(exact);
+}
+
 SS_INLINE void store(enum ss_dtype dtype, void *items, int64_t at, struct number number, struct range range)
 {
     switch (dtype) {
-#define STORE(constant, name, target_kind, item_t, value_t, widen, narrow)                         \
-    case constant:                                                                                 \
-        number = clamp(number, STRIDESCOPE_##target_kind, sizeof(item_t), range);                  \
-        ((item_t *)items)[at] = narrow(number.kind == STRIDESCOPE_INT    ? (value_t)number.integer \
-                                       : number.kind == STRIDESCOPE_UINT ? (value_t)number.natural \
-                                                                         : (value_t)number.real);  \
+#define STORE(constant, name, target_kind, item_t, value_t, widen, narrow)                               \
+    case constant:                                                                                       \
+        number = clamp(number, STRIDESCOPE_##target_kind, sizeof(item_t), range);                        \
+        ((item_t *)items)[at] = narrow(sizeof(item_t) < sizeof(value_t)  ? (value_t)to_odd_float(number) \
+                                       : number.kind == STRIDESCOPE_INT  ? (value_t)number.integer       \
+                                       : number.kind == STRIDESCOPE_UINT ? (value_t)number.natural       \
+                                                                         : (value_t)number.real);        \
         return;
         SS_EACH_DTYPE(STORE)
     default:

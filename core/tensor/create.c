@@ -37,14 +37,14 @@ struct ss_tensor *ss_scalar(enum ss_dtype dtype, ss_number value)
 }
 
 /* Vector instructions convert indices of 32 bits only. */
-#define DEFINE_COUNT_UP(constant, name, kind, item_t, value_t, widen, narrow) \
-    SS_VECTORIZED static void count_up_##name(void *items, int64_t count)     \
-    {                                                                         \
-        const int32_t few = (int32_t)MIN(count, INT32_MAX);                   \
-        for (int32_t index = 0; index < few; index++)                         \
-            ((item_t *)items)[index] = narrow((value_t)index);                \
-        for (int64_t index = few; index < count; index++)                     \
-            ((item_t *)items)[index] = narrow((value_t)index);                \
+#define DEFINE_COUNT_UP(constant, name, kind, item_t, value_t, widen, narrow)                     \
+    SS_VECTORIZED static void count_up_##name(void *items, int64_t count)                         \
+    {                                                                                             \
+        const int32_t few = (int32_t)MIN(count, INT32_MAX);                                       \
+        for (int32_t index = 0; index < few; index++)                                             \
+            ((item_t *)items)[index] = narrow(SS_TO_VALUE(item_t, value_t, ss_odd_float, index)); \
+        for (int64_t index = few; index < count; index++)                                         \
+            ((item_t *)items)[index] = narrow(SS_TO_VALUE(item_t, value_t, ss_odd_float, index)); \
     }
 SS_EACH_DTYPE(DEFINE_COUNT_UP)
 

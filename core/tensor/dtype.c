@@ -2,14 +2,14 @@
 
 #include "core/tensor/error.h"
 
-#define DEFINE_ACCESS(constant, name, kind, item_t, value_t, widen, narrow) \
-    static ss_number load_##name(const void *item)                          \
-    {                                                                       \
-        return widen(*(const item_t *)item);                                \
-    }                                                                       \
-    static void store_##name(void *item, ss_number value)                   \
-    {                                                                       \
-        *(item_t *)item = narrow((value_t)value);                           \
+#define DEFINE_ACCESS(constant, name, kind, item_t, value_t, widen, narrow)           \
+    static ss_number load_##name(const void *item)                                    \
+    {                                                                                 \
+        return widen(*(const item_t *)item);                                          \
+    }                                                                                 \
+    static void store_##name(void *item, ss_number value)                             \
+    {                                                                                 \
+        *(item_t *)item = narrow(SS_TO_VALUE(item_t, value_t, ss_odd_floatl, value)); \
     }
 SS_EACH_DTYPE(DEFINE_ACCESS)
 

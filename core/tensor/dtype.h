@@ -26,6 +26,10 @@
     X(SS_FLOAT32, float32, FLOAT, float, float, (float), (float))          \
     X(SS_FLOAT64, float64, FLOAT, double, double, (double), (double))
 
+/* `value` as the type that a dtype computes in, ready to be narrowed. `to_odd` is ss_odd_float or ss_odd_floatl. */
+#define SS_TO_VALUE(item_t, value_t, to_odd, value) \
+    (sizeof(item_t) < sizeof(value_t) ? (value_t)to_odd(value) : (value_t)(value))
+
 struct ss_dtype_info {
     const char *name;
     int64_t size;

@@ -106,13 +106,19 @@ static inline int64_t lanes_for(const struct ss_block *block, struct ss_line lin
 }
 
 #define PLUS(a, b) ((a) + (b))
-#define DEFINE_SUM_INT(name, item_t, widen, narrow) DEFINE_FOLD(name, item_t, widen, uint64_t, PLUS, uint64_t, )
-#define DEFINE_SUM_FLOAT(name, item_t, widen, narrow) DEFINE_FOLD(name, item_t, widen, double, PLUS, item_t, narrow)
+#define DEFINE_SUM_INT(name, item_t, value_t, widen, narrow) \
+    DEFINE_FOLD(name, item_t, widen, uint64_t, PLUS, uint64_t, )
+#define DEFINE_SUM_FLOAT(name, item_t, value_t, widen, narrow)            \
+    static inline item_t name##_round(double total)                       \
+    {                                                                     \
+        return narrow(SS_TO_VALUE(item_t, value_t, ss_odd_float, total)); \
+    }                                                                     \
+    DEFINE_FOLD(name, item_t, widen, double, PLUS, item_t, name##_round)
 #define DEFINE_SUM_UINT DEFINE_SUM_INT
 #define DEFINE_SUM_BFLOAT DEFINE_SUM_FLOAT
 
 #define DEFINE_SUM(constant, name, kind, item_t, value_t, widen, narrow) \
-    DEFINE_SUM_##kind(sum_##name, item_t, widen, narrow)
+    DEFINE_SUM_##kind(sum_##name, item_t, value_t, widen, narrow)
 #define DEFINE_EXTREMES(constant, name, kind, item_t, value_t, widen, narrow)  \
     DEFINE_FOLD(min_##name, item_t, widen, value_t, SS_LESSER, item_t, narrow) \
     DEFINE_FOLD(max_##name, item_t, widen, value_t, SS_GREATER, item_t, narrow)

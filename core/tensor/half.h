@@ -21,6 +21,22 @@ static inline float ss_float_of(uint32_t bits)
     return (union ss_float_bits){.bits = bits}.value;
 }
 
+/*
+ * Wider numbers reach 16 bits by way of float. Rounding to odd, that is towards zero with the last bit set if anything
+ * was lost, makes the two steps give what a single rounding would.
+ */
+static inline float ss_odd_float(double value)
+{
+    float nearest = (float)value;
+    return ss_float_of((ss_bits_of(nearest) - (fabs((double)nearest) > fabs(value))) | (nearest != value));
+}
+
+static inline float ss_odd_floatl(long double value)
+{
+    float nearest = (float)value;
+    return ss_float_of((ss_bits_of(nearest) - (fabsl(nearest) > fabsl(value))) | (nearest != value));
+}
+
 static inline uint32_t ss_shift_rounding(uint32_t bits, int shift)
 {
     return (bits + (1U << (shift - 1)) - 1 + (bits >> shift & 1)) >> shift;

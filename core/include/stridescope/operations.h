@@ -28,7 +28,7 @@ SS_API struct ss_tensor *ss_convert(const struct ss_tensor *tensor, enum ss_dtyp
 /* Sets every element as ss_set() does. Here elements may share bytes. */
 SS_API bool ss_fill(struct ss_tensor *tensor, ss_number value);
 
-/* destination = source, broadcast. This is memcpy, not memmove: to shift within a storage, copy from a clone. */
+/* destination = source, broadcast. They may be the same elements; to shift within a storage, copy from a clone. */
 SS_API bool ss_copy(struct ss_tensor *destination, const struct ss_tensor *source);
 
 /* a + b in new storage. Integers wrap around, here and below. */

@@ -135,7 +135,15 @@ template <size_t count> inline ss_dims ss_dims_of(const int64_t (&values)[count]
 {
     return {static_cast<int>(count), values};
 }
-#define SS_DIMS(...) ss_dims_of({__VA_ARGS__})
+template <size_t count> struct ss_dims_array {
+    int64_t values[count];
+};
+/* Braces alone would refuse a size_t, which C converts. */
+template <typename... Numbers> inline ss_dims_array<sizeof...(Numbers)> ss_dims_array_of(Numbers... numbers)
+{
+    return {{static_cast<int64_t>(numbers)...}};
+}
+#define SS_DIMS(...) ss_dims_of(ss_dims_array_of(__VA_ARGS__).values)
 #define SS_NO_DIMS (ss_dims{0, nullptr})
 #else
 #define SS_DIMS(...) \

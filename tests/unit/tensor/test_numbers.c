@@ -21,6 +21,33 @@ Test(numbers, integers_are_exact_and_conversions_clamp)
     cr_assert(converted(1e300, SS_FLOAT64, SS_FLOAT16) == INFINITY);
 }
 
+Test(numbers, narrowing_to_16_bits_rounds_once)
+{
+    /* Each lies just beside a tie, onto which float would round it. */
+    const struct {
+        enum ss_dtype from, to;
+        ss_number value, nearest;
+    } cases[] = {
+        {SS_FLOAT64, SS_FLOAT16, 65519.999, 65504},
+        {SS_FLOAT64, SS_FLOAT16, -1 - 0x1p-11 - 0x1p-40, -1 - 0x1p-10},
+        {SS_FLOAT64, SS_FLOAT16, 0x1p-25 + 0x1p-60, 0x1p-24},
+        {SS_FLOAT64, SS_BFLOAT16, 1 + 0x3p-8 - 0x1p-40, 1 + 0x1p-7},
+        {SS_FLOAT64, SS_BFLOAT16, 0x1p-134 + 0x1p-170, 0x1p-133},
+        {SS_INT32, SS_BFLOAT16, -0x1p30 - 0x1p22 - 1, -0x1p30 - 0x1p23},
+        {SS_UINT32, SS_BFLOAT16, 0x1p31 + 0x1p23 + 1, 0x1p31 + 0x1p24},
+        {SS_INT64, SS_BFLOAT16, -0x1p62L - 0x1p54L - 1, -0x1p62 - 0x1p55},
+        {SS_UINT64, SS_BFLOAT16, 0x1p63L + 0x1p55L + 1, 0x1p63 + 0x1p56},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        cr_assert(converted(cases[i].value, cases[i].from, cases[i].to) == cases[i].nearest, "conversion %zu", i);
+        cr_assert(converted(cases[i].value, cases[i].to, SS_FLOAT64) == cases[i].nearest, "scalar %zu", i);
+    }
+    SS_AUTO struct ss_tensor *terms = ss_full(SS_FLOAT16, SS_DIMS(3), 0x1p-24);
+    CHECK(ss_set(terms, SS_DIMS(0), 2048) && ss_set(terms, SS_DIMS(1), 1));
+    SS_AUTO struct ss_tensor *total = ss_sum(terms, SS_ALL_DIMS);
+    cr_assert(ss_get(total, SS_NO_DIMS) == 2050);
+}
+
 /* What the header promises, for a value that some dtype holds. */
 static ss_number promised(ss_number value, enum ss_dtype dtype)
 {

@@ -3,7 +3,8 @@
 
 int main()
 {
-    SS_AUTO ss_tensor *matrix = ss_full(SS_FLOAT32, SS_DIMS(2, 3), 0.5);
+    size_t rows = 2;
+    SS_AUTO ss_tensor *matrix = ss_full(SS_FLOAT32, SS_DIMS(rows, 3), 0.5);
     SS_AUTO ss_tensor *total = ss_sum(matrix, SS_ALL_DIMS);
     return ss_get(total, SS_NO_DIMS) == 3 ? 0 : 1;
 }
