@@ -1,4 +1,4 @@
-/* Hooks that report POSIX locks, conditions, semaphores, barriers and joins as releases and acquisitions. */
+/* Hooks that report the locks, waits and joins of POSIX and C11, and futex calls, as releases and acquisitions. */
 #pragma once
 
 #include "tracer/patch.h"

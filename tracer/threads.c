@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <threads.h>
 
 #include "tracer/operation.h"
 #include "tracer/patch.h"
@@ -53,40 +54,76 @@ uint32_t threads_last_spawned(void)
 }
 
 struct launch {
-    void *(*routine)(void *);
+    union {
+        void *(*posix_routine)(void *);
+        thrd_start_t c11_routine;
+    };
     void *argument;
     uint32_t thread;
 };
 
-static void *run_thread(void *allocated)
+static struct launch enter_thread(struct launch *allocated)
 {
-    struct launch launch = *(struct launch *)allocated;
+    struct launch launch = *allocated;
     free(allocated);
     stream_become_thread(launch.thread);
-    return launch.routine(launch.argument);
+    return launch;
+}
+
+static void *run_posix_thread(void *allocated)
+{
+    struct launch launch = enter_thread(allocated);
+    return launch.posix_routine(launch.argument);
+}
+
+static int run_c11_thread(void *allocated)
+{
+    struct launch launch = enter_thread(allocated);
+    return launch.c11_routine(launch.argument);
 }
 
 static void follow_new_modules(void);
 
-static int on_pthread_create(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
-                             void *argument)
+/* What to hand to the new thread, or NULL if it is not followed. */
+static struct launch *announce_thread(struct launch wanted)
 {
     struct launch *launch = following ? malloc(sizeof *launch) : NULL;
-    last_spawned = launch ? stream_new_thread() : 0;
+    wanted.thread = last_spawned = launch ? stream_new_thread() : 0;
     if (!launch)
-        return pthread_create(handle, attributes, routine, argument);
-
+        return NULL;
     if (follows_posix)
         follow_new_modules();
-    *launch = (struct launch){routine, argument, last_spawned};
+    *launch = wanted;
     has_spawned = true;
     report(SYNC_SPAWN, last_spawned, NULL);
-    int error = pthread_create(handle, attributes, run_thread, launch);
+    return launch;
+}
+
+/* A thrd_t is a pthread_t. */
+static int finish_spawn(int error, struct launch *launch, const pthread_t *handle)
+{
     if (error)
         free(launch);
     else
         threads_bind((void *)*handle, last_spawned);
     return error;
+}
+
+static int on_pthread_create(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
+                             void *argument)
+{
+    struct launch *launch = announce_thread((struct launch){.posix_routine = routine, .argument = argument});
+    if (!launch)
+        return pthread_create(handle, attributes, routine, argument);
+    return finish_spawn(pthread_create(handle, attributes, run_posix_thread, launch), launch, handle);
+}
+
+static int on_thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
+{
+    struct launch *launch = announce_thread((struct launch){.c11_routine = routine, .argument = argument});
+    if (!launch)
+        return thrd_create(handle, routine, argument);
+    return finish_spawn(thrd_create(handle, run_c11_thread, launch), launch, handle);
 }
 
 static bool is_visible_to_us(const struct dl_phdr_info *module)
@@ -99,7 +136,7 @@ static bool is_visible_to_us(const struct dl_phdr_info *module)
     return true;
 }
 
-static const struct redirect spawning[] = {{"pthread_create", on_pthread_create}, {0}};
+static const struct redirect spawning[] = {{"pthread_create", on_pthread_create}, {"thrd_create", on_thrd_create}, {0}};
 
 /* A plug-in's locks must be seen too, or what they order would look like a race. */
 static void follow_new_modules(void)

@@ -3,7 +3,7 @@
  *
  * Only threads whose synchronisation is visible are announced, and only those are checked. In a Python program they
  * are the interpreter's threads, ordered by Python's locks and queues but not by the GIL. In any other program they are
- * POSIX threads and their primitives. Pools of OpenMP and TBB, which use futexes directly, are left out.
+ * POSIX and C11 threads and their primitives. Pools of OpenMP and TBB, which mostly spin, are left out.
  */
 #pragma once
 
