@@ -76,8 +76,11 @@ static struct view *see(struct process *process, const struct operand_record *re
 static bool is_stale(const struct view *view, unsigned use)
 {
     const struct storage *storage = view->storage;
-    if (G_LIKELY(storage->loss == LOSS_NONE) || !view->shape->bytes)
+    if (!view->shape->bytes)
         return false;
+    if (G_LIKELY(storage->loss == LOSS_NONE))
+        return storage->flags & STORAGE_EXACT && !(use & STRIDESCOPE_PARTIAL) &&
+               (view->offset + view->shape->span.begin < 0 || view->offset + view->shape->span.end > storage->bytes);
     return storage->loss != LOSS_SHRUNK ||
            (view->offset + view->shape->span.end > storage->bytes && !(use & USE_RESIZABLE));
 }

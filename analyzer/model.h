@@ -168,8 +168,8 @@ struct thread *process_thread(struct process *process, uint32_t number);
 struct storage *storage_see(struct process *process, const struct operand_record *record, const struct moment *at);
 void storage_update(struct process *process, struct storage *storage, const struct operand_record *record,
                     const struct moment *at);
-void storage_release(struct process *process, struct storage *storage, int64_t data);
-/* `cause` may be NULL. */
+/* In these two, `cause` may be NULL. */
+void storage_release(struct process *process, struct storage *storage, int64_t data, const struct moment *cause);
 void storage_set_loss(struct storage *storage, enum loss loss, const struct moment *cause);
 void storage_unref(struct storage *storage);
 

@@ -49,7 +49,7 @@ static void release_all(struct process *process)
     g_ptr_array_sort(in_order, by_birth);
     g_ptr_array_extend(in_order, storages, NULL, NULL);
     for (guint i = 0; i < in_order->len; i++)
-        storage_release(process, in_order->pdata[i], 0);
+        storage_release(process, in_order->pdata[i], 0, NULL);
 }
 
 void process_destroy(struct process *process)

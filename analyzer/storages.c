@@ -141,14 +141,15 @@ struct storage *storage_see(struct process *process, const struct operand_record
     return storage;
 }
 
-void storage_release(struct process *process, struct storage *storage, int64_t data)
+void storage_release(struct process *process, struct storage *storage, int64_t data, const struct moment *cause)
 {
     rules_storage_released(process, storage);
     graph_storage_released(process, storage);
-    strand_borrowers(process, storage, data == storage->data ? process->time : storage->last_seen, LOSS_FREED, NULL);
+    strand_borrowers(process, storage, data == storage->data ? process->time : storage->last_seen, LOSS_FREED, cause);
     id_table_remove(&process->storages, storage->id);
     set_flags(process, storage, storage->flags & ~STORAGE_BORROWED);
     storage->is_live = false;
-    lose_bytes(process, storage, LOSS_FREED, NULL);
+    /* Only a view that is still live can come to ask for the cause. */
+    lose_bytes(process, storage, LOSS_FREED, storage->views.length ? cause : NULL);
     storage_unref(storage);
 }

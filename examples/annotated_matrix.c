@@ -16,7 +16,8 @@ struct matrix {
     int64_t offset, sizes[2], strides[2]; /* in bytes, but for the sizes */
 };
 
-static const struct stridescope_host host = {"matrix", "1.0", "mat_"};
+static const struct stridescope_host host = {
+    .name = "matrix", .version = "1.0", .function_prefix = "mat_", .copy_function = "mat_copy()"};
 
 /* A matrix that is passed by value has no address of its own, so its id stays NULL. */
 static struct stridescope_view describe(const struct matrix *m)
@@ -73,12 +74,21 @@ static void mat_add(struct matrix a, struct matrix b)
             *mat_at(&a, row, column) += *mat_at(&b, row, column);
 }
 
+static struct matrix mat_copy(struct matrix m)
+{
+    struct matrix copy = mat_new(m.sizes[0], m.sizes[1]);
+    mat_add(copy, m);
+    return copy;
+}
+
 int main(void)
 {
     struct matrix m = mat_new(2, 2);
     *mat_at(&m, 0, 1) = 1;
     *mat_at(&m, 1, 0) = 2;
-    mat_add(m, m);
+    struct matrix copy = mat_copy(m);
+    mat_add(m, copy);
+    mat_free(copy);
 
     mat_add(m, mat_transpose(m)); // HAZARD
 

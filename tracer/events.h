@@ -103,7 +103,7 @@ enum record_kind {
     RECORD_REFUSED,          /* that operation raised an error instead */
     RECORD_MARK,             /* struct mark_record, one operand, a text */
     RECORD_VIEW_RELEASED,    /* its id */
-    RECORD_STORAGE_RELEASED, /* its id and its data address */
+    RECORD_STORAGE_RELEASED, /* its id, its data address, and optionally the stack that released it */
     RECORD_VIEW_UNNAMED,     /* the id of a view that no variable refers to, and how many objects still hold it */
     RECORD_SYNC,             /* struct sync_record */
     RECORD_UNCHECKED,        /* struct unchecked_record */
@@ -182,6 +182,7 @@ enum storage_flag {
     STORAGE_COUNTED = 1 << 2, /* its views keep it alive, so a view that outlives it has been given another */
     STORAGE_GONE = 1 << 3,    /* the owner has freed or moved the bytes */
     STORAGE_EXPOSED = 1 << 4, /* untraced code can read and write the bytes without any sign */
+    STORAGE_EXACT = 1 << 5,   /* the host vouches for its size, so no operand may reach outside it */
 };
 
 struct operand_record {

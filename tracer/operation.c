@@ -112,6 +112,12 @@ void report_storage_released(const void *id, const void *data)
         stream_append(RECORD_STORAGE_RELEASED, 0, body, 2);
 }
 
+void report_storage_released_by(const void *id, const void *data, uint64_t stack)
+{
+    uint64_t body[] = {(uintptr_t)id, (uintptr_t)data, stack};
+    stream_append(RECORD_STORAGE_RELEASED, 0, body, 3);
+}
+
 void report_unchecked(const struct blind_spot *spot, uint64_t stack)
 {
     struct unchecked_record record = {stack, spot->blocks_verdict};

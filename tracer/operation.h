@@ -76,6 +76,7 @@ void report_mark(enum mark_kind kind, uint64_t stack, uint64_t value, const stru
 /* Call these before the id or the memory can be used again. */
 void report_view_released(const void *id);
 void report_storage_released(const void *id, const void *data);
+void report_storage_released_by(const void *id, const void *data, uint64_t stack);
 
 /* Something that a host did and that could not be checked. */
 struct blind_spot {

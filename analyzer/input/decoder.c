@@ -220,20 +220,28 @@ static bool enter_test(struct decoder *decoder, struct cursor *cursor)
 }
 
 /* Hosts report the end of many objects that were never an operand. */
-static bool release(struct process *process, union record_header header, const uint64_t *body)
+static bool release_view(struct process *process, union record_header header, const uint64_t *body)
 {
     if (header.words != (header.kind == RECORD_VIEW_RELEASED ? 1 : 2))
         return false;
-    void *object =
-        id_table_find(header.kind == RECORD_STORAGE_RELEASED ? &process->storages : &process->views, body[0]);
-    if (!object)
+    struct view *view = id_table_find(&process->views, body[0]);
+    if (!view)
         return true;
-    if (header.kind == RECORD_STORAGE_RELEASED)
-        storage_release(process, object, (int64_t)body[1]);
-    else if (header.kind == RECORD_VIEW_RELEASED)
-        view_release(process, object);
-    else if (body[1] < ((struct view *)object)->storage->views.length) /* all its holders can be its own views */
-        view_lose_name(process, object);
+    if (header.kind == RECORD_VIEW_RELEASED)
+        view_release(process, view);
+    else if (body[1] < view->storage->views.length) /* all its holders can be its own views */
+        view_lose_name(process, view);
+    return true;
+}
+
+static bool release_storage(struct decoder *decoder, const uint64_t *body, size_t words)
+{
+    if (words != 2 && words != 3)
+        return false;
+    struct storage *storage = id_table_find(&decoder->process->storages, body[0]);
+    struct moment at = words == 3 ? moment_at(decoder, body[2]) : (struct moment){0};
+    if (storage)
+        storage_release(decoder->process, storage, (int64_t)body[1], at.site ? &at : NULL);
     return true;
 }
 
@@ -248,9 +256,10 @@ bool decoder_apply(struct decoder *decoder, union record_header header, const ui
     case RECORD_END:
         return calls_end(decoder->thread, rest_as_operands(&cursor));
     case RECORD_VIEW_RELEASED:
-    case RECORD_STORAGE_RELEASED:
     case RECORD_VIEW_UNNAMED:
-        return release(decoder->process, header, body);
+        return release_view(decoder->process, header, body);
+    case RECORD_STORAGE_RELEASED:
+        return release_storage(decoder, body, header.words);
     case RECORD_OPERANDS:
         return staging_add_operands(decoder->thread, rest_as_operands(&cursor));
     case RECORD_SELECTION:

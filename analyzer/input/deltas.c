@@ -23,7 +23,7 @@ void deltas_apply(struct deltas *deltas, enum direction direction, union record_
     }
     for (struct operand_record *operand; (operand = (struct operand_record *)operands_next(&operands));)
         convert(&operand->data, last_address(deltas, operand->storage), direction);
-    if (header.kind == RECORD_STORAGE_RELEASED && header.words == 2) {
+    if (header.kind == RECORD_STORAGE_RELEASED && header.words >= 2) {
         convert(&body[1], last_address(deltas, body[0]), direction);
         /* An allocator hands out the same addresses again and again, but not to the same ids. */
         *last_address(deltas, body[0]) = 0;

@@ -30,7 +30,4 @@ void dtypealias_check(const struct operation *operation, struct view *view)
     finding_view(finding, source, "other", "its source");
     finding_origin(finding, source, "the source");
     finding_step(finding, &operation->at, "it was viewed as another type");
-    finding_advise(
-        finding,
-        "To convert the values, cast them instead of viewing them. To save both tensors, `clone()` one of them first.");
 }

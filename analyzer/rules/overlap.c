@@ -10,7 +10,7 @@
 #include "analyzer/describe.h"
 #include "analyzer/rules/each.h"
 
-enum { MOST_FIXED_SLABS = 1 << 16 };
+enum { MOST_FIXED_SLABS = 1 << 16, MOST_HALVINGS = 256 };
 
 /* The indices from `from` up to, not including, `to`. */
 struct box {
@@ -76,6 +76,11 @@ static enum ss_verdict slab_is_read_elsewhere(const struct search *search, const
     return verdict;
 }
 
+static bool is_fixed(const struct search *search, const int64_t *index)
+{
+    return layout_address(&search->written, index) == layout_address(&search->read, index);
+}
+
 static enum ss_verdict search_beyond_fixed(struct search *search)
 {
     g_array_append_val(search->pending, search->whole);
@@ -86,7 +91,7 @@ static enum ss_verdict search_beyond_fixed(struct search *search)
             continue;
         int64_t index[SS_MAX_RANK];
         memcpy(index, search->witness->first, sizeof index);
-        if (verdict == SS_UNDECIDED || layout_address(&search->written, index) != layout_address(&search->read, index))
+        if (verdict == SS_UNDECIDED || !is_fixed(search, index))
             return verdict;
         cut_slab(search, &box, index, search->pending);
         verdict = search->is_copy ? SS_DISJOINT : slab_is_read_elsewhere(search, &box, index);
@@ -96,6 +101,40 @@ static enum ss_verdict search_beyond_fixed(struct search *search)
             return SS_UNDECIDED;
     }
     return SS_DISJOINT;
+}
+
+/* Looks for an element that is written in the first half of `box` and read in the second, then within each half. */
+static bool find_later_read(const struct search *search, const struct box *box, int *halvings)
+{
+    int dim = 0;
+    while (dim < search->written.rank && box->to[dim] - box->from[dim] == 1)
+        dim++;
+    if (dim == search->written.rank || ++*halvings > MOST_HALVINGS || boxes_meet(search, box, box) != SS_OVERLAP)
+        return false;
+    struct box early = *box, late = *box;
+    early.to[dim] = late.from[dim] = box->from[dim] + (box->to[dim] - box->from[dim]) / 2;
+    if (boxes_meet(search, &early, &late) == SS_OVERLAP &&
+        !(search->is_copy && is_fixed(search, search->witness->first)))
+        return true;
+    return find_later_read(search, &early, halvings) || find_later_read(search, &late, halvings);
+}
+
+/* `strides` must last as long as the search. False if the input cannot be broadcast to the output. */
+static bool search_init(struct search *search, const struct operation *operation, const struct access *written,
+                        const struct access *read, int64_t *strides)
+{
+    struct ss_layout read_layout = view_layout(read->view);
+    search->written = view_layout(written->view);
+    search->is_copy = operation->at.op->traits & STRIDESCOPE_COPIES && written->view->kind == read->view->kind;
+    memcpy(search->whole.to, search->written.sizes, (size_t)search->written.rank * sizeof(int64_t));
+    return layout_broadcast(&read_layout, &search->written, strides, &search->read);
+}
+
+/* Turns the witness's second index from the broadcast shape into the input's own. */
+static bool index_in_source(const struct access *read, struct ss_witness *witness)
+{
+    struct ss_layout layout = view_layout(read->view);
+    return layout_index_of(&layout, witness->byte, witness->second);
 }
 
 static bool pairs_by_index(const struct access *written, const struct access *read)
@@ -114,16 +153,14 @@ static enum ss_verdict find_hazard(const struct operation *operation, const stru
     if (is_paired && views_are_identical(written->view, read->view))
         return SS_DISJOINT;
     enum ss_verdict verdict = accesses_meet(written, read, witness);
-    struct ss_layout written_layout = view_layout(written->view), read_layout = view_layout(read->view), spread;
+    if (verdict != SS_OVERLAP || !is_paired || written->selection || read->selection)
+        return verdict;
+    struct search search = {.witness = witness};
     int64_t strides[SS_MAX_RANK];
-    if (verdict != SS_OVERLAP || !is_paired || written->selection || read->selection ||
-        !layout_broadcast(&read_layout, &written_layout, strides, &spread))
+    if (!search_init(&search, operation, written, read, strides))
         return verdict;
 
-    struct search search = {written_layout, spread, .witness = witness};
     g_autoptr(GArray) pending = search.pending = g_array_new(FALSE, FALSE, sizeof(struct box));
-    search.is_copy = operation->at.op->traits & STRIDESCOPE_COPIES && written->view->kind == read->view->kind;
-    memcpy(search.whole.to, search.written.sizes, (size_t)search.written.rank * sizeof(int64_t));
     verdict = search_beyond_fixed(&search);
     if (verdict != SS_OVERLAP)
         return verdict;
@@ -132,7 +169,21 @@ static enum ss_verdict find_hazard(const struct operation *operation, const stru
         int64_t last_read = strides[dim] ? witness->second[dim] : search.read.sizes[dim] - 1;
         *order = (last_read > witness->first[dim]) - (last_read < witness->first[dim]);
     }
-    return layout_index_of(&read_layout, witness->byte, witness->second) ? SS_OVERLAP : SS_UNDECIDED;
+    return index_in_source(read, witness) ? SS_OVERLAP : SS_UNDECIDED;
+}
+
+/* A reversal has both kinds of witness, and only one that is read later shows that it is wrong in any case. */
+static bool take_later_witness(const struct operation *operation, const struct access *written,
+                               const struct access *read, struct ss_witness *witness)
+{
+    struct ss_witness later;
+    struct search search = {.witness = &later};
+    int64_t strides[SS_MAX_RANK];
+    bool is_found = search_init(&search, operation, written, read, strides) &&
+                    find_later_read(&search, &search.whole, &(int){0}) && index_in_source(read, &later);
+    if (is_found)
+        *witness = later;
+    return is_found;
 }
 
 enum ss_verdict overlap_out_of_step(const struct operation *operation, const struct access *written,
@@ -151,6 +202,8 @@ void overlap_check(const struct operation *operation, const struct access *writt
     struct finding *finding = finding_count(operation->process, RULE_OVERLAP, &operation->at);
     if (!finding_is_new(finding))
         return;
+    if (order < 0 && take_later_witness(operation, written, read, &witness))
+        order = 1;
 
     static const char *const remarks[] = {
         ", read earlier only as long as the kernel runs in order, on one thread",

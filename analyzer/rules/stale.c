@@ -1,8 +1,24 @@
-/* stale: a view is used after its memory was freed or moved. storages.c works out when that has happened. */
+/* stale: a view is used after its memory was freed or moved, which storages.c works out, or outside its storage. */
+#include <inttypes.h>
+
 #include "analyzer/describe.h"
 #include "analyzer/rules/each.h"
 
-void stale_check(const struct operation *operation, const struct access *access)
+static void tell_out_of_bounds(struct finding *finding, const struct operation *operation, const struct access *access)
+{
+    const struct view *view = access->view;
+    g_autofree char *name = describe_parameter(operation, access);
+    finding_say(finding, "%s %s `%s`, which spans bytes %" PRId64 " to %" PRId64 " of a storage of %" PRId64 " bytes",
+                operation->at.op->name, access->use & STRIDESCOPE_WRITE ? "writes" : "reads", name,
+                view->offset + view->shape->span.begin, view->offset + view->shape->span.end, view->storage->bytes);
+    finding_operand(finding, operation, access);
+    finding_step(finding, &view->storage->origin, "the storage was allocated");
+    finding_origin(finding, view, "the view");
+    finding_step(finding, &operation->at, "the view was used, and reaches outside the storage");
+    finding_advise(finding, "Keep the view's offset, sizes and strides within its storage.");
+}
+
+static void tell_loss(struct finding *finding, const struct operation *operation, const struct access *access)
 {
     static const char *const causes[] = {
         [LOSS_NONE] = "its memory was taken away",
@@ -11,10 +27,6 @@ void stale_check(const struct operation *operation, const struct access *access)
         [LOSS_BY_OWNER] = "the owner of its memory moved or freed it",
         [LOSS_SHRUNK] = "its storage was shrunk",
     };
-    struct finding *finding = finding_count(operation->process, RULE_STALE, &operation->at);
-    if (!finding_is_new(finding))
-        return;
-
     const struct storage *storage = access->view->storage;
     g_autofree char *name = describe_parameter(operation, access);
     finding_say(finding, "%s %s `%s` after %s", operation->at.op->name,
@@ -23,4 +35,16 @@ void stale_check(const struct operation *operation, const struct access *access)
     finding_origin(finding, access->view, "the view");
     finding_step(finding, storage->lost_at, causes[storage->loss]);
     finding_step(finding, &operation->at, "the view was used, and still points at the old memory");
+}
+
+void stale_check(const struct operation *operation, const struct access *access)
+{
+    struct finding *finding = finding_count(operation->process, RULE_STALE, &operation->at);
+    if (!finding_is_new(finding))
+        return;
+    const struct storage *storage = access->view->storage;
+    if (storage->loss == LOSS_NONE && storage->flags & STORAGE_EXACT)
+        tell_out_of_bounds(finding, operation, access);
+    else
+        tell_loss(finding, operation, access);
 }

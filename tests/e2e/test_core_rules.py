@@ -30,9 +30,26 @@ Test(rows, repeated) { ss_add_inplace(ss_expand(row(0), SS_DIMS(2, 4)), row(4));
 Test(rows, both) { ss_minmax_into(row(0), row(3), ss_zeros(SS_FLOAT32, SS_DIMS(4, 2)), 1); }
 """
 
+REORDERINGS = """#include <stridescope/core.h>
+#define GRID ss_zeros(SS_FLOAT32, SS_DIMS(1001, 1001))
+int main(void) {
+    struct ss_tensor *a = GRID, *b = GRID, *c = GRID, *d = GRID, *e = GRID;
+    ss_copy(a, ss_flip(a, 0));
+    ss_copy(b, ss_flip(b, 1));
+    ss_copy(ss_flip(c, 0), c);
+    ss_add_inplace(d, ss_transpose(d, 0, 1));
+    ss_copy(ss_slice(e, 0, 0, 1000, 1), ss_slice(e, 0, 1, 1001, 1));
+}
+"""
+
 
 def hazard_line(source):
     return next(number for number, line in enumerate(source.read_text().splitlines(), 1) if line.endswith("HAZARD"))
+
+
+def lines_that_freed(run):
+    steps = [step for finding in run.findings for step in finding["story"]]
+    return [step["location"]["source"].strip() for step in steps if step["text"] == "its memory was freed"]
 
 
 def errors(result):
@@ -43,7 +60,7 @@ def errors(result):
 @pytest.mark.parametrize("example", FAULTY)
 def test_faulty_examples_under_run_and_plain_preload(trace, compile_c, stridescope, tmp_path, example, flags):
     source = EXAMPLES / f"{example}.c"
-    program = compile_c(source, *flags.split())
+    program = compile_c(source, "-Wall", "-Wextra", "-Werror", *flags.split())
     run = trace(program)
     assert run.status == 66
     assert errors(run.result) == [(FAULTY[example], hazard_line(source))]
@@ -103,7 +120,32 @@ def test_a_stripped_program_is_named_by_module_and_address(trace, compile_c):
 @pytest.mark.parametrize("optimisation", ["-O0", "-O2"])
 def test_rules_that_span_operations(trace, compile_c, optimisation):
     source = PROGRAMS / "core_histories.c"
-    assert_as_expected(trace(compile_c(source, optimisation, "-fopenmp")), source)
+    run = trace(compile_c(source, optimisation, "-fopenmp"))
+    assert_as_expected(run, source)
+    assert lines_that_freed(run) == ["ss_free(owner);"]
+
+
+@pytest.mark.parametrize("options", [[], ["--trace", "trace"]], ids=["live", "stored"])
+def test_annotated_operands_outside_their_storage(trace, compile_c, options):
+    source = PROGRAMS / "annotated_bounds.c"
+    run = trace(compile_c(source), options=options)
+    assert_as_expected(run, source)
+    assert "writes `v`, which spans bytes 4 to 68 of a storage of 64 bytes" in run.stderr
+    assert lines_that_freed(run) == ["vec_free(sized);"]
+
+
+def test_the_witness_is_read_later_if_any_is(trace, compile_c):
+    run = trace(compile_c(REORDERINGS))
+    remarks = {f["location"]["line"]: f["witness"]["text"].partition("the source, ")[2][:12] for f in run.findings}
+    assert remarks == {5: "read later", 6: "read later", 7: "read later", 8: "read later", 9: "read earlier"}
+    for finding in run.findings:
+        assert_witness_holds(finding)
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O2 -no-pie -fno-pic"])
+def test_what_orders_threads(trace, compile_c, flags):
+    source = PROGRAMS / "core_threads.c"
+    assert_as_expected(trace(compile_c(source, *flags.split())), source)
 
 
 def test_overlap_agrees_with_brute_force(trace, compile_c):

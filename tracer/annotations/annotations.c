@@ -5,6 +5,7 @@
 #include "tracer/native_stack.h"
 #include "tracer/operation.h"
 #include "tracer/python/api.h"
+#include "tracer/stream.h"
 
 enum { DLPACK_CPU = 1, PUBLIC_USES = (STRIDESCOPE_ESCAPES << 1) - 1 };
 
@@ -27,7 +28,8 @@ static bool describe(const struct stridescope_view *view, struct operand_record 
         .itemsize = (uint32_t)layout->itemsize,
         .rank = (uint8_t)layout->rank,
         .kind = view->kind,
-        .storage_flags = (storage->borrowed ? STORAGE_BORROWED : 0) | (storage->readonly ? STORAGE_READONLY : 0),
+        .storage_flags = (storage->borrowed ? STORAGE_BORROWED : 0) | (storage->readonly ? STORAGE_READONLY : 0) |
+                         (storage->id && storage->bytes ? STORAGE_EXACT : 0),
         .device_type = storage->device_type == DLPACK_CPU ? 0 : storage->device_type,
         .device_index = storage->device_index,
     };
@@ -74,6 +76,12 @@ static void on_operation(const struct stridescope_host *host, const char *name, 
     operation_report(&batch, id, stack);
 }
 
+static void on_storage_released(const void *id, const void *data)
+{
+    if (stream_is_open())
+        report_storage_released_by(id, data, native_stack(THIS_CALLER));
+}
+
 static void mark(enum mark_kind kind, const struct stridescope_host *host, const struct stridescope_view *view,
                  const char *label, uint64_t stack)
 {
@@ -101,5 +109,5 @@ static void on_delegate(bool begins)
 }
 
 __attribute__((visibility("default"))) const struct stridescope_tracer stridescope_tracer_v1 = {
-    on_operation, report_view_released, report_storage_released, on_freeze, on_name, on_delegate,
+    on_operation, report_view_released, on_storage_released, on_freeze, on_name, on_delegate,
 };
