@@ -69,6 +69,7 @@ def readme(page):
 
 @follows("CONTRIBUTING.md")
 def contributing(page):
+    page.leave("./dev deps", to="these commands build what this test runs")
     page.leave("meson test -C build", to="these commands run this test")
 
 
@@ -188,6 +189,10 @@ def html_report(page):
 def install(page):
     page.leave("pip install .", to=BY_PIP)
     page.leave("meson install", to=BY_MESON)
+    shutil.copy(FAULTY_C, page.folder / "program.c")
+    page.run("-l:libstridescope.a")
+    assert "libstridescope" not in page.shell("ldd program")
+    assert "[overlap]" in page.shell("stridescope run -- ./program", FINDINGS)
     # Against the installed copy; test_install.py builds the subproject.
     shutil.copy(FAULTY_C, page.folder / "model_test.c")
     page.save("meson.build", "project('model', 'c')\n" + page.take("executable("))
@@ -276,6 +281,15 @@ def test_examples(path, installed, project, tmp_path):
         WALKS[path](page)
     page.replay_consoles()
     assert not page.unread, f"run these blocks of {path.name} in test_manual.py, or account for them with Page.leave"
+
+
+def test_the_table_of_rules_is_the_catalog(stridescope, tmp_path):
+    (tmp_path / "empty.json").write_text(json.dumps(result()))
+    subprocess.run([stridescope, "report", "--sarif", "rules.sarif", "empty.json"], cwd=tmp_path, check=True)
+    catalog = json.loads((tmp_path / "rules.sarif").read_text())["runs"][0]["tool"]["driver"]["rules"]
+    rows = re.findall(r"^\| \[`(\w+)`\]\S+ \| (\w+) \| (.*) \|$", (ROOT / "docs/rules.md").read_text(), re.MULTILINE)
+    assert rows == [(r["id"], r["defaultConfiguration"]["level"], r["shortDescription"]["text"]) for r in catalog]
+    assert f"The {len(catalog)} rules" in (ROOT / "README.md").read_text()
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
