@@ -123,11 +123,14 @@ static bool find_later_read(const struct search *search, const struct box *box, 
 static bool search_init(struct search *search, const struct operation *operation, const struct access *written,
                         const struct access *read, int64_t *strides)
 {
-    struct ss_layout read_layout = view_layout(read->view);
-    search->written = view_layout(written->view);
+    struct ss_layout written_layout = view_layout(written->view), read_layout = view_layout(read->view), spread;
+    if (!layout_broadcast(&read_layout, &written_layout, strides, &spread))
+        return false;
+    search->written = written_layout;
+    search->read = spread;
     search->is_copy = operation->at.op->traits & STRIDESCOPE_COPIES && written->view->kind == read->view->kind;
     memcpy(search->whole.to, search->written.sizes, (size_t)search->written.rank * sizeof(int64_t));
-    return layout_broadcast(&read_layout, &search->written, strides, &search->read);
+    return true;
 }
 
 /* Turns the witness's second index from the broadcast shape into the input's own. */
