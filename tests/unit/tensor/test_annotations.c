@@ -23,7 +23,7 @@ static void on_operation(const struct stridescope_host *host, const char *name, 
     for (const struct stridescope_operand *operand = operands; operand < operands + count; operand++) {
         const struct stridescope_view *view = &operand->view;
         WRITE(" %s:", operand->name);
-        write_flags(operand->use, "rwn=*+?");
+        write_flags(operand->use, "rwn=*+?^");
         WRITE("%s/%d@%d", view->id ? "" : "!", view->layout.rank, (int)view->layout.offset);
         write_flags(view->storage.borrowed | view->storage.readonly << 1, "BR");
     }
@@ -83,7 +83,7 @@ Test(annotations, lifetimes)
                    "core.ss_storage_borrow storage:n!/1@0BR\n");
     assert_reports(ss_free(ss_from_storage(storage, SS_FLOAT32, SS_NO_DIMS, SS_NO_DIMS, 1)),
                    "core.ss_from_storage storage:!/1@0BR result:n/0@4BR\nview released\n");
-    assert_reports(ss_storage_data(storage), "core.ss_storage_data storage:r!/1@0BR\n");
+    assert_reports(ss_storage_data(storage), "core.ss_storage_data storage:^!/1@0BR\n");
     assert_reports(ss_storage_unref(storage), "storage released\n");
 }
 
@@ -110,8 +110,8 @@ Test(annotations, each_call_is_one_operation_with_its_tolerance)
     assert_reports(ss_free(ss_clone(t)), "core.ss_clone source:r/2@0 result:n/2@0\n" FREED);
     assert_reports(ss_set(t, SS_DIMS(1, 0), 1), "core.ss_set tensor:/2@0 element:w!/0@4\n");
     assert_reports(ss_get(m, SS_DIMS(1, 0)), "core.ss_get tensor:/2@0 element:r!/0@8\n");
-    assert_reports(ss_data(v), "core.ss_data tensor:r/1@8\n");
+    assert_reports(ss_data(v), "core.ss_data tensor:^/1@8\n");
     assert_reports(ss_print(stdout, v), "core.ss_print tensor:r/1@8\n");
     assert_reports(ss_free(ss_from_dlpack(ss_to_dlpack(v))),
-                   "core.ss_to_dlpack tensor:r/1@8\ncore.ss_from_dlpack result:n/1@0B\n" FREED);
+                   "core.ss_to_dlpack tensor:^/1@8\ncore.ss_from_dlpack result:n/1@0B\n" FREED);
 }
