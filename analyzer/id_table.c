@@ -2,30 +2,27 @@
 
 void id_table_set(struct id_table *table, uint64_t id, void *value)
 {
-    if (!table->values)
-        table->values = g_hash_table_new(NULL, NULL);
-    g_hash_table_insert(table->values, GSIZE_TO_POINTER(id), value);
+    struct id_entry *added = address_map_add(&table->map, GSIZE_TO_POINTER(id), sizeof *added);
+    if (!added)
+        g_error("out of memory");
+    added->value = value;
 }
 
 void *id_table_remove(struct id_table *table, uint64_t id)
 {
-    void *former = NULL;
-    if (table->values)
-        g_hash_table_steal_extended(table->values, GSIZE_TO_POINTER(id), NULL, &former);
-    return former;
-}
-
-static void collect(gpointer id G_GNUC_UNUSED, gpointer value, gpointer values)
-{
-    g_ptr_array_add(values, value);
+    struct id_entry *found = address_map_find(&table->map, GSIZE_TO_POINTER(id));
+    if (!found)
+        return NULL;
+    address_map_remove(&table->map, &found->entry);
+    return found->value;
 }
 
 GPtrArray *id_table_take_all(struct id_table *table)
 {
     GPtrArray *values = g_ptr_array_sized_new((guint)id_table_count(table));
-    if (table->values)
-        g_hash_table_foreach(table->values, collect, values);
-    g_clear_pointer(&table->values, g_hash_table_unref);
+    for (const struct id_entry *each = (void *)table->map.entries; each; each = each->entry.hh.next)
+        g_ptr_array_add(values, each->value);
+    address_map_clear(&table->map);
     return values;
 }
 

@@ -1,22 +1,31 @@
-/* A GHashTable of objects by a 64-bit id. A zeroed one is empty. */
+/* Objects by a 64-bit id. Every event looks up several, and a GHashTable would take two fifths of the analyzer's time.
+ */
 #pragma once
 
 #include <glib.h>
-#include <stdint.h>
 
+#include "tracer/address_map.h"
+
+struct id_entry {
+    struct address_entry entry;
+    void *value;
+};
+
+/* A zeroed one is empty. */
 struct id_table {
-    GHashTable *values; /* NULL until the first is set */
+    struct address_map map;
 };
 
 /* NULL if there is none. */
 static inline void *id_table_find(const struct id_table *table, uint64_t id)
 {
-    return table->values ? g_hash_table_lookup(table->values, GSIZE_TO_POINTER(id)) : NULL;
+    const struct id_entry *found = address_map_find(&table->map, GSIZE_TO_POINTER(id));
+    return found ? found->value : NULL;
 }
 
 static inline size_t id_table_count(const struct id_table *table)
 {
-    return table->values ? g_hash_table_size(table->values) : 0;
+    return HASH_COUNT(table->map.entries);
 }
 
 /* `value` must not be NULL. */
@@ -25,7 +34,7 @@ void id_table_set(struct id_table *table, uint64_t id, void *value);
 /* Returns what had the id, or NULL. */
 void *id_table_remove(struct id_table *table, uint64_t id);
 
-/* Empties the table, and returns what it held, in no particular order. */
+/* Empties the table, and returns what it held, oldest first. */
 GPtrArray *id_table_take_all(struct id_table *table);
 
 /* `free_value` may be NULL. */

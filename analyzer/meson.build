@@ -12,6 +12,7 @@ analyzer_sources = files(
   'graph.c',
   'graph_json.c',
   'id_table.c',
+  '../tracer/address_map.c',
   'memory.c',
   'process.c',
   'shapes.c',

@@ -29,27 +29,14 @@ struct process *process_create(struct analysis *analysis, const struct stream_id
     return process;
 }
 
-static gint by_birth(gconstpointer first, gconstpointer second)
-{
-    const struct storage *a = *(void *const *)first, *b = *(void *const *)second;
-    return (a->origin.time > b->origin.time) - (a->origin.time < b->origin.time);
-}
-
 static void release_all(struct process *process)
 {
     g_autoptr(GPtrArray) views = id_table_take_all(&process->views);
     for (guint i = 0; i < views->len; i++)
         view_release(process, views->pdata[i]);
-
-    /* A temporary can give a finding, and the order of those must not depend on addresses. */
-    g_autoptr(GPtrArray) storages = id_table_take_all(&process->storages), in_order = g_ptr_array_new();
-    for (guint i = storages->len; i-- > 0;)
-        if (((struct storage *)storages->pdata[i])->temporary)
-            g_ptr_array_add(in_order, g_ptr_array_steal_index_fast(storages, i));
-    g_ptr_array_sort(in_order, by_birth);
-    g_ptr_array_extend(in_order, storages, NULL, NULL);
-    for (guint i = 0; i < in_order->len; i++)
-        storage_release(process, in_order->pdata[i], 0, NULL);
+    g_autoptr(GPtrArray) storages = id_table_take_all(&process->storages);
+    for (guint i = 0; i < storages->len; i++)
+        storage_release(process, storages->pdata[i], 0, NULL);
 }
 
 void process_destroy(struct process *process)

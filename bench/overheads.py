@@ -127,10 +127,11 @@ def reports() -> None:
         finding = result["findings"][0]
         result["findings"] = [finding | {"location": finding["location"] | {"line": n}} for n in range(1, 10_001)]
         large.write_text(json.dumps(result))
+        reading = min(seconds_of([STRIDESCOPE, "report", str(large)]) for _ in range(3))
+        print(f"10,000 findings, read from JSON and shown on the terminal: {reading:.2f} s")
         for option in ("--json", "--html", "--sarif", "--junit"):
             command = [STRIDESCOPE, "report", option, f"{folder}/out", str(large)]
-            seconds = min(seconds_of(command) for _ in range(3))
-            print(f"10,000 findings, read and written with {option}: {seconds:.2f} s")
+            print(f"{option} adds {min(seconds_of(command) for _ in range(3)) - reading:.2f} s")
         shards = [str(shutil.copy(seed, f"{folder}/{n}.json")) for n in range(1000)]
         print(f"1,000 results merged: {seconds_of([STRIDESCOPE, 'report', *shards]):.2f} s")
 

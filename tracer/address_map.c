@@ -24,3 +24,20 @@ void address_map_remove(struct address_map *map, struct address_entry *entry)
     entry->hh.next = map->spare;
     map->spare = entry;
 }
+
+static void free_chain(struct address_entry *entry)
+{
+    for (struct address_entry *next; entry; entry = next) {
+        next = entry->hh.next;
+        free(entry);
+    }
+}
+
+void address_map_clear(struct address_map *map)
+{
+    struct address_entry *entries = map->entries;
+    HASH_CLEAR(hh, map->entries);
+    free_chain(entries);
+    free_chain(map->spare);
+    map->spare = NULL;
+}

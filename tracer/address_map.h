@@ -1,7 +1,7 @@
 /* Entries of one size, by address, in a uthash table with no lock. */
 #pragma once
 
-#include "tracer/definitions.h"
+#include "tracer/address_slot.h"
 
 #define HASH_NONFATAL_OOM 1
 #define HASH_FUNCTION(key, length, hash) ((hash) = (unsigned)address_slot(*(const void *const *)(key), 32))
@@ -30,4 +30,7 @@ static inline void *address_map_find(const struct address_map *map, const void *
 /* The entry, made of `size` zeroed bytes if there was none. NULL if there is no memory. */
 void *address_map_add(struct address_map *map, const void *address, size_t size);
 
+/* The entry stays readable until the next is added. */
 void address_map_remove(struct address_map *map, struct address_entry *entry);
+
+void address_map_clear(struct address_map *map);

@@ -1,6 +1,8 @@
 /* What a host remembers about a few of its objects, by address. Any thread may use it, also across a fork. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "tracer/address_map.h"
 
 enum { ADDRESS_FILTER_BITS = 14 };

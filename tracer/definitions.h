@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "tracer/address_slot.h"
 #include "tracer/events.h"
 
 enum { DEFINED_SLOTS = 1 << 16, RECENT_SLOTS = 1 << 9 };
@@ -24,12 +25,6 @@ static inline uint64_t id_mix(uint64_t id, uint64_t value)
 static inline uint64_t id_of_kind(enum record_kind kind, uint64_t value)
 {
     return id_mix(id_mix(0, kind), value);
-}
-
-/* The top `bits` bits of a hash of an address, to index a table. */
-static inline size_t address_slot(const void *address, int bits)
-{
-    return (uintptr_t)address * 0x9e3779b97f4a7c15U >> (64 - bits);
 }
 
 static inline bool is_defined(uint64_t id)
