@@ -1,6 +1,6 @@
 """What operators write and read where their schemas mislead. A read-only tensor shows what counts as a write."""
 
-import tempfile
+import os
 import warnings
 
 import numpy as np
@@ -107,22 +107,21 @@ def writes_that_may_repeat():
 
 
 def collectives():
-    with tempfile.TemporaryDirectory() as folder:
-        dist.init_process_group("gloo", store=dist.FileStore(f"{folder}/store", 1), rank=0, world_size=1)
-        whole = torch.arange(4.0)
-        dist.all_gather_into_tensor(whole, whole[:4])
-        dist.reduce_scatter_tensor(whole[:4], whole)
-        dist.all_gather([whole], whole)
-        dist.gather(whole, [whole])
-        dist.scatter(whole, [whole])
-        dist.all_gather_into_tensor(whole, locked(4))
-        dist.barrier()
-        dist.all_reduce(locked(4))  # expect: readonly
-        dist.all_to_all_single(whole[1:], whole[:-1])  # expect: overlap
-        dist.destroy_process_group()
+    dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+    whole = torch.arange(4.0)
+    dist.all_gather_into_tensor(whole, whole[:4])
+    dist.reduce_scatter_tensor(whole[:4], whole)
+    dist.all_gather([whole], whole)
+    dist.gather(whole, [whole])
+    dist.scatter(whole, [whole])
+    dist.all_gather_into_tensor(whole, locked(4))
+    dist.barrier()
+    dist.all_reduce(locked(4))  # expect: readonly
+    dist.all_to_all_single(whole[1:], whole[:-1])  # expect: overlap
 
 
 for scenario in [value for value in list(globals().values()) if getattr(value, "__module__", "") == "__main__"]:
     if not scenario.__code__.co_argcount:
         scenario()
-print("done")
+print("done", flush=True)
+os._exit(0)  # Gloo cannot be shut down safely: see torch_ddp.py.

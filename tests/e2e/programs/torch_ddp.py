@@ -30,10 +30,10 @@ def main():
     gathered = torch.zeros(dist.get_world_size(), 4)
     gathered[dist.get_rank()] = loss
     dist.all_gather_into_tensor(gathered.view(-1), gathered[dist.get_rank()])
-    dist.destroy_process_group()
     gathered[:, 1:] = gathered[:, :-1]  # expect: overlap
 
 
 main()
-# Gloo's threads may still be dropping tensors, and PyTorch aborts if they need the GIL while Python shuts down.
+# Gloo's threads may still need the GIL to drop tensors. PyTorch then hangs if the group is destroyed, and aborts if
+# Python shuts down.
 os._exit(0)
