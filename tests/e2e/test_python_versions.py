@@ -48,7 +48,7 @@ def test_stacks_are_those_that_python_sees(traced):
         [[frame["function"], frame["line"]] for frame in finding["stack"] if frame.get("file") == PROGRAM.name]
         for finding in traced.findings
     ]
-    assert len(stacks) == 7
+    assert len(stacks) == 9
     assert sorted(stacks) == sorted(map(json.loads, traced.stdout.splitlines()))
     assert traced.places == sorted(("overlap", stack[0][1]) for stack in stacks)
     assert traced.result["unchecked"] == []
@@ -62,6 +62,6 @@ def test_the_package_works(python, python_environment):
 @pytest.mark.parametrize("version", ["3.9", "3.14t"])
 def test_an_unknown_python_gives_findings_and_says_why_lines_are_missing(traced):
     assert traced.status == 66, traced.stderr
-    assert sum(finding["count"] for finding in traced.findings) == 7
+    assert sum(finding["count"] for finding in traced.findings) == 9
     assert [entry["kind"] for entry in traced.result["unchecked"]] == ["lines"]
     assert "the frames of this Python cannot be read" in traced.stderr

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pytest
 from scenarios import PROGRAMS, assert_as_expected, finding_in
 
 PYTHON_PACKAGE = Path(__file__).resolve().parents[2] / "python"
@@ -47,6 +48,13 @@ def test_hazards_that_span_operations(trace, torch_python):
     assert likelihood("row_of_an_expanded_mask") >= 50 > likelihood("batch_normalised_in_place")
     assert likelihood("flat_buffer_updated_every_step") < 50
     assert not [f for f in run.findings if f["location"]["function"] == "cache_filled_by_assignment"]
+
+
+@pytest.mark.parametrize("mode", ["device", "function", "dispatch"])
+def test_a_mode_changes_no_finding(trace, torch_python, mode):
+    program = PROGRAMS / "torch_histories.py"
+    run = trace(torch_python, PROGRAMS / "torch_under_mode.py", mode, program, env={"PYTHONPATH": PYTHON_PACKAGE})
+    assert_as_expected(run, program)
 
 
 def test_hazards_among_many_views_of_one_storage(trace, torch_python):

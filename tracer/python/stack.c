@@ -19,12 +19,13 @@ static const struct frame_layout {
     int code, previous, instruction, owner; /* in a frame */
     int bytecode, file, name;               /* in a code object */
     int ascii, compact;                     /* where a string's characters begin */
+    int star_call;                          /* the opcode of `f(*args)` */
 } layouts[] = {
-    {NONE, 24, 32, 24, 96, NONE, NONE, 104, 112, 48, 72}, /* 3.10, whose instruction is a number */
-    {56, 8, 32, 48, 56, NONE, 184, 112, 120, 48, 72},     /* 3.11 */
-    {56, 0, 0, 8, 56, 70, 192, 112, 120, 40, 56},         /* 3.12 */
-    {NONE, 72, 0, 8, 56, 70, 200, 112, 120, 40, 56},      /* 3.13 */
-    {NONE, 72, 0, 8, 56, 74, 208, 112, 120, 40, 56},      /* 3.14 */
+    {NONE, 24, 32, 24, 96, NONE, NONE, 104, 112, 48, 72, 142}, /* 3.10, whose instruction is a number */
+    {56, 8, 32, 48, 56, NONE, 184, 112, 120, 48, 72, 142},     /* 3.11 */
+    {56, 0, 0, 8, 56, 70, 192, 112, 120, 40, 56, 142},         /* 3.12 */
+    {NONE, 72, 0, 8, 56, 70, 200, 112, 120, 40, 56, 54},       /* 3.13 */
+    {NONE, 72, 0, 8, 56, 74, 208, 112, 120, 40, 56, 4},        /* 3.14 */
 };
 
 static const struct blind_spot unknown_python = {
@@ -160,6 +161,40 @@ static bool is_shim(const void *frame)
     return layout.owner != NONE && FIELD(char, frame, layout.owner) >= FIRST_SHIM_OWNER;
 }
 
+static bool is_at_star_call(const void *frame)
+{
+    enum { CODE_BYTES_IN_3_10 = 48, BYTES_DATA = 32 };
+    struct python_place place = python_place(frame);
+    const char *bytecode = layout.bytecode == NONE ? FIELD(char *, place.code, CODE_BYTES_IN_3_10) + BYTES_DATA
+                                                   : (const char *)place.code + layout.bytecode;
+    return place.offset >= 0 && (unsigned char)bytecode[place.offset] == layout.star_call;
+}
+
+/* Modes and subclasses intercept calls in these methods, and hand them on with `f(*args)` or to their base class. */
+static bool is_forwarding(const void *frame, bool callee_forwards)
+{
+    static const char *const interceptors[] = {"__torch_function__", "__torch_dispatch__", "__array_ufunc__",
+                                               "__array_function__"};
+    if (!callee_forwards && !is_at_star_call(frame))
+        return false;
+    char function[32];
+    copy_string(FIELD(void *, code_of(frame), layout.name), function, sizeof function);
+    for (size_t i = 0; i < sizeof interceptors / sizeof *interceptors; i++)
+        if (strcmp(function, interceptors[i]) == 0)
+            return true;
+    return false;
+}
+
+bool python_frame_is_in(const void *frame, const char *path_ending)
+{
+    if (!frame || is_shim(frame))
+        return false;
+    char file[PATH_MAX];
+    copy_string(FIELD(void *, code_of(frame), layout.file), file, sizeof file);
+    size_t length = strlen(file), wanted = strlen(path_ending);
+    return length >= wanted && strcmp(file + length - wanted, path_ending) == 0;
+}
+
 const void *python_frame_outside(const void *frame, bool (*is_inside)(const char *file))
 {
     static struct answer {
@@ -209,8 +244,13 @@ size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity)
 {
     admit_unknown_frames();
     size_t count = 0;
+    bool forwards = false;
     for (size_t depth = 0; frame && depth < capacity; depth++, frame = FIELD(void *, frame, layout.previous)) {
         if (is_shim(frame))
+            continue;
+        /* Every call passes through such a frame, so it would take the blame for all of them. */
+        forwards = is_forwarding(frame, forwards);
+        if (forwards)
             continue;
         uint64_t id = ids[count++] = id_of_kind(RECORD_FRAME, frame_key(frame));
         if (!is_defined(id))

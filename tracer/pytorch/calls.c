@@ -14,7 +14,7 @@ static const struct blind_spot opaque_operand = {
     "Run the same code once on plain tensors to check it."};
 
 struct gathering {
-    bool met_opaque;
+    bool met_opaque, met_wrapper;
     unsigned cpu_use;
     struct join *join; /* of the call's one list, or NULL */
     struct batch batch;
@@ -22,7 +22,7 @@ struct gathering {
 
 static inline void start_gathering(struct gathering *gathering, struct join *join)
 {
-    gathering->met_opaque = false;
+    gathering->met_opaque = gathering->met_wrapper = false;
     gathering->cpu_use = 0;
     gathering->join = join;
     batch_init(&gathering->batch);
@@ -61,9 +61,11 @@ static inline void add_tensor(struct gathering *gathering, const char *tensor, u
 {
     struct operand_record *operand = batch_next(&gathering->batch);
     enum tensor_form form = describe_tensor(tensor, operand);
-    gathering->met_opaque |= form == TENSOR_OPAQUE;
-    if (form != TENSOR_STRIDED)
+    if (form != TENSOR_STRIDED) {
+        gathering->met_opaque |= form == TENSOR_OPAQUE;
+        gathering->met_wrapper |= tensor != torch.undefined_tensor;
         return;
+    }
     operand->use = (uint16_t)(operand->device_type ? use : use | gathering->cpu_use);
     if (item && gathering->join && join_lands_on_itself(gathering->join, operand))
         operand->use |= STRIDESCOPE_MAY_OVERLAP;
@@ -110,7 +112,7 @@ static bool condition_holds(const struct parameter *parameter, const struct ival
     return false;
 }
 
-void call_begin(const struct torch_operator *op, const struct ivalue *arguments, uint64_t stack)
+bool call_begin(const struct torch_operator *op, const struct ivalue *arguments, uint64_t stack)
 {
     struct gathering gathering;
     struct join join;
@@ -128,6 +130,7 @@ void call_begin(const struct torch_operator *op, const struct ivalue *arguments,
     operation_begin(&gathering.batch, op->id, stack);
     if (gathering.met_opaque)
         report_unchecked(&opaque_operand, stack);
+    return !gathering.met_wrapper;
 }
 
 void call_end(const struct torch_operator *op, struct ivalues results)

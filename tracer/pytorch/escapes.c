@@ -3,17 +3,21 @@
 #include "tracer/python/stack.h"
 #include "tracer/pytorch/contents.h"
 #include "tracer/pytorch/hooks.h"
+#include "tracer/pytorch/open_calls.h"
 #include "tracer/pytorch/pseudo_operators.h"
 #include "tracer/pytorch/tensors.h"
 
 static bool (*real_load)(char **caster, PyObject *object, bool converts);
 
-/* pybind11 turns an argument into an at::Tensor. What the extension then does through raw pointers is not seen. */
+/*
+ * pybind11 turns an argument into an at::Tensor. What the extension then does through raw pointers is not seen.
+ * An operator's arguments and results can come this way too, but those are reported with the operator.
+ */
 static bool on_load(char **caster, PyObject *object, bool converts)
 {
     static const struct pseudo_operator extension_call = {"a call of a C++ extension", STRIDESCOPE_ESCAPES};
     bool loaded = real_load(caster, object, converts);
-    if (loaded)
+    if (loaded && !is_inside_kernel() && !is_in_torch_ops(python_frame(python_thread())))
         report_pseudo_operation(&extension_call, *caster, NULL);
     return loaded;
 }

@@ -23,33 +23,41 @@ static __thread struct open_call {
     uint64_t stack;
     struct kernel_watch outer_watch;
     bool is_reported;
+    bool is_understood; /* its operands were plain, so its report says all that its kernel does */
 } open_calls[MAX_DEPTH];
 
-/* A TorchDispatchMode gets a call and makes it again. */
-static bool repeats_enclosing_call(const struct open_call *call)
+bool is_in_torch_ops(const void *frame)
 {
-    return depth && call[-1].op == call->op && call[-1].first_argument == call->first_argument;
+    return python_frame_is_in(frame, "/torch/_ops.py");
+}
+
+/* A TorchDispatchMode gets a call, or the parts that ATen breaks it into, and makes it again through torch.ops. */
+static bool carries_out_enclosing_call(const struct open_call *call, const void *frame)
+{
+    if (!depth || !call[-1].is_understood)
+        return false;
+    return (call[-1].op == call->op && call[-1].first_argument == call->first_argument) ||
+           (call[-1].op->is_aten && is_in_torch_ops(frame));
 }
 
 bool open_call(const void *owner, const struct torch_operator *op, const struct ivalue *arguments)
 {
     if (depth == MAX_DEPTH)
         return false;
-    const void *thread = python_thread();
+    const void *thread = python_thread(), *frame = python_frame(thread);
     struct open_call *call = &open_calls[depth];
     call->owner = owner;
     call->op = op;
     call->first_argument = op->parameter_count && arguments->tag == TAG_TENSOR ? arguments->object : NULL;
-    call->is_reported = !repeats_enclosing_call(call);
-    call->stack = call->is_reported ? python_stack_from(python_frame(thread)) : call[-1].stack;
+    call->is_reported = !carries_out_enclosing_call(call, frame);
+    call->stack = call->is_reported ? python_stack_from(frame) : call[-1].stack;
     call->outer_watch = kernel_watch;
 
     const void *const *word = python_entry_word(thread);
     kernel_watch = op->is_aten ? (struct kernel_watch){word, *word} : (struct kernel_watch)OUTSIDE_KERNEL;
     depth++;
     host_depth++;
-    if (call->is_reported)
-        call_begin(op, arguments, call->stack);
+    call->is_understood = !call->is_reported || call_begin(op, arguments, call->stack);
     return true;
 }
 

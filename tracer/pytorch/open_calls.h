@@ -20,6 +20,9 @@ static inline bool is_inside_kernel(void)
     return *kernel_watch.word == kernel_watch.value;
 }
 
+/* Whether a Python frame is calling an operator as `torch.ops.aten.add.Tensor(...)` does. */
+bool is_in_torch_ops(const void *frame);
+
 /* Reports the beginning of a call, which `owner` identifies. False if calls are nested too deeply. */
 bool open_call(const void *owner, const struct torch_operator *op, const struct ivalue *arguments);
 

@@ -36,6 +36,16 @@ def row_into_column():
     m[:, 0] += m[2]
 
 
+def through_a_subclass_that_hands_calls_on():
+    class Metres(np.ndarray):
+        def __array_ufunc__(self, ufunc, method, *inputs, out):
+            return getattr(ufunc, method)(*map(np.asarray, inputs), out=tuple(map(np.asarray, out)))
+
+    a = line().view(Metres)
+    np.divmod(line(6), 4, out=(a[:6], a[3:9]))  # expect: fanout
+    np.divmod(line(6), 4, out=(a[:6], a[6:]))
+
+
 def through_a_subclass_and_by_name():
     class Signal(np.ndarray):
         pass

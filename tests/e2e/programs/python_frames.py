@@ -9,9 +9,13 @@ import traceback
 from core_ctypes import copy, overlapping
 
 
+def is_shown(frame):
+    return frame.filename == __file__ and frame.name != "__array_function__"
+
+
 def operands():
     frames = traceback.extract_stack(sys._getframe(1))
-    print(json.dumps([[frame.name, frame.lineno] for frame in reversed(frames) if frame.filename == __file__]))
+    print(json.dumps([[frame.name, frame.lineno] for frame in reversed(frames) if is_shown(frame)]))
     return overlapping()
 
 
@@ -40,7 +44,18 @@ def 大小(_):
     copy(*operands())
 
 
+def __array_function__(function, arguments):
+    return function(*arguments)
+
+
+def __array_ufunc__(function):
+    """It calls without a star, so it does more than hand a call on."""
+    return function(0)
+
+
 copy(*operands())
+__array_function__(lambda: copy(*operands()), [])
+__array_ufunc__(lambda _: copy(*operands()))
 list(generator())
 asyncio.run(coroutine())
 for step in range(200):

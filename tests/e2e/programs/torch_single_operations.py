@@ -72,6 +72,39 @@ def under_a_dispatch_mode():
         x[:, 1:] = x[:, :-1]  # expect: overlap
 
 
+def on_a_subclass():
+    class Logged(torch.Tensor):
+        @classmethod
+        def __torch_function__(cls, func, types, args=(), kwargs=None):
+            if func is torch.Tensor.neg:
+                own = grid()
+                own[:, 1:].add_(own[:, :-1])  # expect: overlap
+            return super().__torch_function__(func, types, args, kwargs)
+
+    x = grid().as_subclass(Logged)
+    x[:, 1:] = x[:, :-1]  # expect: overlap
+    x.neg()
+
+
+def on_a_wrapper():
+    class Wrapper(torch.Tensor):
+        @staticmethod
+        def __new__(cls, wrapped):
+            wrapper = torch.Tensor._make_wrapper_subclass(cls, wrapped.shape)
+            wrapper.wrapped = wrapped
+            return wrapper
+
+        @classmethod
+        def __torch_dispatch__(cls, func, types, args=(), kwargs=None):
+            func(*(getattr(arg, "wrapped", arg) for arg in args))
+            return args[0]
+
+    x = grid()
+    Wrapper(x[:, 1:]).copy_(x[:, :-1])  # expect: overlap
+    x[:, 1:].copy_(Wrapper(x[:, :-1]))  # expect: overlap
+    x[:, :3].copy_(Wrapper(x[:, 3:]))
+
+
 def under_the_profiler():
     x = grid()
     with torch.profiler.profile() as profile:
