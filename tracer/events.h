@@ -2,9 +2,9 @@
  * The event format: all that the tracer and the analyzer share. docs/traces.md describes the files.
  *
  * Each process writes one stream: a header, then records of whole little-endian 64-bit words, in an order that agrees
- * with the order of the program's own threads. The tracer keeps no tables. It names views and storages by the
- * addresses of the host's objects, and the analyzer turns those into lifetimes. Hosts, operators, frames and stacks
- * are defined before their first use, under an id that is a hash; a definition may be repeated.
+ * with the order of the program's own threads. The tracer names views and storages by the addresses of the host's
+ * objects, and the analyzer turns those into lifetimes. Hosts, operators, frames and stacks are defined before their
+ * first use, under an id that is a hash; a definition may be repeated.
  *
  * Stored traces must keep opening: add kinds and flags at the end, and change nothing that is here.
  */
