@@ -7,8 +7,8 @@
 #include "analyzer/graph.h"
 
 struct unchecked_key {
-    const char *message;
-    const struct place *location;
+    const char *message, *file;
+    uintptr_t place; /* the line, which several functions can share; or else the whole place */
 };
 
 struct analysis *analysis_create(const struct project *project)
@@ -61,7 +61,8 @@ const struct operator_info *analysis_operator(struct analysis *analysis, const c
 void analysis_add_unchecked(struct analysis *analysis, struct site *site, const char *kind, const char *message,
                             const char *advice, bool blocks_verdict)
 {
-    struct unchecked_key wanted = {g_intern_string(message), site_location(site)};
+    const struct place *at = site_location(site);
+    struct unchecked_key wanted = {g_intern_string(message), at->file, at->line ? (uintptr_t)at->line : (uintptr_t)at};
     g_autoptr(GBytes) key = g_bytes_new(&wanted, sizeof wanted);
     json_t *entry = g_hash_table_lookup(analysis->unchecked, key);
     if (!entry) {

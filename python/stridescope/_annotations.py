@@ -13,7 +13,13 @@ if _mark_object is not None:
 
 
 def _mark(tensor: T, action: bytes, label: str = "") -> T:
-    if _mark_object is not None:
+    if _mark_object is None:
+        return tensor
+    # A wrapper subclass, such as a DTensor, has no bytes of its own.
+    flatten = getattr(type(tensor), "__tensor_flatten__", None)
+    parts = [getattr(tensor, attribute) for attribute in flatten(tensor)[0]] if flatten else []
+    wrapped = [_mark(part, action, label) for part in parts if hasattr(part, "dtype")]
+    if not wrapped:
         _mark_object(tensor, action, label.encode(errors="replace"))
     return tensor
 

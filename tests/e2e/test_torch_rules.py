@@ -62,6 +62,15 @@ def test_hazards_among_many_views_of_one_storage(trace, torch_python):
     assert_as_expected(trace(torch_python, program, env={"PYTHONPATH": PYTHON_PACKAGE}), program)
 
 
+def test_distributed_tensors(trace, torch_python):
+    program = PROGRAMS / "torch_dtensor.py"
+    run = trace(torch_python, program, env={"PYTHONPATH": PYTHON_PACKAGE, "GLOO_SOCKET_IFNAME": "lo"})
+    # Gloo copies on threads of its own, where notes have no place in the program.
+    run.result["findings"] = [finding for finding in run.findings if finding["level"] != "note"]
+    assert_as_expected(run, program)
+    assert [entry["location"]["function"] for entry in run.result["unchecked"]] == ["data_before_backward"]
+
+
 def test_threads(trace, torch_python):
     program = PROGRAMS / "torch_threads.py"
     run = trace(torch_python, program)
@@ -74,6 +83,6 @@ def test_blind_spots_are_named_with_their_lines(trace, torch_python):
     program = PROGRAMS / "torch_blind_spots.py"
     run = trace(torch_python, program)
     marks = enumerate((re.search(r"# unchecked: (\w+)", line) for line in program.read_text().splitlines()), 1)
-    said = {(entry["kind"], entry["location"]["line"]) for entry in run.result["unchecked"]}
-    assert said == {(mark[1], number) for number, mark in marks if mark}
+    said = [(entry["kind"], entry["location"]["line"]) for entry in run.result["unchecked"]]
+    assert said == [(mark[1], number) for number, mark in marks if mark]
     assert "TORCH_COMPILE_DISABLE=1" in run.stderr

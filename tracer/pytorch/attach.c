@@ -32,6 +32,7 @@ static void hook_python_layer(void)
     hook_objects();
     hook_loans();
     hook_escapes();
+    hook_python_dispatch();
     python_locks_follow_class(python_global("torch._C", "Future"), "set_result", "wait");
 }
 

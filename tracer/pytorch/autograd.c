@@ -17,6 +17,7 @@ static uint64_t (*next_sequence_number)(void);
 static void (*real_save)(char **saved, char **tensor, bool is_output, bool is_on_view);
 static char **(*real_unpack)(char **result, char **saved, void *node);
 
+static atomic_bool has_saved_wrapper;
 static __thread const char *running_node;
 static __thread bool has_recalled;
 
@@ -31,7 +32,10 @@ static void on_save(char **saved, char **tensor, bool is_output, bool is_on_view
 {
     real_save(saved, tensor, is_output, is_on_view);
     union operand_buffer buffer;
-    if (describe_tensor(*saved, &buffer.operand) != TENSOR_STRIDED)
+    enum tensor_form form = describe_tensor(*saved, &buffer.operand);
+    if (form == TENSOR_WRAPPER)
+        has_saved_wrapper = true;
+    if (form != TENSOR_STRIDED)
         return;
     contents_notice_save(&buffer.operand);
     report_mark(MARK_KEPT, open_call_stack(), next_sequence_number(), &buffer.operand, NULL);
@@ -59,6 +63,11 @@ bool autograd_is_accumulating(void)
     return running_node && strcmp(torch.record_name(running_node), "torch::autograd::AccumulateGrad") == 0;
 }
 
+bool autograd_may_hold_wrapper(void)
+{
+    return has_saved_wrapper;
+}
+
 bool autograd_has_recalled(void)
 {
     return has_recalled;
@@ -67,6 +76,7 @@ bool autograd_has_recalled(void)
 static void *on_node_start(void **context, char *record)
 {
     running_node = record;
+    atomic_store_explicit(&has_saved_wrapper, false, memory_order_relaxed);
     *context = NULL;
     return context;
 }

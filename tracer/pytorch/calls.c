@@ -63,7 +63,7 @@ static inline void add_tensor(struct gathering *gathering, const char *tensor, u
     enum tensor_form form = describe_tensor(tensor, operand);
     if (form != TENSOR_STRIDED) {
         gathering->met_opaque |= form == TENSOR_OPAQUE;
-        gathering->met_wrapper |= tensor != torch.undefined_tensor;
+        gathering->met_wrapper |= form == TENSOR_WRAPPER;
         return;
     }
     operand->use = (uint16_t)(operand->device_type ? use : use | gathering->cpu_use);
@@ -130,7 +130,7 @@ bool call_begin(const struct torch_operator *op, const struct ivalue *arguments,
     operation_begin(&gathering.batch, op->id, stack);
     if (gathering.met_opaque)
         report_unchecked(&opaque_operand, stack);
-    return !gathering.met_wrapper;
+    return gathering.met_wrapper;
 }
 
 void call_end(const struct torch_operator *op, struct ivalues results)

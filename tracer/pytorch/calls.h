@@ -4,6 +4,6 @@
 #include "tracer/pytorch/abi.h"
 #include "tracer/pytorch/operators.h"
 
-/* `arguments` has one value for each of the operator's parameters. False if a tensor's bytes were not found. */
+/* `arguments` has one value for each of the operator's parameters. Returns whether one is a wrapper. */
 bool call_begin(const struct torch_operator *op, const struct ivalue *arguments, uint64_t stack);
 void call_end(const struct torch_operator *op, struct ivalues results);

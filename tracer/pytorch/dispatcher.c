@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tracer/operation.h"
+#include "tracer/python/methods.h"
 #include "tracer/python/stack.h"
 #include "tracer/pytorch/direct.h"
 #include "tracer/pytorch/hooks.h"
@@ -88,4 +89,17 @@ struct redirect *hook_dispatcher(struct redirect *next)
 {
     torch.add_callback((struct record_callback){on_start, on_end, 1.0, {[SCOPE_OPERATORS] = true}, true, true});
     return add_redirect(next, STEP_CALLBACKS_SYMBOL, on_step_callbacks, &torch.step_callbacks);
+}
+
+/* It takes an operator and its two ordinary entries, and returns faster ones. */
+static PyObject *keep_ordinary_entries(const struct method_call *call)
+{
+    PyObject *dispatch = method_argument(call, 1, NULL), *redispatch = method_argument(call, 2, NULL);
+    return dispatch && redispatch ? py.Py_BuildValue("OO", dispatch, redispatch) : method_forward(call);
+}
+
+/* Since 2.14, a custom operator written in Python goes round the dispatcher unless it is being profiled. */
+void hook_python_dispatch(void)
+{
+    hook_method(python_global("torch", "_C"), "_dispatch_make_pyobj_dispatch_fns", keep_ordinary_entries, NULL);
 }

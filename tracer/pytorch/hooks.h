@@ -12,6 +12,7 @@ enum { MAX_REDIRECTS = 16 };
 
 /* dispatcher.c: every operator call. */
 struct redirect *hook_dispatcher(struct redirect *next);
+void hook_python_dispatch(void);
 
 /* direct.c: a cheaper way to see most of them. */
 void hook_direct_calls(void);
@@ -28,6 +29,9 @@ bool autograd_is_accumulating(void);
 
 /* Whether the backward node that this thread is running has taken out a saved tensor. */
 bool autograd_has_recalled(void);
+
+/* Whether a wrapper subclass has been saved since backward last ran. */
+bool autograd_may_hold_wrapper(void);
 
 /* objects.c: from Python objects to tensors. */
 void hook_objects(void);

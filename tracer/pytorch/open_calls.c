@@ -23,7 +23,7 @@ static __thread struct open_call {
     uint64_t stack;
     struct kernel_watch outer_watch;
     bool is_reported;
-    bool is_understood; /* its operands were plain, so its report says all that its kernel does */
+    bool has_wrapper; /* so its real operands show only in the calls that it makes */
 } open_calls[MAX_DEPTH];
 
 bool is_in_torch_ops(const void *frame)
@@ -34,7 +34,7 @@ bool is_in_torch_ops(const void *frame)
 /* A TorchDispatchMode gets a call, or the parts that ATen breaks it into, and makes it again through torch.ops. */
 static bool carries_out_enclosing_call(const struct open_call *call, const void *frame)
 {
-    if (!depth || !call[-1].is_understood)
+    if (!depth || call[-1].has_wrapper)
         return false;
     return (call[-1].op == call->op && call[-1].first_argument == call->first_argument) ||
            (call[-1].op->is_aten && is_in_torch_ops(frame));
@@ -53,11 +53,12 @@ bool open_call(const void *owner, const struct torch_operator *op, const struct 
     call->stack = call->is_reported ? python_stack_from(frame) : call[-1].stack;
     call->outer_watch = kernel_watch;
 
-    const void *const *word = python_entry_word(thread);
-    kernel_watch = op->is_aten ? (struct kernel_watch){word, *word} : (struct kernel_watch)OUTSIDE_KERNEL;
     depth++;
     host_depth++;
-    call->is_understood = !call->is_reported || call_begin(op, arguments, call->stack);
+    call->has_wrapper = call->is_reported && call_begin(op, arguments, call->stack);
+    const void *const *word = python_entry_word(thread);
+    bool hides_calls = op->is_aten && !call->has_wrapper;
+    kernel_watch = hides_calls ? (struct kernel_watch){word, *word} : (struct kernel_watch)OUTSIDE_KERNEL;
     return true;
 }
 

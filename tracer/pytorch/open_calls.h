@@ -2,7 +2,7 @@
  * The operator calls that a thread is inside.
  *
  * Only the outermost call counts: kernels alias on purpose in the operators that they call. But what Python code does
- * inside an operator, as in a custom operator or a tensor subclass, is the program's own again.
+ * inside an operator is the program's own again, and so is what a custom operator or a wrapper subclass does.
  */
 #pragma once
 

@@ -61,8 +61,9 @@ enum tensor_form describe_tensor(const char *tensor, struct operand_record *oper
     const char *storage = FIELD(char *, tensor, TENSOR_STORAGE), *geometry = tensor + torch.tensor_geometry;
     if (!storage || FIELD(void **, storage, 0) != torch.storage_vtable)
         return TENSOR_OPAQUE;
-    if (!fill_storage(storage, &FIELD(int8_t, geometry, GEOMETRY_DEVICE), operand))
-        return TENSOR_WITHOUT_BYTES;
+    const int8_t *device = &FIELD(int8_t, geometry, GEOMETRY_DEVICE);
+    if (!fill_storage(storage, device, operand))
+        return device[0] == DEVICE_META ? TENSOR_WITHOUT_BYTES : TENSOR_WRAPPER;
 
     size_t rank = FIELD(size_t, geometry, GEOMETRY_RANK), dtype = FIELD(uint16_t, geometry, GEOMETRY_DTYPE);
     if (rank > SS_MAX_RANK || dtype >= sizeof dtypes / sizeof *dtypes || !dtypes[dtype].itemsize)

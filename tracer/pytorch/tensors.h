@@ -6,7 +6,8 @@
 
 enum tensor_form {
     TENSOR_STRIDED,
-    TENSOR_WITHOUT_BYTES, /* undefined, meta, fake, or a Python subclass that only wraps others */
+    TENSOR_WITHOUT_BYTES, /* undefined, meta or fake */
+    TENSOR_WRAPPER,       /* a Python subclass that only wraps others, as a DTensor does */
     TENSOR_OPAQUE,        /* sparse, nested, batched, quantized, or of an unknown type */
 };
 

@@ -3,6 +3,13 @@
 
 enum { THREADS = 3, WORKERS = 2, BATCHES = 200, HAZARD_OPERATIONS = 4, BATCH_OPERATIONS = 1000 };
 
+/* ThreadSanitizer's malloc can be left locked in a child. */
+#ifdef __SANITIZE_THREAD__
+#define CAN_FORK_AMONG_MALLOCS false
+#else
+#define CAN_FORK_AMONG_MALLOCS true
+#endif
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct ss_tensor *total;
 
@@ -47,10 +54,12 @@ SCENE(soak)
         pthread_t threads[THREADS];
         for (int i = 0; i < THREADS; i++)
             threads[i] = start_thread(run_thread);
-        for (int i = 0; i < WORKERS; i++)
+        for (int i = 0; i < WORKERS && CAN_FORK_AMONG_MALLOCS; i++)
             in_child(run_worker);
         for (int i = 0; i < THREADS; i++)
             pthread_join(threads[i], NULL);
+        for (int i = 0; i < WORKERS && !CAN_FORK_AMONG_MALLOCS; i++)
+            in_child(run_worker);
         meet_test();
     }
 }

@@ -9,7 +9,7 @@ def double(x):
 
 
 torch.eye(3).to_sparse().mul_(2)  # unchecked: opaque
-torch.vmap(lambda row: row.add_(1))(torch.ones(3, 3))  # unchecked: opaque
+torch.vmap(lambda row: row.add_(1))(torch.ones(3, 3).add_(torch.eye(3).to_sparse()))  # unchecked: opaque
 compiled = torch.compile(double, backend="eager")
 compiled(torch.ones(3))  # unchecked: compiled
 # Borrowed memory is not hashed, any more than a GPU's is.

@@ -105,6 +105,16 @@ def on_a_wrapper():
     x[:, :3].copy_(Wrapper(x[:, 3:]))
 
 
+def custom_operator_in_python():
+    @torch.library.custom_op("example::scale", mutates_args={"out"})
+    def scale(out: torch.Tensor, source: torch.Tensor) -> None:
+        """Like a kernel that works through raw pointers, it calls no operator."""
+
+    x = torch.ones(6)
+    scale(x[1:], x[:-1])  # expect: overlap
+    scale(x[3:], x[:3])
+
+
 def under_the_profiler():
     x = grid()
     with torch.profiler.profile() as profile:
