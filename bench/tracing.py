@@ -83,7 +83,7 @@ def main() -> int:
     parser.add_argument("workloads", nargs="*", default=list(SCALES))
     parser.add_argument("--stridescope", default=str(ROOT / "build/cli/stridescope"))
     parser.add_argument("--python", default=sys.executable)
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--rounds", type=int, default=41)
     parser.add_argument("--threads", type=int, default=1, help="PyTorch's intra-op threads")
     parser.add_argument("--frames", type=int, default=0, help="Python frames above the workload; pytest has about 35")
     parser.add_argument("--one-core", action="store_true", help="make the program and the analyzer share one core")
