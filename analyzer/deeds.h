@@ -12,6 +12,7 @@ struct deed {
     int slot; /* where the thread's clock stood, for the `race` rule */
     uint32_t epoch;
     bool is_error; /* it has been reported as one */
+    bool is_vague; /* it hit some elements of the view, and it is unknown which */
 };
 
 /* The latest deeds, oldest first. */

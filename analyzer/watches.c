@@ -3,9 +3,12 @@
 #include "analyzer/geometry.h"
 #include "analyzer/memory.h"
 
+enum { MOST_SEARCHED = 256 };
+
 /* Made when a memory gets its first watch. */
 struct watches {
     GQueue all;
+    guint frozen_count;
     struct footprint_index index; /* those that are not paused */
 };
 
@@ -15,6 +18,7 @@ static void attach(struct memory *memory, struct watch *watch)
         memory->watches = g_new(struct watches, 1);
         *memory->watches = (struct watches){0};
     }
+    memory->watches->frozen_count += watch->is_frozen;
     watch->memory = memory;
     watch->entry.region = view_region(watch->view);
     watch->link = (GList){watch};
@@ -26,14 +30,15 @@ static void attach(struct memory *memory, struct watch *watch)
 static struct watch *detach(struct watch *watch)
 {
     watch_pause(watch);
+    watch->memory->watches->frozen_count -= watch->is_frozen;
     g_queue_unlink(&watch->memory->watches->all, &watch->link);
     return watch;
 }
 
-struct watch *memory_watch(struct view *view, const struct moment *since)
+struct watch *memory_watch(struct view *view, const struct moment *since, bool is_frozen)
 {
     struct watch *watch = g_new(struct watch, 1);
-    *watch = (struct watch){.view = view_ref(view), .since = *since};
+    *watch = (struct watch){.view = view_ref(view), .since = *since, .is_frozen = is_frozen};
     attach(view->storage->memory, watch);
     return watch;
 }
@@ -105,6 +110,21 @@ void watches_visit(const struct operation *operation, const struct access *writt
         visit_region(&each, (struct region){{whole.span.end - 1, whole.span.end}});
     else
         visit_region(&each, whole);
+}
+
+bool watches_may_meet_frozen(const struct view *view)
+{
+    const struct watches *watches = view->storage->memory->watches;
+    if (!watches || !watches->frozen_count)
+        return false;
+    if (watches->all.length > MOST_SEARCHED)
+        return true;
+    for (const GList *link = watches->all.head; link; link = link->next) {
+        const struct watch *watch = link->data;
+        if (watch->is_frozen && views_meet(view, watch->view, NULL) != SS_DISJOINT)
+            return true;
+    }
+    return false;
 }
 
 struct watch *watches_find_frozen(struct process *process, const struct view *view)

@@ -29,7 +29,7 @@ struct watch {
     uint64_t contents_from;
 };
 
-struct watch *memory_watch(struct view *view, const struct moment *since);
+struct watch *memory_watch(struct view *view, const struct moment *since, bool is_frozen);
 void memory_unwatch(struct watch *watch);
 
 /* No write finds a paused watch. */
@@ -39,6 +39,9 @@ void watch_resume(struct watch *watch);
 /* Calls `visit` once with each watch that the write may surely meet. */
 void watches_visit(const struct operation *operation, const struct access *written,
                    void (*visit)(const struct operation *operation, const struct access *written, struct watch *watch));
+
+/* Whether the view may share a byte with a frozen one. Among very many watches, any frozen one counts. */
+bool watches_may_meet_frozen(const struct view *view);
 
 /* The one that froze this layout, or NULL. */
 struct watch *watches_find_frozen(struct process *process, const struct view *view);

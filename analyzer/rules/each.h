@@ -30,6 +30,7 @@ void dtypealias_check(const struct operation *operation, struct view *view);
 
 void readonly_check_owner(const struct operation *operation, const struct access *written);
 void readonly_check_frozen(const struct operation *operation, const struct access *written, const struct watch *watch);
+void readonly_check_vague(const struct operation *operation, const struct access *written);
 void readonly_freeze(struct process *process, struct view *view, const struct moment *at);
 void readonly_thaw(struct process *process, const struct view *view);
 

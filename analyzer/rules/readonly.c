@@ -40,13 +40,21 @@ void readonly_check_frozen(const struct operation *operation, const struct acces
     finding_advise(finding, "Freeze a `clone()` if the tensor is meant as a snapshot, or thaw it before this write.");
 }
 
+void readonly_check_vague(const struct operation *operation, const struct access *written)
+{
+    if (watches_may_meet_frozen(written->view))
+        analysis_add_unchecked(operation->process->analysis, operation->at.site, "indices",
+                               "a write to elements that are not known may have hit a frozen tensor",
+                               "Write to a slice that leaves the frozen part out, or freeze all of the target.", false);
+}
+
 void readonly_freeze(struct process *process, struct view *view, const struct moment *at)
 {
     if (!view->storage->memory)
         analysis_unchecked(process, at->site, "freeze", "memory that belongs to no known storage cannot be frozen",
                            "Give the view a storage with an id.", false);
     else if (view->shape->bytes && !watches_find_frozen(process, view))
-        memory_watch(view, at)->is_frozen = true;
+        memory_watch(view, at, true);
 }
 
 void readonly_thaw(struct process *process, const struct view *view)

@@ -57,8 +57,14 @@ static void judge_write(const struct operation *operation, const struct access *
         return;
     watches_visit(operation, written, check_watch);
     struct view *source = source_of_copy(operation, written);
-    struct deed write = {view, source, operation->at, written->use,
-                         .is_error = operation->process->last_error_time == operation->at.time};
+    struct deed write = {view,
+                         source,
+                         operation->at,
+                         written->use,
+                         .is_error = operation->process->last_error_time == operation->at.time,
+                         .is_vague = access_is_vague(written)};
+    if (write.is_vague && !write.is_error)
+        readonly_check_vague(operation, written);
     log_add(&memory->writes, LOGGED_WRITES, &write, overwrites);
     /* What is read before it is written has held data from its birth. */
     if (!memory->first_write)

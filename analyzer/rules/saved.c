@@ -17,13 +17,25 @@ struct contents {
     uint64_t ticket, hash;
 };
 
+/* Why a write can be neither blamed nor cleared. */
+struct doubt {
+    const char *kind, *message, *advice;
+};
+
+static const struct doubt unhashed = {
+    "unhashed", "a write was repeated on a tensor that was saved for backward, and its values could not be compared",
+    "It is harmless if it changes nothing the second time. A run on the CPU can tell."};
+static const struct doubt unknown_elements = {
+    "indices", "a write to elements that are not known may have hit a tensor that was saved for backward",
+    "Write after the backward pass, or save a `clone()`."};
+
 /* A view that was recalled after a write. Holds references. */
 struct spoiled {
     struct view *view;
     struct overwrite culprit;
     struct moment recalled;
-    const char *reader; /* interned */
-    bool is_doubtful;
+    const char *reader;        /* interned */
+    const struct doubt *doubt; /* may be NULL */
 };
 
 static bool contents_are_known(const struct storage *storage)
@@ -60,7 +72,7 @@ void saved_keep(struct view *view, const struct moment *at, uint64_t ticket)
 {
     struct watch *watch = view->watch;
     if (!watch) {
-        watch = view->watch = memory_watch(view, at);
+        watch = view->watch = memory_watch(view, at, false);
         watch->tickets_compare = true;
     }
     watch->tickets_compare &= watch->since.thread == at->thread && watch->ticket <= ticket;
@@ -112,24 +124,49 @@ static void clear_spoiled(gpointer data)
     deed_clear(&spoiled->culprit.write);
 }
 
-void saved_recall(struct process *process, struct view *view, const struct moment *at, uint64_t ticket,
-                  const char *reader)
+static void await_read(struct process *process, const struct spoiled *spoiled)
 {
-    const struct watch *watch = view->watch;
-    if (!watch || !watch->latest.write.view || !watch->tickets_compare || ticket >= watch->latest.ticket ||
-        is_unchanged(watch, ticket))
-        return;
-    bool latest_is_harmless = watch->last_change.write.view && is_unchanged(watch, watch->latest.ticket - 1);
-    const struct overwrite *culprit = latest_is_harmless ? &watch->last_change : &watch->latest;
-    struct thread *thread = process_thread(process, at->thread);
+    struct thread *thread = process_thread(process, spoiled->recalled.thread);
     if (!thread->spoiled) {
         thread->spoiled = g_array_new(FALSE, FALSE, sizeof(struct spoiled));
         g_array_set_clear_func(thread->spoiled, clear_spoiled);
     }
-    view_ref(culprit->write.view);
-    struct spoiled spoiled = {view_ref(view), *culprit, *at, g_intern_string(reader),
-                              culprit->may_change_nothing && watch->ticket > culprit->ticket};
-    g_array_append_val(thread->spoiled, spoiled);
+    view_ref(spoiled->view);
+    view_ref(spoiled->culprit.write.view);
+    g_array_append_vals(thread->spoiled, spoiled, 1);
+}
+
+/* The latest write since the keeping whose unknown elements lie partly in the view; or NULL. */
+static const struct deed *find_vague_write(const struct watch *watch)
+{
+    const struct log *writes = &watch->memory->writes;
+    for (unsigned i = writes->count; i-- > 0 && writes->deeds[i].at.time > watch->since.time;) {
+        const struct deed *write = &writes->deeds[i];
+        if (write->is_vague && !view_covers(watch->view, write->view) &&
+            views_meet(watch->view, write->view, NULL) != SS_DISJOINT)
+            return write;
+    }
+    return NULL;
+}
+
+void saved_recall(struct process *process, struct view *view, const struct moment *at, uint64_t ticket,
+                  const char *reader)
+{
+    const struct watch *watch = view->watch;
+    if (!watch)
+        return;
+    if (watch->latest.write.view && watch->tickets_compare && ticket < watch->latest.ticket &&
+        !is_unchanged(watch, ticket)) {
+        bool latest_is_harmless = watch->last_change.write.view && is_unchanged(watch, watch->latest.ticket - 1);
+        const struct overwrite *culprit = latest_is_harmless ? &watch->last_change : &watch->latest;
+        bool is_doubtful = culprit->may_change_nothing && watch->ticket > culprit->ticket;
+        await_read(process,
+                   &(struct spoiled){view, *culprit, *at, g_intern_string(reader), is_doubtful ? &unhashed : NULL});
+        return;
+    }
+    const struct deed *vague = find_vague_write(watch);
+    if (vague)
+        await_read(process, &(struct spoiled){view, {{vague->view, .at = vague->at}}, *at, .doubt = &unknown_elements});
 }
 
 static void report(struct process *process, const struct spoiled *spoiled)
@@ -137,11 +174,9 @@ static void report(struct process *process, const struct spoiled *spoiled)
     const struct overwrite *culprit = &spoiled->culprit;
     const struct deed *write = &culprit->write;
     struct view *view = spoiled->view;
-    if (spoiled->is_doubtful) {
-        analysis_unchecked(process, write->at.site, "unhashed",
-                           "a write was repeated on a tensor that was saved for backward, and its values could not be "
-                           "compared",
-                           "It is harmless if it changes nothing the second time. A run on the CPU can tell.", false);
+    if (spoiled->doubt) {
+        analysis_unchecked(process, write->at.site, spoiled->doubt->kind, spoiled->doubt->message,
+                           spoiled->doubt->advice, false);
         return;
     }
     struct finding *finding = finding_count(process, RULE_SAVED, &write->at);

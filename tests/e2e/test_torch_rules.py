@@ -81,7 +81,7 @@ def test_threads(trace, torch_python):
 
 def test_blind_spots_are_named_with_their_lines(trace, torch_python):
     program = PROGRAMS / "torch_blind_spots.py"
-    run = trace(torch_python, program)
+    run = trace(torch_python, program, env={"PYTHONPATH": PYTHON_PACKAGE})
     marks = enumerate((re.search(r"# unchecked: (\w+)", line) for line in program.read_text().splitlines()), 1)
     said = [(entry["kind"], entry["location"]["line"]) for entry in run.result["unchecked"]]
     assert said == [(mark[1], number) for number, mark in marks if mark]

@@ -69,13 +69,20 @@ static PyObject *on_data(const struct method_call *call)
     return result;
 }
 
-static PyObject *on_from_dlpack(const struct method_call *call)
+/* These run a Python function on each element, and do not count as a new version. */
+static PyObject *on_elementwise_update(const struct method_call *call)
 {
-    static const struct pseudo_operator from_dlpack = {"torch.from_dlpack", STRIDESCOPE_RESULT};
+    static const struct pseudo_operator read = {"an argument of Tensor.map_", STRIDESCOPE_READ};
     PyObject *result = method_forward(call);
     const char *tensor = tensor_of_object(result);
-    if (tensor)
-        report_pseudo_operation(&from_dlpack, tensor, NULL);
+    if (!tensor)
+        return result;
+    for (int position = 0; position < 2; position++) {
+        const char *source = tensor_of_object(method_argument(call, position, NULL));
+        if (source)
+            report_pseudo_operation(&read, source, NULL);
+    }
+    report_pseudo_operation(call->hook->context, tensor, NULL);
     return result;
 }
 
@@ -123,24 +130,26 @@ void hook_escapes(void)
 {
     static const struct {
         const char *name;
+        method_handler *handler;
         struct pseudo_operator meaning;
     } methods[] = {
-        {"data_ptr", {"Tensor.data_ptr", STRIDESCOPE_ESCAPES}},
-        {"const_data_ptr", {"Tensor.const_data_ptr", STRIDESCOPE_ESCAPES}},
-        {"untyped_storage", {"Tensor.untyped_storage", STRIDESCOPE_ESCAPES}},
-        {"tolist", {"Tensor.tolist", STRIDESCOPE_READ}},
+        {"data_ptr", on_escape, {"Tensor.data_ptr", STRIDESCOPE_ESCAPES}},
+        {"const_data_ptr", on_escape, {"Tensor.const_data_ptr", STRIDESCOPE_ESCAPES}},
+        {"untyped_storage", on_escape, {"Tensor.untyped_storage", STRIDESCOPE_ESCAPES}},
+        {"tolist", on_escape, {"Tensor.tolist", STRIDESCOPE_READ}},
+        {"numpy", on_numpy, {"Tensor.numpy", STRIDESCOPE_ESCAPES}},
+        {"apply_", on_elementwise_update, {"Tensor.apply_", STRIDESCOPE_READ | STRIDESCOPE_WRITE}},
+        {"map_", on_elementwise_update, {"Tensor.map_", STRIDESCOPE_READ | STRIDESCOPE_WRITE}},
+        {"map2_", on_elementwise_update, {"Tensor.map2_", STRIDESCOPE_READ | STRIDESCOPE_WRITE}},
     };
-    static const struct pseudo_operator to_numpy = {"Tensor.numpy", STRIDESCOPE_ESCAPES};
     static const struct pseudo_operator to_dlpack = {"torch.to_dlpack", STRIDESCOPE_ESCAPES};
 
     PyObject *module = python_global("torch", "_C");
     storage_type = python_global("torch._C", "StorageBase");
     PyObject *tensor_type = python_global("torch._C", "TensorBase");
     for (size_t i = 0; i < sizeof methods / sizeof *methods; i++)
-        hook_method(tensor_type, methods[i].name, on_escape, &methods[i].meaning);
-    hook_method(tensor_type, "numpy", on_numpy, &to_numpy);
+        hook_method(tensor_type, methods[i].name, methods[i].handler, &methods[i].meaning);
     hook_method(tensor_type, "data", on_data, NULL);
-    hook_method(module, "_from_dlpack", on_from_dlpack, NULL);
     hook_method(module, "_to_dlpack", on_escape, &to_dlpack);
     hook_method(module, "_to_dlpack_versioned", on_escape, &to_dlpack);
     if (!storage_type)

@@ -40,7 +40,7 @@ void hook_objects(void);
 struct redirect *hook_conversions(struct redirect *next);
 void hook_loans(void);
 
-/* escapes.c: what aliases, reads or moves a tensor's bytes without an operator. */
+/* escapes.c: what aliases, reads, writes or moves a tensor's bytes without an operator. */
 struct redirect *hook_extension_calls(struct redirect *next);
 void hook_escapes(void);
 

@@ -14,6 +14,7 @@ struct terms {
     PyObject *owner;
     uintptr_t data; /* the storage may be given other memory later */
     bool readonly;
+    const struct array *lender; /* or NULL. It can be made writeable later */
 };
 
 struct loan {
@@ -88,7 +89,7 @@ void loans_check(struct operand_record *operand)
     struct ss_span span;
     if (terms.data != operand->data || !ss_layout_span(&layout, &span))
         return;
-    if (terms.readonly)
+    if (terms.readonly && !(terms.lender && terms.lender->flags & ARRAY_WRITEABLE))
         operand->storage_flags |= STORAGE_READONLY;
     if (span.begin < span.end && !owner_holds(&terms, span))
         operand->storage_flags |= STORAGE_GONE;
@@ -121,7 +122,7 @@ static bool is_array(const PyObject *object)
 
 static struct terms terms_of_array(PyObject *object)
 {
-    struct terms terms = {.readonly = !(((struct array *)object)->flags & ARRAY_WRITEABLE)};
+    struct terms terms = {.readonly = !(((struct array *)object)->flags & ARRAY_WRITEABLE), .lender = (void *)object};
     while (object && is_array(object) && !(((struct array *)object)->flags & ARRAY_OWNS_DATA))
         object = ((struct array *)object)->base;
     terms.owner = object;
@@ -165,6 +166,27 @@ static PyObject *on_from_buffer(const struct method_call *call)
     return result;
 }
 
+/* Only a DLManagedTensorVersioned can say so. */
+static bool capsule_is_readonly(PyObject *capsule)
+{
+    enum { FLAGS = 24, READ_ONLY = 1 };
+    const char *managed = capsule ? py.PyCapsule_GetPointer(capsule, "dltensor_versioned") : NULL;
+    if (!managed)
+        py.PyErr_Clear();
+    return managed && FIELD(uint64_t, managed, FLAGS) & READ_ONLY;
+}
+
+static PyObject *on_from_dlpack(const struct method_call *call)
+{
+    static const struct pseudo_operator from_dlpack = {"torch.from_dlpack", STRIDESCOPE_RESULT};
+    struct terms terms = {.readonly = capsule_is_readonly(method_argument(call, 0, NULL))};
+    PyObject *result = method_forward(call);
+    const char *tensor = tensor_of_object(result);
+    if (tensor)
+        lend(tensor, terms, &from_dlpack);
+    return result;
+}
+
 struct redirect *hook_conversions(struct redirect *next)
 {
     return add_redirect(next, "_ZN5torch5utils17tensor_from_numpyEP7_objectb", on_from_numpy, &real_from_numpy);
@@ -175,4 +197,5 @@ void hook_loans(void)
     PyObject *functions = python_global("torch._C", "_VariableFunctions");
     hook_method(functions, "frombuffer", on_from_buffer, "buffer");
     hook_method(functions, "asarray", on_from_buffer, "obj");
+    hook_method(python_global("torch", "_C"), "_from_dlpack", on_from_dlpack, NULL);
 }

@@ -1,6 +1,6 @@
 /*
- * Tensors made by from_numpy() and frombuffer() keep their owner alive, but neither obey its read-only flag nor stop
- * it from moving its bytes. A loan remembers the owner, so that each use can be checked against it.
+ * Tensors made by from_numpy(), frombuffer() and from_dlpack() keep their owner alive, but neither obey its read-only
+ * flag nor stop it from moving its bytes. A loan remembers the owner, so that each use can be checked against it.
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 """What cannot be checked, each on a line of its own."""
 
 import numpy as np
+import stridescope
 import torch
 
 
@@ -18,6 +19,15 @@ for _ in range(2):
     weight.data.mul_(torch.tensor([1, 0, 1]))  # unchecked: unhashed
     loss = loss + weight.square().sum()
 loss.backward()
+rows, many = torch.ones(300, 4), torch.arange(100, 200)
+loss = (rows[:150] * torch.ones(4, requires_grad=True)).sum()
+rows.data[many] = 0.0  # unchecked: indices
+rows.data[150:][many - 100] = 0.0
+loss.backward()
+stridescope.freeze(rows[0])
+rows[many] = 0.0  # unchecked: indices
+rows[1:][many] = 0.0
+rows[many[:10]] = 0.0
 torch.autograd._enable_record_function(False)
 torch.randperm(3)  # unchecked: disabled
 torch.autograd._enable_record_function(True)

@@ -330,6 +330,37 @@ def read_only_owners():
     torch.frombuffer(bytearray(8), dtype=torch.uint8).add_(1)
 
 
+def read_only_through_dlpack():
+    values = np.ones(4)
+    torch.from_dlpack(values).add_(1)
+    values.flags.writeable = False
+    try:
+        tensor = torch.from_dlpack(values)
+    except BufferError:  # Before DLPack 1.0 the export is refused.
+        tensor = torch.from_numpy(values)
+    tensor.add_(1)  # expect: readonly
+
+
+def owner_made_writeable_again():
+    values = np.ones(4)
+    values.flags.writeable = False
+    tensor = torch.from_numpy(values)
+    tensor.add_(1)  # expect: readonly
+    values.flags.writeable = True
+    tensor.add_(1)
+
+
+def python_function_on_each_element():
+    x = grid()
+    loss = (grid().requires_grad_() * x).sum()
+    x.apply_(float.__neg__)  # expect: saved
+    loss.backward()
+    stridescope.freeze(x)
+    x.map_(grid(), max)  # expect: readonly
+    x.map2_(grid(), grid(), max)  # expect: readonly
+    grid().map_(x.double().float().mul_(2), max)
+
+
 def stale_after_the_owner_grew():
     values = array.array("f", [1.0] * 1024)
     view = torch.frombuffer(values, dtype=torch.float32)
