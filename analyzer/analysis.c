@@ -58,17 +58,17 @@ const struct operator_info *analysis_operator(struct analysis *analysis, const c
     return known;
 }
 
-void analysis_add_unchecked(struct analysis *analysis, struct site *site, const char *kind, const char *message,
-                            const char *advice, bool blocks_verdict)
+void analysis_add_unchecked(struct analysis *analysis, struct site *site, const struct blind_spot *spot)
 {
     const struct place *at = site_location(site);
-    struct unchecked_key wanted = {g_intern_string(message), at->file, at->line ? (uintptr_t)at->line : (uintptr_t)at};
+    struct unchecked_key wanted = {g_intern_string(spot->message), at->file,
+                                   at->line ? (uintptr_t)at->line : (uintptr_t)at};
     g_autoptr(GBytes) key = g_bytes_new(&wanted, sizeof wanted);
     json_t *entry = g_hash_table_lookup(analysis->unchecked, key);
     if (!entry) {
-        entry = json_pack("{so so so si sO sb}", "kind", text_from_bytes(kind), "message", text_from_bytes(message),
-                          "advice", text_from_bytes(advice), "count", 0, "location", site_location_json(site),
-                          "blocks_verdict", blocks_verdict);
+        entry = json_pack("{so so so si sO sb}", "kind", text_from_bytes(spot->kind), "message",
+                          text_from_bytes(spot->message), "advice", text_from_bytes(spot->advice), "count", 0,
+                          "location", site_location_json(site), "blocks_verdict", spot->blocks_verdict);
         json_array_append_new(analysis->unchecked_list, entry);
         g_hash_table_insert(analysis->unchecked, g_bytes_ref(key), entry);
     }
@@ -76,16 +76,16 @@ void analysis_add_unchecked(struct analysis *analysis, struct site *site, const 
     json_integer_set(count, json_integer_value(count) + 1);
 }
 
-void analysis_unchecked(struct process *process, struct site *site, const char *kind, const char *message,
-                        const char *advice, bool blocks_verdict)
+void analysis_unchecked(struct process *process, struct site *site, const struct blind_spot *spot)
 {
     process->last_blind_time = process->time + 1;
-    analysis_add_unchecked(process->analysis, site, kind, message, advice, blocks_verdict);
+    analysis_add_unchecked(process->analysis, site, spot);
 }
 
 void analysis_add_untraced(struct analysis *analysis, const char *message, const char *advice, bool blocks_verdict)
 {
-    analysis_add_unchecked(analysis, sites_site(analysis->sites, NULL, 0), "untraced", message, advice, blocks_verdict);
+    analysis_add_unchecked(analysis, sites_site(analysis->sites, NULL, 0),
+                           &(struct blind_spot){"untraced", message, advice, blocks_verdict});
 }
 
 static json_t *hosts_json(const GPtrArray *hosts)

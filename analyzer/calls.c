@@ -66,10 +66,12 @@ void calls_destroy(struct calls *calls)
 static struct view *see(struct process *process, const struct operand_record *record, const struct moment *at,
                         const struct operation *operation)
 {
+    static const struct blind_spot malformed = {"malformed", "an operand had a layout that cannot exist",
+                                                "Sizes must not be negative, and every element must have an address.",
+                                                true};
     struct view *view = view_see(process, record, at, operation);
     if (G_UNLIKELY(!view))
-        analysis_unchecked(process, at->site, "malformed", "an operand had a layout that cannot exist",
-                           "Sizes must not be negative, and every element must have an address.", true);
+        analysis_unchecked(process, at->site, &malformed);
     return view;
 }
 

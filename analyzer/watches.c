@@ -112,15 +112,16 @@ void watches_visit(const struct operation *operation, const struct access *writt
         visit_region(&each, whole);
 }
 
-bool watches_may_meet_frozen(const struct view *view)
+bool watches_may_meet_frozen(struct process *process, const struct view *view)
 {
-    const struct watches *watches = view->storage->memory->watches;
+    struct watches *watches = view->storage->memory->watches;
     if (!watches || !watches->frozen_count)
         return false;
     if (watches->all.length > MOST_SEARCHED)
         return true;
-    for (const GList *link = watches->all.head; link; link = link->next) {
-        const struct watch *watch = link->data;
+    index_find_meeting(&watches->index, view_region(view), process->found);
+    for (guint i = 0; i < process->found->len; i++) {
+        const struct watch *watch = CONTAINER_OF(process->found->pdata[i], struct watch, entry);
         if (watch->is_frozen && views_meet(view, watch->view, NULL) != SS_DISJOINT)
             return true;
     }

@@ -41,7 +41,7 @@ void watches_visit(const struct operation *operation, const struct access *writt
                    void (*visit)(const struct operation *operation, const struct access *written, struct watch *watch));
 
 /* Whether the view may share a byte with a frozen one. Among very many watches, any frozen one counts. */
-bool watches_may_meet_frozen(const struct view *view);
+bool watches_may_meet_frozen(struct process *process, const struct view *view);
 
 /* The one that froze this layout, or NULL. */
 struct watch *watches_find_frozen(struct process *process, const struct view *view);

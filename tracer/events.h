@@ -257,6 +257,14 @@ struct sync_record {
     uint64_t object;
 };
 
+/* Something that a host did and that could not be checked. */
+struct blind_spot {
+    const char *kind;    /* one word */
+    const char *message; /* what was not checked */
+    const char *advice;
+    bool blocks_verdict;
+};
+
 struct unchecked_record {
     uint64_t stack;
     uint64_t blocks_verdict;

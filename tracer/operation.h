@@ -78,14 +78,6 @@ void report_view_released(const void *id);
 void report_storage_released(const void *id, const void *data);
 void report_storage_released_by(const void *id, const void *data, uint64_t stack);
 
-/* Something that a host did and that could not be checked. */
-struct blind_spot {
-    const char *kind;    /* one word */
-    const char *message; /* what was not checked */
-    const char *advice;
-    bool blocks_verdict;
-};
-
 void report_unchecked(const struct blind_spot *spot, uint64_t stack);
 
 /* How many operations of a host this thread is inside. What a host does through another host is its own affair. */

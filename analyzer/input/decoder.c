@@ -193,10 +193,11 @@ static bool select_elements(struct decoder *decoder, struct cursor *cursor)
 
 static bool synchronise(struct decoder *decoder, struct cursor *cursor)
 {
+    static const struct blind_spot too_many_threads = {"threads", "some threads were not checked for races",
+                                                       "At most 1024 threads that have not been joined are followed."};
     const struct sync_record *record = take(cursor, sizeof *record);
     if (record && !clocks_apply(decoder->process, decoder->thread, record))
-        analysis_unchecked(decoder->process, decoder->nowhere, "threads", "some threads were not checked for races",
-                           "At most 1024 threads that have not been joined are followed.", false);
+        analysis_unchecked(decoder->process, decoder->nowhere, &too_many_threads);
     return record;
 }
 
@@ -206,7 +207,8 @@ static bool note_unchecked(struct decoder *decoder, struct cursor *cursor)
     const char *texts[3];
     struct site *site = take_texts(cursor, texts, 3) ? id_table_find(&decoder->stacks, record->stack) : NULL;
     if (site)
-        analysis_unchecked(decoder->process, site, texts[0], texts[1], texts[2], record->blocks_verdict);
+        analysis_unchecked(decoder->process, site,
+                           &(struct blind_spot){texts[0], texts[1], texts[2], record->blocks_verdict});
     return site;
 }
 

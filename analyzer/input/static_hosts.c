@@ -127,8 +127,8 @@ static void report(struct static_hosts *hosts, const char *path, const struct ho
 {
     g_autofree char *message = g_strdup_printf("%s is linked statically into %s, where its calls cannot be seen",
                                                host->name, project_file_name(hosts->analysis->project, path));
-    analysis_add_unchecked(hosts->analysis, sites_site(hosts->analysis->sites, NULL, 0), "static", message,
-                           "Link it as a shared library, at least for this check.", false);
+    struct blind_spot spot = {"static", message, "Link it as a shared library, at least for this check."};
+    analysis_add_unchecked(hosts->analysis, sites_site(hosts->analysis->sites, NULL, 0), &spot);
     FILE *kept = hosts->kept_list ? fopen(hosts->kept_list, "ae") : NULL;
     if (kept) {
         fwrite(path, 1, strlen(path) + 1, kept);

@@ -9,10 +9,11 @@ enum { FEW_OPERANDS = 8 };
 
 bool is_proven(const struct operation *operation, enum ss_verdict verdict)
 {
+    static const struct blind_spot undecided = {
+        "undecided", "the solver reached its work limit before it could tell whether operands overlap",
+        "Ask `stridescope overlap --work` about the layouts, or clone one operand.", true};
     if (verdict == SS_UNDECIDED)
-        analysis_unchecked(operation->process, operation->at.site, "undecided",
-                           "the solver reached its work limit before it could tell whether operands overlap",
-                           "Ask `stridescope overlap --work` about the layouts, or clone one operand.", true);
+        analysis_unchecked(operation->process, operation->at.site, &undecided);
     return verdict == SS_OVERLAP;
 }
 

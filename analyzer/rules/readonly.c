@@ -42,17 +42,19 @@ void readonly_check_frozen(const struct operation *operation, const struct acces
 
 void readonly_check_vague(const struct operation *operation, const struct access *written)
 {
-    if (watches_may_meet_frozen(written->view))
-        analysis_add_unchecked(operation->process->analysis, operation->at.site, "indices",
-                               "a write to elements that are not known may have hit a frozen tensor",
-                               "Write to a slice that leaves the frozen part out, or freeze all of the target.", false);
+    static const struct blind_spot unknown_elements = {
+        "indices", "a write to elements that are not known may have hit a frozen tensor",
+        "Write to a slice that leaves the frozen part out, or freeze all of the target."};
+    if (watches_may_meet_frozen(operation->process, written->view))
+        analysis_add_unchecked(operation->process->analysis, operation->at.site, &unknown_elements);
 }
 
 void readonly_freeze(struct process *process, struct view *view, const struct moment *at)
 {
+    static const struct blind_spot unknown_storage = {
+        "freeze", "memory that belongs to no known storage cannot be frozen", "Give the view a storage with an id."};
     if (!view->storage->memory)
-        analysis_unchecked(process, at->site, "freeze", "memory that belongs to no known storage cannot be frozen",
-                           "Give the view a storage with an id.", false);
+        analysis_unchecked(process, at->site, &unknown_storage);
     else if (view->shape->bytes && !watches_find_frozen(process, view))
         memory_watch(view, at, true);
 }

@@ -17,15 +17,10 @@ struct contents {
     uint64_t ticket, hash;
 };
 
-/* Why a write can be neither blamed nor cleared. */
-struct doubt {
-    const char *kind, *message, *advice;
-};
-
-static const struct doubt unhashed = {
+static const struct blind_spot unhashed = {
     "unhashed", "a write was repeated on a tensor that was saved for backward, and its values could not be compared",
     "It is harmless if it changes nothing the second time. A run on the CPU can tell."};
-static const struct doubt unknown_elements = {
+static const struct blind_spot unknown_elements = {
     "indices", "a write to elements that are not known may have hit a tensor that was saved for backward",
     "Write after the backward pass, or save a `clone()`."};
 
@@ -34,8 +29,8 @@ struct spoiled {
     struct view *view;
     struct overwrite culprit;
     struct moment recalled;
-    const char *reader;        /* interned */
-    const struct doubt *doubt; /* may be NULL */
+    const char *reader;             /* interned */
+    const struct blind_spot *doubt; /* NULL, or why the write can be neither blamed nor cleared */
 };
 
 static bool contents_are_known(const struct storage *storage)
@@ -175,8 +170,7 @@ static void report(struct process *process, const struct spoiled *spoiled)
     const struct deed *write = &culprit->write;
     struct view *view = spoiled->view;
     if (spoiled->doubt) {
-        analysis_unchecked(process, write->at.site, spoiled->doubt->kind, spoiled->doubt->message,
-                           spoiled->doubt->advice, false);
+        analysis_unchecked(process, write->at.site, spoiled->doubt);
         return;
     }
     struct finding *finding = finding_count(process, RULE_SAVED, &write->at);

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from scenarios import PROGRAMS, assert_as_expected, finding_in
+from scenarios import PROGRAMS, assert_as_expected, drop_notes, finding_in
 
 PYTHON_PACKAGE = Path(__file__).resolve().parents[2] / "python"
 
@@ -65,8 +65,7 @@ def test_hazards_among_many_views_of_one_storage(trace, torch_python):
 def test_distributed_tensors(trace, torch_python):
     program = PROGRAMS / "torch_dtensor.py"
     run = trace(torch_python, program, env={"PYTHONPATH": PYTHON_PACKAGE, "GLOO_SOCKET_IFNAME": "lo"})
-    # Gloo copies on threads of its own, where notes have no place in the program.
-    run.result["findings"] = [finding for finding in run.findings if finding["level"] != "note"]
+    drop_notes(run)
     assert_as_expected(run, program)
     assert [entry["location"]["function"] for entry in run.result["unchecked"]] == ["data_before_backward"]
 

@@ -11,7 +11,7 @@
 #include "tracer/python/api.h"
 #include "tracer/python/source.h"
 
-enum { NONE = -1, FIRST_MINOR = 10, FIRST_SHIM_OWNER = 3, EPOCH_BITS = 12, ANSWER_BITS = 10 };
+enum { NONE = -1, FIRST_MINOR = 10, FIRST_SHIM_OWNER = 3, EPOCH_BITS = 12, ANSWER_BITS = 10, STRING_LENGTH = 16 };
 
 /* Offsets from CPython's own headers. */
 static const struct frame_layout {
@@ -130,19 +130,24 @@ static char *put_utf8(char *out, uint32_t character)
 }
 
 /* CPython's own conversion allocates, which needs the GIL. */
-static void copy_string(const void *string, char *out, size_t size)
+static void copy_string_from(const void *string, ssize_t first, char *out, size_t size)
 {
-    enum { LENGTH = 16, STATE = 32, COMPACT = 1 << 5, ASCII = 1 << 6, LONGEST_CHARACTER = 4 };
+    enum { STATE = 32, COMPACT = 1 << 5, ASCII = 1 << 6, LONGEST_CHARACTER = 4 };
     unsigned state = FIELD(uint8_t, string, STATE), width = state >> 2 & 7;
     const char *data = state & COMPACT ? (const char *)string + (state & ASCII ? layout.ascii : layout.compact)
                                        : FIELD(char *, string, layout.compact);
     const char *last = out + size - LONGEST_CHARACTER - 1;
-    for (ssize_t i = 0; i < FIELD(ssize_t, string, LENGTH) && out < last; i++) {
+    for (ssize_t i = first; i < FIELD(ssize_t, string, STRING_LENGTH) && out < last; i++) {
         uint32_t character = 0;
         memcpy(&character, data + i * width, width);
         out = put_utf8(out, character);
     }
     *out = '\0';
+}
+
+static void copy_string(const void *string, char *out, size_t size)
+{
+    copy_string_from(string, 0, out, size);
 }
 
 static void define_python_frame(uint64_t id, const void *frame)
@@ -189,10 +194,13 @@ bool python_frame_is_in(const void *frame, const char *path_ending)
 {
     if (!frame || is_shim(frame))
         return false;
-    char file[PATH_MAX];
-    copy_string(FIELD(void *, code_of(frame), layout.file), file, sizeof file);
-    size_t length = strlen(file), wanted = strlen(path_ending);
-    return length >= wanted && strcmp(file + length - wanted, path_ending) == 0;
+    const void *file = FIELD(void *, code_of(frame), layout.file);
+    ssize_t first = FIELD(ssize_t, file, STRING_LENGTH) - (ssize_t)strlen(path_ending);
+    if (first < 0)
+        return false;
+    char ending[PATH_MAX];
+    copy_string_from(file, first, ending, sizeof ending);
+    return strcmp(ending, path_ending) == 0;
 }
 
 const void *python_frame_outside(const void *frame, bool (*is_inside)(const char *file))

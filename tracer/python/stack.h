@@ -31,7 +31,7 @@ struct python_place {
 /* Where `frame` is. It may be NULL. */
 struct python_place python_place(const void *frame);
 
-/* Whether the path of its file has that ending. It may be NULL. */
+/* Whether the path of its file has that ending, which is ASCII. `frame` may be NULL. */
 bool python_frame_is_in(const void *frame, const char *path_ending);
 
 /* `frame` or the nearest of its callers whose file is not inside; or NULL. Needs the GIL. */

@@ -10,6 +10,8 @@ def double(x):
 
 
 torch.eye(3).to_sparse().mul_(2)  # unchecked: opaque
+torch.vmap(lambda row: row.add_(1))(torch.ones(3, 3))  # unchecked: opaque
+# Two functions on one line give one entry.
 torch.vmap(lambda row: row.add_(1))(torch.ones(3, 3).add_(torch.eye(3).to_sparse()))  # unchecked: opaque
 compiled = torch.compile(double, backend="eager")
 compiled(torch.ones(3))  # unchecked: compiled
