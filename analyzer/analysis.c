@@ -103,7 +103,7 @@ static json_t *hosts_json(const GPtrArray *hosts)
 
 void analysis_add_process(const struct process *process, const GPtrArray *hosts, const char *problem)
 {
-    const struct stream_identity *identity = &process->identity;
+    const struct trace_identity *identity = &process->identity;
     g_autofree char *machine = g_strndup(identity->machine, sizeof identity->machine);
     g_autofree char *command = g_strndup(identity->command, sizeof identity->command);
     json_array_append_new(process->analysis->processes,

@@ -273,7 +273,7 @@ void calls_mark(struct process *process, struct thread *thread, struct moment at
     if (!at.op && call)
         at.op = call->operation.at.op;
     struct view *view = see(process, operand, &at, NULL);
-    if (view && call && mark->kind == MARK_KEPT) {
+    if (view && call && mark->kind == MARK_SAVED) {
         g_array_append_vals(call->keepings, &(struct keeping){view, at, mark->value}, 1);
         return;
     }

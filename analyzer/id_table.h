@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-#include "tracer/address_map.h"
+#include "core/support/address_map.h"
 
 struct id_entry {
     struct address_entry entry;

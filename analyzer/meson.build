@@ -12,7 +12,6 @@ analyzer_sources = files(
   'graph.c',
   'graph_json.c',
   'id_table.c',
-  '../tracer/address_map.c',
   'memory.c',
   'process.c',
   'shapes.c',
@@ -32,8 +31,8 @@ analyzer_sources = files(
   'input/ring.c',
   'input/scratch.c',
   'input/static_hosts.c',
-  'input/stream_file.c',
-  'input/stream_reader.c',
+  'input/trace_file.c',
+  'input/trace_reader.c',
   'input/untraced.c',
   'rules/clobber.c',
   'rules/dtypealias.c',
@@ -74,7 +73,7 @@ analyzer_dependencies = [
 analyzer_dep = declare_dependency(
   link_with: static_library(
     'analyzer',
-    analyzer_sources,
+    analyzer_sources + support_sources,
     include_directories: project_root,
     dependencies: analyzer_dependencies,
   ),

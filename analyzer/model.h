@@ -13,7 +13,7 @@
 #include "analyzer/id_table.h"
 #include "analyzer/shapes.h"
 #include "analyzer/source/sites.h"
-#include "tracer/events.h"
+#include "trace/format.h"
 
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
@@ -138,7 +138,7 @@ struct thread {
 
 struct process {
     struct analysis *analysis;
-    struct stream_identity identity;
+    struct trace_identity identity;
     uint64_t number; /* from 1; unlike a pid, it never comes again */
     uint64_t time;
     bool is_exiting;
@@ -158,7 +158,7 @@ struct process {
     struct shapes shapes;
 };
 
-struct process *process_create(struct analysis *analysis, const struct stream_identity *identity);
+struct process *process_create(struct analysis *analysis, const struct trace_identity *identity);
 void process_destroy(struct process *process);
 struct thread *process_thread(struct process *process, uint32_t number);
 

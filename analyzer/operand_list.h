@@ -3,7 +3,7 @@
 
 #include <stridescope/layout.h>
 
-#include "tracer/events.h"
+#include "trace/format.h"
 
 /* Whole operand records, one after another. */
 struct operands {

@@ -14,7 +14,7 @@ static void free_thread(gpointer value)
     g_free(thread);
 }
 
-struct process *process_create(struct analysis *analysis, const struct stream_identity *identity)
+struct process *process_create(struct analysis *analysis, const struct trace_identity *identity)
 {
     struct process *process = g_new(struct process, 1);
     *process = (struct process){

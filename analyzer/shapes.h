@@ -7,7 +7,7 @@
 #include <glib.h>
 #include <stridescope/overlap.h>
 
-#include "tracer/events.h"
+#include "trace/format.h"
 
 enum { REMEMBERED_SHAPES = 1 << 11 };
 

@@ -46,7 +46,7 @@ static pid_t parent_of(pid_t pid)
 }
 
 /* Where the line of ancestors is broken, the test's name that the process inherited still tells. */
-static pid_t find_runner(const struct blame *blame, const struct stream_identity *identity, const struct test *named)
+static pid_t find_runner(const struct blame *blame, const struct trace_identity *identity, const struct test *named)
 {
     pid_t ancestor = (pid_t)identity->parent;
     for (int i = 0; ancestor > 1 && i < MOST_GENERATIONS; i++, ancestor = parent_of(ancestor))

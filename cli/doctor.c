@@ -9,7 +9,7 @@
 #include "cli/session.h"
 #include "reports/explain.h"
 #include "reports/verdict.h"
-#include "tracer/untraceable.h"
+#include "tracer/process/untraceable.h"
 
 static error_t parse_option(int key, char *value G_GNUC_UNUSED, struct argp_state *state)
 {

@@ -1,7 +1,7 @@
 #include "cli/output.h"
 
 #include "reports/failure.h"
-#include "tracer/events.h"
+#include "trace/format.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -10,8 +10,8 @@
 #include "cli/orphans.h"
 #include "cli/runners.h"
 #include "cli/tracer_path.h"
-#include "tracer/sanitizers.h"
-#include "tracer/untraceable.h"
+#include "tracer/process/sanitizers.h"
+#include "tracer/process/untraceable.h"
 
 enum { HALTED_STATUS = 128 + SIGTRAP };
 

@@ -5,47 +5,18 @@ endif
 tracer_name = 'stridescope-tracer'
 tracer_name_arg = '-DTRACER_FILE_NAME="lib@0@.so"'.format(tracer_name)
 
-tracer_sources = files(
-  'address_map.c',
-  'address_table.c',
-  'annotations/annotations.c',
-  'children.c',
-  'definitions.c',
-  'holders.c',
-  'intercept.c',
-  'intercept_stubs.S',
-  'loading.c',
-  'module_list.c',
-  'modules.c',
-  'native_stack.c',
-  'operation.c',
-  'patch.c',
-  'posix_sync.c',
-  'python/api.c',
-  'python/events.c',
-  'python/instructions.c',
-  'python/locks.c',
-  'python/marks.c',
-  'python/methods.c',
-  'python/slots.c',
-  'python/source.c',
-  'python/stack.c',
-  'sanitizers.c',
-  'selection_writer.c',
-  'settings.c',
-  'shell.c',
-  'stream.c',
-  'stream_file.c',
-  'test_name.c',
-  'threads.c',
-)
-subdir('blas')
-subdir('ggml')
-subdir('numpy')
-# The command checks the program that it starts as the tracer checks the rest.
-untraceable_source = files('untraceable.c')
-tracer_sources += untraceable_source
-subdir('pytorch')
+tracer_sources = support_sources
+subdir('arch/x86_64')
+subdir('hook')
+subdir('process')
+subdir('python')
+subdir('record')
+subdir('stack')
+subdir('hosts/annotations')
+subdir('hosts/blas')
+subdir('hosts/ggml')
+subdir('hosts/numpy')
+subdir('hosts/pytorch')
 
 # It needs nothing but libc, and carries a private copy of the unwinder, so that no library of the program's can clash.
 # A sanitizer's runtime would have to be loaded before the program's libc, so sanitized builds leave the tracer plain.

@@ -11,7 +11,7 @@
 #include "analyzer/error.h"
 #include "analyzer/input/deltas.h"
 #include "analyzer/input/renumber.h"
-#include "analyzer/input/stream_file.h"
+#include "analyzer/input/trace_file.h"
 
 /* A training step's events repeat those of the last, megabytes back. */
 enum { COMPRESSION_LEVEL = 9, WINDOW_LOG = 23, BUFFER_BYTES = 1 << 16 };
@@ -85,10 +85,10 @@ void archive_add(struct archive *archive, union record_header header, const uint
     archive->waiting_words += 1 + header.words;
 }
 
-struct archive *archive_create(const char *folder, const char *stream_name, const struct stream_header *header)
+struct archive *archive_create(const char *folder, const char *trace_name, const struct trace_header *header)
 {
     struct archive *archive = g_new0(struct archive, 1);
-    archive->path = g_strconcat(folder, "/", stream_name, ".zst", NULL);
+    archive->path = g_strconcat(folder, "/", trace_name, ".zst", NULL);
     archive->file = fopen(archive->path, "wxe");
     if (archive->file)
         flock(fileno(archive->file), LOCK_EX);
@@ -100,8 +100,8 @@ struct archive *archive_create(const char *folder, const char *stream_name, cons
     ZSTD_CCtx_setParameter(archive->compressor, ZSTD_c_windowLog, WINDOW_LOG);
     ZSTD_CCtx_setParameter(archive->compressor, ZSTD_c_checksumFlag, 1);
 
-    char page[STREAM_HEADER_BYTES] = {0};
-    memcpy(page, header, offsetof(struct stream_header, reserved));
+    char page[TRACE_HEADER_BYTES] = {0};
+    memcpy(page, header, offsetof(struct trace_header, reserved));
     compress(archive, page, sizeof page, ZSTD_e_continue);
     return archive;
 }

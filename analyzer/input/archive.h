@@ -3,15 +3,15 @@
 
 #include <glib.h>
 
-#include "tracer/events.h"
+#include "trace/format.h"
 
-#define ARCHIVE_SUFFIX STREAM_SUFFIX ".zst"
+#define ARCHIVE_SUFFIX TRACE_SUFFIX ".zst"
 
 /* Makes `folder` ready for a new trace: it is created, and the streams of runs that have ended are removed. */
 bool archive_prepare_folder(const char *folder, GError **error);
 
 /* A failure, here or later, is kept until archive_finish(). */
-struct archive *archive_create(const char *folder, const char *stream_name, const struct stream_header *header);
+struct archive *archive_create(const char *folder, const char *trace_name, const struct trace_header *header);
 
 /* The record must be one that the decoder has accepted. */
 void archive_add(struct archive *archive, union record_header header, const uint64_t *body);

@@ -54,7 +54,7 @@ static bool define(struct id_table *table, uint64_t id, const void *value)
     return true;
 }
 
-struct decoder *decoder_create(struct analysis *analysis, const struct stream_identity *identity)
+struct decoder *decoder_create(struct analysis *analysis, const struct trace_identity *identity)
 {
     struct decoder *decoder = g_new(struct decoder, 1);
     *decoder = (struct decoder){
@@ -271,7 +271,7 @@ bool decoder_apply(struct decoder *decoder, union record_header header, const ui
         return true;
     case RECORD_MARK:
         return mark(decoder, &cursor);
-    case RECORD_RECALLS_END:
+    case RECORD_UNPACKS_END:
         rules_recalls_end(decoder->thread);
         return true;
     case RECORD_SYNC:

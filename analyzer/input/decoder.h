@@ -3,7 +3,7 @@
 
 #include "analyzer/analysis.h"
 
-struct decoder *decoder_create(struct analysis *analysis, const struct stream_identity *identity);
+struct decoder *decoder_create(struct analysis *analysis, const struct trace_identity *identity);
 
 /* False if the record makes no sense, after which no more may be given. */
 bool decoder_apply(struct decoder *decoder, union record_header header, const uint64_t *body);

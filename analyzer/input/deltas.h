@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tracer/events.h"
+#include "trace/format.h"
 
 enum { DELTA_STORAGE_BITS = 14, DELTA_MARK_KINDS = 16 };
 

@@ -75,7 +75,7 @@ static void open_new_rings(struct live *live)
 {
     g_autoptr(GDir) dir = g_dir_open(live->scratch.folder, 0, NULL);
     for (const char *name; dir && (name = g_dir_read_name(dir));) {
-        if (!g_str_has_suffix(name, STREAM_SUFFIX) || g_hash_table_contains(live->rings, name))
+        if (!g_str_has_suffix(name, TRACE_SUFFIX) || g_hash_table_contains(live->rings, name))
             continue;
         g_autofree char *path = g_build_filename(live->scratch.folder, name, NULL);
         struct ring *ring = ring_open(live->analysis, path, live->options);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tracer/events.h"
+#include "trace/format.h"
 
 struct renumbering *renumbering_create(void);
 void renumbering_destroy(struct renumbering *renumbering);

@@ -9,7 +9,7 @@
 #include "analyzer/input/decoder.h"
 #include "analyzer/input/ending.h"
 #include "analyzer/input/static_hosts.h"
-#include "analyzer/input/stream_reader.h"
+#include "analyzer/input/trace_reader.h"
 #include "analyzer/input/untraced.h"
 
 enum { RECORDS_PER_PROGRESS = 1 << 16 };
@@ -21,29 +21,29 @@ struct replay {
     uint64_t done_bytes, total_bytes;
 };
 
-static void replay_stream(struct replay *replay, struct stream_reader *reader)
+static void replay_file(struct replay *replay, struct trace_reader *reader)
 {
-    struct decoder *decoder = decoder_create(replay->analysis, stream_reader_identity(reader));
+    struct decoder *decoder = decoder_create(replay->analysis, trace_reader_identity(reader));
     bool is_sound = true;
     union record_header header;
     const uint64_t *body;
     uint64_t position = 0, looked_ahead = 0;
-    for (uint64_t count = 0; is_sound && (body = stream_reader_next(reader, &header)); count++) {
+    for (uint64_t count = 0; is_sound && (body = trace_reader_next(reader, &header)); count++) {
         /* Nothing waits for a stored trace. */
         header.flags &= header.kind == RECORD_BEGIN ? ~(unsigned)BEGIN_WAITS : ~0U;
         is_sound = decoder_apply(decoder, header, body);
         position += 1 + header.words;
         if (position >= looked_ahead) {
             size_t words;
-            const uint64_t *upcoming = stream_reader_upcoming(reader, &words);
+            const uint64_t *upcoming = trace_reader_upcoming(reader, &words);
             looked_ahead = position + decoder_look_ahead(decoder, upcoming, words);
         }
         if (replay->progress && count % RECORDS_PER_PROGRESS == 0)
-            replay->progress(replay->done_bytes + stream_reader_bytes(reader), replay->total_bytes);
+            replay->progress(replay->done_bytes + trace_reader_bytes(reader), replay->total_bytes);
     }
-    const char *problem = stream_reader_problem(reader);
+    const char *problem = trace_reader_problem(reader);
     decoder_finish(decoder, problem || is_sound ? problem : TRACE_IS_DAMAGED);
-    replay->done_bytes += stream_reader_bytes(reader);
+    replay->done_bytes += trace_reader_bytes(reader);
 }
 
 static gint by_path(gconstpointer a, gconstpointer b)
@@ -52,7 +52,7 @@ static gint by_path(gconstpointer a, gconstpointer b)
 }
 
 /* In the order in which their processes began. */
-static GPtrArray *list_streams(struct replay *replay, const char *folder, GError **error)
+static GPtrArray *list_traces(struct replay *replay, const char *folder, GError **error)
 {
     g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
     if (!dir) {
@@ -69,7 +69,7 @@ static GPtrArray *list_streams(struct replay *replay, const char *folder, GError
             untraced_add(replay->analysis, path, NULL);
         if (g_str_has_suffix(name, ENDING_SUFFIX) && !ending_read(path, replay->ending))
             analysis_add_lost_process(replay->analysis, "the note of how it failed is damaged");
-        if (!g_str_has_suffix(name, STREAM_SUFFIX) && !g_str_has_suffix(name, ARCHIVE_SUFFIX))
+        if (!g_str_has_suffix(name, TRACE_SUFFIX) && !g_str_has_suffix(name, ARCHIVE_SUFFIX))
             continue;
         replay->total_bytes += g_stat(path, &status) ? 0 : (uint64_t)status.st_size;
         g_ptr_array_add(paths, g_steal_pointer(&path));
@@ -91,15 +91,15 @@ json_t *replay_trace(const char *folder, const struct project *project, void (*p
     g_autoptr(Analysis) analysis = analysis_create(&as_traced);
     json_auto_t *ending = json_object();
     struct replay replay = {analysis, progress, ending, .total_bytes = 1};
-    g_autoptr(GPtrArray) paths = list_streams(&replay, folder, error);
+    g_autoptr(GPtrArray) paths = list_traces(&replay, folder, error);
     if (!paths)
         return NULL;
     as_traced.traced_at = paths->len ? start_of(paths->pdata[paths->len - 1]) : 0;
     for (guint i = 0; i < paths->len; i++) {
         g_autoptr(GError) failure = NULL;
-        g_autoptr(StreamReader) reader = stream_reader_open(paths->pdata[i], &failure);
+        g_autoptr(TraceReader) reader = trace_reader_open(paths->pdata[i], &failure);
         if (reader) {
-            replay_stream(&replay, reader);
+            replay_file(&replay, reader);
         } else if (paths->len > 1) {
             analysis_add_lost_process(analysis, failure->message);
         } else {

@@ -12,9 +12,9 @@
 #include "analyzer/findings.h"
 #include "analyzer/input/archive.h"
 #include "analyzer/input/decoder.h"
-#include "analyzer/input/stream_file.h"
+#include "analyzer/input/trace_file.h"
 
-static const size_t FILE_BYTES = STREAM_HEADER_BYTES + RING_WORDS * sizeof(uint64_t);
+static const size_t FILE_BYTES = TRACE_HEADER_BYTES + RING_WORDS * sizeof(uint64_t);
 
 /* Room is handed back in steps of this size, so that a writer that waits can go on early. */
 enum { STEP_WORDS = RING_WORDS / 16, MASK = RING_WORDS - 1, PREFETCH_WORDS = 96 };
@@ -22,7 +22,7 @@ enum { STEP_WORDS = RING_WORDS / 16, MASK = RING_WORDS - 1, PREFETCH_WORDS = 96 
 struct ring {
     char *path;
     int fd;
-    struct stream_header *header;
+    struct trace_header *header;
     uint64_t *words;
     uint64_t position, returned, looked_ahead;
     struct analysis *analysis;
@@ -44,8 +44,8 @@ static const char *map_file(struct ring *ring)
     if (mapping == MAP_FAILED)
         return g_strerror(errno);
     ring->header = mapping;
-    ring->words = (uint64_t *)((char *)mapping + STREAM_HEADER_BYTES);
-    return stream_header_problem(ring->header);
+    ring->words = (uint64_t *)((char *)mapping + TRACE_HEADER_BYTES);
+    return trace_header_problem(ring->header);
 }
 
 static void wake_writers(struct ring *ring)

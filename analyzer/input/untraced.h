@@ -1,4 +1,4 @@
-/* The notes that are left about programs that ran without the tracer (tracer/untraceable.h). */
+/* The notes that are left about programs that ran without the tracer (tracer/process/untraceable.h). */
 #pragma once
 
 #include "analyzer/analysis.h"

@@ -64,7 +64,7 @@ static struct view *find_keeper(const struct storage *storage)
 void pinned_update(struct process *process, struct storage *storage)
 {
     /* What a host keeps for itself, it lets go of by itself. */
-    bool is_pinned = storage->bytes >= HOLDERS_LEAST_BYTES && storage->is_live &&
+    bool is_pinned = storage->bytes >= REFCOUNTS_LEAST_BYTES && storage->is_live &&
                      !(storage->flags & STORAGE_BORROWED) && !storage->kept_views && storage->reachable_bytes > 0 &&
                      has_ratio(storage, LEAST_RATIO) && !process->is_exiting;
     if (storage->pin && (!is_pinned || !storage->pin->keeper->is_live))
@@ -150,7 +150,7 @@ void pinned_notice_use(struct process *process, struct storage *storage)
 
 void pinned_notice_allocation(struct process *process, const struct storage *storage)
 {
-    if (storage->bytes < HOLDERS_LEAST_BYTES)
+    if (storage->bytes < REFCOUNTS_LEAST_BYTES)
         return;
     GHashTableIter piles;
     g_hash_table_iter_init(&piles, process->pins);

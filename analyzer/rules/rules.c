@@ -146,10 +146,10 @@ void rules_mark(struct process *process, struct view *view, const struct moment 
                 const char *text)
 {
     switch (mark->kind) {
-    case MARK_KEPT:
+    case MARK_SAVED:
         rules_view_kept(process, view, at, mark->value);
         break;
-    case MARK_RECALLED:
+    case MARK_UNPACKED:
         saved_recall(process, view, at, mark->value, text);
         break;
     case MARK_FROZEN:

@@ -11,7 +11,7 @@
 
 #include "analyzer/document.h"
 #include "analyzer/source/project.h"
-#include "tracer/events.h"
+#include "trace/format.h"
 
 /* A line of source or, without one, an address. Interned too. */
 struct place {

@@ -176,7 +176,7 @@ static void tell(struct story *story)
     define_everything(story);
     while (story->next < story->end && story->is_sound) {
         enum record_kind kind = RECORD_OPERANDS + choose(story, 2 * (RECORD_FINISH - RECORD_OPERANDS));
-        kind = kind <= RECORD_RECALLS_END && kind != RECORD_FINISH ? kind : RECORD_BEGIN;
+        kind = kind <= RECORD_UNPACKS_END && kind != RECORD_FINISH ? kind : RECORD_BEGIN;
         unsigned flags = choose(story, 4), thread = 1 + choose(story, THREADS);
         add_body(story, kind);
         apply(story, kind, flags, thread);
@@ -186,7 +186,7 @@ static void tell(struct story *story)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(Analysis) analysis = analysis_create(fuzz_project());
-    struct story story = {data, data + size, decoder_create(analysis, &(struct stream_identity){.rank = -1}), true,
+    struct story story = {data, data + size, decoder_create(analysis, &(struct trace_identity){.rank = -1}), true,
                           g_array_sized_new(FALSE, TRUE, sizeof(uint64_t), 1)};
     for (size_t view = 0; view < VIEWS; view++)
         story.layouts[view] = g_array_new(FALSE, FALSE, sizeof(uint64_t));

@@ -5,9 +5,9 @@
 #include "analyzer/input/replay.h"
 #include "reports/sources.h"
 #include "tests/fuzz/support.h"
-#include "tracer/events.h"
+#include "trace/format.h"
 
-static void repair(struct stream_header *header, uint64_t *words, size_t count)
+static void repair(struct trace_header *header, uint64_t *words, size_t count)
 {
     header->identity_check = XXH3_64bits(&header->identity, sizeof header->identity);
     for (size_t position = 0; position < count;) {
@@ -22,12 +22,12 @@ static void repair(struct stream_header *header, uint64_t *words, size_t count)
 }
 
 /* Only the streams that `run` keeps say that they came from a ring. */
-static SavedFile *save_stream(const uint8_t *data, size_t size)
+static SavedFile *save_trace(const uint8_t *data, size_t size)
 {
-    if (size < STREAM_HEADER_BYTES)
+    if (size < TRACE_HEADER_BYTES)
         return fuzz_save("1-1.events.zst", data, size);
-    struct stream_header *header = memcpy(g_aligned_alloc(1, size, _Alignof(struct stream_header)), data, size);
-    repair(header, (uint64_t *)((char *)header + STREAM_HEADER_BYTES), (size - STREAM_HEADER_BYTES) / sizeof(uint64_t));
+    struct trace_header *header = memcpy(g_aligned_alloc(1, size, _Alignof(struct trace_header)), data, size);
+    repair(header, (uint64_t *)((char *)header + TRACE_HEADER_BYTES), (size - TRACE_HEADER_BYTES) / sizeof(uint64_t));
     g_autofree void *packed = g_malloc(ZSTD_compressBound(size));
     SavedFile *path =
         header->identity.ring_words
@@ -39,7 +39,7 @@ static SavedFile *save_stream(const uint8_t *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autoptr(SavedFile) path G_GNUC_UNUSED = save_stream(data, size);
+    g_autoptr(SavedFile) path G_GNUC_UNUSED = save_trace(data, size);
     json_auto_t *result = replay_trace(fuzz_project()->root, fuzz_project(), NULL, NULL);
     if (result) {
         sources_quote(result, fuzz_project()->root);

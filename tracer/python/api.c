@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tracer/patch.h"
+#include "tracer/hook/patch.h"
 #include "tracer/python/stack.h"
 
 struct python_api py;

@@ -2,9 +2,9 @@
 
 #include <stdatomic.h>
 
+#include "tracer/process/threads.h"
 #include "tracer/python/methods.h"
-#include "tracer/stream.h"
-#include "tracer/threads.h"
+#include "tracer/record/trace.h"
 
 static atomic_bool followed;
 
@@ -75,7 +75,7 @@ static PyObject *on_set_sentinel(const struct method_call *call)
 {
     PyObject *lock = method_forward(call);
     if (lock)
-        threads_bind(lock, stream_thread());
+        threads_bind(lock, trace_thread());
     return lock;
 }
 

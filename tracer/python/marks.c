@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "tracer/operation.h"
 #include "tracer/python/stack.h"
+#include "tracer/record/operation.h"
 
 enum { MAX_DESCRIBERS = 4 };
 

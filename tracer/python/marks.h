@@ -1,7 +1,7 @@
 /* The native side of the `stridescope` Python module, whose functions take any host's objects. */
 #pragma once
 
-#include "tracer/events.h"
+#include "trace/format.h"
 #include "tracer/python/api.h"
 
 /* Describes `object` if it is one of the host's and has bytes. */

@@ -1,6 +1,6 @@
 #include "tracer/python/methods.h"
 
-#include "tracer/patch.h"
+#include "tracer/hook/patch.h"
 
 #define MAX_HOOKS 512
 #define TEXT_OF(value) #value

@@ -1,6 +1,6 @@
 #include "tracer/python/slots.h"
 
-#include "tracer/patch.h"
+#include "tracer/hook/patch.h"
 
 enum { IN_TYPE = 0, TYPE_SEQUENCE = 104, TYPE_MAPPING = 112 };
 enum { WRAPPER_FUNCTION = 48, PROPERTY_DEFINITION = 40, DEFINITION_SETTER = 16 };

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tracer/definitions.h"
+#include "tracer/record/definitions.h"
 
 enum { REMEMBERED_FILES = 1 << 10 };
 

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tracer/definitions.h"
-#include "tracer/operation.h"
-#include "tracer/patch.h"
+#include "tracer/hook/patch.h"
 #include "tracer/python/api.h"
 #include "tracer/python/source.h"
+#include "tracer/record/definitions.h"
+#include "tracer/record/operation.h"
 
 enum { NONE = -1, FIRST_MINOR = 10, FIRST_SHIM_OWNER = 3, EPOCH_BITS = 12, ANSWER_BITS = 10, STRING_LENGTH = 16 };
 

@@ -12,8 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tracer/blas/operands.h"
-#include "tracer/events.h"
+#include "trace/format.h"
+#include "tracer/hosts/blas/operands.h"
 
 enum { TRIALS = 48, ARRAY_BYTES = 1536, MARGIN = 128, WORK_BYTES = 1 << 16, WORK_SIZE = 1000, STACK_WORDS = 32 };
 

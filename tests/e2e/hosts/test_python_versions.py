@@ -1,0 +1,67 @@
+"""Every supported Python, and two that are not, as real interpreters.
+
+STRIDESCOPE_TEST_INTERPRETERS lists them, separated by colons. They need no packages.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PROGRAM = Path(__file__).parents[1] / "programs/python_frames.py"
+SUPPORTED = ["3.10", "3.11", "3.12", "3.13", "3.14"]
+ASK_VERSION = "import sys; print('%d.%d%s' % (*sys.version_info[:2], sys.abiflags))"
+USE_PACKAGE = """
+import stridescope
+memory = memoryview(bytearray(8))
+assert stridescope.freeze(memory) is memory
+assert stridescope.find_overlap(memory[::2], memory[5:]) == ((3,), (1,))
+assert not stridescope.shares_memory(memory[::2], memory[1::2])
+"""
+
+
+@pytest.fixture(scope="session")
+def interpreters():
+    paths = [*filter(None, os.environ.get("STRIDESCOPE_TEST_INTERPRETERS", "").split(os.pathsep)), sys.executable]
+    return {subprocess.check_output([path, "-c", ASK_VERSION], text=True).strip(): path for path in paths}
+
+
+@pytest.fixture
+def python(interpreters, version):
+    assert version in interpreters, f"STRIDESCOPE_TEST_INTERPRETERS has no Python {version}"
+    return interpreters[version]
+
+
+@pytest.fixture
+def traced(trace, python, python_environment, tmp_path):
+    return trace(python, shutil.copy(PROGRAM, tmp_path), env=python_environment)
+
+
+@pytest.mark.parametrize("version", SUPPORTED)
+def test_stacks_are_those_that_python_sees(traced):
+    assert traced.status == 66, traced.stderr
+    stacks = [
+        [[frame["function"], frame["line"]] for frame in finding["stack"] if frame.get("file") == PROGRAM.name]
+        for finding in traced.findings
+    ]
+    assert len(stacks) == 9
+    assert sorted(stacks) == sorted(map(json.loads, traced.stdout.splitlines()))
+    assert traced.places == sorted(("overlap", stack[0][1]) for stack in stacks)
+    assert traced.result["unchecked"] == []
+
+
+@pytest.mark.parametrize("version", SUPPORTED)
+def test_the_package_works(python, python_environment):
+    subprocess.run([python, "-Werror", "-c", USE_PACKAGE], env=python_environment, check=True)
+
+
+@pytest.mark.parametrize("version", ["3.9", "3.14t"])
+def test_an_unknown_python_gives_findings_and_says_why_lines_are_missing(traced):
+    assert traced.status == 66, traced.stderr
+    assert sum(finding["count"] for finding in traced.findings) == 9
+    assert [entry["kind"] for entry in traced.result["unchecked"]] == ["lines"]
+    assert "the frames of this Python cannot be read" in traced.stderr

@@ -1,0 +1,272 @@
+/*
+ * The event format: all that the tracer and the analyzer share. docs/traces.md describes the files.
+ *
+ * Each process writes one stream: a header, then records of whole little-endian 64-bit words, in an order that agrees
+ * with the order of the program's own threads. The tracer names views and storages by the addresses of the host's
+ * objects, and the analyzer turns those into lifetimes. Hosts, operators, frames and stacks are defined before their
+ * first use, under an id that is a hash; a definition may be repeated.
+ *
+ * Stored traces must keep opening: add kinds and flags at the end, and change nothing that is here.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stridescope/annotate.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* ---- Files ---- */
+
+#define TRACE_VARIABLE "STRIDESCOPE_TRACE" /* a folder for streams that grow, to be read afterwards */
+#define LIVE_VARIABLE "STRIDESCOPE_LIVE"   /* a folder for rings that an analyzer empties */
+
+/* Where launchers put a process's rank. */
+#define RANK_VARIABLES "RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"
+
+#define TRACE_SUFFIX ".events"
+#define LOST_SUFFIX ".lost"         /* a process could not make its stream */
+#define UNTRACED_SUFFIX ".untraced" /* a text: enum untraced_flag as a digit, then the path of a program that ran */
+/* The live analyzer locks this file. A process that cannot make its stream takes the write permission off it. */
+#define ANALYZER_FILE "analyzer"
+#define MODULES_FILE "loaded.modules" /* the paths of the files that processes have loaded, each ending in NUL */
+#define HALT_FILE "halt"              /* if present, suspicious writes wait for the analyzer's verdict */
+
+#define TRACE_MAGIC "stridescope\n"
+
+enum {
+    TRACE_VERSION = 1,
+    TRACE_HEADER_BYTES = 4096,
+    RING_WORDS = 1 << 18,
+    RECORD_MAX_WORDS = 1 << 13,
+    STACK_MAX_FRAMES = 256,
+    OPERATOR_MAX_PARAMETERS = 255,
+    REFCOUNTS_LEAST_BYTES = 1 << 18, /* who holds a smaller storage is neither reported nor judged */
+    TEST_NAME_BYTES = 1024,          /* with the NUL; longer names are cut */
+};
+
+/* About a program into which the tracer cannot be loaded. */
+enum untraced_flag {
+    UNTRACED_HAS_HOST = 1 << 0,
+    UNTRACED_PRIVILEGED = 1 << 1,
+    UNTRACED_FOREIGN = 1 << 2, /* not for x86-64; with neither of these two, it is linked statically */
+};
+
+/* A process that cannot reach the live analyzer's folder at all, as another user, says so with a datagram. */
+static inline struct sockaddr_un loss_address(const char *folder)
+{
+    struct sockaddr_un address = {AF_UNIX, "\0stridescope"};
+    XXH64_hash_t hash = XXH3_64bits(folder, strlen(folder));
+    memcpy(address.sun_path + sizeof "stridescope", &hash, sizeof hash);
+    return address;
+}
+
+struct trace_identity {
+    char magic[12];
+    uint32_t version;
+    uint32_t pid, parent;
+    int32_t rank;        /* in a distributed job, or -1 */
+    uint32_t ring_words; /* 0 if the stream grows instead, in which case its records carry checksums */
+    char machine[72];
+    char command[1024];
+};
+
+/* The writer holds a lock on the file for as long as it has it mapped. Positions count words after the header. */
+struct trace_header {
+    struct trace_identity identity;
+    uint64_t identity_check;
+    _Alignas(128) _Atomic uint64_t reserved; /* where the next record goes */
+    _Atomic uint64_t finished;               /* a stream that grows holds at least this many whole records */
+    _Alignas(128) _Atomic uint64_t consumed; /* the ring is zeroed up to here; the low half is a futex */
+    _Atomic uint64_t halt_at;                /* the end of the record whose writer must stop */
+    _Atomic uint32_t abandoned;              /* the analyzer reads no more */
+    _Atomic uint32_t failure;                /* the errno that made the writer give up */
+};
+
+/* ---- Records ---- */
+
+enum record_kind {
+    RECORD_UNWRITTEN,        /* zeros: the writer has not got here yet */
+    RECORD_PENDING,          /* the length is right, the body is not there yet */
+    RECORD_HOST,             /* struct host_record */
+    RECORD_OPERATOR,         /* struct operator_record */
+    RECORD_FRAME,            /* struct frame_record */
+    RECORD_STACK,            /* its id, then frame ids, innermost first */
+    RECORD_OPERANDS,         /* operands that belong before those of the thread's next BEGIN or END */
+    RECORD_SELECTION,        /* struct selection_record */
+    RECORD_BEGIN,            /* struct begin_record, then operands */
+    RECORD_END,              /* the results of the thread's innermost open operation */
+    RECORD_REFUSED,          /* that operation raised an error instead */
+    RECORD_MARK,             /* struct mark_record, one operand, a text */
+    RECORD_VIEW_RELEASED,    /* its id */
+    RECORD_STORAGE_RELEASED, /* its id, its data address, and optionally the stack that released it */
+    RECORD_VIEW_UNNAMED,     /* the id of a view that no variable refers to, and how many objects still hold it */
+    RECORD_SYNC,             /* struct sync_record */
+    RECORD_UNCHECKED,        /* struct unchecked_record */
+    RECORD_TEST,             /* a text: the name of the test that runs from here on, or nothing */
+    RECORD_EXITING,          /* the program is done; only clean-up follows */
+    RECORD_FINISH,           /* ends a compressed stream. A text: why it is incomplete, or nothing */
+    RECORD_UNPACKS_END,      /* the thread is done with the views that it has recalled */
+};
+
+enum begin_flag {
+    BEGIN_IS_WHOLE = 1 << 0, /* results are among the operands, and no END follows */
+    BEGIN_WAITS = 1 << 1,    /* the writer waits until this is consumed, then looks at `halt_at` */
+};
+
+union record_header {
+    uint64_t word;
+    struct {
+        uint64_t kind : 6;
+        uint64_t flags : 2;
+        uint64_t words : 16; /* of the body */
+        uint64_t check : 16;
+        uint64_t thread : 24;
+    };
+};
+
+static inline uint16_t record_check(union record_header header, const void *body, uint64_t position)
+{
+    header.check = 0;
+    return (uint16_t)XXH3_64bits_withSeed(body, header.words * sizeof(uint64_t), header.word + (position << 8));
+}
+
+/* Texts end in NUL and follow one another. They are bytes: nothing promises UTF-8. */
+
+struct host_record {
+    uint64_t id;
+    char texts[]; /* name, version, function prefix, why it cannot be hooked, and optionally its copy function */
+};
+
+struct operator_record {
+    uint64_t id, host;
+    uint32_t traits; /* enum stridescope_trait */
+    uint32_t parameter_count;
+    char texts[]; /* name, then each parameter's */
+};
+
+struct frame_record {
+    uint64_t id;
+    uint64_t position;    /* native: the return address within its module; else the place within the function */
+    uint64_t source_hash; /* XXH3 of the source file, or 0 */
+    uint32_t line;
+    uint32_t native;
+    char texts[]; /* native: module and build id; else file and function */
+};
+
+struct begin_record {
+    uint64_t operator_id, stack;
+};
+
+/* Uses that only built-in hosts need. They continue enum stridescope_use from the other end. */
+enum {
+    USE_READ_IF_COPIED = 1 << 15, /* read, unless a result is a view of it */
+    USE_RESIZABLE = 1 << 14,      /* an output whose real layout is the one that the END gives it */
+    USE_CUT_FROM_VIEW = 1 << 13,  /* it lasts for this operation only, and `view` names the one it was cut from */
+    USE_BOOKKEEPING = 1 << 12,    /* the host updates it for itself: under its own lock, and never to rely on it */
+};
+
+/* Likewise for enum stridescope_trait. */
+enum {
+    TRAIT_MAKES_SCRATCH = 1 << 15, /* what the result holds at first is not data that anyone would miss */
+    TRAIT_SERIALISES = 1 << 14,    /* it writes out a whole storage, for the views that have just escaped on its line */
+};
+
+enum storage_flag {
+    STORAGE_BORROWED = 1 << 0,
+    STORAGE_READONLY = 1 << 1,
+    STORAGE_COUNTED = 1 << 2, /* its views keep it alive, so a view that outlives it has been given another */
+    STORAGE_GONE = 1 << 3,    /* the owner has freed or moved the bytes */
+    STORAGE_EXPOSED = 1 << 4, /* untraced code can read and write the bytes without any sign */
+    STORAGE_EXACT = 1 << 5,   /* the host vouches for its size, so no operand may reach outside it */
+};
+
+struct operand_record {
+    uint64_t view, storage; /* ids; 0 as in struct stridescope_view */
+    uint64_t data, storage_bytes;
+    int64_t offset;
+    uint32_t itemsize;
+    uint16_t use;
+    uint8_t rank;
+    uint8_t kind;  /* enum stridescope_kind */
+    uint32_t item; /* its place in a list, from 1; 0 if the parameter is no list */
+    uint8_t parameter;
+    uint8_t storage_flags;
+    uint8_t device_type, device_index; /* DLPack's numbers, but 0 for the CPU */
+    int64_t dims[];                    /* sizes, then strides */
+};
+
+static inline size_t operand_words(const struct operand_record *operand)
+{
+    return sizeof *operand / sizeof(uint64_t) + 2 * (size_t)operand->rank;
+}
+
+static inline struct ss_layout operand_layout(const struct operand_record *operand)
+{
+    return (struct ss_layout){(int64_t)(operand->data + (uint64_t)operand->offset), operand->itemsize, operand->rank,
+                              operand->dims, operand->dims + operand->rank};
+}
+
+enum selection_flag {
+    /* The piece has one dimension, and each offset is followed by its size there. Pieces ascend and do not meet. */
+    SELECTION_OF_RUNS = 1 << 0,
+};
+
+/*
+ * Says which elements of a PARTIAL operand of the thread's next BEGIN are touched: one piece, placed at each of some
+ * offsets from the operand's first element. Further records for the same operand add offsets.
+ */
+struct selection_record {
+    uint8_t parameter;
+    uint8_t rank;
+    uint16_t flags;
+    uint32_t item;
+    int64_t values[]; /* the piece's sizes, its strides, then the offsets */
+};
+
+enum mark_kind {
+    /* The host keeps the view, to read it later. `value` is a ticket that never decreases within a thread. */
+    MARK_SAVED,
+    /* The host takes it out, as if unchanged since it was kept with the first ticket above `value`. */
+    MARK_UNPACKED,
+    MARK_FROZEN,
+    MARK_THAWED,
+    MARK_NAMED,
+    MARK_STORAGE_SEEN, /* only the operand's storage counts; the text names what may have moved it */
+    MARK_UNREAD,       /* the storage is about to end, and nothing can have read it since it was last written */
+    MARK_CONTENTS,     /* `value` is a hash of what the whole storage holds, until its next write */
+};
+
+struct mark_record {
+    uint64_t kind, stack, value;
+};
+
+enum sync_kind {
+    SYNC_RELEASE,
+    SYNC_ACQUIRE,
+    SYNC_SPAWN, /* `thread` starts here, and its synchronisation will be reported; the first thread spawns itself */
+    SYNC_BIND,  /* whoever acquires the object has waited for `thread` to end */
+};
+
+struct sync_record {
+    uint32_t kind, thread;
+    uint64_t object;
+};
+
+/* Something that a host did and that could not be checked. */
+struct blind_spot {
+    const char *kind;    /* one word */
+    const char *message; /* what was not checked */
+    const char *advice;
+    bool blocks_verdict;
+};
+
+struct unchecked_record {
+    uint64_t stack;
+    uint64_t blocks_verdict;
+    char texts[]; /* kind, message, advice */
+};

@@ -1,0 +1,97 @@
+#include "tracer/hook/intercept.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "tracer/record/definitions.h"
+#include "tracer/record/operation.h"
+
+enum { SLOT_BITS = 13 };
+_Static_assert(INTERCEPT_COUNT == 1 << SLOT_BITS, "intercepts are found by hash");
+
+extern const char intercept_stubs[INTERCEPT_COUNT][INTERCEPT_STUB_BYTES];
+
+static struct intercept intercepts[INTERCEPT_COUNT];
+static size_t intercept_count;
+static uint16_t by_original[2 * INTERCEPT_COUNT]; /* numbers, from 1 */
+
+static const struct blind_spot unhooked = {
+    "unhooked", "some calls of a library could not be intercepted",
+    "At most 8192 imported routines are followed, in modules whose tables can be made writable.", true};
+
+/* Returns where the stub jumps, or NULL if it returns. */
+__attribute__((used)) void *intercept_dispatch(unsigned number, struct arguments *arguments);
+
+void *intercept_dispatch(unsigned number, struct arguments *arguments)
+{
+    struct intercept *intercept = &intercepts[number];
+    return intercept->handler(intercept, arguments) ? NULL : intercept->real;
+}
+
+size_t intercept_number(const struct intercept *intercept)
+{
+    return (size_t)(intercept - intercepts);
+}
+
+void intercept_forward(const struct intercept *intercept, struct arguments *arguments)
+{
+    struct stack_words {
+        uint64_t words[16];
+    } stack;
+    memcpy(&stack, arguments->stack, sizeof stack);
+    const uint64_t *i = arguments->integers;
+#define V(n) arguments->vectors[n].real
+    arguments->rax = ((uint64_t(*)(uint64_t, ...))intercept->real)(i[0], i[1], i[2], i[3], i[4], i[5], V(0), V(1), V(2),
+                                                                   V(3), V(4), V(5), V(6), V(7), stack);
+#undef V
+}
+
+/* Slots that hold one function share a stub, so that pointers to it stay equal. NULL if all stubs are taken. */
+static struct intercept *intercept_for(void *original, const char *symbol)
+{
+    size_t at = address_slot(original, SLOT_BITS + 1);
+    for (; by_original[at]; at = (at + 1) % (2 * (size_t)INTERCEPT_COUNT)) {
+        struct intercept *known = &intercepts[by_original[at] - 1];
+        if (known->original == original && strncmp(known->symbol, symbol, sizeof known->symbol - 1) == 0)
+            return known;
+    }
+    if (intercept_count == INTERCEPT_COUNT)
+        return NULL;
+    struct intercept *fresh = &intercepts[intercept_count++];
+    by_original[at] = (uint16_t)intercept_count;
+    fresh->original = original;
+    snprintf(fresh->symbol, sizeof fresh->symbol, "%s", symbol);
+    return fresh;
+}
+
+const struct intercept *intercept_prepare(const struct dl_phdr_info *module, const struct import *import,
+                                          intercept_handler *handler)
+{
+    /* Leave out a weak symbol that nothing defines, and a slot that has been taken over before. */
+    if (!*import->slot || !module_contains(module, (void *)import->slot) ||
+        (uintptr_t)*import->slot - (uintptr_t)intercept_stubs < sizeof intercept_stubs)
+        return NULL;
+    struct intercept *intercept = intercept_for(*import->slot, import->symbol);
+    if (!intercept) {
+        report_unchecked(&unhooked, 0);
+        return NULL;
+    }
+    intercept->real = intercept->original;
+    intercept->handler = handler;
+    return intercept;
+}
+
+void intercept_install(const struct dl_phdr_info *module, const struct import *import,
+                       const struct intercept *intercept)
+{
+    /*
+     * A slot that is bound lazily leads into the loader, which would then overwrite it. So its relocation is pointed at
+     * `real`: the loader still chooses the function, by its own rules, and leaves the address there.
+     */
+    bool may_be_lazy =
+        ELF64_R_TYPE(import->relocation->r_info) == R_X86_64_JUMP_SLOT && module_contains(module, *import->slot);
+    void *offset = (void *)((uintptr_t)&intercept->real - module->dlpi_addr);
+    if ((may_be_lazy && !module_store(module, (void **)&import->relocation->r_offset, offset)) ||
+        !module_store(module, import->slot, (void *)intercept_stubs[intercept_number(intercept)]))
+        report_unchecked(&unhooked, 0);
+}

@@ -1,0 +1,177 @@
+/*
+ * The host `blas`: reports each call of a routine in routines.h, just before it runs.
+ *
+ * Only calls that come from outside the libraries are intercepted. What LAPACK asks of BLAS is its own affair, and so
+ * costs nothing.
+ */
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "tracer/hook/loading.h"
+#include "tracer/hosts/blas/libraries.h"
+#include "tracer/hosts/blas/operands.h"
+#include "tracer/python/api.h"
+#include "tracer/record/definitions.h"
+#include "tracer/record/operation.h"
+#include "tracer/record/trace.h"
+
+enum { RUNS_PER_RECORD = 256 };
+
+static struct binding {
+    struct signature signature;
+    const struct library *_Atomic library;
+    void *_Atomic identified; /* the function for which `library` was found */
+} bindings[INTERCEPT_COUNT];
+
+/* These call BLAS, on threads of their own too, to carry out operations that are checked as a whole. */
+static const char *const other_hosts[] = {"libtorch_", "libggml"};
+
+static const struct library *library_of(const struct intercept *intercept, struct binding *binding)
+{
+    void *real = intercept->real;
+    if (__builtin_expect(binding->identified != real, 0)) {
+        int saved_errno = errno;
+        binding->library = library_behind(intercept);
+        binding->identified = real;
+        errno = saved_errno;
+    }
+    return binding->library;
+}
+
+static __attribute__((noinline)) void define(uint64_t id, const struct library *library,
+                                             const struct signature *signature)
+{
+    const struct parsed_routine *routine = signature->routine;
+    const char *texts[1 + MAX_PARAMETERS] = {signature->name};
+    for (int i = 0; i < routine->parameter_count; i++)
+        texts[1 + i] = routine->parameters[i].name;
+    int saved_errno = errno;
+    python_attach();
+    define_operator(id, &library->host, routine->copies ? STRIDESCOPE_COPIES : 0, texts, routine->parameter_count);
+    errno = saved_errno;
+}
+
+static struct operand_record *add_operand(struct batch *batch, const struct blas_operand *operand)
+{
+    struct operand_record *record = batch_next(batch);
+    *record = (struct operand_record){.data = (uintptr_t)operand->first,
+                                      .itemsize = (uint32_t)operand->itemsize,
+                                      .use = (uint16_t)operand->use,
+                                      .rank = (uint8_t)operand->rank,
+                                      .kind = operand->kind,
+                                      .parameter = operand->parameter};
+    for (int dim = 0; dim < operand->rank; dim++) {
+        record->dims[dim] = operand->sizes[dim];
+        record->dims[operand->rank + dim] = operand->strides[dim] * operand->itemsize;
+    }
+    batch_add(batch);
+    return record;
+}
+
+static void report_runs(const struct blas_operand *operand)
+{
+    union {
+        struct selection_record selection;
+        uint64_t words[3 + 2 * RUNS_PER_RECORD];
+    } record = {{operand->parameter, 1, SELECTION_OF_RUNS}};
+    int64_t *values = record.selection.values, line = 0;
+    values[0] = 1;
+    values[1] = operand->itemsize;
+    while (line < operand->profile.lines) {
+        size_t count = 2;
+        for (; line < operand->profile.lines && count < 2 + 2 * RUNS_PER_RECORD; line++) {
+            struct run run = profile_run(&operand->profile, line);
+            values[count] = run.start * operand->itemsize;
+            values[count + 1] = run.count;
+            count += run.count > 0 ? 2 : 0;
+        }
+        trace_append(RECORD_SELECTION, 0, record.words, 1 + count);
+    }
+}
+
+/* Counts the offsets of operands that may meet from one address, so that a finding shows how they lie. */
+static void share_origins(struct operand_record *const *records, size_t count)
+{
+    struct ss_span spans[MAX_OPERANDS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct ss_layout layout = operand_layout(records[i]);
+        ss_layout_span(&layout, &spans[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct ss_span whole = spans[i];
+        /* Each pass may reach an operand that meets only the one before. */
+        for (size_t pass = 1; pass < count; pass++)
+            for (size_t j = 0; j < count; j++)
+                if (ss_spans_meet(whole, spans[j]))
+                    whole = (struct ss_span){MIN(whole.begin, spans[j].begin), MAX(whole.end, spans[j].end)};
+        records[i]->offset = (int64_t)records[i]->data - whole.begin;
+        records[i]->data = (uint64_t)whole.begin;
+        records[i]->storage_bytes = (uint64_t)(whole.end - whole.begin);
+    }
+}
+
+/* MKL may return a complex number through a hidden first argument, depending on how it is set up. */
+static bool has_unknown_arguments(const struct library *library, const struct signature *signature)
+{
+    return library->is_mkl && signature->is_complex && strncmp(signature->name + 1, "dot", 3) == 0;
+}
+
+static bool on_call(const struct intercept *intercept, struct arguments *arguments)
+{
+    if (host_depth || (host_is_starting && host_is_starting()))
+        return false;
+    struct binding *binding = &bindings[intercept_number(intercept)];
+    const struct signature *signature = &binding->signature;
+    const struct library *library = library_of(intercept, binding);
+    if (has_unknown_arguments(library, signature))
+        return false;
+    uint64_t id = id_mix(id_of_kind(RECORD_OPERATOR, (uintptr_t)binding), (uintptr_t)library);
+    if (!is_defined(id))
+        define(id, library, signature);
+
+    struct blas_operand operands[MAX_OPERANDS];
+    struct operand_record *records[MAX_OPERANDS];
+    size_t count =
+        find_operands(signature, arguments, signature->says_64_bits || library->has_64_bit_integers, operands);
+    uint64_t stack = native_stack(caller_of(arguments));
+    struct batch batch;
+    batch_init(&batch);
+    for (size_t i = 0; i < count; i++)
+        records[i] = add_operand(&batch, &operands[i]);
+    if (batch_is_suspicious(&batch)) {
+        share_origins(records, count);
+        for (size_t i = 0; i < count; i++)
+            if (operands[i].use & STRIDESCOPE_PARTIAL)
+                report_runs(&operands[i]);
+    }
+    operation_report(&batch, id, stack);
+    return false;
+}
+
+static void hook_import(const struct dl_phdr_info *module, const struct import *import, const void *unused)
+{
+    (void)unused;
+    struct signature signature;
+    if (import->is_own || !find_signature(import->symbol, &signature))
+        return;
+    const struct intercept *intercept = intercept_prepare(module, import, on_call);
+    if (intercept) {
+        bindings[intercept_number(intercept)].signature = signature;
+        intercept_install(module, import, intercept);
+    }
+}
+
+static void on_module(const struct dl_phdr_info *module)
+{
+    for (size_t i = 0; i < sizeof other_hosts / sizeof *other_hosts; i++)
+        if (strncmp(module_file_name(module), other_hosts[i], strlen(other_hosts[i])) == 0)
+            return;
+    if (module_may_import(module, may_name_routine) && !provides_routines(module))
+        for_each_import(module, hook_import, NULL);
+}
+
+__attribute__((constructor(101))) static void listen_for_modules(void)
+{
+    modules_listen(on_module);
+}

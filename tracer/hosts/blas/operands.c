@@ -1,0 +1,170 @@
+#include "tracer/hosts/blas/operands.h"
+
+#include <sys/param.h>
+
+#include "trace/format.h"
+#include "tracer/hosts/blas/values.h"
+
+enum { ROW_MAJOR = 101, COLUMN_MAJOR = 102 };
+
+static bool holds(const struct call *call, uint8_t condition)
+{
+    return !condition || evaluate(call, condition);
+}
+
+static bool does_work(const struct call *call)
+{
+    const struct parsed_routine *routine = call->signature->routine;
+    for (int i = 0; i < routine->parameter_count; i++) {
+        const struct parameter *parameter = &routine->parameters[i];
+        if (parameter->letters && !(parameter->letters & letter_bit(value_of(call, i))))
+            return false;
+        if (parameter->is_workspace && parameter->kind == PARAMETER_INTEGER && value_of(call, i) < 0)
+            return false;
+    }
+    return holds(call, routine->condition);
+}
+
+struct run profile_run(const struct profile *profile, int64_t line)
+{
+    int64_t from = MAX(profile->first, profile->from + profile->slope * line);
+    int64_t to = MIN(profile->length, profile->to + profile->slope * line);
+    /* Packed lines grow from the start of each, or shrink towards the end. */
+    int64_t origin = profile->leading     ? line * profile->leading
+                     : profile->from >= 0 ? line * profile->length - line * (line + 1) / 2
+                                          : line * (line + 1) / 2;
+    return (struct run){origin + from, line < profile->first_line ? 0 : to - from};
+}
+
+static struct profile rectangle(int64_t m, int64_t n, bool by_rows)
+{
+    return (struct profile){.lines = by_rows ? m : n, .length = by_rows ? n : m, .to = by_rows ? n : m};
+}
+
+static struct profile triangle(int64_t uplo, int64_t m, int64_t n, bool is_unit, bool by_rows)
+{
+    struct profile profile = rectangle(m, n, by_rows);
+    if (uplo != 'U' && uplo != 'L')
+        return profile;
+    bool lines_grow = (uplo == 'U') != by_rows;
+    profile.slope = 1;
+    profile.from = lines_grow ? -profile.lines : is_unit;
+    profile.to = lines_grow ? !is_unit : profile.length;
+    return profile;
+}
+
+/*
+ * `terms` are m, n, kl, ku and diag.
+ * Each diagonal is a row of the stored array, whichever way that lies. Only CBLAS stores the transpose instead.
+ */
+static struct profile band(const int64_t *terms, bool by_rows, bool is_cblas)
+{
+    bool transposes = by_rows && is_cblas;
+    int64_t m = terms[transposes], n = terms[!transposes], kl = terms[2 + transposes], ku = terms[3 - transposes];
+    bool lacks_diagonal = terms[4] == 'U';
+    struct profile profile = rectangle(kl < 0 || ku < 0 ? -1 : kl + ku + 1, n, by_rows && !is_cblas);
+    profile.slope = -1;
+    profile.from = ku;
+    profile.to = m + ku;
+    /* The main diagonal of a triangular band is its first row or its last. */
+    if (lacks_diagonal && by_rows && !is_cblas) {
+        profile.first_line = !ku;
+        profile.lines -= !!ku;
+    } else if (lacks_diagonal) {
+        profile.first = !ku;
+        profile.length -= !!ku;
+    }
+    return profile;
+}
+
+static void set_array(struct blas_operand *operand, int64_t size, int64_t increment)
+{
+    operand->rank = 1;
+    operand->sizes[0] = size;
+    operand->strides[0] = increment;
+    if (increment < 0)
+        operand->first -= (size - 1) * increment * operand->itemsize;
+}
+
+/* False if the leading dimension is too small. */
+static bool set_matrix(struct blas_operand *operand, struct profile profile, int64_t leading, bool by_rows)
+{
+    operand->rank = 2;
+    operand->sizes[by_rows] = profile.length;
+    operand->strides[by_rows] = 1;
+    operand->sizes[!by_rows] = profile.lines;
+    operand->strides[!by_rows] = profile.leading = leading;
+    operand->profile = profile;
+    operand->use |= profile.slope ? STRIDESCOPE_PARTIAL : 0;
+    return leading >= profile.length || !profile.lines;
+}
+
+/* False if the routine refuses these sizes. */
+static bool set_shape(const struct call *call, const struct operand_rule *rule, struct blas_operand *operand)
+{
+    int64_t t[MAX_SHAPE_TERMS] = {0};
+    for (int i = 0; i < MAX_SHAPE_TERMS && rule->terms[i]; i++)
+        t[i] = evaluate(call, rule->terms[i]);
+    bool by_rows = call->is_row_major, flips = t[2] == 'T' || t[2] == 'C';
+    int64_t step = rule->shape == SHAPE_ARRAY || rule->shape == SHAPE_PACKED ? 1 : value_of(call, rule->parameter + 1);
+    switch (rule->shape) {
+    case SHAPE_GENERAL:
+        return set_matrix(operand, rectangle(t[flips], t[!flips], by_rows), step, by_rows);
+    case SHAPE_TRIANGLE:
+        return set_matrix(operand, triangle(t[0], t[1], t[2], t[3] == 'U', by_rows), step, by_rows);
+    case SHAPE_BAND:
+        return set_matrix(operand, band(t, by_rows, call->signature->interface == INTERFACE_CBLAS), step, by_rows);
+    case SHAPE_PACKED:
+        set_array(operand, t[1] < 0 ? -1 : t[1] * (t[1] + 1) / 2, 1);
+        operand->profile = triangle(t[0], t[1], t[1], true, by_rows);
+        operand->use |= t[2] == 'U' ? STRIDESCOPE_PARTIAL : 0;
+        return true;
+    default:
+        set_array(operand, t[0], step);
+        return true;
+    }
+}
+
+static void set_type(const struct call *call, char type, struct blas_operand *operand)
+{
+    bool is_complex = type == 'T' && call->signature->is_complex;
+    operand->kind = type == 'I' ? STRIDESCOPE_INT : is_complex ? STRIDESCOPE_COMPLEX : STRIDESCOPE_FLOAT;
+    operand->itemsize = (type == 'I' ? call->has_64_bit_integers : call->signature->is_double) ? 8 : 4;
+    operand->itemsize *= 1 + is_complex;
+}
+
+static unsigned use_of(const struct call *call, const struct operand_rule *rule)
+{
+    if (rule->read_condition && evaluate(call, rule->read_condition))
+        return rule->use | STRIDESCOPE_READ;
+    /* LAPACKE transposes a row-major matrix into a copy before anything is written. */
+    bool is_copied = call->is_row_major && call->signature->interface >= INTERFACE_LAPACKE &&
+                     rule->shape >= SHAPE_GENERAL && !(rule->use & STRIDESCOPE_WRITE);
+    return rule->use | (is_copied ? STRIDESCOPE_MAY_OVERLAP : 0);
+}
+
+size_t find_operands(const struct signature *signature, const struct arguments *arguments, bool has_64_bit_integers,
+                     struct blas_operand ret[MAX_OPERANDS])
+{
+    const struct parsed_routine *routine = signature->routine;
+    int32_t order = signature->has_order ? (int32_t)arguments->integers[0] : COLUMN_MAJOR;
+    const struct call call = {signature, arguments, has_64_bit_integers, order == ROW_MAJOR};
+    if ((order != ROW_MAJOR && order != COLUMN_MAJOR) || !does_work(&call))
+        return 0;
+
+    struct blas_operand *operand = ret;
+    for (const struct operand_rule *rule = routine->operands; rule < routine->operands + routine->operand_count;
+         rule++) {
+        operand->first = pointer_of(&call, rule->parameter);
+        if (!operand->first || !holds(&call, rule->condition))
+            continue;
+        operand->parameter = rule->parameter;
+        operand->use = use_of(&call, rule);
+        operand->sizes[1] = 1;
+        set_type(&call, routine->parameters[rule->parameter].type, operand);
+        if (!set_shape(&call, rule, operand) || operand->sizes[0] < 0 || operand->sizes[1] < 0)
+            return 0;
+        operand += operand->sizes[0] && operand->sizes[1];
+    }
+    return (size_t)(operand - ret);
+}

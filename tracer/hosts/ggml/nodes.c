@@ -1,0 +1,219 @@
+#include "tracer/hosts/ggml/nodes.h"
+
+#include <string.h>
+
+#include "tracer/hosts/ggml/operators.h"
+#include "tracer/hosts/ggml/tensors.h"
+#include "tracer/record/trace.h"
+
+enum { ROWS_PER_RECORD = 256 };
+
+static const struct blind_spot unknown_rows = {
+    "indices", "ggml_set_rows writes into memory that it also reads, at rows that are not known before the graph runs",
+    "Read from a copy made with ggml_dup(), or give the rows as an input tensor in host memory."};
+
+struct node {
+    const ggml_tensor *tensor, *residual;
+    const struct node_rule *rule;
+    uint64_t stack;
+    struct batch batch;
+    struct operand_record *destination, *sources[GGML_MAX_SOURCES];
+};
+
+static const struct node_rule *rule_of(const ggml_tensor *tensor)
+{
+    return node_rule_of(ggml.op_desc(tensor));
+}
+
+bool node_is_view(const ggml_tensor *tensor)
+{
+    return tensor_source(tensor, 0) && rule_of(tensor)->kind == NODE_IDLE;
+}
+
+const ggml_tensor *node_input(const ggml_tensor *tensor, int index)
+{
+    const ggml_tensor *source = tensor_source(tensor, index);
+    return source && !(rule_of(tensor)->unread >> index & 1) ? source : NULL;
+}
+
+/* A copy into a tensor, or into a region of it, is made for the sake of those who read that tensor afterwards. */
+const ggml_tensor *node_replaced(const ggml_tensor *tensor)
+{
+    const ggml_tensor *source = tensor_root(tensor) != tensor ? node_input(tensor, 0) : NULL;
+    return source && rule_of(tensor)->kind == NODE_PLAIN && tensor_data(source) == tensor_data(tensor) ? source : NULL;
+}
+
+/* SET and ACC in place touch only a region. Otherwise they copy all of `src0` first. */
+static bool works_on_region(const struct node *node)
+{
+    bool has_region = node->rule->kind == NODE_SET || node->rule->kind == NODE_ADD_INTO;
+    return has_region && (&FIELD(int32_t, node->tensor, ggml.parameters))[4];
+}
+
+static void narrow_to_region(const ggml_tensor *tensor, struct operand_record *operand)
+{
+    const int32_t *region = &FIELD(int32_t, tensor, ggml.parameters);
+    int64_t strides[GGML_RANK] = {operand->itemsize, region[0], region[1], region[2]};
+    operand->offset += region[3];
+    operand_reshape(operand, tensor_type(tensor), tensor_sizes(tensor_source(tensor, 1)), strides);
+}
+
+/* A copy pairs elements by their order, so a contiguous side can take the shape of the other. */
+static void pair_shapes(const ggml_tensor *tensor, const ggml_tensor *other, struct operand_record *operand)
+{
+    const int64_t *sizes = tensor_sizes(other);
+    if (memcmp(tensor_sizes(tensor), sizes, GGML_RANK * sizeof *sizes) == 0 || operand->kind == STRIDESCOPE_OPAQUE ||
+        !ggml.is_contiguous(tensor))
+        return;
+    int64_t strides[GGML_RANK] = {operand->itemsize};
+    for (int dim = 1; dim < GGML_RANK; dim++)
+        strides[dim] = strides[dim - 1] * sizes[dim - 1];
+    operand_reshape(operand, tensor_type(tensor), sizes, strides);
+}
+
+static bool add_destination(struct node *node)
+{
+    struct operand_record *operand = node->destination = batch_next(&node->batch);
+    if (!tensor_describe(node->tensor, operand))
+        return false;
+    operand->use = STRIDESCOPE_WRITE | (node->rule->may_repeat ? STRIDESCOPE_MAY_REPEAT : 0) |
+                   (node->residual ? STRIDESCOPE_READ : 0);
+    if (works_on_region(node)) {
+        narrow_to_region(node->tensor, operand);
+        operand->use |= node->rule->kind == NODE_ADD_INTO ? STRIDESCOPE_READ | STRIDESCOPE_MAY_REPEAT : 0;
+    } else if (node->rule->kind == NODE_SET_ROWS) {
+        operand->use |= STRIDESCOPE_PARTIAL;
+    } else if (node->rule->kind == NODE_COPY && !ggml.is_contiguous(tensor_source(node->tensor, 0))) {
+        pair_shapes(node->tensor, tensor_source(node->tensor, 0), operand);
+    }
+    batch_add(&node->batch);
+    return true;
+}
+
+static void add_source(struct node *node, int index)
+{
+    const struct node_rule *rule = node->rule;
+    const ggml_tensor *source = node_input(node->tensor, index);
+    struct operand_record *operand = batch_next(&node->batch);
+    unsigned bit = 1U << index;
+    if (!source || source == node->residual || (index == 0 && works_on_region(node)) ||
+        !tensor_describe(source, operand))
+        return;
+    operand->parameter = (uint8_t)(1 + index);
+    operand->use = STRIDESCOPE_READ | (rule->in_step & bit ? STRIDESCOPE_MAY_BE_OUTPUT : 0) |
+                   (rule->partial & bit ? STRIDESCOPE_PARTIAL : 0) |
+                   (rule->unjudged & bit ? STRIDESCOPE_MAY_OVERLAP : 0);
+    if (rule->kind == NODE_COPY)
+        pair_shapes(source, node->tensor, operand);
+    node->sources[index] = operand;
+    batch_add(&node->batch);
+}
+
+static int64_t row_at(const ggml_tensor *rows, size_t width, const int64_t *index)
+{
+    const char *at = tensor_data(rows);
+    for (int dim = 0; dim < 3; dim++)
+        at += index[dim] % tensor_sizes(rows)[dim] * tensor_strides(rows)[dim];
+    return width == sizeof(int64_t) ? *(const int64_t *)at : *(const int32_t *)at;
+}
+
+/* Whether the list is in host memory, and nothing in the graph is still to compute it. */
+static bool rows_are_known(const struct node *node)
+{
+    const struct operand_record *list = node->sources[1];
+    return list && !list->device_type && !(list->storage_flags & STORAGE_GONE) &&
+           (!list->view || list->view == list->storage) &&
+           strcmp(ggml.op_desc(tensor_source(node->tensor, 1)), "NONE") == 0;
+}
+
+static void select_rows(const struct node *node)
+{
+    const ggml_tensor *rows = tensor_source(node->tensor, 1);
+    const struct operand_record *written = node->destination, *list = node->sources[1];
+    if (!node->sources[0] || !rows_are_known(node)) {
+        for (int i = 0; i < 2; i++)
+            if (node->sources[i])
+                node->sources[i]->use |= STRIDESCOPE_MAY_OVERLAP;
+        report_unchecked(&unknown_rows, node->stack);
+        return;
+    }
+    union {
+        struct selection_record selection;
+        uint64_t words[3 + ROWS_PER_RECORD];
+    } record = {{.rank = 1}};
+    int64_t *values = record.selection.values;
+    values[0] = written->dims[written->rank - 1];
+    values[1] = written->dims[2 * written->rank - 1];
+    const int64_t *counts = tensor_sizes(tensor_source(node->tensor, 0)), *strides = tensor_strides(node->tensor);
+    for (int64_t done = 0, total = counts[1] * counts[2] * counts[3]; done < total;) {
+        size_t count = 2;
+        for (; done < total && count < 2 + ROWS_PER_RECORD; done++) {
+            int64_t index[] = {done % counts[1], done / counts[1] % counts[2], done / counts[1] / counts[2]};
+            values[count++] =
+                row_at(rows, list->itemsize, index) * strides[1] + index[1] * strides[2] + index[2] * strides[3];
+        }
+        trace_append(RECORD_SELECTION, 0, record.words, 1 + count);
+    }
+}
+
+/* Neither the allocator's reuse of memory nor plain work in place is a cause for doubt. */
+static bool is_doubtful(const struct node *node)
+{
+    const struct operand_record *written = node->destination;
+    struct ss_layout target = operand_layout(written);
+    struct ss_span target_span, span;
+    bool doubt =
+        written->storage_flags & STORAGE_GONE || !ss_layout_span(&target, &target_span) || !strides_nest(&target);
+    for (int i = 0; i < GGML_MAX_SOURCES && !doubt; i++) {
+        const struct operand_record *read = node->sources[i];
+        if (!read)
+            continue;
+        struct ss_layout source = operand_layout(read);
+        bool may_share = read->storage == written->storage || !read->storage || !written->storage ||
+                         (read->storage_flags | written->storage_flags) & STORAGE_BORROWED;
+        doubt = read->storage_flags & STORAGE_GONE ||
+                (may_share && ss_layout_span(&source, &span) && ss_spans_meet(span, target_span) &&
+                 !(read->use & STRIDESCOPE_MAY_BE_OUTPUT && ss_layouts_are_identical(&source, &target)));
+    }
+    return doubt;
+}
+
+/*
+ * To ggml a node is a new value, and its source the old one, even where both have the same bytes. So a node that
+ * destroys a residual works through a view of its own alone, and the residual is an older view that it changes.
+ */
+static void introduce_operands(const struct node *node)
+{
+    for (int i = 0; node->rule->kind != NODE_IDLE && i < ggml.source_count; i++) {
+        const ggml_tensor *source = node_input(node->tensor, i);
+        if (source)
+            tensor_introduce(source, source == node->residual ? MADE_ANEW : MADE_ONCE, node->stack);
+    }
+    tensor_introduce(node->tensor, node->residual ? MADE_APART : MADE_ANEW, node->stack);
+}
+
+bool node_report(const ggml_tensor *tensor, const ggml_tensor *residual, uint64_t graph_stack)
+{
+    const char *name = ggml.op_desc(tensor);
+    const struct note *note = note_of(tensor);
+    struct node node; /* an initializer would clear the whole batch */
+    node.tensor = tensor;
+    node.residual = residual;
+    node.rule = node_rule_of(name);
+    node.stack = note->builder ? note->stack : graph_stack;
+    memset((void *)node.sources, 0, sizeof node.sources);
+    introduce_operands(&node);
+    batch_init(&node.batch);
+    if (node.rule->kind == NODE_IDLE || !add_destination(&node))
+        return false;
+
+    for (int i = 0; i < ggml.source_count; i++)
+        add_source(&node, i);
+    bool copies = node.rule->kind == NODE_COPY || (node.rule->kind == NODE_SET && works_on_region(&node));
+    uint64_t id = ggml_operator(name, copies ? STRIDESCOPE_COPIES : 0);
+    bool doubt = is_doubtful(&node);
+    if (node.rule->kind == NODE_SET_ROWS && doubt)
+        select_rows(&node);
+    operation_report(&node.batch, id, node.stack);
+    return doubt;
+}

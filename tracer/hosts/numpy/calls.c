@@ -1,0 +1,170 @@
+#include "tracer/hosts/numpy/calls.h"
+
+#include <stdio.h>
+
+#include "tracer/hosts/numpy/unread.h"
+#include "tracer/hosts/numpy/waiting.h"
+#include "tracer/python/stack.h"
+#include "tracer/record/selection_writer.h"
+#include "tracer/record/trace.h"
+
+/* A long list that does not begin with an array is taken for one of numbers. */
+enum { SHORT_LIST = 64 };
+
+void operator_define(uint64_t id, const struct numpy_operator *op, const PyObject *ufunc)
+{
+    char name[256];
+    const char *texts[1 + MAX_PARAMETERS] = {op->name};
+    if (ufunc) {
+        const char *own = FIELD(char *, ufunc, UFUNC_NAME) ? FIELD(char *, ufunc, UFUNC_NAME) : "ufunc";
+        bool is_numpys = py.PyDict_GetItemString(numpy.globals, own) == ufunc;
+        snprintf(name, sizeof name, "%s%s%s", is_numpys ? "numpy." : "", own, op->name);
+        texts[0] = name;
+    }
+    size_t count = 0;
+    for (; count < MAX_PARAMETERS && op->parameters[count].name; count++)
+        texts[1 + count] = op->parameters[count].name;
+    define_operator(id, &numpy.host, op->traits, texts, count);
+}
+
+void call_add_array(struct numpy_call *call, int parameter, unsigned use, const struct array *array,
+                    const struct part *part, uint32_t item)
+{
+    /* Nothing else may be reported between operands that have spilled and their operation. */
+    bool may_spill = call->batch.spilled || call->batch.used > BATCH_WORDS - 2 * OPERAND_MAX_WORDS;
+    if (__builtin_expect(may_spill, 0))
+        announce_all_views();
+    struct operand_record *operand = batch_next(&call->batch);
+    describe_operand(array, part, !item && !may_spill, operand);
+    operand->use |= (uint16_t)use;
+    operand->parameter = (uint8_t)parameter;
+    operand->item = item;
+    if (use & STRIDESCOPE_WRITE) {
+        call->written = array;
+        if (before_shared_write && !may_spill)
+            before_shared_write(operand);
+        /* NumPy refuses these, except in ufunc.at. */
+        if (!(array->flags & ARRAY_WRITEABLE))
+            operand->storage_flags |= STORAGE_READONLY;
+    }
+    call->is_urgent |= operand->storage_flags & STORAGE_GONE || (use & READS) == STRIDESCOPE_READ;
+    /* Such an operand may run Python code, whose own BLAS calls must be seen. */
+    if (call->uses_blas && (dtype_kind(array->dtype) == 'O' || array->head.type != numpy.array_type))
+        call->uses_blas = false;
+    batch_add(&call->batch);
+}
+
+static OUT_OF_LINE void add_list(struct numpy_call *call, int parameter, unsigned use, PyObject *object)
+{
+    struct python_items list = python_items(object);
+    if (list.count > SHORT_LIST && !as_array(list.items[0]))
+        return;
+    for (ssize_t i = 0; i < list.count; i++)
+        if (as_array(list.items[i]))
+            call_add_array(call, parameter, use, (struct array *)list.items[i], NULL, (uint32_t)i + 1);
+}
+
+void call_add(struct numpy_call *call, int parameter, unsigned use, PyObject *object)
+{
+    if (!object || !use)
+        return;
+    if (as_array(object))
+        call_add_array(call, parameter, use, (struct array *)object, NULL, 0);
+    else if (python_items(object).count)
+        add_list(call, parameter, use, object);
+}
+
+static OUT_OF_LINE void report_picks(const struct picks *picks)
+{
+    struct selection_writer writer;
+    selection_writer_start(&writer, &(struct operand_record){0}, picks->piece);
+    for (size_t i = 0; i < picks->count; i++)
+        selection_writer_add(&writer, picks->shift + picks->offsets[i]);
+    selection_writer_flush(&writer);
+}
+
+static HOT_PATH OUT_OF_LINE void report(struct numpy_call *call, void (*write)(struct batch *, uint64_t, uint64_t))
+{
+    uint64_t id = operator_id(call->op, call->ufunc), stack = python_stack_from(python_running_frame());
+    if (call->picks)
+        report_picks(call->picks);
+    write(&call->batch, id, stack);
+}
+
+void call_start(struct numpy_call *call)
+{
+    announce_views();
+    call->is_urgent |= call->batch.spilled || (trace_halts() && call->written);
+    if (call->is_urgent) {
+        report(call, operation_begin);
+        batch_init(&call->batch);
+    }
+    host_depth += call->uses_blas;
+}
+
+static HOT_PATH OUT_OF_LINE void add_result(struct numpy_call *call, const struct array *array, size_t number)
+{
+    /* Those that do not fit are seen when they are first used. */
+    while (array && call->batch.used <= BATCH_WORDS - 2 * OPERAND_MAX_WORDS &&
+           describe_result(call->op, array, batch_next(&call->batch))) {
+        batch_next(&call->batch)->parameter = (uint8_t)number;
+        batch_add(&call->batch);
+    }
+}
+
+static void finish(struct numpy_call *call, bool succeeded, PyObject *result)
+{
+    host_depth -= call->uses_blas;
+    if (!succeeded) {
+        if (call->is_urgent)
+            operation_refused();
+        return;
+    }
+    if (result && result != (PyObject *)call->written) {
+        add_result(call, as_array(result), 0);
+        struct python_items results = result->type == py.PyTuple_Type ? python_items(result) : (struct python_items){0};
+        for (ssize_t i = 0; i < results.count && i < MAX_PARAMETERS; i++)
+            add_result(call, as_array(results.items[i]), (size_t)i);
+    }
+    if (call->is_urgent)
+        operation_end(&call->batch);
+    else if (call->batch.used > BEGIN_WORDS)
+        report(call, operation_report);
+    if (call->blind_spot)
+        report_unchecked(call->blind_spot, python_stack());
+    if (call->written && !call->may_be_elided)
+        note_write(call->written);
+}
+
+PyObject *call_finish(struct numpy_call *call, PyObject *result)
+{
+    finish(call, result != NULL, result);
+    return result;
+}
+
+int call_finish_status(struct numpy_call *call, int status)
+{
+    finish(call, status >= 0, NULL);
+    return status;
+}
+
+static OUT_OF_LINE PyObject *report_copy(const struct numpy_operator *op, PyObject *source, unsigned use,
+                                         PyObject *result)
+{
+    struct numpy_call call;
+    call_init(&call, op);
+    call_add(&call, 0, use, source);
+    call_start(&call);
+    return call_finish(&call, result);
+}
+
+PyObject *report_derived(const struct numpy_operator *op, PyObject *source, unsigned use, PyObject *result)
+{
+    if (!result || result == source || !numpy_is_in_use())
+        return result;
+    const struct array *from = as_array(source), *view = as_array(result);
+    if (!from || !view || (view->base != source && array_root(view) != array_root(from)))
+        return report_copy(op, source, use, result);
+    note_view(op, from, view);
+    return result;
+}

@@ -1,0 +1,97 @@
+/* The ends of arrays, and the calls that move their bytes. */
+#include <pthread.h>
+
+#include "tracer/hosts/numpy/describe.h"
+#include "tracer/hosts/numpy/followed.h"
+#include "tracer/hosts/numpy/hooks.h"
+#include "tracer/hosts/numpy/unread.h"
+#include "tracer/hosts/numpy/waiting.h"
+#include "tracer/python/callbacks.h"
+#include "tracer/python/marks.h"
+#include "tracer/python/methods.h"
+#include "tracer/python/slots.h"
+#include "tracer/python/stack.h"
+#include "tracer/record/operation.h"
+#include "tracer/record/refcounts.h"
+
+static void mark_storage(enum mark_kind kind, const struct array *array, const char *text)
+{
+    union operand_buffer buffer;
+    describe_array(array, NULL, &buffer.operand);
+    report_mark(kind, python_stack(), 0, &buffer.operand, text);
+}
+
+static OUT_OF_LINE void release(const struct array *array, struct followed *entry)
+{
+    struct followed last = unfollow(entry);
+    bool is_lost = last.is_copy && copy_ends_unread(array), is_root = array_root(array) == array;
+    if (last.stream != followed.stream)
+        return;
+    if (is_lost)
+        mark_storage(MARK_UNREAD, array, NULL);
+    report_view_released(array);
+    /* A view that was left behind is a storage of its own. */
+    if (is_root || followed.resized_count)
+        report_storage_released(array, array->data);
+}
+
+static void (*real_dealloc)(struct array *array);
+
+static HOT_PATH void on_dealloc(struct array *array)
+{
+    struct followed *entry = leave_waiting(array) ? NULL : followed_find(array);
+    if (entry)
+        release(array, entry);
+    real_dealloc(array);
+}
+
+static bool describe_object(PyObject *object, struct operand_record *operand)
+{
+    const struct array *array = as_array(object);
+    if (!array)
+        return false;
+    announce_all_views();
+    describe_operand(array, NULL, false, operand);
+    return true;
+}
+
+/* Seeing it before as well proves that what it leaves behind was still its own. */
+static PyObject *on_resize(const struct method_call *call)
+{
+    const struct array *array = (const struct array *)call->self;
+    if (!(array->flags & ARRAY_OWNS_DATA) || !array_size(array) || !numpy_is_in_use())
+        return method_forward(call);
+    announce_all_views();
+    make_known(array);
+    mark_storage(MARK_STORAGE_SEEN, array, NULL);
+    PyObject *result = method_forward(call);
+    struct followed *entry = result ? followed_find(array) : NULL;
+    if (entry) {
+        followed.resized_count += !entry->is_resized;
+        entry->is_resized = true;
+        mark_storage(MARK_STORAGE_SEEN, array, call->hook->context);
+    }
+    return result;
+}
+
+static void before_exit(void)
+{
+    announce_all_views();
+    refcounts_poll();
+}
+
+static void start_over(void)
+{
+    followed.stream++;
+}
+
+bool hook_array_lifetimes(void)
+{
+    waiting_start();
+    pthread_atfork(NULL, NULL, start_over);
+    python_add_describer(describe_object);
+    python_before_exit(before_exit);
+    return hook_slot(numpy.array_type, SLOT_DEALLOC, on_dealloc, &real_dealloc) &&
+           hook_method(numpy.array_type, "resize", on_resize, "ndarray.resize") &&
+           hook_method(numpy.array_type, "__setstate__", on_resize, "ndarray.__setstate__");
+}

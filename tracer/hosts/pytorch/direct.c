@@ -1,0 +1,194 @@
+#include "tracer/hosts/pytorch/direct.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unwind.h>
+
+#include "tracer/hosts/pytorch/hooks.h"
+#include "tracer/hosts/pytorch/open_calls.h"
+#include "tracer/hosts/pytorch/signatures.h"
+
+#define ENTRY_SYMBOL_PREFIX "_ZN2at4_ops"
+#define ENTRY_SYMBOL_INFIX "4callE"
+
+/* While a signature is unknown, this much of the caller's stack is passed on: more than any operator takes. */
+enum { UNKNOWN_STACK_WORDS = 96 };
+
+/* One slot through which one module calls one entry point. */
+struct direct_entry {
+    void *real;
+    const struct signature *_Atomic signature;
+    void **slot;
+    const char *symbol;
+};
+
+/* Lies on the stack for the length of a call, right below its arguments. direct_entry.S fills in `entry`. */
+struct direct_frame {
+    struct direct_entry *entry;
+    struct direct_frame *outer;
+    const struct signature *signature; /* set if the call is reported from here */
+    /* Otherwise it goes the boxed way, which may teach its signature. */
+    const char *record;
+    struct signature *lesson;
+    bool has_result;
+    const char *first_result;
+    uint64_t first_register;
+};
+
+_Static_assert(sizeof(struct direct_entry) == DIRECT_ENTRY_BYTES, "direct_entry.S steps through entries");
+_Static_assert(sizeof(struct direct_frame) == DIRECT_FRAME_BYTES, "direct_entry.S makes frames");
+
+#define FOR_ASSEMBLY __attribute__((used))
+
+extern const char direct_stubs[] __attribute__((visibility("hidden")));
+FOR_ASSEMBLY struct direct_entry direct_entries[DIRECT_MAX_ENTRIES];
+FOR_ASSEMBLY size_t direct_enter(struct direct_frame *frame);
+FOR_ASSEMBLY void direct_leave(struct direct_frame *frame, const void *returned);
+FOR_ASSEMBLY _Unwind_Reason_Code direct_unwind(int version, _Unwind_Action actions);
+
+static size_t entry_count;
+static __thread struct direct_frame *innermost;
+
+static const struct arguments *arguments_of(const struct direct_frame *frame)
+{
+    return (const struct arguments *)(frame + 1);
+}
+
+size_t direct_enter(struct direct_frame *frame)
+{
+    const struct signature *signature = atomic_load_explicit(&frame->entry->signature, memory_order_acquire);
+    frame->outer = innermost;
+    frame->signature = NULL;
+    frame->record = NULL;
+    frame->lesson = NULL;
+    innermost = frame;
+    if (!signature)
+        return UNKNOWN_STACK_WORDS;
+
+    struct unboxed arguments;
+    operator_ensure_defined(signature->op);
+    if (signature_read_arguments(signature, arguments_of(frame), &arguments) &&
+        open_call(frame, signature->op, arguments.values))
+        frame->signature = signature;
+    unboxed_clear(&arguments);
+    return (signature->stack_words + 1) & ~(size_t)1;
+}
+
+void direct_learn_arguments(const char *record, const struct torch_operator *op, const struct ivalue *arguments)
+{
+    struct direct_frame *frame = innermost;
+    if (!frame || frame->record || frame->entry->signature)
+        return;
+    frame->record = record;
+    frame->has_result = false;
+    frame->first_register = arguments_of(frame)->integers[0];
+    struct signature *lesson = malloc(sizeof *lesson);
+    if (lesson && signature_learn(lesson, frame->entry->symbol, op, arguments_of(frame), arguments))
+        frame->lesson = lesson;
+    else
+        free(lesson);
+}
+
+void direct_learn_results(const char *record, struct ivalues results)
+{
+    struct direct_frame *frame = innermost;
+    if (frame && frame->record == record && frame->lesson && signature_guess_result(frame->lesson, results)) {
+        frame->has_result = true;
+        frame->first_result = first_tensor(results);
+    }
+}
+
+static bool result_agrees(const struct direct_frame *frame, const void *returned)
+{
+    const struct signature *lesson = frame->lesson;
+    /* A number may come back in a register, and then there was no hidden first argument after all. */
+    if (lesson->result == FORM_IGNORED)
+        return !lesson->op->result_count || (uintptr_t)returned == frame->first_register;
+    if (!is_readable(returned))
+        return false;
+    struct unboxed results;
+    bool agrees = signature_read_results(lesson, returned, &results) &&
+                  first_tensor((struct ivalues){results.values, results.values + 1}) == frame->first_result;
+    unboxed_clear(&results);
+    return agrees;
+}
+
+static __attribute__((noinline)) void end_lesson(struct direct_frame *frame, const void *returned)
+{
+    int saved_errno = errno;
+    struct direct_entry *entry = frame->entry;
+    if (frame->lesson && frame->has_result && result_agrees(frame, returned)) {
+        entry->signature = frame->lesson;
+    } else {
+        free(frame->lesson);
+        if (!entry->signature)
+            patch_pointer(entry->slot, entry->real, NULL);
+    }
+    errno = saved_errno;
+}
+
+void direct_leave(struct direct_frame *frame, const void *returned)
+{
+    innermost = frame->outer;
+    if (!frame->signature) {
+        end_lesson(frame, returned);
+        return;
+    }
+    struct unboxed results;
+    size_t count =
+        signature_read_results(frame->signature, returned, &results) ? frame->signature->op->result_count : 0;
+    close_call((struct ivalues){results.values, results.values + count});
+    unboxed_clear(&results);
+}
+
+/* The unwinder calls this for the frame as an exception passes. It needs no landing pad, and so no C++ runtime. */
+_Unwind_Reason_Code direct_unwind(int version, _Unwind_Action actions)
+{
+    (void)version;
+    struct direct_frame *frame = innermost;
+    if (actions & _UA_CLEANUP_PHASE && frame) {
+        innermost = frame->outer;
+        if (frame->signature)
+            close_refused_call();
+        free(frame->lesson);
+    }
+    return _URC_CONTINUE_UNWIND;
+}
+
+static void route_slot(const struct dl_phdr_info *module, const struct import *import, const void *unused)
+{
+    (void)unused;
+    const char *symbol = import->symbol;
+    if (strncmp(symbol, ENTRY_SYMBOL_PREFIX, strlen(ENTRY_SYMBOL_PREFIX)) != 0 || !strstr(symbol, ENTRY_SYMBOL_INFIX) ||
+        entry_count == DIRECT_MAX_ENTRIES)
+        return;
+    void *real = torch_symbol(symbol);
+    if (real) {
+        direct_entries[entry_count] = (struct direct_entry){real, NULL, import->slot, symbol};
+        module_store(module, import->slot, (void *)(direct_stubs + entry_count++ * DIRECT_STUB_BYTES));
+    }
+}
+
+struct modules {
+    size_t count;
+    struct dl_phdr_info found[2];
+};
+
+/* Python calls operators from the one, and autograd from the other. */
+static int find_callers(struct dl_phdr_info *module, size_t size, void *argument)
+{
+    (void)size;
+    struct modules *modules = argument;
+    if (strstr(module->dlpi_name, "/libtorch_python.so") || strstr(module->dlpi_name, "/libtorch_cpu.so"))
+        modules->found[modules->count++] = *module;
+    return modules->count == sizeof modules->found / sizeof *modules->found;
+}
+
+void hook_direct_calls(void)
+{
+    struct modules modules = {0};
+    for_each_module(find_callers, &modules);
+    for (size_t i = 0; i < modules.count; i++)
+        for_each_import(&modules.found[i], route_slot, NULL);
+}

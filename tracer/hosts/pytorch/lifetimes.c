@@ -1,0 +1,65 @@
+/* Neither destructor is called through a symbol, so the virtual tables are patched. */
+#include "tracer/hosts/pytorch/contents.h"
+#include "tracer/hosts/pytorch/hooks.h"
+#include "tracer/hosts/pytorch/loans.h"
+#include "tracer/hosts/pytorch/open_calls.h"
+#include "tracer/hosts/pytorch/tensors.h"
+#include "tracer/python/stack.h"
+#include "tracer/record/operation.h"
+#include "tracer/record/refcounts.h"
+#include "tracer/record/trace.h"
+
+static void (*tensor_delete)(char *), (*tensor_release)(char *), (*storage_delete)(char *), (*storage_release)(char *);
+
+static __thread uint64_t last_written_storage;
+
+void lifetimes_notice_write(const struct operand_record *written)
+{
+    last_written_storage = written->storage;
+}
+
+/* It may be a lost temporary, and then the line on which it ends matters. */
+static void locate_end_of_last_written(const char *storage)
+{
+    last_written_storage = 0;
+    union operand_buffer buffer;
+    if (trace_is_open() && !is_inside_kernel() && describe_storage(storage, &buffer.operand))
+        report_mark(MARK_STORAGE_SEEN, python_stack(), 0, &buffer.operand, NULL);
+}
+
+static void tensor_ends(const char *tensor)
+{
+    refcounts_forget(tensor);
+    report_view_released(tensor);
+}
+
+static void storage_ends(const char *storage)
+{
+    if (storage_is_borrowed(storage))
+        loans_forget(storage);
+    contents_forget(storage);
+    if (last_written_storage == (uintptr_t)storage)
+        locate_end_of_last_written(storage);
+    report_storage_released(storage, FIELD(void *, storage, STORAGE_DATA));
+}
+
+/* While weak references remain, release_resources() comes first and the deleting destructor later. */
+#define DEFINE_HOOK(real, report)     \
+    static void on_##real(char *self) \
+    {                                 \
+        report(self);                 \
+        real(self);                   \
+    }
+
+DEFINE_HOOK(tensor_delete, tensor_ends)
+DEFINE_HOOK(tensor_release, tensor_ends)
+DEFINE_HOOK(storage_delete, storage_ends)
+DEFINE_HOOK(storage_release, storage_ends)
+
+bool hook_lifetimes(void)
+{
+    return patch_pointer(torch.tensor_vtable + SLOT_DELETE, on_tensor_delete, (void **)&tensor_delete) &&
+           patch_pointer(torch.tensor_vtable + SLOT_RELEASE_RESOURCES, on_tensor_release, (void **)&tensor_release) &&
+           patch_pointer(torch.storage_vtable + SLOT_DELETE, on_storage_delete, (void **)&storage_delete) &&
+           patch_pointer(torch.storage_vtable + SLOT_RELEASE_RESOURCES, on_storage_release, (void **)&storage_release);
+}

@@ -1,0 +1,201 @@
+#include "tracer/hosts/pytorch/loans.h"
+
+#include <string.h>
+
+#include "tracer/hosts/pytorch/hooks.h"
+#include "tracer/hosts/pytorch/pseudo_operators.h"
+#include "tracer/hosts/pytorch/tensors.h"
+#include "tracer/python/methods.h"
+#include "tracer/python/ndarray.h"
+#include "tracer/record/address_table.h"
+
+struct terms {
+    enum { OWNER_UNKNOWN, OWNER_ARRAY, OWNER_TENSOR, OWNER_BUFFER } kind;
+    PyObject *owner;
+    uintptr_t data; /* the storage may be given other memory later */
+    bool readonly;
+    const struct array *lender; /* or NULL. It can be made writeable later */
+};
+
+struct loan {
+    struct address_entry entry; /* of the storage */
+    struct terms terms;
+};
+
+static struct address_table loans;
+
+static bool holds(const void *data, int64_t bytes, struct ss_span span)
+{
+    return span.begin >= (intptr_t)data && span.end <= (intptr_t)data + bytes;
+}
+
+/* An array that owns its data is dense. One without a longer dimension does not show its item size here. */
+static bool array_holds(const struct array *array, struct ss_span span)
+{
+    int64_t bytes = 0;
+    for (int dim = 0; dim < array->rank; dim++)
+        if (array->sizes[dim] > 1 && array->sizes[dim] * array->strides[dim] > bytes)
+            bytes = array->sizes[dim] * array->strides[dim];
+    return !bytes || holds(array->data, bytes, span);
+}
+
+static bool tensor_holds(const char *tensor, struct ss_span span)
+{
+    const char *storage = FIELD(char *, tensor, TENSOR_STORAGE);
+    return !storage || holds(FIELD(void *, storage, STORAGE_DATA), FIELD(int64_t, storage, STORAGE_BYTES), span);
+}
+
+static bool buffer_holds(PyObject *owner, struct ss_span span)
+{
+    if (!py.PyGILState_GetThisThreadState())
+        return true;
+    int state = py.PyGILState_Ensure();
+    PyObject *type, *value, *traceback;
+    py.PyErr_Fetch(&type, &value, &traceback);
+    Py_buffer buffer;
+    bool held = py.PyObject_GetBuffer(owner, &buffer, 0) == 0;
+    if (held) {
+        held = holds(buffer.buf, buffer.len, span);
+        py.PyBuffer_Release(&buffer);
+    }
+    py.PyErr_Restore(type, value, traceback);
+    py.PyGILState_Release(state);
+    return held;
+}
+
+static bool owner_holds(const struct terms *terms, struct ss_span span)
+{
+    switch (terms->kind) {
+    case OWNER_ARRAY:
+        return array_holds((const struct array *)terms->owner, span);
+    case OWNER_TENSOR:
+        return tensor_holds(tensor_of_object(terms->owner), span);
+    case OWNER_BUFFER:
+        return buffer_holds(terms->owner, span);
+    default:
+        return true;
+    }
+}
+
+void loans_check(struct operand_record *operand)
+{
+    const struct loan *loan = address_table_lock(&loans, (const void *)operand->storage);
+    if (!loan)
+        return;
+    struct terms terms = loan->terms;
+    address_table_unlock();
+
+    struct ss_layout layout = operand_layout(operand);
+    struct ss_span span;
+    if (terms.data != operand->data || !ss_layout_span(&layout, &span))
+        return;
+    if (terms.readonly && !(terms.lender && terms.lender->flags & ARRAY_WRITEABLE))
+        operand->storage_flags |= STORAGE_READONLY;
+    if (span.begin < span.end && !owner_holds(&terms, span))
+        operand->storage_flags |= STORAGE_GONE;
+}
+
+void loans_forget(const char *storage)
+{
+    address_table_remove(&loans, storage);
+}
+
+static void lend(const char *tensor, struct terms terms, const struct pseudo_operator *conversion)
+{
+    const char *storage = FIELD(char *, tensor, TENSOR_STORAGE);
+    if (!storage || !storage_is_borrowed(storage))
+        return;
+    loans_forget(storage);
+    terms.data = FIELD(uintptr_t, storage, STORAGE_DATA);
+    struct loan loan = {{storage}, terms};
+    address_table_add(&loans, &loan.entry, sizeof loan);
+    report_pseudo_operation(conversion, tensor, NULL);
+}
+
+static bool is_array(const PyObject *object)
+{
+    for (const PyObject *type = object->type; type; type = FIELD(PyObject *, type, TYPE_BASE))
+        if (strcmp(FIELD(char *, type, TYPE_NAME), "numpy.ndarray") == 0)
+            return true;
+    return false;
+}
+
+static struct terms terms_of_array(PyObject *object)
+{
+    struct terms terms = {.readonly = !(((struct array *)object)->flags & ARRAY_WRITEABLE), .lender = (void *)object};
+    while (object && is_array(object) && !(((struct array *)object)->flags & ARRAY_OWNS_DATA))
+        object = ((struct array *)object)->base;
+    terms.owner = object;
+    if (object && is_array(object))
+        terms.kind = OWNER_ARRAY;
+    else if (tensor_of_object(object))
+        terms.kind = OWNER_TENSOR;
+    return terms;
+}
+
+static char **(*real_from_numpy)(char **result, PyObject *array, bool warns);
+
+static char **on_from_numpy(char **result, PyObject *array, bool warns)
+{
+    static const struct pseudo_operator from_numpy = {"torch.from_numpy", STRIDESCOPE_RESULT};
+    real_from_numpy(result, array, warns);
+    lend(*result, terms_of_array(array), &from_numpy);
+    return result;
+}
+
+static PyObject *on_from_buffer(const struct method_call *call)
+{
+    static const struct pseudo_operator from_buffer = {"torch.frombuffer", STRIDESCOPE_RESULT};
+    PyObject *result = method_forward(call), *owner = method_argument(call, 0, call->hook->context);
+    const char *tensor = tensor_of_object(result);
+    Py_buffer buffer;
+    if (!tensor || !owner || tensor_of_object(owner))
+        return result;
+    if (is_array(owner)) {
+        lend(tensor, terms_of_array(owner), &from_buffer);
+    } else if (py.PyObject_GetBuffer(owner, &buffer, 0) == 0) {
+        /* Bytes cannot move, and a memoryview stops its exporter from moving. */
+        bool is_fixed =
+            owner->type == py.PyMemoryView_Type || strcmp(FIELD(char *, owner->type, TYPE_NAME), "bytes") == 0;
+        struct terms terms = {is_fixed ? OWNER_UNKNOWN : OWNER_BUFFER, owner, .readonly = buffer.readonly};
+        py.PyBuffer_Release(&buffer);
+        lend(tensor, terms, &from_buffer);
+    } else {
+        py.PyErr_Clear();
+    }
+    return result;
+}
+
+/* Only a DLManagedTensorVersioned can say so. */
+static bool capsule_is_readonly(PyObject *capsule)
+{
+    enum { FLAGS = 24, READ_ONLY = 1 };
+    const char *managed = capsule ? py.PyCapsule_GetPointer(capsule, "dltensor_versioned") : NULL;
+    if (!managed)
+        py.PyErr_Clear();
+    return managed && FIELD(uint64_t, managed, FLAGS) & READ_ONLY;
+}
+
+static PyObject *on_from_dlpack(const struct method_call *call)
+{
+    static const struct pseudo_operator from_dlpack = {"torch.from_dlpack", STRIDESCOPE_RESULT};
+    struct terms terms = {.readonly = capsule_is_readonly(method_argument(call, 0, NULL))};
+    PyObject *result = method_forward(call);
+    const char *tensor = tensor_of_object(result);
+    if (tensor)
+        lend(tensor, terms, &from_dlpack);
+    return result;
+}
+
+struct redirect *hook_conversions(struct redirect *next)
+{
+    return add_redirect(next, "_ZN5torch5utils17tensor_from_numpyEP7_objectb", on_from_numpy, &real_from_numpy);
+}
+
+void hook_loans(void)
+{
+    PyObject *functions = python_global("torch._C", "_VariableFunctions");
+    hook_method(functions, "frombuffer", on_from_buffer, "buffer");
+    hook_method(functions, "asarray", on_from_buffer, "obj");
+    hook_method(python_global("torch", "_C"), "_from_dlpack", on_from_dlpack, NULL);
+}

@@ -1,0 +1,41 @@
+#include "tracer/hosts/pytorch/pseudo_operators.h"
+
+#include "tracer/hosts/pytorch/tensors.h"
+#include "tracer/python/stack.h"
+#include "tracer/record/definitions.h"
+#include "tracer/record/operation.h"
+
+static bool add_tensor(struct batch *batch, const char *tensor, unsigned use)
+{
+    if (describe_tensor(tensor, batch_next(batch)) != TENSOR_STRIDED)
+        return false;
+    batch_next(batch)->use = (uint16_t)use;
+    batch_add(batch);
+    return true;
+}
+
+static void report(const struct pseudo_operator *meaning, struct batch *batch)
+{
+    uint64_t id = id_of_kind(RECORD_OPERATOR, (uintptr_t)meaning);
+    if (!is_defined(id))
+        define_operator(id, &torch_host, meaning->traits, (const char *[]){meaning->name, "self"}, 1);
+    operation_report(batch, id, python_stack());
+}
+
+void report_pseudo_operation(const struct pseudo_operator *meaning, const char *tensor, const char *view)
+{
+    struct batch batch;
+    batch_init(&batch);
+    if (add_tensor(&batch, tensor, meaning->use) && (!view || add_tensor(&batch, view, STRIDESCOPE_RESULT)))
+        report(meaning, &batch);
+}
+
+void report_storage_operation(const struct pseudo_operator *meaning, const char *storage)
+{
+    struct batch batch;
+    batch_init(&batch);
+    if (!describe_storage(storage, batch_next(&batch)))
+        return;
+    batch_add(&batch);
+    report(meaning, &batch);
+}

@@ -1,0 +1,96 @@
+#include "tracer/hosts/pytorch/tensors.h"
+
+#include "tracer/hosts/pytorch/loans.h"
+
+/* By c10::ScalarType, whose numbers are part of the file format and so never change. */
+static const struct {
+    uint8_t itemsize, kind;
+} dtypes[] = {
+    {1, STRIDESCOPE_UINT},          {1, STRIDESCOPE_INT},
+    {2, STRIDESCOPE_INT},           {4, STRIDESCOPE_INT},
+    {8, STRIDESCOPE_INT},           {2, STRIDESCOPE_FLOAT},
+    {4, STRIDESCOPE_FLOAT},         {8, STRIDESCOPE_FLOAT},
+    {4, STRIDESCOPE_COMPLEX},       {8, STRIDESCOPE_COMPLEX},
+    {16, STRIDESCOPE_COMPLEX},      {1, STRIDESCOPE_BOOL},
+    [15] = {2, STRIDESCOPE_BFLOAT}, [18 ... 21] = {1, STRIDESCOPE_OPAQUE},
+    [22] = {2, STRIDESCOPE_OPAQUE}, [23 ... 26] = {1, STRIDESCOPE_FLOAT},
+    [27] = {2, STRIDESCOPE_UINT},   {4, STRIDESCOPE_UINT},
+    {8, STRIDESCOPE_UINT},          [30 ... 43] = {1, STRIDESCOPE_OPAQUE},
+    [44] = {1, STRIDESCOPE_FLOAT},  {1, STRIDESCOPE_OPAQUE},
+};
+
+enum { DEVICE_CPU = 0, DEVICE_CUDA = 1, DEVICE_HIP = 6, DEVICE_XPU = 12, DEVICE_MPS = 13, DEVICE_META = 14 };
+enum { STORAGE_DEVICE = STORAGE_BYTES - 8 };
+
+static uint8_t dlpack_device(int8_t device)
+{
+    switch (device) {
+    case DEVICE_CUDA:
+        return 2;
+    case DEVICE_MPS:
+        return 8;
+    case DEVICE_HIP:
+        return 10;
+    case DEVICE_XPU:
+        return 14;
+    default:
+        return 12;
+    }
+}
+
+static inline bool fill_storage(const char *storage, const int8_t *device, struct operand_record *operand)
+{
+    *operand = (struct operand_record){
+        .storage = (uintptr_t)storage,
+        .data = FIELD(uintptr_t, storage, STORAGE_DATA),
+        .storage_bytes = FIELD(uint64_t, storage, STORAGE_BYTES),
+        .storage_flags = STORAGE_COUNTED | (storage_is_borrowed(storage) ? STORAGE_BORROWED : 0),
+    };
+    if (device[0] != DEVICE_CPU) {
+        operand->device_type = dlpack_device(device[0]);
+        operand->device_index = (uint8_t)device[1];
+    }
+    /* An empty storage has no address either, but can get one. */
+    return operand->data || (!operand->storage_bytes && device[0] != DEVICE_META);
+}
+
+enum tensor_form describe_tensor(const char *tensor, struct operand_record *operand)
+{
+    if (FIELD(void **, tensor, 0) != torch.tensor_vtable)
+        return tensor == torch.undefined_tensor ? TENSOR_WITHOUT_BYTES : TENSOR_OPAQUE;
+    const char *storage = FIELD(char *, tensor, TENSOR_STORAGE), *geometry = tensor + torch.tensor_geometry;
+    if (!storage || FIELD(void **, storage, 0) != torch.storage_vtable)
+        return TENSOR_OPAQUE;
+    const int8_t *device = &FIELD(int8_t, geometry, GEOMETRY_DEVICE);
+    if (!fill_storage(storage, device, operand))
+        return device[0] == DEVICE_META ? TENSOR_WITHOUT_BYTES : TENSOR_WRAPPER;
+
+    size_t rank = FIELD(size_t, geometry, GEOMETRY_RANK), dtype = FIELD(uint16_t, geometry, GEOMETRY_DTYPE);
+    if (rank > SS_MAX_RANK || dtype >= sizeof dtypes / sizeof *dtypes || !dtypes[dtype].itemsize)
+        return TENSOR_OPAQUE;
+    uint64_t itemsize = dtypes[dtype].itemsize;
+    operand->view = (uintptr_t)tensor;
+    operand->offset = (int64_t)(FIELD(uint64_t, geometry, GEOMETRY_OFFSET) * itemsize);
+    operand->itemsize = (uint32_t)itemsize;
+    operand->kind = dtypes[dtype].kind;
+    operand->rank = (uint8_t)rank;
+
+    const int64_t *sizes = rank <= INLINE_RANK ? (const int64_t *)geometry : FIELD(int64_t *, geometry, 0);
+    const int64_t *strides = rank <= INLINE_RANK ? &FIELD(int64_t, geometry, GEOMETRY_STRIDES) : sizes + rank;
+    for (size_t dim = 0; dim < rank; dim++) {
+        operand->dims[dim] = sizes[dim];
+        operand->dims[rank + dim] = (int64_t)((uint64_t)strides[dim] * itemsize);
+    }
+    if (operand->storage_flags & STORAGE_BORROWED)
+        loans_check(operand);
+    return TENSOR_STRIDED;
+}
+
+bool describe_storage(const char *storage, struct operand_record *operand)
+{
+    if (FIELD(void **, storage, 0) != torch.storage_vtable ||
+        !fill_storage(storage, &FIELD(int8_t, storage, STORAGE_DEVICE), operand))
+        return false;
+    operand->itemsize = 1;
+    return true;
+}

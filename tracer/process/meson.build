@@ -1,0 +1,12 @@
+tracer_sources += files(
+  'children.c',
+  'posix_sync.c',
+  'sanitizers.c',
+  'settings.c',
+  'shell.c',
+  'test_name.c',
+  'threads.c',
+  'untraceable.c',
+)
+# The command checks the program that it starts as the tracer checks the rest.
+untraceable_source = files('untraceable.c')

@@ -1,0 +1,22 @@
+#include "tracer/process/sanitizers.h"
+
+#include "tracer/hook/patch.h"
+
+__attribute__((visibility("default"))) const char *asan_default_options(void) __asm__("__asan_default_options");
+
+const char *asan_default_options(void)
+{
+    return ASAN_ALLOW_PRELOAD;
+}
+
+/* The executable comes first, and any answer but 0 ends the walk. */
+static int executable_contains(struct dl_phdr_info *module, size_t size, void *address)
+{
+    (void)size;
+    return module_contains(module, address) ? 1 : -1;
+}
+
+bool sanitizer_hides_locks(void)
+{
+    return for_each_module(executable_contains, find_symbol("__interceptor_pthread_create")) > 0;
+}

@@ -1,0 +1,78 @@
+#include "tracer/process/test_name.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tracer/hook/patch.h"
+#include "tracer/python/api.h"
+#include "tracer/record/trace.h"
+
+#define PYTEST_VARIABLE "PYTEST_CURRENT_TEST"
+
+static atomic_bool following;
+
+static void report_test(const char *name)
+{
+    trace_append_texts(RECORD_TEST, NULL, 0, &name, 1);
+}
+
+/* The value is the test's id and its stage: "test_a.py::test_b (call)". */
+static void report_pytest(const char *value)
+{
+    const char *stage = strrchr(value, ' ');
+    char name[TEST_NAME_BYTES];
+    snprintf(name, sizeof name, "%.*s", (int)(stage ? (size_t)(stage - value) : strlen(value)), value);
+    report_test(name);
+}
+
+static int on_setenv(const char *name, const char *value, int overwrite)
+{
+    if (following && strcmp(name, PYTEST_VARIABLE) == 0)
+        report_pytest(value);
+    return setenv(name, value, overwrite);
+}
+
+static int on_unsetenv(const char *name)
+{
+    if (following && strcmp(name, PYTEST_VARIABLE) == 0)
+        report_test("");
+    return unsetenv(name);
+}
+
+/* Criterion runs each test in a process of its own, so the name never changes. */
+static bool report_criterion(void)
+{
+    const struct {
+        const char *name, *suite;
+    } *const *test = find_symbol("criterion_current_test");
+    if (!test || !*test)
+        return false;
+    char name[TEST_NAME_BYTES];
+    snprintf(name, sizeof name, "%s::%s", (*test)->suite, (*test)->name);
+    report_test(name);
+    return true;
+}
+
+void test_name_follow(void)
+{
+    static const struct redirect redirects[] = {{"setenv", on_setenv}, {"unsetenv", on_unsetenv}, {0}};
+    if (atomic_exchange(&following, true))
+        return;
+    const char *value = getenv(PYTEST_VARIABLE);
+    if (!report_criterion() && value)
+        report_pytest(value);
+    if (python_is_loaded())
+        redirect_imports(redirects, python_is_interpreter);
+}
+
+static void start_over(void)
+{
+    following = false;
+}
+
+__attribute__((constructor(101))) static void follow_forks(void)
+{
+    pthread_atfork(NULL, NULL, start_over);
+}

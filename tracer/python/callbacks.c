@@ -1,0 +1,65 @@
+#include "tracer/python/callbacks.h"
+
+#include <string.h>
+
+#include "tracer/python/api.h"
+#include "tracer/record/trace.h"
+
+enum { MAX_WAITERS = 16, MAX_EXIT_CALLBACKS = 8, METH_NOARGS = 4 };
+
+static struct waiter {
+    const char *module, *name;
+    void (*callback)(void); /* NULL once it has been called */
+} waiters[MAX_WAITERS];
+static int waiter_count;
+
+static int on_audit_event(const char *event, PyObject *arguments, void *unused)
+{
+    (void)arguments, (void)unused;
+    if (event[0] != 'i' || strcmp(event, "import") != 0)
+        return 0;
+    for (struct waiter *waiter = waiters; waiter < waiters + waiter_count; waiter++) {
+        void (*callback)(void) = waiter->callback;
+        if (callback && python_global(waiter->module, waiter->name)) {
+            waiter->callback = NULL;
+            callback();
+        }
+    }
+    return 0;
+}
+
+void python_when_defined(const char *module, const char *name, void (*callback)(void))
+{
+    if (waiter_count == 0)
+        py.PySys_AddAuditHook(on_audit_event, NULL);
+    if (waiter_count < MAX_WAITERS)
+        waiters[waiter_count++] = (struct waiter){module, name, callback};
+}
+
+static void (*exit_callbacks[MAX_EXIT_CALLBACKS])(void);
+static int exit_callback_count;
+
+static PyObject *on_exit_function(PyObject *self, PyObject *unused)
+{
+    (void)self, (void)unused;
+    for (int i = 0; i < exit_callback_count; i++)
+        exit_callbacks[i]();
+    if (trace_is_open())
+        trace_append(RECORD_EXITING, 0, "", 0);
+    return py.Py_BuildValue("");
+}
+
+void python_before_exit(void (*callback)(void))
+{
+    static PyMethodDef definition = {"stridescope_before_exit", on_exit_function, METH_NOARGS};
+    if (exit_callback_count < MAX_EXIT_CALLBACKS)
+        exit_callbacks[exit_callback_count++] = callback;
+    if (exit_callback_count > 1)
+        return;
+    PYTHON_OWNED PyObject *atexit = python_import("atexit");
+    PYTHON_OWNED PyObject *function = py.PyCFunction_NewEx(&definition, NULL, NULL);
+    PYTHON_OWNED PyObject *result =
+        atexit && function ? py.PyObject_CallMethod(atexit, "register", "O", function) : NULL;
+    if (!result)
+        py.PyErr_Clear();
+}

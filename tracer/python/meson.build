@@ -1,0 +1,11 @@
+tracer_sources += files(
+  'api.c',
+  'callbacks.c',
+  'instructions.c',
+  'locks.c',
+  'marks.c',
+  'methods.c',
+  'slots.c',
+  'source.c',
+  'stack.c',
+)

@@ -1,0 +1,61 @@
+#include "tracer/record/address_table.h"
+
+#include <pthread.h>
+#include <string.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_tables(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void address_table_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+static void survive_forks(void)
+{
+    pthread_atfork(lock_tables, address_table_unlock, address_table_unlock);
+}
+
+static _Atomic uint32_t *filter_of(struct address_table *table, const void *address)
+{
+    return &table->filter[address_slot(address, ADDRESS_FILTER_BITS)];
+}
+
+void address_table_add(struct address_table *table, const struct address_entry *entry, size_t size)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, survive_forks);
+    lock_tables();
+    struct address_entry *added =
+        address_map_find(&table->map, entry->address) ? NULL : address_map_add(&table->map, entry->address, size);
+    if (added) {
+        memcpy(added + 1, entry + 1, size - sizeof *entry);
+        ++*filter_of(table, entry->address);
+    }
+    address_table_unlock();
+}
+
+void *address_table_lock(struct address_table *table, const void *address)
+{
+    if (!atomic_load_explicit(filter_of(table, address), memory_order_relaxed))
+        return NULL;
+    lock_tables();
+    void *entry = address_map_find(&table->map, address);
+    if (!entry)
+        address_table_unlock();
+    return entry;
+}
+
+void address_table_remove(struct address_table *table, const void *address)
+{
+    struct address_entry *entry = address_table_lock(table, address);
+    if (!entry)
+        return;
+    address_map_remove(&table->map, entry);
+    --*filter_of(table, address);
+    address_table_unlock();
+}

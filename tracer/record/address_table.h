@@ -1,0 +1,23 @@
+/* What a host remembers about a few of its objects, by address. Any thread may use it, also across a fork. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "core/support/address_map.h"
+
+enum { ADDRESS_FILTER_BITS = 14 };
+
+/* A zeroed one is empty. */
+struct address_table {
+    struct address_map map;
+    /* Counts the entries by a hash of their address, so that most other objects are passed over without the lock. */
+    _Atomic uint32_t filter[1 << ADDRESS_FILTER_BITS];
+};
+
+/* Adds a copy of the entry of `size` bytes, unless its address has one already or there is no memory. */
+void address_table_add(struct address_table *table, const struct address_entry *entry, size_t size);
+void address_table_remove(struct address_table *table, const void *address);
+
+/* The entry, or NULL. If there is one, all tables stay locked until address_table_unlock(). */
+void *address_table_lock(struct address_table *table, const void *address);
+void address_table_unlock(void);

@@ -1,0 +1,77 @@
+#include "tracer/record/definitions.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include "tracer/process/test_name.h"
+#include "tracer/process/threads.h"
+#include "tracer/record/trace.h"
+
+_Alignas(4096) _Atomic uint64_t defined_ids[DEFINED_SLOTS], recent_ids[RECENT_SLOTS];
+
+/* Only once the definition is in the stream may another thread rely on it. */
+static void remember(uint64_t id)
+{
+    size_t slot = id % DEFINED_SLOTS;
+    uint64_t displaced = atomic_exchange(&defined_ids[slot], id);
+    if (displaced && displaced != id)
+        defined_ids[slot ^ 1] = displaced;
+}
+
+static uint64_t host_id(const struct stridescope_host *host)
+{
+    return id_of_kind(RECORD_HOST, (uintptr_t)host);
+}
+
+void define_host(const struct stridescope_host *host, const char *problem)
+{
+    struct host_record record = {host_id(host)};
+    const char *texts[] = {host->name, host->version, host->function_prefix, problem, host->copy_function};
+    trace_append_texts(RECORD_HOST, &record, sizeof record, texts, sizeof texts / sizeof *texts);
+    remember(record.id);
+}
+
+void define_operator(uint64_t id, const struct stridescope_host *host, unsigned traits, const char *const *texts,
+                     size_t parameter_count)
+{
+    if (!is_defined(host_id(host)))
+        define_host(host, NULL);
+    /* Every stream defines an operator before its first operation, and a process without one needs neither hook. */
+    test_name_follow();
+    threads_follow();
+
+    struct operator_record record = {id, host_id(host), traits, (uint32_t)parameter_count};
+    trace_append_texts(RECORD_OPERATOR, &record, sizeof record, texts, 1 + parameter_count);
+    remember(id);
+}
+
+void define_frame(const struct frame_record *frame, const char *place, const char *detail)
+{
+    const char *texts[] = {place, detail};
+    trace_append_texts(RECORD_FRAME, frame, sizeof *frame, texts, 2);
+    remember(frame->id);
+}
+
+void define_stack(const uint64_t *ids, size_t frame_count)
+{
+    trace_append(RECORD_STACK, 0, ids, 1 + frame_count);
+    remember(ids[0]);
+}
+
+/* Dropping the pages zeroes them without copying any. */
+void forget_definitions(void)
+{
+    int saved_errno = errno;
+    if (madvise((void *)defined_ids, sizeof defined_ids, MADV_DONTNEED))
+        for (size_t slot = 0; slot < DEFINED_SLOTS; slot++)
+            defined_ids[slot] = 0;
+    for (size_t slot = 0; slot < RECENT_SLOTS; slot++)
+        atomic_store_explicit(&recent_ids[slot], 0, memory_order_relaxed);
+    errno = saved_errno;
+}
+
+__attribute__((constructor(101))) static void follow_forks(void)
+{
+    pthread_atfork(NULL, NULL, forget_definitions);
+}

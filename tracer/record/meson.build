@@ -1,0 +1,9 @@
+tracer_sources += files(
+  'address_table.c',
+  'definitions.c',
+  'operation.c',
+  'refcounts.c',
+  'selection_writer.c',
+  'trace.c',
+  'trace_file.c',
+)

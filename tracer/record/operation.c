@@ -1,0 +1,126 @@
+#include "tracer/record/operation.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tracer/record/trace.h"
+
+__thread int host_depth;
+bool (*host_is_starting)(void);
+void (*_Atomic before_shared_write)(const struct operand_record *written);
+
+void batch_spill(struct batch *batch)
+{
+    trace_append(RECORD_OPERANDS, 0, batch->words + BEGIN_WORDS, batch->used - BEGIN_WORDS);
+    batch->used = BEGIN_WORDS;
+    batch->spilled = true;
+}
+
+bool strides_nest(const struct ss_layout *layout)
+{
+    for (int dim = 0; dim < layout->rank; dim++) {
+        int64_t stride = labs(layout->strides[dim]), reach = layout->itemsize;
+        for (int other = 0; other < layout->rank; other++)
+            if (other != dim && labs(layout->strides[other]) <= stride)
+                reach += (layout->sizes[other] - 1) * labs(layout->strides[other]);
+        if (layout->sizes[dim] > 1 && stride < reach)
+            return false;
+    }
+    return true;
+}
+
+static bool is_suspicious_write(const struct batch *batch, const struct operand_record *written)
+{
+    struct ss_layout layout = operand_layout(written);
+    struct ss_span span, other_span;
+    if (!ss_layout_span(&layout, &span) || span.begin == span.end)
+        return false;
+    batch_for_each(other, batch) {
+        struct ss_layout other_layout = operand_layout(other);
+        if (other != written && ss_layout_span(&other_layout, &other_span) && ss_spans_meet(span, other_span))
+            return true;
+    }
+    return !strides_nest(&layout);
+}
+
+bool batch_is_suspicious(const struct batch *batch)
+{
+    batch_for_each(operand, batch)
+        if (operand->use & STRIDESCOPE_WRITE && is_suspicious_write(batch, operand))
+            return true;
+    return batch->spilled;
+}
+
+static void begin(struct batch *batch, uint64_t operator_id, uint64_t stack, unsigned flags)
+{
+    batch->words[0] = operator_id;
+    batch->words[1] = stack;
+    bool waits = __builtin_expect(trace_halts(), 0) && batch_is_suspicious(batch);
+    uint64_t position = trace_append(RECORD_BEGIN, flags | (waits ? BEGIN_WAITS : 0), batch->words, batch->used);
+    if (waits && trace_verdict_is_halt(position))
+        raise(SIGTRAP);
+}
+
+void operation_report(struct batch *batch, uint64_t operator_id, uint64_t stack)
+{
+    begin(batch, operator_id, stack, BEGIN_IS_WHOLE);
+}
+
+void operation_begin(struct batch *batch, uint64_t operator_id, uint64_t stack)
+{
+    begin(batch, operator_id, stack, 0);
+}
+
+/* An operation that forks ends in both processes, but began only in the parent's stream. */
+void operation_end(struct batch *results)
+{
+    if (trace_is_open())
+        trace_append(RECORD_END, 0, results->words + BEGIN_WORDS, results->used - BEGIN_WORDS);
+}
+
+void operation_refused(void)
+{
+    if (trace_is_open())
+        trace_append(RECORD_REFUSED, 0, "", 0);
+}
+
+void report_mark(enum mark_kind kind, uint64_t stack, uint64_t value, const struct operand_record *operand,
+                 const char *text)
+{
+    struct {
+        struct mark_record mark;
+        uint64_t operand[OPERAND_MAX_WORDS];
+    } record;
+    size_t operand_bytes = operand_words(operand) * sizeof(uint64_t);
+    record.mark = (struct mark_record){kind, stack, value};
+    memcpy(record.operand, operand, operand_bytes);
+    trace_append_texts(RECORD_MARK, &record, sizeof record.mark + operand_bytes, &text, 1);
+}
+
+void report_view_released(const void *id)
+{
+    uint64_t body[] = {(uintptr_t)id};
+    if (trace_is_open())
+        trace_append(RECORD_VIEW_RELEASED, 0, body, 1);
+}
+
+void report_storage_released(const void *id, const void *data)
+{
+    uint64_t body[] = {(uintptr_t)id, (uintptr_t)data};
+    if (trace_is_open())
+        trace_append(RECORD_STORAGE_RELEASED, 0, body, 2);
+}
+
+void report_storage_released_by(const void *id, const void *data, uint64_t stack)
+{
+    uint64_t body[] = {(uintptr_t)id, (uintptr_t)data, stack};
+    trace_append(RECORD_STORAGE_RELEASED, 0, body, 3);
+}
+
+void report_unchecked(const struct blind_spot *spot, uint64_t stack)
+{
+    struct unchecked_record record = {stack, spot->blocks_verdict};
+    const char *texts[] = {spot->kind, spot->message, spot->advice};
+    trace_append_texts(RECORD_UNCHECKED, &record, sizeof record, texts, 3);
+}

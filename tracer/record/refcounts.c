@@ -1,0 +1,106 @@
+#include "tracer/record/refcounts.h"
+
+#include <pthread.h>
+
+#include "tracer/record/definitions.h"
+#include "tracer/record/trace.h"
+
+enum { SLOT_BITS = 10, SLOTS = 1 << SLOT_BITS, SMALL_SHARE = 16 };
+
+/* Both tables forget on a collision, which can only hide a pinned storage. */
+static struct base {
+    const void *_Atomic tensor;
+    reference_counter *count;
+    uint32_t reported_holders;
+    bool has_small_view;
+} bases[SLOTS];
+static const void *base_by_storage[SLOTS];
+static unsigned with_small_views;
+
+/* Keeps a base from being destroyed while it is polled. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void poll(struct base *base)
+{
+    uint64_t body[] = {(uintptr_t)base->tensor, base->count(base->tensor)};
+    if (body[1] && body[1] != base->reported_holders && trace_is_open())
+        trace_append(RECORD_VIEW_UNNAMED, 0, body, 2);
+    base->reported_holders = (uint32_t)body[1];
+}
+
+static void poll_all(void)
+{
+    for (struct base *base = bases; with_small_views && base < bases + SLOTS; base++)
+        if (base->has_small_view)
+            poll(base);
+}
+
+static void replace(struct base *base, const void *tensor, reference_counter *count)
+{
+    with_small_views -= base->has_small_view;
+    *base = (struct base){tensor, count};
+}
+
+static bool is_small(const struct operand_record *operand)
+{
+    uint64_t bytes = operand->itemsize;
+    for (int dim = 0; dim < operand->rank; dim++)
+        if (operand->dims[operand->rank + dim])
+            bytes *= (uint64_t)operand->dims[dim];
+    return bytes <= operand->storage_bytes / SMALL_SHARE;
+}
+
+void refcounts_notice_base(const struct operand_record *operand, reference_counter *count)
+{
+    const void *tensor = (const void *)operand->view;
+    pthread_mutex_lock(&lock);
+    /* Another large allocation is when a pinned one begins to cost. */
+    poll_all();
+    base_by_storage[address_slot((const void *)operand->storage, SLOT_BITS)] = tensor;
+    replace(&bases[address_slot(tensor, SLOT_BITS)], tensor, count);
+    pthread_mutex_unlock(&lock);
+}
+
+void refcounts_notice_view(const struct operand_record *operand)
+{
+    if (!is_small(operand))
+        return;
+    pthread_mutex_lock(&lock);
+    const void *tensor = base_by_storage[address_slot((const void *)operand->storage, SLOT_BITS)];
+    struct base *base = &bases[address_slot(tensor, SLOT_BITS)];
+    if (tensor && base->tensor == tensor) {
+        with_small_views += !base->has_small_view;
+        base->has_small_view = true;
+        if (!(operand->use & STRIDESCOPE_RESULT))
+            poll(base);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void refcounts_forget(const void *tensor)
+{
+    struct base *base = &bases[address_slot(tensor, SLOT_BITS)];
+    if (atomic_load_explicit(&base->tensor, memory_order_relaxed) != tensor)
+        return;
+    pthread_mutex_lock(&lock);
+    if (base->tensor == tensor)
+        replace(base, NULL, NULL);
+    pthread_mutex_unlock(&lock);
+}
+
+void refcounts_poll(void)
+{
+    pthread_mutex_lock(&lock);
+    poll_all();
+    pthread_mutex_unlock(&lock);
+}
+
+static void unlock_in_child(void)
+{
+    pthread_mutex_init(&lock, NULL);
+}
+
+__attribute__((constructor)) static void follow_forks(void)
+{
+    pthread_atfork(NULL, NULL, unlock_in_child);
+}

@@ -1,0 +1,17 @@
+/* Writes selection records: which elements of a partial operand the thread's next operation touches. */
+#pragma once
+
+#include "trace/format.h"
+
+enum { OFFSETS_PER_RECORD = 256 };
+
+struct selection_writer {
+    size_t first_offset, used;
+    uint64_t words[1 + 2 * SS_MAX_RANK + OFFSETS_PER_RECORD];
+};
+
+/* Only the sizes and strides of `piece` count. */
+void selection_writer_start(struct selection_writer *writer, const struct operand_record *operand,
+                            struct ss_layout piece);
+void selection_writer_add(struct selection_writer *writer, int64_t offset);
+void selection_writer_flush(struct selection_writer *writer);

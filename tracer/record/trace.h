@@ -1,0 +1,28 @@
+/*
+ * Appends records to this process's stream, from any thread, without a lock. The stream is made by the first record,
+ * so a process that uses no host leaves nothing. When recording fails it stops for good and the program runs on.
+ * Nothing here changes errno.
+ */
+#pragma once
+
+#include "trace/format.h"
+
+/* Returns the position after the record, or 0 if nothing is being recorded. `body` holds whole words. */
+uint64_t trace_append(enum record_kind kind, unsigned flags, const void *body, size_t words);
+
+/* A record of a fixed part followed by texts. NULL counts as empty, and overlong texts are cut. */
+void trace_append_texts(enum record_kind kind, const void *fixed, size_t fixed_bytes, const char *const *texts,
+                        size_t count);
+
+/* For records that only mean something after earlier ones, such as releases: a forked child has none at first. */
+bool trace_is_open(void);
+
+bool trace_halts(void);
+
+/* Waits for the analyzer to judge the record that ends at `position`. True if the program must stop. */
+bool trace_verdict_is_halt(uint64_t position);
+
+/* Threads are numbered from 1, when they are spawned or when they first write. */
+uint32_t trace_thread(void);
+uint32_t trace_new_thread(void);
+void trace_become_thread(uint32_t number);

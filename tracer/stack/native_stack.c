@@ -1,0 +1,206 @@
+/*
+ * Unwinding takes microseconds, so it is done once for each stack. It teaches a per-thread table where the next return
+ * address lies, given the stack pointer and the return addresses so far. Later captures only read those words.
+ */
+#include "tracer/stack/native_stack.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include "tracer/hook/patch.h"
+#include "tracer/python/api.h"
+#include "tracer/python/stack.h"
+#include "tracer/record/definitions.h"
+
+enum { MAX_FRAMES = 32, STEP_SLOTS = 1 << 13, LONGEST_BUILD_ID = 64 };
+
+/* A greater distance between frames means another stack, such as a signal's, which may not be there next time. */
+static const uintptr_t LARGEST_FRAME = 8 << 20;
+
+struct step {
+    uint64_t path;            /* a hash of the stack pointer and of the return addresses so far */
+    void *const *return_slot; /* where the next one is; NULL at the end */
+};
+
+struct unwound {
+    void *const *first_slot;
+    size_t count;
+    void *const *slots[MAX_FRAMES];
+};
+
+static __thread struct step *steps;
+static pthread_key_t steps_key;
+
+static void free_steps(void *table)
+{
+    steps = NULL;
+    munmap(table, STEP_SLOTS * sizeof(struct step));
+}
+
+static void create_steps_key(void)
+{
+    pthread_key_create(&steps_key, free_steps);
+}
+
+static void create_steps(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_steps_key);
+    void *table = mmap(NULL, STEP_SLOTS * sizeof *steps, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (table != MAP_FAILED) {
+        steps = table;
+        pthread_setspecific(steps_key, table);
+    }
+}
+
+static uint64_t frame_id(uint64_t unloads, const void *address)
+{
+    return id_mix(id_of_kind(RECORD_FRAME, unloads), (uintptr_t)address);
+}
+
+static uint64_t first_path(void *const *slot, uint64_t unloads)
+{
+    return id_mix(id_mix(0, (uintptr_t)slot), unloads);
+}
+
+static struct step *find_step(uint64_t path)
+{
+    struct step *step = &steps[path % STEP_SLOTS];
+    return step->path == path ? step : &steps[(path % STEP_SLOTS) ^ 1];
+}
+
+/* A hash of the return addresses, or 0 if this stack has not been unwound here before. */
+static uint64_t retrace(void *const *slot, uint64_t unloads)
+{
+    uint64_t path = first_path(slot, unloads), id = id_of_kind(RECORD_STACK, unloads);
+    while (slot) {
+        path = id_mix(path, (uintptr_t)*slot);
+        id = id_mix(id, (uintptr_t)*slot);
+        const struct step *step = find_step(path);
+        if (step->path != path)
+            return 0;
+        slot = step->return_slot;
+    }
+    return id;
+}
+
+static uint64_t learn(const struct unwound *stack, uint64_t unloads)
+{
+    uint64_t path = first_path(stack->first_slot, unloads), id = id_of_kind(RECORD_STACK, unloads);
+    for (size_t i = 0; i < stack->count; i++) {
+        path = id_mix(path, (uintptr_t)*stack->slots[i]);
+        id = id_mix(id, (uintptr_t)*stack->slots[i]);
+        if (!steps)
+            continue;
+        struct step *step = &steps[path % STEP_SLOTS];
+        if (step->path != path)
+            steps[(path % STEP_SLOTS) ^ 1] = *step;
+        *step = (struct step){path, i + 1 < stack->count ? stack->slots[i + 1] : NULL};
+    }
+    return id;
+}
+
+static _Unwind_Reason_Code collect(struct _Unwind_Context *context, void *argument)
+{
+    struct unwound *stack = argument;
+    /* The frame's address is the stack pointer at its call, just above the return address that the call pushed. */
+    void *const *slot = (void *const *)_Unwind_GetCFA(context) - 1;
+    void *const *previous = stack->slots[stack->count - 1];
+    if (slot <= stack->first_slot)
+        return _URC_NO_REASON;
+    void *address = (void *)_Unwind_GetIP(context);
+    if (!address || (uintptr_t)slot - (uintptr_t)previous > LARGEST_FRAME || *slot != address ||
+        python_contains(address))
+        return _URC_END_OF_STACK;
+    stack->slots[stack->count++] = slot;
+    return stack->count < MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+static void format_build_id(const struct dl_phdr_info *module, char text[2 * LONGEST_BUILD_ID + 1])
+{
+    for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {
+        const char *cursor = (const char *)(module->dlpi_addr + segment->p_vaddr), *end = cursor + segment->p_memsz;
+        size_t pad = segment->p_align == 8 ? 7 : 3;
+        while (segment->p_type == PT_NOTE && cursor + sizeof(ElfW(Nhdr)) <= end) {
+            const ElfW(Nhdr) *note = (const void *)cursor;
+            const unsigned char *bytes = (const void *)(cursor + ((sizeof *note + note->n_namesz + pad) & ~pad));
+            if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 && memcmp(note + 1, "GNU", 4) == 0)
+                for (size_t i = 0; i < note->n_descsz && i < LONGEST_BUILD_ID; i++)
+                    snprintf(text + 2 * i, 3, "%02x", bytes[i]);
+            cursor = (const char *)bytes + ((note->n_descsz + pad) & ~pad);
+        }
+    }
+}
+
+struct description {
+    const char *address;
+    uintptr_t bias;
+    char module[PATH_MAX], build_id[2 * LONGEST_BUILD_ID + 1];
+};
+
+static int describe_module(struct dl_phdr_info *module, size_t size, void *argument)
+{
+    (void)size;
+    struct description *description = argument;
+    if (!module_contains(module, description->address - 1))
+        return 0;
+    description->bias = module->dlpi_addr;
+    format_build_id(module, description->build_id);
+    /* The loader's name may be relative to a folder that the program has left. The kernel knows the real one. */
+    const ElfW(Phdr) *first = module->dlpi_phdr;
+    while (first->p_type != PT_LOAD)
+        first++;
+    uintptr_t page = (uintptr_t)getpagesize(), start = module->dlpi_addr + first->p_vaddr;
+    char link[64];
+    snprintf(link, sizeof link, "/proc/self/map_files/%lx-%lx", start & -page,
+             (start + first->p_filesz + page - 1) & -page);
+    const char *name = module->dlpi_name;
+    if (readlink(*name ? link : "/proc/self/exe", description->module, PATH_MAX - 1) < 0 &&
+        !realpath(name, description->module))
+        snprintf(description->module, PATH_MAX, "%s", name);
+    return 1;
+}
+
+static void define_native_frame(uint64_t id, const void *address)
+{
+    struct description description = {address};
+    for_each_module(describe_module, &description);
+    struct frame_record frame = {.id = id, .position = (uintptr_t)address - description.bias, .native = true};
+    define_frame(&frame, description.module, description.build_id);
+}
+
+static __attribute__((noinline)) uint64_t unwind_and_define(void *const *slot, uint64_t unloads, uint64_t python_id)
+{
+    int saved_errno = errno;
+    if (!steps)
+        create_steps();
+    struct unwound stack = {slot, 1, {slot}};
+    _Unwind_Backtrace(collect, &stack);
+
+    uint64_t ids[1 + STACK_MAX_FRAMES] = {id_mix(learn(&stack, unloads), python_id)};
+    if (!is_defined(ids[0])) {
+        for (size_t i = 0; i < stack.count; i++)
+            if (!is_defined(ids[1 + i] = frame_id(unloads, *stack.slots[i])))
+                define_native_frame(ids[1 + i], *stack.slots[i]);
+        size_t count = stack.count;
+        count += python_define_frames(python_frame(python_thread()), ids + 1 + count, STACK_MAX_FRAMES - count);
+        define_stack(ids, count);
+    }
+    errno = saved_errno;
+    return ids[0];
+}
+
+uint64_t native_stack(struct caller caller)
+{
+    uint64_t unloads = atomic_load_explicit(&unload_count, memory_order_relaxed);
+    uint64_t python_id = python_stack_hash(python_frame(python_thread()));
+    uint64_t addresses = steps ? retrace(caller.return_slot, unloads) : 0, id = id_mix(addresses, python_id);
+    return addresses && is_defined(id) ? id : unwind_and_define(caller.return_slot, unloads, python_id);
+}
