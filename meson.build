@@ -18,7 +18,7 @@ add_project_arguments(
   language: 'c',
 )
 
-# Private headers are included by their path from here: "analyzer/model.h".
+# Private headers are included by their path from here: "analyzer/model/model.h".
 project_root = include_directories('.')
 
 for_wheel = get_option('wheel')
@@ -51,6 +51,7 @@ endif
 glib = dependency('glib-2.0', version: '>=2.72', include_type: 'system', static: for_wheel)
 jansson = dependency('jansson')
 
+subdir('trace')
 subdir('tracer')
 subdir('analyzer')
 subdir('reports')

@@ -4,7 +4,7 @@
 
 #include "analyzer/document.h"
 #include "analyzer/findings.h"
-#include "analyzer/graph.h"
+#include "analyzer/graph/graph.h"
 
 struct unchecked_key {
     const char *message, *file;

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-#include "analyzer/model.h"
+#include "analyzer/model/model.h"
 
 struct analysis {
     const struct project *project;

@@ -1,7 +1,7 @@
 /* The parts of the result document that findings and the graph have in common. */
 #pragma once
 
-#include "analyzer/model.h"
+#include "analyzer/model/model.h"
 
 /* These add keys to `object`. */
 void describe_layout(json_t *object, const struct shape *shape, int64_t offset, uint8_t kind);

@@ -5,8 +5,8 @@
 
 #include "analyzer/analysis.h"
 #include "analyzer/describe.h"
-#include "analyzer/geometry.h"
-#include "analyzer/graph.h"
+#include "analyzer/graph/graph.h"
+#include "analyzer/model/geometry.h"
 
 enum { MOST_LISTED = 20, MOST_VIEWS = 4 };
 

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "analyzer/catalog.h"
-#include "analyzer/model.h"
+#include "analyzer/model/model.h"
 
 struct finding;
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "analyzer/calls.h"
-#include "analyzer/clocks.h"
 #include "analyzer/input/lookahead.h"
+#include "analyzer/model/operations.h"
+#include "analyzer/model/timelines.h"
 #include "analyzer/rules/rules.h"
 
 struct decoder {

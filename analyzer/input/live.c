@@ -4,10 +4,10 @@
 #include <poll.h>
 #include <sys/inotify.h>
 
-#include "analyzer/input/archive.h"
 #include "analyzer/input/scratch.h"
 #include "analyzer/input/static_hosts.h"
 #include "analyzer/input/untraced.h"
+#include "trace/archive.h"
 
 /* Writers wake us through the folder. Without inotify, whose instances are limited, only this timeout does. */
 enum { IDLE_MILLISECONDS = 100, UNWATCHED_MILLISECONDS = 2 };

@@ -1,7 +1,7 @@
 #include "analyzer/input/lookahead.h"
 
-#include "analyzer/memory.h"
-#include "analyzer/operand_list.h"
+#include "analyzer/model/alias_sets.h"
+#include "trace/operands.h"
 
 enum { CACHED_OBJECTS = 1 << 13, IDLE_WORDS = 1 << 12, BATCH = 96, LINE_BYTES = 64 };
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyzer/model.h"
+#include "analyzer/model/model.h"
 
 /* `words` are the records that come next, whole or not. Returns after how many words to call it again. */
 size_t look_ahead(const struct process *process, const uint64_t *words, size_t count);

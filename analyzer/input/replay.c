@@ -5,12 +5,12 @@
 #include <string.h>
 
 #include "analyzer/error.h"
-#include "analyzer/input/archive.h"
 #include "analyzer/input/decoder.h"
 #include "analyzer/input/ending.h"
 #include "analyzer/input/static_hosts.h"
-#include "analyzer/input/trace_reader.h"
 #include "analyzer/input/untraced.h"
+#include "trace/archive.h"
+#include "trace/reader.h"
 
 enum { RECORDS_PER_PROGRESS = 1 << 16 };
 

@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "analyzer/findings.h"
-#include "analyzer/input/archive.h"
 #include "analyzer/input/decoder.h"
-#include "analyzer/input/trace_file.h"
+#include "trace/archive.h"
+#include "trace/file.h"
 
 static const size_t FILE_BYTES = TRACE_HEADER_BYTES + RING_WORDS * sizeof(uint64_t);
 

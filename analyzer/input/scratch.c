@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "analyzer/error.h"
-#include "analyzer/input/trace_file.h"
+#include "trace/file.h"
 
 #define FOLDER_PREFIX "stridescope-"
 #define FOLDER_TEMPLATE FOLDER_PREFIX "XXXXXX"

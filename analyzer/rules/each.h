@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analyzer/findings.h"
-#include "analyzer/geometry.h"
-#include "analyzer/memory.h"
+#include "analyzer/model/alias_sets.h"
+#include "analyzer/model/geometry.h"
 
 enum { DATA_USES = STRIDESCOPE_READ | STRIDESCOPE_WRITE };
 

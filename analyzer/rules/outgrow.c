@@ -1,7 +1,7 @@
 /* outgrow: an output is resized, which also resets its strides, and so comes to cover bytes of other live views. */
 #include "analyzer/describe.h"
+#include "analyzer/model/siblings.h"
 #include "analyzer/rules/each.h"
-#include "analyzer/siblings.h"
 
 /* An output with gaps gains its first byte early, and a dense one is settled by its span. */
 enum { MOST_ELEMENTS_TRIED = 1 << 16 };

@@ -1,5 +1,5 @@
 /* race: two threads touch the same bytes, one writes, and neither has heard from the other since (see clocks.h). */
-#include "analyzer/clocks.h"
+#include "analyzer/model/timelines.h"
 #include "analyzer/rules/each.h"
 
 static bool is_write(const struct deed *deed)

@@ -1,7 +1,7 @@
 #include "analyzer/rules/rules.h"
 
-#include "analyzer/clocks.h"
-#include "analyzer/graph.h"
+#include "analyzer/graph/graph.h"
+#include "analyzer/model/timelines.h"
 #include "analyzer/rules/each.h"
 
 /* In a copy between lists, the source has the same place in its list. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyzer/model.h"
+#include "analyzer/model/model.h"
 
 /* An operation has ended. */
 void rules_judge(struct operation *operation);

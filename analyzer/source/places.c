@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "analyzer/source/symbols.h"
+#include "analyzer/symbols/symbols.h"
 
 struct file {
     const char *name; /* as results call it */

@@ -1,7 +1,7 @@
 /* What the user's source text proves, where the trace cannot. Without that text, nothing is proved. */
 #pragma once
 
-#include "analyzer/model.h"
+#include "analyzer/model/model.h"
 
 /* Whether `second` is the very next statement of the block of `first`, so that neither runs without the other. */
 bool statements_are_consecutive(struct site *first, struct site *second);

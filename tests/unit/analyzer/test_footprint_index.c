@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <stridescope/overlap.h>
 
-#include "analyzer/footprint_index.h"
+#include "analyzer/model/footprint_index.h"
 
 enum { RANK = 3, SIDE = 40, ITEM = 4, ROW = SIDE * ITEM, PLANE = SIDE * ROW };
 

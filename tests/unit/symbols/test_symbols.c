@@ -2,7 +2,7 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
-#include "analyzer/source/symbols.h"
+#include "analyzer/symbols/symbols.h"
 
 static const char *const unoptimised[] = {"gcc-O0", "clang-O0", NULL};
 static const char *const optimised[] = {"gcc-O2",   "gcc-dwarf4",   "gcc-split",     "gcc-lto",          "gcc-no-id",

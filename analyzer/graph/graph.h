@@ -1,0 +1,27 @@
+/*
+ * The alias graph of a whole run. Its size follows the program's text, not the length of the run: all storages that
+ * one call stack allocates are one node, and so are all views that one call stack makes of one node.
+ */
+#pragma once
+
+#include "analyzer/model/model.h"
+
+struct graph *graph_create(void);
+void graph_destroy(struct graph *graph);
+
+void graph_view_born(struct process *process, struct view *view);
+void graph_view_labelled(struct process *process, struct view *view);
+void graph_view_released(const struct process *process, const struct view *view);
+void graph_storage_resized(const struct storage *storage);
+void graph_storage_released(const struct process *process, const struct storage *storage);
+void graph_operation(const struct operation *operation);
+
+/* Call before the storage's reachable bytes change. */
+void graph_reach_ends(const struct process *process, struct storage *storage);
+
+/* Adds the id of its node to `object`, and makes sure that the result has the node. */
+void graph_cite_storage(struct process *process, struct storage *storage, json_t *object);
+void graph_cite_view(struct process *process, struct view *view, json_t *object);
+
+/* A new reference to the most telling part of it. */
+json_t *graph_json(struct graph *graph);

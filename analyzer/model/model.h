@@ -1,0 +1,222 @@
+/*
+ * The host-neutral model of one process: storages, their views, and the operations on them.
+ *
+ * Only what is alive is kept. A view or storage that has been released lingers while something recent still refers to
+ * it, such as a logged write or a child view, and all such references are bounded in number.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stridescope/overlap.h>
+
+#include "analyzer/model/footprint_index.h"
+#include "analyzer/model/shapes.h"
+#include "analyzer/source/sites.h"
+#include "trace/format.h"
+#include "trace/id_table.h"
+
+#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
+struct host {
+    const char *name, *version, *problem; /* interned; `problem` may be NULL */
+    const char *copy_function;            /* interned; may be empty */
+    uint64_t operations;
+};
+
+/* Interned for all processes. */
+struct operator_info {
+    const char *name;
+    const char *copy_function; /* of its host */
+    unsigned traits;
+    size_t parameter_count;
+    const char *parameters[];
+};
+
+/* When and where something happened. */
+struct moment {
+    const struct operator_info *op; /* NULL if no operation was seen to do it */
+    struct site *site;
+    const char *test; /* interned; may be NULL */
+    uint64_t time;    /* counts the process's operations */
+    uint32_t thread;
+};
+
+/* Why a storage's bytes are no longer its own. */
+enum loss { LOSS_NONE, LOSS_FREED, LOSS_MOVED, LOSS_BY_OWNER, LOSS_SHRUNK };
+
+struct storage {
+    uint64_t id;
+    int64_t data, bytes;
+    unsigned references, kept_views;
+    uint8_t flags;   /* enum storage_flag */
+    uint8_t loss;    /* enum loss */
+    uint16_t device; /* type << 8 | index */
+    bool is_live, views_are_indexed;
+    bool has_escaped; /* untraced code has its address */
+    struct moment origin;
+    struct moment *lost_at; /* NULL if that is not known */
+    uint64_t last_seen, last_read;
+    uint64_t contents, contents_time; /* a hash of its bytes, and when the host took it */
+
+    struct memory *memory; /* NULL once it is released or has lost its bytes, and for plain memory */
+    GList memory_link;
+    GQueue views;            /* live ones, oldest first */
+    int64_t reachable_bytes; /* summed over those that the program can still name */
+    uint64_t reachable_since;
+
+    struct storage_node *node;
+    struct temporary *temporary; /* lostwrite */
+    struct pin *pin;             /* pinned */
+};
+
+/* A layout never changes: a tensor that is reshaped in place becomes a new view under the same id. */
+struct view {
+    unsigned references;
+    uint32_t times_clobbered;
+    uint8_t kind; /* enum stridescope_kind */
+    uint8_t depth, result_number;
+    bool is_live, is_unnamed, is_kept, was_written;
+    uint64_t id;
+    struct storage *storage;
+    struct shape *shape; /* a reference */
+    int64_t offset;      /* from the start of the storage */
+    struct view *parent; /* for a view whose origin was not seen, a guess; distant ancestors may be skipped */
+    struct moment origin;
+    const char *label;
+    uint64_t last_read;
+    struct site *escaped_at; /* since it was last serialised */
+    uint64_t last_touched;   /* through this name: see view_name_at() */
+    GList storage_link;
+    struct view_node *node;
+    struct watch *watch; /* saved */
+};
+
+/* Which elements of a partial operand are touched: `piece`, placed at each offset from its first element. */
+struct selection {
+    uint8_t parameter;
+    uint32_t item;
+    struct ss_layout piece;
+    int64_t dims[2 * SS_MAX_RANK];
+    GArray *offsets;
+    bool has_runs; /* each offset is followed by the size of the piece there */
+};
+
+/* One operand of an operation. */
+struct access {
+    struct view *view;
+    struct view *before_resize; /* for an output whose layout the operation changed */
+    struct selection *selection;
+    unsigned use;
+    uint32_t item;
+    uint8_t parameter;
+    bool is_stale;
+};
+
+struct operation {
+    struct moment at;
+    struct process *process;
+    struct thread *thread;
+    struct access *accesses;
+    size_t access_count;
+    bool writes;
+    bool is_self_copy;    /* changes nothing, so its write has been taken out */
+    bool is_half_checked; /* the rules that need only this operation have run */
+};
+
+struct thread {
+    uint32_t number;
+    uint64_t last_data_operation; /* the time of the last one that read or wrote */
+    /* For the `race` rule; see clocks.h. */
+    int slot;
+    bool is_joined;
+    GArray *clock;
+    struct calls *calls; /* operations under way */
+    GArray *staged_words;
+    GPtrArray *staged_selections; /* may be NULL */
+    GArray *spoiled;              /* saved: the overwritten views that it has recalled; may be NULL */
+};
+
+struct process {
+    struct analysis *analysis;
+    struct trace_identity identity;
+    uint64_t number; /* from 1; unlike a pid, it never comes again */
+    uint64_t time;
+    bool is_exiting;
+    bool is_over;             /* what is released now was alive when the stream ended */
+    uint64_t last_error_time; /* of the last operation that an error was reported for */
+    uint64_t last_blind_time; /* of the last thing that could not be checked */
+    uint64_t storage_count, view_count, write_count;
+
+    struct id_table storages, views; /* live ones, by id */
+    struct footprint_index memories;
+    struct id_table siblings; /* by storage; see siblings.h */
+    unsigned borrowed_count;
+    GHashTable *threads;
+    struct clocks *clocks;
+    GHashTable *pins;
+    GPtrArray *found; /* scratch for searches */
+    struct shapes shapes;
+};
+
+struct process *process_create(struct analysis *analysis, const struct trace_identity *identity);
+void process_destroy(struct process *process);
+struct thread *process_thread(struct process *process, uint32_t number);
+
+/* ---- storages.c ---- */
+
+/* The storage that `record` describes, made or brought up to date. `at` is what sees it. Not a new reference. */
+struct storage *storage_see(struct process *process, const struct operand_record *record, const struct moment *at);
+void storage_update(struct process *process, struct storage *storage, const struct operand_record *record,
+                    const struct moment *at);
+/* In these two, `cause` may be NULL. */
+void storage_release(struct process *process, struct storage *storage, int64_t data, const struct moment *cause);
+void storage_set_loss(struct storage *storage, enum loss loss, const struct moment *cause);
+void storage_unref(struct storage *storage);
+
+/* ---- views.c ---- */
+
+/*
+ * A new reference to the view that `record` describes, or NULL if no such layout can exist. A result was made by
+ * `operation`, which may be NULL otherwise.
+ */
+struct view *view_see(struct process *process, const struct operand_record *record, const struct moment *at,
+                      const struct operation *operation);
+void view_release(struct process *process, struct view *view);
+void view_lose_name(struct process *process, struct view *view);
+void view_free(struct view *view);
+
+static inline struct view *view_ref(struct view *view)
+{
+    if (view)
+        view->references++;
+    return view;
+}
+
+static inline void view_unref(struct view *view)
+{
+    if (view && --view->references == 0)
+        view_free(view);
+}
+
+/* These three are at the view's addresses. */
+static inline struct ss_layout view_layout(const struct view *view)
+{
+    return shape_at(view->shape, view->storage->data + view->offset);
+}
+
+static inline struct ss_span view_span(const struct view *view)
+{
+    int64_t first = view->storage->data + view->offset;
+    return (struct ss_span){first + view->shape->span.begin, first + view->shape->span.end};
+}
+
+static inline struct region view_region(const struct view *view)
+{
+    return (struct region){view_span(view), &view->shape->layout};
+}
+
+/* The view that the user's line at `site` starts from. In `a[i].add_(1)` that is `a`, not the slice. */
+struct view *view_name_at(struct view *view, struct site *site);
+
+/* Whether `name` is `view`, or a view that the line at `site` made it from. */
+bool view_goes_by(const struct view *view, struct site *site, const struct view *name);

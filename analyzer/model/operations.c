@@ -1,0 +1,283 @@
+#include "analyzer/model/operations.h"
+
+#include "analyzer/analysis.h"
+#include "analyzer/graph/graph.h"
+#include "analyzer/model/geometry.h"
+#include "analyzer/rules/rules.h"
+
+enum { MAX_OPEN = 256 };
+
+/* A view that the host kept during an operation. It is kept as the operation leaves it. */
+struct keeping {
+    struct view *view;
+    struct moment at;
+    uint64_t ticket;
+};
+
+/* Reused from one operation to the next. */
+struct call {
+    struct operation operation;
+    size_t capacity;
+    GArray *keepings;
+    GPtrArray *selections;
+};
+
+struct calls {
+    GPtrArray *calls; /* the first `depth` are open */
+    guint depth;
+};
+
+static void reset_call(struct call *call)
+{
+    struct operation *operation = &call->operation;
+    for (size_t i = 0; i < operation->access_count; i++) {
+        view_unref(operation->accesses[i].view);
+        view_unref(operation->accesses[i].before_resize);
+    }
+    operation->access_count = 0;
+    for (guint i = 0; i < call->keepings->len; i++)
+        view_unref(g_array_index(call->keepings, struct keeping, i).view);
+    call->keepings->len = 0;
+    g_clear_pointer(&call->selections, g_ptr_array_unref);
+}
+
+static void free_call(gpointer value)
+{
+    struct call *call = value;
+    reset_call(call);
+    g_array_unref(call->keepings);
+    g_free(call->operation.accesses);
+    g_free(call);
+}
+
+struct calls *calls_create(void)
+{
+    struct calls *calls = g_new(struct calls, 1);
+    *calls = (struct calls){g_ptr_array_new_with_free_func(free_call)};
+    return calls;
+}
+
+void calls_destroy(struct calls *calls)
+{
+    g_ptr_array_unref(calls->calls);
+    g_free(calls);
+}
+
+static struct view *see(struct process *process, const struct operand_record *record, const struct moment *at,
+                        const struct operation *operation)
+{
+    static const struct blind_spot malformed = {"malformed", "an operand had a layout that cannot exist",
+                                                "Sizes must not be negative, and every element must have an address.",
+                                                true};
+    struct view *view = view_see(process, record, at, operation);
+    if (G_UNLIKELY(!view))
+        analysis_unchecked(process, at->site, &malformed);
+    return view;
+}
+
+static bool is_stale(const struct view *view, unsigned use)
+{
+    const struct storage *storage = view->storage;
+    if (!view->shape->bytes)
+        return false;
+    if (G_LIKELY(storage->loss == LOSS_NONE))
+        return storage->flags & STORAGE_EXACT && !(use & STRIDESCOPE_PARTIAL) &&
+               (view->offset + view->shape->span.begin < 0 || view->offset + view->shape->span.end > storage->bytes);
+    return storage->loss != LOSS_SHRUNK ||
+           (view->offset + view->shape->span.end > storage->bytes && !(use & USE_RESIZABLE));
+}
+
+static struct access *new_access(struct call *call)
+{
+    struct operation *operation = &call->operation;
+    if (operation->access_count == call->capacity)
+        operation->accesses = g_renew(struct access, operation->accesses, call->capacity += call->capacity + 1);
+    return &operation->accesses[operation->access_count++];
+}
+
+/* Of a whole storage, only the bytes of the views that are being saved matter. */
+static void add_serialised_views(struct call *call)
+{
+    for (const GList *link = call->operation.accesses->view->storage->views.head; link; link = link->next) {
+        struct view *view = link->data;
+        struct site *escape = g_steal_pointer(&view->escaped_at);
+        /* A thread may have no line of the user's at all. */
+        if (escape &&
+            (sites_share_location(escape, call->operation.at.site) || site_location(escape)->claim == NOT_OWN))
+            *new_access(call) = (struct access){view_ref(view), .use = STRIDESCOPE_READ};
+    }
+}
+
+static void add_access(struct call *call, const struct operand_record *record)
+{
+    struct operation *operation = &call->operation;
+    struct view *view = see(operation->process, record, &operation->at, operation);
+    if (!view)
+        return;
+    *new_access(call) = (struct access){
+        .view = view,
+        .selection = call->selections ? find_selection(call->selections, record->parameter, record->item) : NULL,
+        .use = record->use,
+        .item = record->item,
+        .parameter = record->parameter,
+        .is_stale = is_stale(view, record->use),
+    };
+    operation->writes |= record->use & STRIDESCOPE_WRITE;
+}
+
+static void add_result(struct operation *operation, const struct operand_record *record)
+{
+    struct view *result = see(operation->process, record, &operation->at, operation);
+    bool is_related = result && (result->parent || result->origin.time != operation->at.time || !result->origin.op);
+    /* Only an operator with few operands can return a view or resize an output, so long lists need not be searched. */
+    for (size_t i = 0; is_related && i < MIN(operation->access_count, OPERATOR_MAX_PARAMETERS); i++) {
+        /* An `out` comes last, and a source first. */
+        struct access *source = &operation->accesses[i],
+                      *output = &operation->accesses[operation->access_count - 1 - i];
+        if (source->view->storage == result->storage)
+            source->use &= ~USE_READ_IF_COPIED;
+        if (output->use & USE_RESIZABLE && output->view->id == result->id && output->view != result &&
+            !output->before_resize) {
+            output->before_resize = output->view;
+            output->view = view_ref(result);
+        }
+    }
+    view_unref(result);
+}
+
+static void settle_uses(struct operation *operation)
+{
+    struct access *accesses = operation->accesses;
+    for (size_t i = 0; i < operation->access_count; i++)
+        if (accesses[i].use & USE_READ_IF_COPIED)
+            accesses[i].use |= STRIDESCOPE_READ;
+    /* `x[:3] *= 2` ends in such a copy. */
+    if (operation->at.op->traits & STRIDESCOPE_COPIES && operation->access_count == 2 &&
+        !((accesses[0].use | accesses[1].use) & STRIDESCOPE_PARTIAL) &&
+        views_are_identical(accesses[0].view, accesses[1].view)) {
+        accesses[0].use &= ~STRIDESCOPE_WRITE;
+        accesses[1].use &= ~STRIDESCOPE_WRITE;
+        operation->is_self_copy = true;
+        operation->writes = false;
+    }
+}
+
+/* Batch norm keeps the statistics that it updates, and never uses what they held. */
+static bool is_only_bookkeeping(const struct operation *operation, const struct view *view)
+{
+    for (size_t i = 0; i < MIN(operation->access_count, OPERATOR_MAX_PARAMETERS); i++)
+        if (operation->accesses[i].view == view && operation->accesses[i].use & USE_BOOKKEEPING)
+            return true;
+    return false;
+}
+
+static void complete(struct calls *calls)
+{
+    struct call *call = calls->calls->pdata[--calls->depth];
+    struct operation *operation = &call->operation;
+    if (operation->at.op->traits & TRAIT_SERIALISES && operation->access_count)
+        add_serialised_views(call);
+    settle_uses(operation);
+    graph_operation(operation);
+    rules_judge(operation);
+    for (guint i = 0; i < call->keepings->len; i++) {
+        const struct keeping *keeping = &g_array_index(call->keepings, struct keeping, i);
+        if (!is_only_bookkeeping(operation, keeping->view))
+            rules_view_kept(operation->process, keeping->view, &keeping->at, keeping->ticket);
+    }
+    reset_call(call);
+}
+
+static struct call *innermost_call(const struct thread *thread)
+{
+    return thread->calls->depth ? thread->calls->calls->pdata[thread->calls->depth - 1] : NULL;
+}
+
+static struct call *open_call(struct process *process, struct thread *thread, struct moment at)
+{
+    struct calls *calls = thread->calls;
+    if (calls->depth++ == calls->calls->len) {
+        struct call *call = g_new0(struct call, 1);
+        call->operation.accesses = g_new(struct access, call->capacity = 8);
+        call->keepings = g_array_new(FALSE, FALSE, sizeof(struct keeping));
+        g_ptr_array_add(calls->calls, call);
+    }
+    struct call *call = innermost_call(thread);
+    at.time = ++process->time;
+    call->operation = (struct operation){at, process, thread, call->operation.accesses};
+    call->selections = g_steal_pointer(&thread->staged_selections);
+    return call;
+}
+
+static bool add_results(struct operation *operation, struct operands operands)
+{
+    for (const struct operand_record *record; (record = operands_next(&operands));)
+        if (record->use & STRIDESCOPE_RESULT)
+            add_result(operation, record);
+    return !operands.count;
+}
+
+bool calls_begin(struct process *process, struct thread *thread, struct moment at, unsigned flags,
+                 struct operands operands)
+{
+    if (thread->calls->depth == MAX_OPEN)
+        return false;
+    struct call *call = open_call(process, thread, at);
+    struct operands all = staging_take_operands(thread, operands), rest = all;
+    for (const struct operand_record *record; (record = operands_next(&rest));)
+        if (!(record->use & STRIDESCOPE_RESULT))
+            add_access(call, record);
+    if (flags & BEGIN_IS_WHOLE)
+        add_results(&call->operation, all);
+    if (flags & BEGIN_WAITS) {
+        settle_uses(&call->operation);
+        rules_judge_alone(&call->operation);
+    }
+    if (flags & BEGIN_IS_WHOLE)
+        complete(thread->calls);
+    return !rest.count;
+}
+
+bool calls_end(struct thread *thread, struct operands results)
+{
+    struct call *call = innermost_call(thread);
+    results = staging_take_operands(thread, results);
+    /* It began before a fork. */
+    if (!call)
+        return true;
+    bool is_whole = add_results(&call->operation, results);
+    complete(thread->calls);
+    return is_whole;
+}
+
+void calls_refuse(struct thread *thread)
+{
+    struct call *call = innermost_call(thread);
+    if (call) {
+        reset_call(call);
+        thread->calls->depth--;
+    }
+}
+
+void calls_finish(struct thread *thread)
+{
+    while (thread->calls->depth)
+        complete(thread->calls);
+}
+
+void calls_mark(struct process *process, struct thread *thread, struct moment at, const struct mark_record *mark,
+                const struct operand_record *operand, const char *text)
+{
+    struct call *call = innermost_call(thread);
+    at.time = process->time;
+    if (!at.op && call)
+        at.op = call->operation.at.op;
+    struct view *view = see(process, operand, &at, NULL);
+    if (view && call && mark->kind == MARK_SAVED) {
+        g_array_append_vals(call->keepings, &(struct keeping){view, at, mark->value}, 1);
+        return;
+    }
+    if (view)
+        rules_mark(process, view, &at, mark, text);
+    view_unref(view);
+}
