@@ -1,4 +1,5 @@
 subdir('analyzer')
+subdir('checksum')
 subdir('symbols')
 subdir('solver')
 subdir('tensor')

@@ -1,5 +1,6 @@
 tracer_sources += files(
   'address_table.c',
+  'checksum.c',
   'definitions.c',
   'operation.c',
   'refcounts.c',
