@@ -14,6 +14,7 @@ struct finding_key {
     const struct place *location;
     const char *operation;
     enum rule rule;
+    const struct place *victim;
 };
 
 struct finding {
@@ -48,7 +49,7 @@ static guint hash_key(gconstpointer pointer)
 static gboolean keys_equal(gconstpointer first, gconstpointer second)
 {
     const struct finding_key *a = first, *b = second;
-    return a->location == b->location && a->operation == b->operation && a->rule == b->rule;
+    return a->location == b->location && a->operation == b->operation && a->rule == b->rule && a->victim == b->victim;
 }
 
 static void free_finding(gpointer finding)
@@ -131,15 +132,27 @@ static void list_once(struct finding *finding, const char *key, json_t *value, s
 
 struct finding *finding_count(struct process *process, enum rule rule, const struct moment *at)
 {
+    return finding_count_with(process, rule, at, rule_catalog[rule].level, NULL);
+}
+
+struct finding *finding_count_with(struct process *process, enum rule rule, const struct moment *at, enum level level,
+                                   struct site *victim)
+{
     struct findings *findings = process->analysis->findings;
-    struct finding_key key = {site_location(at->site), moment_name(at), rule};
+    struct finding_key key = {site_location(at->site), moment_name(at), rule, victim ? site_location(victim) : NULL};
     struct finding *finding = g_hash_table_lookup(findings->by_key, &key);
     if (!finding)
         finding = create_finding(findings, key, at);
+    if (finding_is_new(finding) ||
+        level < level_from_name(json_string_value(json_object_get(finding->json, "level")))) {
+        json_object_update_new(finding->json, json_pack("{ss sn s[] s[] s[]}", "level", level_name(level), "message",
+                                                        "views", "storages", "story"));
+        json_object_del(finding->json, "witness");
+    }
     if (findings->collected)
         g_ptr_array_add(findings->collected, finding);
 
-    if (rule_catalog[rule].level == LEVEL_ERROR)
+    if (level == LEVEL_ERROR)
         process->last_error_time = at->time;
 
     bool is_same_process = finding->process_number == process->number;
@@ -229,6 +242,12 @@ void finding_view(struct finding *finding, struct view *view, const char *role, 
         describe_origin(json, &view->origin);
     graph_cite_view(finding->process, view, json);
     json_array_append_new(json_object_get(finding->json, "views"), json);
+}
+
+void finding_variable(struct finding *finding, const char *variable)
+{
+    json_t *views = json_object_get(finding->json, "views");
+    json_object_set_new(json_array_get(views, json_array_size(views) - 1), "variable", text_from_bytes(variable));
 }
 
 void finding_operand(struct finding *finding, const struct operation *operation, const struct access *access)

@@ -31,6 +31,16 @@ json_t *finding_json(struct finding *finding);
 
 /* Counts the finding, once for each moment. */
 struct finding *finding_count(struct process *process, enum rule rule, const struct moment *at);
+
+/*
+ * The same with a level of its own, and with a victim: where the data that the write harms was made, saved or frozen,
+ * or NULL. Each victim makes a finding of its own, so that accepting one does not hide the next. A repeat that is more
+ * severe makes the finding new again, and its description replaces the milder one.
+ */
+struct finding *finding_count_with(struct process *process, enum rule rule, const struct moment *at, enum level level,
+                                   struct site *victim);
+
+/* Whether it has yet to be described. */
 bool finding_is_new(const struct finding *finding);
 
 void finding_say(struct finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -46,6 +56,9 @@ void finding_doubt(struct finding *finding, int likelihood);
 
 /* `role` is "write", "read" or "other". */
 void finding_view(struct finding *finding, struct view *view, const char *role, const char *name);
+
+/* Gives the view that was added last the name by which the program reaches it, such as `best['fc.weight']`. */
+void finding_variable(struct finding *finding, const char *variable);
 
 /* Names the view after its parameter. */
 void finding_operand(struct finding *finding, const struct operation *operation, const struct access *access);

@@ -5,10 +5,10 @@
 #include "analyzer/error.h"
 #include "analyzer/input/untraced.h"
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "cli/session.h"
-#include "reports/explain.h"
-#include "reports/verdict.h"
+#include "cli/gate/output.h"
+#include "cli/session/session.h"
+#include "reports/formats/explain.h"
+#include "reports/gate/verdict.h"
 #include "tracer/process/untraceable.h"
 
 static error_t parse_option(int key, char *value G_GNUC_UNUSED, struct argp_state *state)

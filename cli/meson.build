@@ -1,22 +1,22 @@
 tracer_from_command = run_command(relative_path, prefix / command_dir, prefix / tracer_dir, check: true).stdout().strip()
 
-gate_sources = files('gate.c', 'output.c', 'progress.c', 'report_files.c', 'settings.c')
+gate_sources = files('gate/gate.c', 'gate/output.c', 'gate/progress.c', 'gate/report_files.c', 'gate/settings.c')
 
 stridescope = executable(
   'stridescope',
-  'blame.c',
-  'child.c',
+  'session/attribution.c',
+  'session/child.c',
   'doctor.c',
-  'halt.c',
+  'session/halt.c',
   'main.c',
-  'orphans.c',
+  'session/orphans.c',
   'overlap.c',
   'preload.c',
   'report.c',
   'run.c',
-  'runners.c',
-  'session.c',
-  'tracer_path.c',
+  'session/runners.c',
+  'session/session.c',
+  'session/tracer_path.c',
   gate_sources,
   untraceable_source,
   c_args: [tracer_name_arg, '-DTRACER_FROM_INSTALLED_COMMAND="@0@"'.format(tracer_from_command)],

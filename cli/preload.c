@@ -2,9 +2,9 @@
 #include <argp.h>
 
 #include "cli/commands.h"
-#include "cli/gate.h"
-#include "cli/output.h"
-#include "cli/tracer_path.h"
+#include "cli/gate/gate.h"
+#include "cli/gate/output.h"
+#include "cli/session/tracer_path.h"
 
 static const struct argp parser = {
     .doc = "Print the tracer's path."

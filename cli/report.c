@@ -2,12 +2,12 @@
 #include "analyzer/error.h"
 #include "analyzer/input/replay.h"
 #include "cli/commands.h"
-#include "cli/gate.h"
-#include "cli/progress.h"
+#include "cli/gate/gate.h"
+#include "cli/gate/progress.h"
 #include "reports/failure.h"
-#include "reports/json.h"
-#include "reports/merge.h"
-#include "reports/sources.h"
+#include "reports/result/json.h"
+#include "reports/result/merge.h"
+#include "reports/result/sources.h"
 
 #include <stdlib.h>
 

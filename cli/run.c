@@ -1,7 +1,7 @@
 /* stridescope run: traces a command and its children, analyses while they run, and reports. */
 #include "cli/commands.h"
-#include "cli/output.h"
-#include "cli/session.h"
+#include "cli/gate/output.h"
+#include "cli/session/session.h"
 
 enum { OPTION_TRACE = 0x100, OPTION_HALT };
 

@@ -1,4 +1,4 @@
-"""Fails each test for what the analyzer says that it caused. cli/runners.h describes the conversation."""
+"""Fails each test for what the analyzer says that it caused. cli/session/runners.h describes the conversation."""
 
 import os
 import socket

@@ -1,7 +1,7 @@
 #include "reports/html/pack.h"
 
+#include "reports/gate/verdict.h"
 #include "reports/html/pool.h"
-#include "reports/verdict.h"
 
 /* One huge item must not push out the smaller ones behind it, but a full page is not worth trying for ever. */
 enum { MOST_MISFITS = 16 };

@@ -1,7 +1,7 @@
 #include "reports/html/pool.h"
 
-#include "reports/json.h"
-#include "reports/sources.h"
+#include "reports/result/json.h"
+#include "reports/result/sources.h"
 
 enum { MOST_TEXT_BYTES = 2000, INNER_FRAMES = 150, OUTER_FRAMES = 50 };
 

@@ -1,6 +1,6 @@
 /* A JSON result: as an input, as its own baseline, and as two shards. */
-#include "reports/json.h"
-#include "reports/merge.h"
+#include "reports/result/json.h"
+#include "reports/result/merge.h"
 #include "tests/fuzz/support.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

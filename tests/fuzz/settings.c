@@ -1,5 +1,5 @@
 /* A stridescope.conf. It is only read: the reports that it names are not written. */
-#include "cli/settings.h"
+#include "cli/gate/settings.h"
 #include "tests/fuzz/support.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -3,7 +3,7 @@
 #include <zstd.h>
 
 #include "analyzer/input/replay.h"
-#include "reports/sources.h"
+#include "reports/result/sources.h"
 #include "tests/fuzz/support.h"
 #include "trace/format.h"
 

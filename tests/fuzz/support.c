@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/gate.h"
-#include "reports/schema.h"
+#include "cli/gate/gate.h"
+#include "reports/result/schema.h"
 
 static struct project project;
 

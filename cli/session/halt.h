@@ -1,0 +1,12 @@
+/* `run --halt`: decides whether a finding stops the program, and says where it stopped. */
+#pragma once
+
+#include "cli/gate/gate.h"
+
+struct halt {
+    struct gate *gate;
+    bool has_halted;
+};
+
+/* For struct ring_options; `context` is a struct halt. */
+bool halt_at_finding(json_t *finding, void *context);

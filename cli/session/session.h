@@ -1,0 +1,16 @@
+/* One command traced to its end, with all its children: what `run` and `doctor` share. */
+#pragma once
+
+#include "cli/gate/gate.h"
+
+struct session {
+    Gate *gate; /* prepared */
+    char **command;
+    const char *trace; /* the folder in which to keep the events, or NULL */
+    bool halts;
+    /* Has the last word on the result, as gate_conclude() does. */
+    int (*conclude)(Gate *gate, json_t *result, char *const *command, int command_status);
+};
+
+/* Returns the exit status. */
+int session_run(const struct session *session);

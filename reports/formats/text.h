@@ -1,0 +1,36 @@
+/* Lines of text for people. Paths, source and names come from users, so everything goes through say(), which spells
+ * out control characters: nothing can move the cursor, forge a line or make XML invalid.
+ */
+#pragma once
+
+#include "reports/result/result.h"
+
+enum style {
+    STYLE_ERROR = LEVEL_ERROR,
+    STYLE_WARNING = LEVEL_WARNING,
+    STYLE_NOTE = LEVEL_NOTE,
+    STYLE_PLAIN,
+    STYLE_STRONG,
+    STYLE_FAINT,
+    STYLE_GOOD,
+};
+
+struct page {
+    GString *text;
+    bool colour;
+    const json_t *last_quoted; /* the location whose source line was shown last */
+};
+
+void say(struct page *page, enum style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void end_line(struct page *page);
+
+/* "1 error", "12,345 errors" */
+void say_count(struct page *page, enum style style, int64_t count, const char *noun);
+
+/* "train.py:12", or "libmodel.so+0x1a2b" without debug information. */
+void say_place(struct page *page, enum style style, const json_t *frame);
+
+/* "float32 [3, 2], strides [4, 1], offset 1": in elements, as tensor libraries count, wherever that is exact. */
+void say_layout(struct page *page, const json_t *view);
+
+bool is_harmless(gunichar character);
