@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tracer/process/settings.h"
 #include "tracer/record/definitions.h"
 #include "tracer/record/operation.h"
 
@@ -41,8 +42,8 @@ void intercept_forward(const struct intercept *intercept, struct arguments *argu
     memcpy(&stack, arguments->stack, sizeof stack);
     const uint64_t *i = arguments->integers;
 #define V(n) arguments->vectors[n].real
-    arguments->rax = ((uint64_t(*)(uint64_t, ...))intercept->real)(i[0], i[1], i[2], i[3], i[4], i[5], V(0), V(1), V(2),
-                                                                   V(3), V(4), V(5), V(6), V(7), stack);
+    arguments->result = ((uint64_t(*)(uint64_t, ...))intercept->real)(i[0], i[1], i[2], i[3], i[4], i[5], V(0), V(1),
+                                                                      V(2), V(3), V(4), V(5), V(6), V(7), stack);
 #undef V
 }
 
@@ -89,9 +90,11 @@ void intercept_install(const struct dl_phdr_info *module, const struct import *i
      * `real`: the loader still chooses the function, by its own rules, and leaves the address there.
      */
     bool may_be_lazy =
-        ELF64_R_TYPE(import->relocation->r_info) == R_X86_64_JUMP_SLOT && module_contains(module, *import->slot);
+        ELF64_R_TYPE(import->relocation->r_info) == RELOCATION_CALL && module_contains(module, *import->slot);
     void *offset = (void *)((uintptr_t)&intercept->real - module->dlpi_addr);
     if ((may_be_lazy && !module_store(module, (void **)&import->relocation->r_offset, offset)) ||
         !module_store(module, import->slot, (void *)intercept_stubs[intercept_number(intercept)]))
         report_unchecked(&unhooked, 0);
+    else
+        debug("hooked %s in %s", import->symbol, *module->dlpi_name ? module_file_name(module) : "the program");
 }

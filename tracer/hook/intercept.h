@@ -7,15 +7,15 @@
  */
 #pragma once
 
-#include "tracer/arch/x86_64/arguments.h"
+#include "tracer/arch/arch.h"
 
 #define INTERCEPT_COUNT 8192
 #define INTERCEPT_STUB_BYTES 16
 
 #ifndef __ASSEMBLER__
 
-#include "tracer/hook/patch.h"
-#include "tracer/stack/native_stack.h"
+#include "tracer/hook/imports.h"
+#include "tracer/stack/stack.h"
 
 static inline struct caller caller_of(const struct arguments *arguments)
 {
@@ -35,8 +35,8 @@ struct intercept {
 };
 
 /*
- * For module listeners: the first readies an intercept, and the second sends the slot's calls to it. The first returns
- * NULL for a slot that is to be left alone. One that cannot be taken over is reported as unchecked.
+ * For a host's on_module(): the first readies an intercept, and the second sends the slot's calls to it. The first
+ * returns NULL for a slot that is to be left alone. One that cannot be taken over is reported as unchecked.
  */
 const struct intercept *intercept_prepare(const struct dl_phdr_info *module, const struct import *import,
                                           intercept_handler *handler);

@@ -1,7 +1,7 @@
 tracer_sources += files(
+  'elf.c',
+  'imports.c',
   'intercept.c',
-  'loading.c',
-  'module_list.c',
   'modules.c',
   'patch.c',
 )

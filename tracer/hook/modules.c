@@ -1,10 +1,13 @@
 #include "tracer/hook/modules.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "core/support/address_map.h"
+#include "tracer/process/lifecycle.h"
 #include "tracer/record/definitions.h"
 
 _Atomic uint64_t unload_count;
@@ -74,27 +77,79 @@ int for_each_module(module_visitor *visit, void *context)
     return outcome;
 }
 
-static int mix_in(struct dl_phdr_info *module, size_t size, void *hash)
+struct search {
+    const void *address;
+    struct dl_phdr_info *found;
+};
+
+static int match_address(struct dl_phdr_info *module, size_t size, void *argument)
 {
     (void)size;
-    *(uint64_t *)hash = id_mix(*(uint64_t *)hash, module->dlpi_addr);
+    const struct search *search = argument;
+    if (!module_contains(module, search->address))
+        return 0;
+    *search->found = *module;
+    return 1;
+}
+
+bool find_module_at(const void *address, struct dl_phdr_info *ret)
+{
+    return for_each_module(match_address, &(struct search){address, ret});
+}
+
+static bool has_started;
+
+/* Only visitors use it, and they take turns. */
+static struct address_map announced;
+
+struct announced_module {
+    struct address_entry entry; /* of its program headers */
+    bool has_started;           /* so if it starts again, it is another module in the same place */
+};
+
+/* `starting` is an address in the module whose start-up code is running, or NULL. */
+static int announce_if_new(struct dl_phdr_info *module, size_t size, void *starting)
+{
+    (void)size;
+    struct announced_module *known = address_map_find(&announced, module->dlpi_phdr);
+    bool is_starting = module_contains(module, starting), is_new = !known || (is_starting && known->has_started);
+    if (!known)
+        known = address_map_add(&announced, module->dlpi_phdr, sizeof *known);
+    if (known && (is_new || is_starting))
+        known->has_started = is_starting;
+    if (is_new && !module_contains(module, (void *)announce_if_new))
+        lifecycle_module_loaded(module);
     return 0;
 }
 
-uint64_t modules_hash(void)
+static void announce_new_modules(void *starting)
 {
-    uint64_t hash = id_mix(0, unload_count + 1);
-    for_each_module(mix_in, &hash);
-    return hash;
+    int saved_errno = errno;
+    if (has_started)
+        for_each_module(announce_if_new, starting);
+    errno = saved_errno;
 }
 
-static void distrust_lock(void)
+__attribute__((visibility("default"))) void on_module_start(void) __asm__("__gmon_start__");
+
+void on_module_start(void)
+{
+    announce_new_modules(__builtin_return_address(0));
+}
+
+void modules_catch_up(void)
+{
+    announce_new_modules(NULL);
+}
+
+void modules_start(void)
+{
+    has_started = true;
+    modules_catch_up();
+}
+
+void modules_after_fork(void)
 {
     own_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     lock_may_be_stuck = true;
-}
-
-__attribute__((constructor(101))) static void follow_forks(void)
-{
-    pthread_atfork(NULL, NULL, distrust_lock);
 }

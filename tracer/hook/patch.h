@@ -20,44 +20,12 @@ bool patch_pointer(void **slot, void *replacement, void **original);
 /* The same for a word of `module`, wherever in it. */
 bool module_store(const struct dl_phdr_info *module, void **slot, void *value);
 
-/* What a module's dynamic section points at. All is NULL for a module without one. */
-struct dynamic_tables {
-    const ElfW(Sym) * symbols;
-    const char *strings;
-    const void *gnu_hash;
-    const uint32_t *old_hash;
-    struct {
-        const ElfW(Rela) * begin, *end;
-    } relocations[2]; /* of data, and of calls */
+/* What it means if a hook cannot be installed. */
+enum hook_need {
+    HOOK_REQUIRED, /* it is reported, and the run gets no verdict */
+    HOOK_OPTIONAL, /* nothing: a version that lacks the function has no other way to do the same */
+    HOOK_OR_NEXT,  /* the next row of the table is tried: it names the same function in another version */
 };
 
-struct dynamic_tables module_tables(const struct dl_phdr_info *module);
-
-/* A slot through which a module reaches a symbol by name. */
-struct import {
-    const char *symbol;
-    void **slot;
-    const ElfW(Rela) * relocation;
-    bool is_own;      /* the module has a definition too */
-    bool is_function; /* false also where the linker did not know */
-};
-
-typedef void import_visitor(const struct dl_phdr_info *module, const struct import *import, const void *context);
-
-void for_each_import(const struct dl_phdr_info *module, import_visitor *visit, const void *context);
-
-struct redirect {
-    const char *symbol; /* NULL ends a list */
-    void *replacement;
-};
-
-/*
- * Sends calls of the listed functions to their replacements, in each loaded module that `accept` takes (all, if it is
- * NULL). The tracer's own calls still reach the real functions.
- */
-void redirect_imports(const struct redirect *redirects, bool (*accept)(const struct dl_phdr_info *module));
-
-bool module_contains(const struct dl_phdr_info *module, const void *address);
-
-/* Looks in the global scope, and leaves no error behind for the program's next dlerror(). */
-void *find_symbol(const char *name);
+/* Every way of hooking ends here. Logs the outcome, reports a required hook that is missing, returns `is_installed`. */
+bool hook_outcome(const char *name, enum hook_need need, bool is_installed);

@@ -34,7 +34,7 @@ static struct {
 static const char *tracer_path;
 static char folder_entry[sizeof TRACE_VARIABLE + PATH_MAX];
 
-__attribute__((constructor(102))) static void prepare(void)
+void children_start(void)
 {
     real.execve = dlsym(RTLD_NEXT, "execve");
     real.execvpe = dlsym(RTLD_NEXT, "execvpe");
@@ -43,7 +43,7 @@ __attribute__((constructor(102))) static void prepare(void)
     real.posix_spawn = dlsym(RTLD_NEXT, "posix_spawn");
     real.posix_spawnp = dlsym(RTLD_NEXT, "posix_spawnp");
     Dl_info self;
-    if (settings()->enabled && dladdr((void *)prepare, &self)) {
+    if (settings()->enabled && dladdr((void *)children_start, &self)) {
         tracer_path = self.dli_fname;
         snprintf(folder_entry, sizeof folder_entry, "%s=%s", settings()->live ? LIVE_VARIABLE : TRACE_VARIABLE,
                  settings()->folder);
@@ -72,7 +72,7 @@ struct survey {
 static struct survey survey_of(strings environment)
 {
     if (!real.execve)
-        prepare();
+        children_start();
     struct survey survey = {.preload = ""};
     for (; environment && environment[survey.count]; survey.count++) {
         const char *entry = environment[survey.count];

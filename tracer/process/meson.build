@@ -1,5 +1,7 @@
 tracer_sources += files(
   'children.c',
+  'lifecycle.c',
+  'module_list.c',
   'posix_sync.c',
   'sanitizers.c',
   'settings.c',

@@ -140,8 +140,8 @@ static long on_syscall(long number, void *word, long operation, long c, long d, 
     return outcome;
 }
 
-#define REDIRECT(name) {#name, on_##name},
+#define HOOK(name) {#name, on_##name},
 
-const struct redirect posix_sync_redirects[] = {
-    ACQUIRING(REDIRECT) EXCLUDING_READERS(REDIRECT) RELEASING(REDIRECT) WAITING(REDIRECT) OTHERS(REDIRECT){0},
+const struct import_hook posix_sync_hooks[] = {
+    ACQUIRING(HOOK) EXCLUDING_READERS(HOOK) RELEASING(HOOK) WAITING(HOOK) OTHERS(HOOK){0},
 };

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +15,8 @@ static struct settings current;
 
 static void read_environment(void)
 {
-    const char *folder = getenv(TRACE_VARIABLE);
+    const char *debugs = getenv("STRIDESCOPE_DEBUG"), *folder = getenv(TRACE_VARIABLE);
+    current.debugs = debugs && *debugs && strcmp(debugs, "0") != 0;
     if (!folder || !*folder) {
         folder = getenv(LIVE_VARIABLE);
         current.live = true;
@@ -53,7 +55,17 @@ void settings_make_folder(void)
     }
 }
 
-__attribute__((constructor(101))) static void read_before_the_program_runs(void)
+void debug_print(const char *format, ...)
 {
-    settings();
+    int saved_errno = errno;
+    char line[400];
+    int length = snprintf(line, sizeof line, "stridescope[%d]: ", getpid());
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + length, sizeof line - (size_t)length, format, arguments);
+    va_end(arguments);
+    size_t end = strlen(line);
+    line[end] = '\n';
+    (void)!write(STDERR_FILENO, line, end + 1);
+    errno = saved_errno;
 }

@@ -1,11 +1,10 @@
 #include "tracer/process/test_name.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "tracer/hook/patch.h"
+#include "tracer/hook/imports.h"
 #include "tracer/python/api.h"
 #include "tracer/record/trace.h"
 
@@ -57,22 +56,18 @@ static bool report_criterion(void)
 
 void test_name_follow(void)
 {
-    static const struct redirect redirects[] = {{"setenv", on_setenv}, {"unsetenv", on_unsetenv}, {0}};
+    static const struct import_hook hooks[] = {{"setenv", on_setenv}, {"unsetenv", on_unsetenv}, {0}};
+    static struct import_table table = {hooks, .accepts = python_is_interpreter};
     if (atomic_exchange(&following, true))
         return;
     const char *value = getenv(PYTEST_VARIABLE);
     if (!report_criterion() && value)
         report_pytest(value);
     if (python_is_loaded())
-        redirect_imports(redirects, python_is_interpreter);
+        hook_imports(&table);
 }
 
-static void start_over(void)
+void test_name_after_fork(void)
 {
     following = false;
-}
-
-__attribute__((constructor(101))) static void follow_forks(void)
-{
-    pthread_atfork(NULL, NULL, start_over);
 }

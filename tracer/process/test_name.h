@@ -3,3 +3,5 @@
 
 /* Reports the current test and, from then on, each change. Only the first call in a process does anything. */
 void test_name_follow(void);
+
+void test_name_after_fork(void);

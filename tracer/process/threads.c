@@ -82,8 +82,6 @@ static int run_c11_thread(void *allocated)
     return launch.c11_routine(launch.argument);
 }
 
-static void follow_new_modules(void);
-
 /* What to hand to the new thread, or NULL if it is not followed. */
 static struct launch *announce_thread(struct launch wanted)
 {
@@ -92,7 +90,7 @@ static struct launch *announce_thread(struct launch wanted)
     if (!launch)
         return NULL;
     if (follows_posix)
-        follow_new_modules();
+        modules_catch_up();
     *launch = wanted;
     has_spawned = true;
     report(SYNC_SPAWN, last_spawned, NULL);
@@ -136,44 +134,32 @@ static bool is_visible_to_us(const struct dl_phdr_info *module)
     return true;
 }
 
-static const struct redirect spawning[] = {{"pthread_create", on_pthread_create}, {"thrd_create", on_thrd_create}, {0}};
-
-/* A plug-in's locks must be seen too, or what they order would look like a race. */
-static void follow_new_modules(void)
-{
-    static _Atomic uint64_t followed;
-    uint64_t loaded = modules_hash();
-    if (followed == loaded)
-        return;
-    redirect_imports(posix_sync_redirects, is_visible_to_us);
-    redirect_imports(spawning, is_visible_to_us);
-    followed = loaded;
-}
+static const struct import_hook spawning[] = {
+    {"pthread_create", on_pthread_create}, {"thrd_create", on_thrd_create}, {0}};
+static struct import_table posix_sync = {posix_sync_hooks, .accepts = is_visible_to_us};
+static struct import_table posix_spawning = {spawning, .accepts = is_visible_to_us};
+static struct import_table python_spawning = {spawning, .accepts = python_is_interpreter};
 
 void threads_follow(void)
 {
     /* A host that cannot follow Python's locks may come before one that does. */
     static atomic_bool follows_python;
     if (python_locks_are_followed() && !atomic_exchange(&follows_python, true) && !sanitizer_hides_locks())
-        redirect_imports(spawning, python_is_interpreter);
+        hook_imports(&python_spawning);
     if (atomic_exchange(&following, true))
         return;
     if (sanitizer_hides_locks()) {
         report_unchecked(&hidden_locks, 0);
     } else if (!python_is_loaded()) {
         follows_posix = true;
-        follow_new_modules();
+        hook_imports(&posix_sync);
+        hook_imports(&posix_spawning);
     }
     report(SYNC_SPAWN, trace_thread(), NULL);
 }
 
-static void start_over(void)
+void threads_after_fork(void)
 {
     following = false;
     has_spawned = false;
-}
-
-__attribute__((constructor(101))) static void follow_forks(void)
-{
-    pthread_atfork(NULL, NULL, start_over);
 }

@@ -21,3 +21,5 @@ void threads_bind(const void *object, uint32_t thread);
 
 /* The thread that this one started last. */
 uint32_t threads_last_spawned(void);
+
+void threads_after_fork(void);

@@ -1,38 +1,68 @@
 #include "tracer/python/api.h"
 
+#include <dlfcn.h>
+#include <errno.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "tracer/hook/patch.h"
+#include "tracer/hook/imports.h"
+#include "tracer/process/lifecycle.h"
 #include "tracer/python/stack.h"
+
+#define INIT_PREFIX "PyInit_"
 
 struct python_api py;
 
-static atomic_bool attached;
+static atomic_bool is_loaded, is_supported;
 static struct dl_phdr_info interpreter;
 
-static int find_interpreter(struct dl_phdr_info *module, size_t size, void *unused)
+static __attribute__((noinline)) void notice_extension(const char *name)
 {
-    (void)size, (void)unused;
-    if (!module_contains(module, (void *)py.Py_GetVersion))
-        return 0;
-    interpreter = *module;
-    return 1;
+    int saved_errno = errno;
+    lifecycle_extension_loaded(name);
+    errno = saved_errno;
 }
 
-bool python_attach(void)
+/* It must end in a jump, since dlsym() looks at who called it. */
+static __attribute__((no_sanitize("address", "thread"))) void *on_dlsym(void *handle, const char *name)
 {
-    if (attached)
-        return true;
+    if (strncmp(name, INIT_PREFIX, strlen(INIT_PREFIX)) == 0)
+        notice_extension(name + strlen(INIT_PREFIX));
+    return dlsym(handle, name);
+}
+
+/* A program that embeds Python may hold copies of its objects, which are then the ones in use. */
+static void *interpreter_symbol(const char *name)
+{
+    return find_symbol(name) ?: module_export(&interpreter, name);
+}
+
+/* Until a host's extension is imported, the hook on dlsym() is all that a Python program pays. */
+void python_notice_module(const struct dl_phdr_info *module)
+{
+    static const struct import_hook hooks[] = {{"dlsym", on_dlsym}, {0}};
+    static struct import_table loading = {hooks, .accepts = python_is_interpreter};
+    if (is_loaded || !module_export(module, "Py_GetVersion"))
+        return;
+    interpreter = *module;
+    is_loaded = true;
+    hook_imports(&loading);
+
     /* Free-threaded builds, known by this function, have a longer object header. */
-    bool found = python_is_loaded() && !find_symbol("_Py_DecRefShared");
-#define FIND_OBJECT(name) found = found && (py.name = find_symbol(#name));
+    bool found = !module_export(module, "_Py_DecRefShared");
+#define FIND_OBJECT(name) found = found && (py.name = interpreter_symbol(#name));
 #define FIND_FUNCTION(result, name, ...) FIND_OBJECT(name)
     PYTHON_SYMBOLS(FIND_FUNCTION, FIND_OBJECT)
-    if (found && for_each_module(find_interpreter, NULL) && !atomic_exchange(&attached, true))
+    is_supported = found;
+    if (found)
         python_stack_attach();
-    return attached;
+}
+
+bool python_is_supported(void)
+{
+    return is_supported;
 }
 
 int python_minor_version(void)
@@ -45,17 +75,17 @@ int python_minor_version(void)
 
 bool python_is_loaded(void)
 {
-    return attached || find_symbol("Py_GetVersion");
+    return is_loaded;
 }
 
 bool python_contains(const void *address)
 {
-    return attached && module_contains(&interpreter, address);
+    return is_supported && module_contains(&interpreter, address);
 }
 
 bool python_is_interpreter(const struct dl_phdr_info *module)
 {
-    return attached && module->dlpi_phdr == interpreter.dlpi_phdr;
+    return is_loaded && module->dlpi_phdr == interpreter.dlpi_phdr;
 }
 
 static PyObject *without_exception(PyObject *result)
@@ -81,4 +111,18 @@ PyObject *python_global(const char *module, const char *name)
     if (!found || !python_is_instance(found, py.PyModule_Type))
         return NULL;
     return py.PyDict_GetItemString(py.PyModule_GetDict(found), name);
+}
+
+PyObject *python_find(const char *path)
+{
+    PyObject *module = py.PyDict_GetItemString(py.PyImport_GetModuleDict(), path);
+    if (module)
+        return py.Py_BuildValue("O", module);
+    const char *dot = strrchr(path, '.');
+    char owner_path[128];
+    if (!dot)
+        return NULL;
+    snprintf(owner_path, sizeof owner_path, "%.*s", (int)(dot - path), path);
+    PYTHON_OWNED PyObject *owner = python_find(owner_path);
+    return python_attribute(owner, dot + 1);
 }

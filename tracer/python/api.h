@@ -97,13 +97,16 @@ extern struct python_api {
     PYTHON_SYMBOLS(DECLARE_FUNCTION, DECLARE_OBJECT)
 } py;
 
-/* Fills `py`, if the process holds a CPython whose objects begin as PyObject does. Needs no GIL. */
-bool python_attach(void);
+/* Fills `py` if the module holds the interpreter. */
+void python_notice_module(const struct dl_phdr_info *module);
+
+/* Whether `py` can be used: the process holds a CPython whose objects begin as PyObject does. */
+bool python_is_supported(void);
 
 /* Whether the process holds a Python of any kind. */
 bool python_is_loaded(void);
 
-/* For redirect_imports(): is this the module that holds the interpreter? */
+/* For hook_imports(): is this the module that holds the interpreter? */
 bool python_is_interpreter(const struct dl_phdr_info *module);
 bool python_contains(const void *address);
 
@@ -156,3 +159,6 @@ PyObject *python_attribute(PyObject *object, const char *name);
 
 /* A borrowed reference to a global of a module that has been imported, at least in part; or NULL. Runs no code. */
 PyObject *python_global(const char *module, const char *name);
+
+/* A new reference to "package.module.Class.attribute", whose module has been imported, at least in part; or NULL. */
+PyObject *python_find(const char *path);

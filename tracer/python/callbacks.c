@@ -2,10 +2,11 @@
 
 #include <string.h>
 
+#include "tracer/hook/patch.h"
+#include "tracer/process/lifecycle.h"
 #include "tracer/python/api.h"
-#include "tracer/record/trace.h"
 
-enum { MAX_WAITERS = 16, MAX_EXIT_CALLBACKS = 8, METH_NOARGS = 4 };
+enum { MAX_WAITERS = 32, METH_NOARGS = 4 };
 
 static struct waiter {
     const char *module, *name;
@@ -34,28 +35,24 @@ void python_when_defined(const char *module, const char *name, void (*callback)(
         py.PySys_AddAuditHook(on_audit_event, NULL);
     if (waiter_count < MAX_WAITERS)
         waiters[waiter_count++] = (struct waiter){module, name, callback};
+    else
+        hook_outcome(module, HOOK_REQUIRED, false);
 }
-
-static void (*exit_callbacks[MAX_EXIT_CALLBACKS])(void);
-static int exit_callback_count;
 
 static PyObject *on_exit_function(PyObject *self, PyObject *unused)
 {
     (void)self, (void)unused;
-    for (int i = 0; i < exit_callback_count; i++)
-        exit_callbacks[i]();
-    if (trace_is_open())
-        trace_append(RECORD_EXITING, 0, "", 0);
+    lifecycle_exit();
     return py.Py_BuildValue("");
 }
 
-void python_before_exit(void (*callback)(void))
+void python_follow_exit(void)
 {
     static PyMethodDef definition = {"stridescope_before_exit", on_exit_function, METH_NOARGS};
-    if (exit_callback_count < MAX_EXIT_CALLBACKS)
-        exit_callbacks[exit_callback_count++] = callback;
-    if (exit_callback_count > 1)
+    static bool is_following;
+    if (is_following)
         return;
+    is_following = true;
     PYTHON_OWNED PyObject *atexit = python_import("atexit");
     PYTHON_OWNED PyObject *function = py.PyCFunction_NewEx(&definition, NULL, NULL);
     PYTHON_OWNED PyObject *result =

@@ -7,5 +7,5 @@
  */
 void python_when_defined(const char *module, const char *name, void (*callback)(void));
 
-/* Calls `callback` when the program is done, but before its modules are torn down. Each host may add one. */
-void python_before_exit(void (*callback)(void));
+/* Has each host's before_exit() called before modules are torn down. A host calls it when it attaches. */
+void python_follow_exit(void);

@@ -119,20 +119,20 @@ void python_locks_follow(void)
         PYTHON_OWNED PyObject *module = python_import(primitives[i].module);
         PYTHON_OWNED PyObject *type = primitives[i].type ? python_attribute(module, primitives[i].type) : NULL;
         for (const char *const *method = primitives[i].methods; *method; method++)
-            hook_method(primitives[i].type ? type : module, *method, primitives[i].handler, NULL);
+            hook_optional_method(primitives[i].type ? type : module, *method, primitives[i].handler, NULL);
     }
     PYTHON_OWNED PyObject *module = python_import("_thread");
-    hook_method(module, "start_new_thread", on_start_new_thread, NULL);
-    followed = hook_method(module, "_set_sentinel", on_set_sentinel, NULL) ||
-               hook_method(module, "start_joinable_thread", on_start_joinable_thread, NULL);
+    hook_optional_method(module, "start_new_thread", on_start_new_thread, NULL);
+    followed = hook_optional_method(module, "_set_sentinel", on_set_sentinel, NULL) ||
+               hook_optional_method(module, "start_joinable_thread", on_start_joinable_thread, NULL);
 }
 
 void python_locks_follow_class(PyObject *type, const char *sender, const char *receiver)
 {
     PYTHON_OWNED PyObject *send = python_attribute(type, sender);
     PYTHON_OWNED PyObject *receive = python_attribute(type, receiver);
-    hook_method(send, "__func__", on_send, NULL);
-    hook_method(receive, "__func__", on_receive, NULL);
+    hook_optional_method(send, "__func__", on_send, NULL);
+    hook_optional_method(receive, "__func__", on_receive, NULL);
 }
 
 bool python_locks_are_followed(void)

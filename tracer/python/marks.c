@@ -35,6 +35,6 @@ void stridescope_mark_object_v1(PyObject *object, const char *action, const char
             return;
         }
     }
-    if (kind == MARK_FROZEN && python_attach())
+    if (kind == MARK_FROZEN && python_is_supported())
         report_unchecked(&unknown_object, python_stack());
 }

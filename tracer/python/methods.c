@@ -2,7 +2,7 @@
 
 #include "tracer/hook/patch.h"
 
-#define MAX_HOOKS 512
+#define MAX_HOOKS 1024
 #define TEXT_OF(value) #value
 #define TEXT(macro) TEXT_OF(macro)
 
@@ -48,9 +48,8 @@ static PyMethodDef *definition_of(const PyObject *callable)
     return NULL;
 }
 
-bool hook_method(PyObject *owner, const char *name, method_handler *handler, const void *context)
+static bool install(const PyObject *callable, method_handler *handler, const void *context)
 {
-    PYTHON_OWNED PyObject *callable = python_attribute(owner, name);
     PyMethodDef *definition = definition_of(callable);
     if (!definition || hook_count == MAX_HOOKS)
         return false;
@@ -58,6 +57,37 @@ bool hook_method(PyObject *owner, const char *name, method_handler *handler, con
     hooks[number] = (struct method_hook){handler, context, definition};
     return patch_pointer(&definition->ml_meth, (void *)(method_entries + (size_t)number * ENTRY_BYTES),
                          (void **)&hooks[number].original);
+}
+
+bool hook_methods(const struct method_row *rows)
+{
+    bool is_complete = true;
+    for (const struct method_row *row = rows; row->path; row++) {
+        PYTHON_OWNED PyObject *callable = python_find(row->path);
+        if (!hook_outcome(row->path, row->need, install(callable, row->handler, row->context)))
+            is_complete &= row->need != HOOK_REQUIRED;
+        else
+            while (row->need == HOOK_OR_NEXT)
+                row++;
+    }
+    return is_complete;
+}
+
+static bool hook_attribute(PyObject *owner, const char *name, method_handler *handler, const void *context,
+                           enum hook_need need)
+{
+    PYTHON_OWNED PyObject *callable = python_attribute(owner, name);
+    return hook_outcome(name, need, install(callable, handler, context));
+}
+
+bool hook_method(PyObject *owner, const char *name, method_handler *handler, const void *context)
+{
+    return hook_attribute(owner, name, handler, context, HOOK_REQUIRED);
+}
+
+bool hook_optional_method(PyObject *owner, const char *name, method_handler *handler, const void *context)
+{
+    return hook_attribute(owner, name, handler, context, HOOK_OPTIONAL);
 }
 
 static PyObject *vector_argument(PyObject *const *values, ssize_t count, PyObject *names, ssize_t position,

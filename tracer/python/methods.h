@@ -1,6 +1,7 @@
 /* Hooks on functions and methods that an extension module wrote in C, whatever their calling convention. */
 #pragma once
 
+#include "tracer/hook/patch.h"
 #include "tracer/python/api.h"
 
 struct method_call {
@@ -18,11 +19,22 @@ struct method_hook {
     PyObject *(*original)(PyObject *self, void *, void *, void *, void *);
 };
 
+struct method_row {
+    const char *path; /* as for python_find(); NULL ends a list */
+    method_handler *handler;
+    const void *context;
+    enum hook_need need;
+};
+
 /*
- * Sends each call of `owner.name` to `handler`, also through references taken earlier. `owner` is a module or a type,
- * and may be NULL. False if there is no such C function. A property's getter counts as a method without arguments.
+ * Sends each call of the listed functions to their handlers, also through references taken earlier. A property's getter
+ * counts as a method without arguments. Returns false if a required hook is missing, which has then been reported.
  */
+bool hook_methods(const struct method_row *rows);
+
+/* The same for `owner.name` alone, where `owner` is a module, a type or NULL. False if there is no such C function. */
 bool hook_method(PyObject *owner, const char *name, method_handler *handler, const void *context);
+bool hook_optional_method(PyObject *owner, const char *name, method_handler *handler, const void *context);
 
 static inline PyObject *method_forward(const struct method_call *call)
 {

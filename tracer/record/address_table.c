@@ -5,7 +5,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void lock_tables(void)
+void address_table_lock_all(void)
 {
     pthread_mutex_lock(&lock);
 }
@@ -15,11 +15,6 @@ void address_table_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
-static void survive_forks(void)
-{
-    pthread_atfork(lock_tables, address_table_unlock, address_table_unlock);
-}
-
 static _Atomic uint32_t *filter_of(struct address_table *table, const void *address)
 {
     return &table->filter[address_slot(address, ADDRESS_FILTER_BITS)];
@@ -27,9 +22,7 @@ static _Atomic uint32_t *filter_of(struct address_table *table, const void *addr
 
 void address_table_add(struct address_table *table, const struct address_entry *entry, size_t size)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, survive_forks);
-    lock_tables();
+    address_table_lock_all();
     struct address_entry *added =
         address_map_find(&table->map, entry->address) ? NULL : address_map_add(&table->map, entry->address, size);
     if (added) {
@@ -43,7 +36,7 @@ void *address_table_lock(struct address_table *table, const void *address)
 {
     if (!atomic_load_explicit(filter_of(table, address), memory_order_relaxed))
         return NULL;
-    lock_tables();
+    address_table_lock_all();
     void *entry = address_map_find(&table->map, address);
     if (!entry)
         address_table_unlock();

@@ -21,3 +21,6 @@ void address_table_remove(struct address_table *table, const void *address);
 /* The entry, or NULL. If there is one, all tables stay locked until address_table_unlock(). */
 void *address_table_lock(struct address_table *table, const void *address);
 void address_table_unlock(void);
+
+/* For a fork, which must not copy a table that is half changed. */
+void address_table_lock_all(void);

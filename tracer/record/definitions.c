@@ -1,9 +1,9 @@
 #include "tracer/record/definitions.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <sys/mman.h>
 
+#include "tracer/process/settings.h"
 #include "tracer/process/test_name.h"
 #include "tracer/process/threads.h"
 #include "tracer/record/trace.h"
@@ -28,6 +28,7 @@ void define_host(const struct stridescope_host *host, const char *problem)
 {
     struct host_record record = {host_id(host)};
     const char *texts[] = {host->name, host->version, host->function_prefix, problem, host->copy_function};
+    debug("host %s %s%s%s", host->name, host->version ?: "", problem ? " is refused: " : "", problem ?: "");
     trace_append_texts(RECORD_HOST, &record, sizeof record, texts, sizeof texts / sizeof *texts);
     remember(record.id);
 }
@@ -69,9 +70,4 @@ void forget_definitions(void)
     for (size_t slot = 0; slot < RECENT_SLOTS; slot++)
         atomic_store_explicit(&recent_ids[slot], 0, memory_order_relaxed);
     errno = saved_errno;
-}
-
-__attribute__((constructor(101))) static void follow_forks(void)
-{
-    pthread_atfork(NULL, NULL, forget_definitions);
 }

@@ -95,12 +95,7 @@ void refcounts_poll(void)
     pthread_mutex_unlock(&lock);
 }
 
-static void unlock_in_child(void)
+void refcounts_after_fork(void)
 {
     pthread_mutex_init(&lock, NULL);
-}
-
-__attribute__((constructor)) static void follow_forks(void)
-{
-    pthread_atfork(NULL, NULL, unlock_in_child);
 }

@@ -17,3 +17,5 @@ void refcounts_notice_view(const struct operand_record *operand);
 void refcounts_forget(const void *tensor);
 
 void refcounts_poll(void);
+
+void refcounts_after_fork(void);

@@ -199,16 +199,11 @@ bool trace_verdict_is_halt(uint64_t position)
 }
 
 /* The child gets a stream of its own. Unmapping also lets go of the lock that says the parent is alive. */
-static void forget_parent(void)
+void trace_after_fork(void)
 {
     if (stream.file.header)
         munmap(stream.file.header, stream.file.mapped_bytes);
     stream.file.header = NULL;
     stream.state = UNOPENED;
     pthread_mutex_init(&file_lock, NULL);
-}
-
-__attribute__((constructor(101))) static void follow_forks(void)
-{
-    pthread_atfork(NULL, NULL, forget_parent);
 }

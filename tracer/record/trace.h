@@ -26,3 +26,5 @@ bool trace_verdict_is_halt(uint64_t position);
 uint32_t trace_thread(void);
 uint32_t trace_new_thread(void);
 void trace_become_thread(uint32_t number);
+
+void trace_after_fork(void);

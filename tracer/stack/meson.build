@@ -1,3 +1,3 @@
 tracer_sources += files(
-  'native_stack.c',
+  'stack.c',
 )

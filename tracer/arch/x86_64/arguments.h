@@ -57,7 +57,7 @@ enum { INTEGER_REGISTERS = 6, VECTOR_REGISTERS = 8 };
 
 struct arguments {
     uint64_t integers[INTEGER_REGISTERS];
-    uint64_t rax; /* counts the vectors of a variadic call; a handler that makes the call leaves the result here */
+    uint64_t result; /* rax: it counts the vectors of a variadic call, until a handler leaves the result here */
     uint64_t padding;
     union {
         double real;

@@ -1,11 +1,10 @@
 /* The host behind <stridescope/annotate.h>: our own tensor core, and any library that describes itself. */
 #include <string.h>
 
-#include "tracer/python/api.h"
 #include "tracer/record/definitions.h"
 #include "tracer/record/operation.h"
 #include "tracer/record/trace.h"
-#include "tracer/stack/native_stack.h"
+#include "tracer/stack/stack.h"
 
 enum { DLPACK_CPU = 1, PUBLIC_USES = (STRIDESCOPE_ESCAPES << 1) - 1 };
 
@@ -47,7 +46,6 @@ static __attribute__((noinline)) void define(uint64_t id, const struct stridesco
     count = count < OPERATOR_MAX_PARAMETERS ? count : OPERATOR_MAX_PARAMETERS;
     for (size_t i = 0; i < count; i++)
         texts[1 + i] = operands[i].name;
-    python_attach();
     define_operator(id, host, traits, texts, count);
 }
 

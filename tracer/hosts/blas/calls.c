@@ -8,10 +8,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "tracer/hook/loading.h"
 #include "tracer/hosts/blas/libraries.h"
 #include "tracer/hosts/blas/operands.h"
-#include "tracer/python/api.h"
+#include "tracer/hosts/host.h"
 #include "tracer/record/definitions.h"
 #include "tracer/record/operation.h"
 #include "tracer/record/trace.h"
@@ -47,7 +46,6 @@ static __attribute__((noinline)) void define(uint64_t id, const struct library *
     for (int i = 0; i < routine->parameter_count; i++)
         texts[1 + i] = routine->parameters[i].name;
     int saved_errno = errno;
-    python_attach();
     define_operator(id, &library->host, routine->copies ? STRIDESCOPE_COPIES : 0, texts, routine->parameter_count);
     errno = saved_errno;
 }
@@ -171,7 +169,4 @@ static void on_module(const struct dl_phdr_info *module)
         for_each_import(module, hook_import, NULL);
 }
 
-__attribute__((constructor(101))) static void listen_for_modules(void)
-{
-    modules_listen(on_module);
-}
+const struct host host_blas = {.on_module = on_module};

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tracer/hook/loading.h"
+#include "tracer/hook/modules.h"
 
 enum { MAX_LIBRARIES = 64 };
 

@@ -8,9 +8,9 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "tracer/hook/loading.h"
 #include "tracer/hosts/ggml/graphs.h"
 #include "tracer/hosts/ggml/lifetimes.h"
+#include "tracer/hosts/host.h"
 #include "tracer/record/operation.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -64,8 +64,8 @@ static bool on_init(const struct intercept *intercept, struct arguments *argumen
 {
     bool frees_memory = !((const struct ggml_init_params *)arguments->stack)->memory;
     intercept_forward(intercept, arguments);
-    if (arguments->rax)
-        LOCKED(context_created((void *)arguments->rax, frees_memory));
+    if (arguments->result)
+        LOCKED(context_created((void *)arguments->result, frees_memory));
     return true;
 }
 
@@ -193,8 +193,4 @@ static void unlock_in_child(void)
     pthread_mutex_init(&lock, NULL);
 }
 
-__attribute__((constructor(101))) static void listen_for_modules(void)
-{
-    modules_listen(on_module);
-    pthread_atfork(NULL, NULL, unlock_in_child);
-}
+const struct host host_ggml = {.on_module = on_module, .after_fork = unlock_in_child};

@@ -4,8 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tracer/hook/loading.h"
-#include "tracer/python/api.h"
+#include "tracer/hook/modules.h"
 #include "tracer/record/definitions.h"
 
 enum { TYPE_F32 = 0, TYPE_F16 = 1 };
@@ -91,7 +90,6 @@ bool ggml_is_ready(void)
         snprintf(version, sizeof version, "%s", ggml.version ? ggml.version() : "");
         problem = problem ? problem : probe();
         is_probing = false;
-        python_attach();
         if (problem)
             define_host(&ggml.host, problem);
         state = problem ? REFUSED : READY;

@@ -1,11 +1,12 @@
 /* Hooks NumPy while `import numpy` runs, or says why it cannot. */
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "tracer/hosts/host.h"
+#include "tracer/hosts/numpy/followed.h"
 #include "tracer/hosts/numpy/hooks.h"
-#include "tracer/process/settings.h"
+#include "tracer/hosts/numpy/waiting.h"
 #include "tracer/python/callbacks.h"
 #include "tracer/python/locks.h"
 #include "tracer/python/stack.h"
@@ -136,6 +137,7 @@ static const char *attach(void)
     if (!arrays_are_as_expected() || !is_ufunc("add", 1, 0) || !is_ufunc("divmod", 2, 0) || !is_ufunc("matmul", 1, 1))
         return "the layout of its arrays or ufuncs differs from that of every supported version";
     python_locks_follow();
+    python_follow_exit();
     if (!hook_array_lifetimes() || !hook_records() || !hook_subscripts() || !hook_assignments() || !hook_copies() ||
         !hook_ufuncs() || !hook_functions())
         return "a function that every supported version has is missing";
@@ -150,37 +152,24 @@ static void on_core_imported(void)
         define_host(&numpy.host, problem);
 }
 
-static OUT_OF_LINE void on_extension_loaded(void)
+static void on_extension(const char *name)
 {
     static atomic_bool tried;
-    if (atomic_exchange(&tried, true))
+    if (strcmp(name, "_multiarray_umath") != 0 || atomic_exchange(&tried, true))
         return;
     /* The package gets this name once its core is complete, and then goes on to import the rest of itself. */
-    if (python_attach())
+    if (python_is_supported())
         python_when_defined("numpy", "ndarray", on_core_imported);
     else
         define_host(&numpy.host, "CPython was built without the GIL, or lacks a function that the tracer needs");
 }
 
-/* It must end in a jump, since dlsym() looks at who called it. */
-static void *on_dlsym(void *handle, const char *name)
+/* The child's trace knows none of the parent's arrays. */
+static void after_fork(void)
 {
-    if (strcmp(name, "PyInit__multiarray_umath") == 0)
-        on_extension_loaded();
-    return dlsym(handle, name);
+    followed.stream++;
+    waiting_after_fork();
 }
 
-static const void *interpreter_function;
-
-static bool is_interpreter(const struct dl_phdr_info *module)
-{
-    return module_contains(module, interpreter_function);
-}
-
-/* Until the interpreter loads NumPy's extension, this is all that a Python program pays: it has no audit hook. */
-__attribute__((constructor)) static void wait_for_numpy(void)
-{
-    static const struct redirect loading[] = {{"dlsym", on_dlsym}, {0}};
-    if (settings()->enabled && (interpreter_function = find_symbol("Py_GetVersion")))
-        redirect_imports(loading, is_interpreter);
-}
+const struct host host_numpy = {
+    .on_extension = on_extension, .after_fork = after_fork, .before_exit = announce_all_views};

@@ -172,5 +172,6 @@ bool hook_copies(void)
 {
     return hook_method(numpy.core, "copyto", on_copyto, NULL) &&
            hook_method(numpy.core, "concatenate", on_concatenate, NULL) &&
-           (hook_method(numpy.core, "_place", on_place, NULL) || hook_method(numpy.core, "_insert", on_place, NULL));
+           (hook_optional_method(numpy.core, "_place", on_place, NULL) ||
+            hook_method(numpy.core, "_insert", on_place, NULL));
 }

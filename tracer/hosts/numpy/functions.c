@@ -206,7 +206,7 @@ static int on_set_base(PyObject *array, PyObject *base)
 static void hook_each(PyObject *owner, const struct numpy_operator *ops, size_t bytes, method_handler *handler)
 {
     for (const struct numpy_operator *op = ops; op < ops + bytes / sizeof *ops; op++)
-        hook_method(owner, strchr(op->name, '.') + 1, handler, op);
+        hook_optional_method(owner, strchr(op->name, '.') + 1, handler, op);
 }
 
 bool hook_functions(void)

@@ -1,18 +1,14 @@
 /* The ends of arrays, and the calls that move their bytes. */
-#include <pthread.h>
-
 #include "tracer/hosts/numpy/describe.h"
 #include "tracer/hosts/numpy/followed.h"
 #include "tracer/hosts/numpy/hooks.h"
 #include "tracer/hosts/numpy/unread.h"
 #include "tracer/hosts/numpy/waiting.h"
-#include "tracer/python/callbacks.h"
 #include "tracer/python/marks.h"
 #include "tracer/python/methods.h"
 #include "tracer/python/slots.h"
 #include "tracer/python/stack.h"
 #include "tracer/record/operation.h"
-#include "tracer/record/refcounts.h"
 
 static void mark_storage(enum mark_kind kind, const struct array *array, const char *text)
 {
@@ -74,23 +70,10 @@ static PyObject *on_resize(const struct method_call *call)
     return result;
 }
 
-static void before_exit(void)
-{
-    announce_all_views();
-    refcounts_poll();
-}
-
-static void start_over(void)
-{
-    followed.stream++;
-}
-
 bool hook_array_lifetimes(void)
 {
     waiting_start();
-    pthread_atfork(NULL, NULL, start_over);
     python_add_describer(describe_object);
-    python_before_exit(before_exit);
     return hook_slot(numpy.array_type, SLOT_DEALLOC, on_dealloc, &real_dealloc) &&
            hook_method(numpy.array_type, "resize", on_resize, "ndarray.resize") &&
            hook_method(numpy.array_type, "__setstate__", on_resize, "ndarray.__setstate__");

@@ -1,7 +1,5 @@
 #include "tracer/hosts/numpy/waiting.h"
 
-#include <pthread.h>
-
 #include "tracer/hosts/numpy/describe.h"
 #include "tracer/hosts/numpy/followed.h"
 #include "tracer/hosts/numpy/unread.h"
@@ -165,7 +163,7 @@ bool leave_waiting(const struct array *array)
 }
 
 /* A child has a stream of its own, in which no stack has been defined. */
-static void start_over(void)
+void waiting_after_fork(void)
 {
     waiting_count = 0;
     has_announced = false;
@@ -174,5 +172,4 @@ static void start_over(void)
 void waiting_start(void)
 {
     is_unique_temporary = find_symbol("PyUnstable_Object_IsUniqueReferencedTemporary");
-    pthread_atfork(NULL, NULL, start_over);
 }

@@ -10,6 +10,7 @@
 #include "tracer/hosts/numpy/operators.h"
 
 void waiting_start(void);
+void waiting_after_fork(void);
 
 /* Introduces the array, unless it is known or waits. */
 void make_known(const struct array *array);

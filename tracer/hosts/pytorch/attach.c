@@ -3,13 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tracer/hosts/host.h"
 #include "tracer/hosts/pytorch/abi.h"
 #include "tracer/hosts/pytorch/hooks.h"
 #include "tracer/process/settings.h"
 #include "tracer/python/callbacks.h"
 #include "tracer/python/locks.h"
 #include "tracer/record/definitions.h"
-#include "tracer/record/refcounts.h"
 
 #define INIT_LOGGING_SYMBOL "_ZN3c1011initLoggingEv"
 
@@ -39,7 +39,7 @@ static void hook_python_layer(void)
 /* Returns NULL, or why PyTorch is left untouched. */
 static const char *attach(void)
 {
-    if (!python_attach() || !py.PyGILState_Check())
+    if (!python_is_supported() || !py.PyGILState_Check())
         return "it is not being imported by CPython, or CPython was built without the GIL";
     read_version();
 
@@ -53,16 +53,14 @@ static const char *attach(void)
     if (!hook_lifetimes())
         return "its virtual tables cannot be made writable";
 
-    struct redirect redirects[MAX_REDIRECTS] = {0}, *next = redirects;
-    next = hook_dispatcher(next);
-    next = hook_autograd(next);
-    next = hook_conversions(next);
-    hook_extension_calls(next);
-    redirect_imports(redirects, NULL);
+    hook_dispatcher();
+    hook_autograd();
+    hook_conversions();
+    hook_extension_calls();
     hook_direct_calls();
 
     python_locks_follow();
-    python_before_exit(refcounts_poll);
+    python_follow_exit();
     python_when_defined("torch", "frombuffer", hook_python_layer);
     return NULL;
 }
@@ -82,12 +80,4 @@ void init_logging(void)
         define_host(&torch_host, attach());
 }
 
-struct redirect *add_redirect(struct redirect *next, const char *symbol, void *replacement, void *real)
-{
-    void *address = torch_symbol(symbol);
-    if (address) {
-        *(void **)real = address;
-        *next++ = (struct redirect){symbol, replacement};
-    }
-    return next;
-}
+const struct host host_pytorch = {0};

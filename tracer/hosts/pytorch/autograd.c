@@ -90,17 +90,20 @@ static void on_node_end(char *record, void *context)
     has_recalled = false;
 }
 
-struct redirect *hook_autograd(struct redirect *next)
+void hook_autograd(void)
 {
     next_sequence_number = torch_symbol("_ZN2at15sequence_number4peekEv");
-    if (!next_sequence_number)
-        return next;
+    if (!hook_outcome("at::sequence_number::peek", HOOK_REQUIRED, next_sequence_number))
+        return;
     torch.add_callback((struct record_callback){on_node_start, on_node_end, 1.0, {[SCOPE_BACKWARD] = true}});
-    next = add_redirect(next, "_ZN5torch8autograd13SavedVariableC1ERKN2at6TensorEbb", on_save, &real_save);
-    next = add_redirect(next, "_ZNK5torch8autograd13SavedVariable6unpackESt10shared_ptrINS0_4NodeEE", on_unpack,
-                        &real_unpack);
-    return add_redirect(next,
-                        "_ZNK5torch8autograd13SavedVariable6unpackEN3c1013intrusive_ptrINS0_4NodeENS2_6detail34"
-                        "intrusive_target_default_null_typeIS4_EEEE",
-                        on_unpack, &real_unpack);
+    static const struct import_hook hooks[] = {
+        {"_ZN5torch8autograd13SavedVariableC1ERKN2at6TensorEbb", on_save, &real_save},
+        {"_ZNK5torch8autograd13SavedVariable6unpackESt10shared_ptrINS0_4NodeEE", on_unpack, &real_unpack, HOOK_OR_NEXT},
+        {"_ZNK5torch8autograd13SavedVariable6unpackEN3c1013intrusive_ptrINS0_4NodeENS2_6detail34"
+         "intrusive_target_default_null_typeIS4_EEEE",
+         on_unpack, &real_unpack},
+        {0},
+    };
+    static struct import_table table = {hooks, torch_symbol};
+    hook_imports(&table);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unwind.h>
 
+#include "tracer/hook/imports.h"
 #include "tracer/hosts/pytorch/hooks.h"
 #include "tracer/hosts/pytorch/open_calls.h"
 #include "tracer/hosts/pytorch/signatures.h"

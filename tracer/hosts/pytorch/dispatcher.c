@@ -85,10 +85,15 @@ static void on_end(char *record, void *context)
     }
 }
 
-struct redirect *hook_dispatcher(struct redirect *next)
+void hook_dispatcher(void)
 {
     torch.add_callback((struct record_callback){on_start, on_end, 1.0, {[SCOPE_OPERATORS] = true}, true, true});
-    return add_redirect(next, STEP_CALLBACKS_SYMBOL, on_step_callbacks, &torch.step_callbacks);
+    static const struct import_hook hooks[] = {
+        {STEP_CALLBACKS_SYMBOL, on_step_callbacks, &torch.step_callbacks},
+        {0},
+    };
+    static struct import_table table = {hooks, torch_symbol};
+    hook_imports(&table);
 }
 
 /* It takes an operator and its two ordinary entries, and returns faster ones. */
@@ -101,5 +106,6 @@ static PyObject *keep_ordinary_entries(const struct method_call *call)
 /* Since 2.14, a custom operator written in Python goes round the dispatcher unless it is being profiled. */
 void hook_python_dispatch(void)
 {
-    hook_method(python_global("torch", "_C"), "_dispatch_make_pyobj_dispatch_fns", keep_ordinary_entries, NULL);
+    hook_optional_method(python_global("torch", "_C"), "_dispatch_make_pyobj_dispatch_fns", keep_ordinary_entries,
+                         NULL);
 }

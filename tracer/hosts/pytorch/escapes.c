@@ -22,9 +22,14 @@ static bool on_load(char **caster, PyObject *object, bool converts)
     return loaded;
 }
 
-struct redirect *hook_extension_calls(struct redirect *next)
+void hook_extension_calls(void)
 {
-    return add_redirect(next, "_ZN8pybind116detail11type_casterIN2at6TensorEvE4loadENS_6handleEb", on_load, &real_load);
+    static const struct import_hook hooks[] = {
+        {"_ZN8pybind116detail11type_casterIN2at6TensorEvE4loadENS_6handleEb", on_load, &real_load},
+        {0},
+    };
+    static struct import_table table = {hooks, torch_symbol};
+    hook_imports(&table);
 }
 
 /* The tensor is the method's self, or the function's first argument. */
@@ -134,7 +139,6 @@ void hook_escapes(void)
         struct pseudo_operator meaning;
     } methods[] = {
         {"data_ptr", on_escape, {"Tensor.data_ptr", STRIDESCOPE_ESCAPES}},
-        {"const_data_ptr", on_escape, {"Tensor.const_data_ptr", STRIDESCOPE_ESCAPES}},
         {"untyped_storage", on_escape, {"Tensor.untyped_storage", STRIDESCOPE_ESCAPES}},
         {"tolist", on_escape, {"Tensor.tolist", STRIDESCOPE_READ}},
         {"numpy", on_numpy, {"Tensor.numpy", STRIDESCOPE_ESCAPES}},
@@ -142,6 +146,7 @@ void hook_escapes(void)
         {"map_", on_elementwise_update, {"Tensor.map_", STRIDESCOPE_READ | STRIDESCOPE_WRITE}},
         {"map2_", on_elementwise_update, {"Tensor.map2_", STRIDESCOPE_READ | STRIDESCOPE_WRITE}},
     };
+    static const struct pseudo_operator const_data_ptr = {"Tensor.const_data_ptr", STRIDESCOPE_ESCAPES};
     static const struct pseudo_operator to_dlpack = {"torch.to_dlpack", STRIDESCOPE_ESCAPES};
 
     PyObject *module = python_global("torch", "_C");
@@ -149,10 +154,11 @@ void hook_escapes(void)
     PyObject *tensor_type = python_global("torch._C", "TensorBase");
     for (size_t i = 0; i < sizeof methods / sizeof *methods; i++)
         hook_method(tensor_type, methods[i].name, methods[i].handler, &methods[i].meaning);
+    hook_optional_method(tensor_type, "const_data_ptr", on_escape, &const_data_ptr);
     hook_method(tensor_type, "data", on_data, NULL);
     hook_method(module, "_to_dlpack", on_escape, &to_dlpack);
-    hook_method(module, "_to_dlpack_versioned", on_escape, &to_dlpack);
-    if (!storage_type)
+    hook_optional_method(module, "_to_dlpack_versioned", on_escape, &to_dlpack);
+    if (!hook_outcome("torch._C.StorageBase", HOOK_REQUIRED, storage_type))
         return;
     /* pybind11 wraps the function of a method. */
     PYTHON_OWNED PyObject *write_record =

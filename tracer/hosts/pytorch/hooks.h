@@ -1,17 +1,12 @@
-/*
- * The parts of the PyTorch host, as attach.c starts them. A function that takes a list of redirects appends its own
- * and returns the new end. Only the operators are essential: what the others hook may be missing from a build.
- */
+/* The parts of the PyTorch host, as attach.c starts them. */
 #pragma once
 
 #include "trace/format.h"
-#include "tracer/hook/patch.h"
+#include "tracer/hook/imports.h"
 #include "tracer/python/api.h"
 
-enum { MAX_REDIRECTS = 16 };
-
 /* dispatcher.c: every operator call. */
-struct redirect *hook_dispatcher(struct redirect *next);
+void hook_dispatcher(void);
 void hook_python_dispatch(void);
 
 /* direct.c: a cheaper way to see most of them. */
@@ -22,7 +17,7 @@ bool hook_lifetimes(void);
 void lifetimes_notice_write(const struct operand_record *written);
 
 /* autograd.c: tensors saved for backward. */
-struct redirect *hook_autograd(struct redirect *next);
+void hook_autograd(void);
 
 /* Whether this thread is adding to a `.grad`, which autograd does under a lock. */
 bool autograd_is_accumulating(void);
@@ -37,12 +32,9 @@ bool autograd_may_hold_wrapper(void);
 void hook_objects(void);
 
 /* loans.c: tensors over memory that Python objects own. */
-struct redirect *hook_conversions(struct redirect *next);
+void hook_conversions(void);
 void hook_loans(void);
 
 /* escapes.c: what aliases, reads, writes or moves a tensor's bytes without an operator. */
-struct redirect *hook_extension_calls(struct redirect *next);
+void hook_extension_calls(void);
 void hook_escapes(void);
-
-/* Appends a redirect if PyTorch has the symbol, whose address goes to `*real`. */
-struct redirect *add_redirect(struct redirect *next, const char *symbol, void *replacement, void *real);

@@ -187,9 +187,14 @@ static PyObject *on_from_dlpack(const struct method_call *call)
     return result;
 }
 
-struct redirect *hook_conversions(struct redirect *next)
+void hook_conversions(void)
 {
-    return add_redirect(next, "_ZN5torch5utils17tensor_from_numpyEP7_objectb", on_from_numpy, &real_from_numpy);
+    static const struct import_hook hooks[] = {
+        {"_ZN5torch5utils17tensor_from_numpyEP7_objectb", on_from_numpy, &real_from_numpy},
+        {0},
+    };
+    static struct import_table table = {hooks, torch_symbol};
+    hook_imports(&table);
 }
 
 void hook_loans(void)

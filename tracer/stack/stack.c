@@ -2,7 +2,7 @@
  * Unwinding takes microseconds, so it is done once for each stack. It teaches a per-thread table where the next return
  * address lies, given the stack pointer and the return addresses so far. Later captures only read those words.
  */
-#include "tracer/stack/native_stack.h"
+#include "tracer/stack/stack.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -19,7 +19,7 @@
 #include "tracer/python/stack.h"
 #include "tracer/record/definitions.h"
 
-enum { MAX_FRAMES = 32, STEP_SLOTS = 1 << 13, LONGEST_BUILD_ID = 64 };
+enum { MAX_FRAMES = 64, STEP_SLOTS = 1 << 13, LONGEST_BUILD_ID = 64 };
 
 /* A greater distance between frames means another stack, such as a signal's, which may not be there next time. */
 static const uintptr_t LARGEST_FRAME = 8 << 20;
@@ -110,8 +110,7 @@ static uint64_t learn(const struct unwound *stack, uint64_t unloads)
 static _Unwind_Reason_Code collect(struct _Unwind_Context *context, void *argument)
 {
     struct unwound *stack = argument;
-    /* The frame's address is the stack pointer at its call, just above the return address that the call pushed. */
-    void *const *slot = (void *const *)_Unwind_GetCFA(context) - 1;
+    void *const *slot = return_slot_below(_Unwind_GetCFA(context));
     void *const *previous = stack->slots[stack->count - 1];
     if (slot <= stack->first_slot)
         return _URC_NO_REASON;
@@ -176,6 +175,13 @@ static void define_native_frame(uint64_t id, const void *address)
     define_frame(&frame, description.module, description.build_id);
 }
 
+static bool is_own_code(const char *address)
+{
+    extern const char start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+    extern const char end[] __asm__("__etext") __attribute__((visibility("hidden")));
+    return address >= start && address < end;
+}
+
 static __attribute__((noinline)) uint64_t unwind_and_define(void *const *slot, uint64_t unloads, uint64_t python_id)
 {
     int saved_errno = errno;
@@ -186,10 +192,10 @@ static __attribute__((noinline)) uint64_t unwind_and_define(void *const *slot, u
 
     uint64_t ids[1 + STACK_MAX_FRAMES] = {id_mix(learn(&stack, unloads), python_id)};
     if (!is_defined(ids[0])) {
+        size_t count = 0;
         for (size_t i = 0; i < stack.count; i++)
-            if (!is_defined(ids[1 + i] = frame_id(unloads, *stack.slots[i])))
-                define_native_frame(ids[1 + i], *stack.slots[i]);
-        size_t count = stack.count;
+            if (!is_own_code(*stack.slots[i]) && !is_defined(ids[++count] = frame_id(unloads, *stack.slots[i])))
+                define_native_frame(ids[count], *stack.slots[i]);
         count += python_define_frames(python_frame(python_thread()), ids + 1 + count, STACK_MAX_FRAMES - count);
         define_stack(ids, count);
     }
@@ -203,4 +209,18 @@ uint64_t native_stack(struct caller caller)
     uint64_t python_id = python_stack_hash(python_frame(python_thread()));
     uint64_t addresses = steps ? retrace(caller.return_slot, unloads) : 0, id = id_mix(addresses, python_id);
     return addresses && is_defined(id) ? id : unwind_and_define(caller.return_slot, unloads, python_id);
+}
+
+static __attribute__((noinline)) uint64_t native_stack_here(void)
+{
+    uint64_t id = native_stack(THIS_CALLER);
+    /* This frame must outlast the call. */
+    __asm__ volatile("" ::: "memory");
+    return id;
+}
+
+uint64_t current_stack(void)
+{
+    const void *frame = python_frame(python_thread());
+    return frame ? python_stack_from(frame) : native_stack_here();
 }

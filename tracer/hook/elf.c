@@ -1,54 +1,47 @@
-#include "tracer/hook/loading.h"
-
-#include <errno.h>
+/* Reads a loaded module's segments and symbols. */
+#include <dlfcn.h>
 #include <string.h>
 
-#include "tracer/process/settings.h"
+#include "tracer/hook/modules.h"
 
-enum { MAX_LISTENERS = 8 };
-
-static module_listener *listeners[MAX_LISTENERS];
-static size_t listener_count;
-static bool has_started; /* the first modules have been announced */
-
-void modules_listen(module_listener *listener)
+const ElfW(Phdr) * module_segment(const struct dl_phdr_info *module, ElfW(Word) type, const void *address)
 {
-    if (listener_count < MAX_LISTENERS)
-        listeners[listener_count++] = listener;
+    for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++)
+        if (segment->p_type == type &&
+            (!address || (uintptr_t)address - (module->dlpi_addr + segment->p_vaddr) < segment->p_memsz))
+            return segment;
+    return NULL;
 }
 
-static int announce(struct dl_phdr_info *module, size_t size, void *unused)
+bool module_contains(const struct dl_phdr_info *module, const void *address)
 {
-    (void)size, (void)unused;
-    for (size_t i = 0; i < listener_count && !module_contains(module, (void *)announce); i++)
-        listeners[i](module);
-    return 0;
+    return address && module_segment(module, PT_LOAD, address);
 }
 
-/* The program itself starts after the tracer, which has announced it by then. */
-static int announce_if_new(struct dl_phdr_info *module, size_t size, void *address)
+struct dynamic_tables module_tables(const struct dl_phdr_info *module)
 {
-    return module_contains(module, address) && (!*module->dlpi_name || !announce(module, size, NULL));
-}
-
-__attribute__((visibility("default"))) void on_module_start(void) __asm__("__gmon_start__");
-
-void on_module_start(void)
-{
-    if (!has_started)
-        return;
-    int saved_errno = errno;
-    for_each_module(announce_if_new, __builtin_return_address(0));
-    errno = saved_errno;
-}
-
-__attribute__((constructor(102))) static void announce_first_modules(void)
-{
-    int saved_errno = errno;
-    has_started = settings()->enabled;
-    if (has_started)
-        for_each_module(announce, NULL);
-    errno = saved_errno;
+    const ElfW(Phdr) *dynamic = module_segment(module, PT_DYNAMIC, NULL);
+    /* The loader turns offsets into addresses only where it can write, which leaves out the kernel's vDSO. */
+    if (!dynamic || !(dynamic->p_flags & PF_W))
+        return (struct dynamic_tables){0};
+    ElfW(Xword) table[DT_NUM] = {0}, nameless = 0, gnu_hash = 0;
+    for (const ElfW(Dyn) *entry = (const void *)(module->dlpi_addr + dynamic->p_vaddr); entry->d_tag; entry++) {
+        if (entry->d_tag == DT_RELACOUNT)
+            nameless = entry->d_un.d_val;
+        else if (entry->d_tag == DT_GNU_HASH)
+            gnu_hash = entry->d_un.d_val;
+        else if (entry->d_tag < DT_NUM)
+            table[entry->d_tag] = entry->d_un.d_val;
+    }
+    return (struct dynamic_tables){
+        (const void *)table[DT_SYMTAB],
+        (const void *)table[DT_STRTAB],
+        (const void *)gnu_hash,
+        (const void *)table[DT_HASH],
+        {{(const void *)(table[DT_RELA] + nameless * sizeof(ElfW(Rela))),
+          (const void *)(table[DT_RELA] + table[DT_RELASZ])},
+         {(const void *)table[DT_JMPREL], (const void *)(table[DT_JMPREL] + table[DT_PLTRELSZ])}},
+    };
 }
 
 /* The head of a DT_GNU_HASH table. Symbols that the module only imports come before `first_symbol`. */
@@ -109,22 +102,10 @@ const char *module_file_name(const struct dl_phdr_info *module)
     return basename(module->dlpi_name);
 }
 
-struct search {
-    const void *address;
-    struct dl_phdr_info *found;
-};
-
-static int match_address(struct dl_phdr_info *module, size_t size, void *argument)
+void *find_symbol(const char *name)
 {
-    (void)size;
-    const struct search *search = argument;
-    if (!module_contains(module, search->address))
-        return 0;
-    *search->found = *module;
-    return 1;
-}
-
-bool find_module_at(const void *address, struct dl_phdr_info *ret)
-{
-    return for_each_module(match_address, &(struct search){address, ret});
+    void *found = dlsym(RTLD_DEFAULT, name);
+    if (!found)
+        dlerror();
+    return found;
 }

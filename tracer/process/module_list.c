@@ -1,7 +1,5 @@
-/*
- * Lists the files that the process has loaded, so that the analyzer can look for libraries linked into them statically.
- * That matters most in a process that never opens a stream, so the list is a file of its own.
- */
+#include "tracer/process/module_list.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -12,7 +10,6 @@
 #include <unistd.h>
 
 #include "trace/format.h"
-#include "tracer/hook/loading.h"
 #include "tracer/process/settings.h"
 
 /* Distributions link their BLAS dynamically, so a shell and its tools write nothing. */
@@ -52,7 +49,7 @@ static void append(const char *path)
     pthread_setcancelstate(cancel_state, NULL);
 }
 
-static void on_module(const struct dl_phdr_info *module)
+void module_list_add(const struct dl_phdr_info *module)
 {
     const char *name = module->dlpi_name;
     char path[PATH_MAX];
@@ -62,9 +59,4 @@ static void on_module(const struct dl_phdr_info *module)
         append(name);
     else if (length > 0 || (strchr(name, '/') && realpath(name, path)))
         append(path);
-}
-
-__attribute__((constructor(101))) static void listen_for_modules(void)
-{
-    modules_listen(on_module);
 }

@@ -1,0 +1,26 @@
+/* ELF and stack frames on x86-64. */
+#pragma once
+
+#ifndef __ASSEMBLER__
+
+#include <elf.h>
+#include <stdint.h>
+
+enum {
+    ELF_MACHINE = EM_X86_64,
+    /* The relocations that put a symbol's address into a word. Only the first can be bound lazily. */
+    RELOCATION_CALL = R_X86_64_JUMP_SLOT,
+    RELOCATION_DATA = R_X86_64_GLOB_DAT,
+    RELOCATION_WORD = R_X86_64_64,
+};
+
+/* The word that holds the current function's return address. Using it gives the function a frame pointer. */
+#define THIS_RETURN_SLOT ((void *const *)__builtin_frame_address(0) + 1)
+
+/* The same for an unwound frame, from the stack pointer at its call: the call pushed the return address below that. */
+static inline void *const *return_slot_below(uintptr_t frame_address)
+{
+    return (void *const *)frame_address - 1;
+}
+
+#endif
