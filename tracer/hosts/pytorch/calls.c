@@ -1,10 +1,10 @@
 #include "tracer/hosts/pytorch/calls.h"
 
-#include "tracer/hosts/pytorch/bases.h"
 #include "tracer/hosts/pytorch/contents.h"
 #include "tracer/hosts/pytorch/hooks.h"
 #include "tracer/hosts/pytorch/indexing.h"
 #include "tracer/hosts/pytorch/joins.h"
+#include "tracer/hosts/pytorch/python/bases.h"
 #include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/record/operation.h"
 

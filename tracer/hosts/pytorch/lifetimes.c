@@ -1,8 +1,8 @@
 /* Neither destructor is called through a symbol, so the virtual tables are patched. */
 #include "tracer/hosts/pytorch/contents.h"
 #include "tracer/hosts/pytorch/hooks.h"
-#include "tracer/hosts/pytorch/loans.h"
 #include "tracer/hosts/pytorch/open_calls.h"
+#include "tracer/hosts/pytorch/python/loans.h"
 #include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/python/stack.h"
 #include "tracer/record/operation.h"

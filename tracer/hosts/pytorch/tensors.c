@@ -1,6 +1,6 @@
 #include "tracer/hosts/pytorch/tensors.h"
 
-#include "tracer/hosts/pytorch/loans.h"
+#include "tracer/hosts/pytorch/python/loans.h"
 
 /* By c10::ScalarType, whose numbers are part of the file format and so never change. */
 static const struct {

@@ -1,4 +1,4 @@
-#include "tracer/hosts/pytorch/bases.h"
+#include "tracer/hosts/pytorch/python/bases.h"
 
 #include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/record/refcounts.h"

@@ -1,4 +1,4 @@
-#include "tracer/hosts/pytorch/loans.h"
+#include "tracer/hosts/pytorch/python/loans.h"
 
 #include <string.h>
 
