@@ -67,7 +67,7 @@ analyzer_dependencies = [
 analyzer_dep = declare_dependency(
   link_with: static_library(
     'analyzer',
-    analyzer_sources + trace_sources + support_sources,
+    analyzer_sources + trace_sources + support_sources + layout_sources,
     include_directories: project_root,
     dependencies: analyzer_dependencies,
   ),

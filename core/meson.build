@@ -2,6 +2,7 @@ public_headers = include_directories('include')
 dl = dependency('dl')
 
 subdir('solver')
+subdir('layout')
 subdir('support')
 annotation_headers = files('include/stridescope/annotate.h', 'include/stridescope/layout.h')
 if for_wheel

@@ -1,15 +1,18 @@
-solver_lib = static_library(
-  'stridescope-solver',
+solver_sources = files(
   'axes.c',
   'box.c',
   'enumerate.c',
   'equation.c',
   'lattice.c',
   'pair.c',
-  'query.c',
   'reduce.c',
   'search.c',
   'self.c',
+)
+solver_lib = static_library(
+  'stridescope-solver',
+  solver_sources,
+  'query.c',
   include_directories: [public_headers, project_root],
   gnu_symbol_visibility: 'hidden',
   pic: true,

@@ -1,4 +1,5 @@
 /* The conditions that operations put on their arguments. */
+#include "core/layout/layout.h"
 #include "core/tensor/tensor.h"
 
 bool ss_check_dims(const char *op, struct ss_dims dims)
@@ -76,29 +77,17 @@ bool ss_check_output(const char *op, const struct ss_tensor *out, enum ss_dtype 
                    ss_dims_text(shape).text);
 }
 
-static int64_t size_from_end(struct ss_dims shape, int back)
-{
-    return back <= shape.count ? shape.values[shape.count - back] : 1;
-}
-
 bool ss_broadcast(const char *op, struct ss_dims a, struct ss_dims b, int64_t *sizes, struct ss_dims *ret)
 {
-    *ret = (struct ss_dims){a.count > b.count ? a.count : b.count, sizes};
-    for (int back = 1; back <= ret->count; back++) {
-        int64_t first = size_from_end(a, back), second = size_from_end(b, back);
-        if (first != second && first != 1 && second != 1)
-            return SS_FAIL(op, SS_ERROR_SHAPE, "shapes %s and %s do not broadcast", ss_dims_text(a).text,
-                           ss_dims_text(b).text);
-        sizes[ret->count - back] = first == 1 ? second : first;
-    }
-    return true;
+    *ret = (struct ss_dims){broadcast_sizes(a.count, a.values, b.count, b.values, sizes), sizes};
+    return ret->count >= 0 ||
+           SS_FAIL(op, SS_ERROR_SHAPE, "shapes %s and %s do not broadcast", ss_dims_text(a).text, ss_dims_text(b).text);
 }
 
 bool ss_check_broadcasts(const char *op, struct ss_dims shape, struct ss_dims target)
 {
-    bool fits = shape.count <= target.count;
-    for (int back = 1; fits && back <= shape.count; back++)
-        fits = size_from_end(shape, back) == 1 || size_from_end(shape, back) == size_from_end(target, back);
-    return fits || SS_FAIL(op, SS_ERROR_SHAPE, "shape %s does not broadcast to %s", ss_dims_text(shape).text,
-                           ss_dims_text(target).text);
+    return (shape.count <= target.count &&
+            sizes_broadcast_to(shape.count, shape.values, target.count, target.values)) ||
+           SS_FAIL(op, SS_ERROR_SHAPE, "shape %s does not broadcast to %s", ss_dims_text(shape).text,
+                   ss_dims_text(target).text);
 }

@@ -75,6 +75,11 @@ enum stridescope_use {
     STRIDESCOPE_PARTIAL = 1 << 6,
     /* Its address is handed out, so that it may be read and written unseen from now on. */
     STRIDESCOPE_ESCAPES = 1 << 7,
+    /*
+     * With READ and MAY_BE_OUTPUT: one thread goes through the output with ascending indices, the dimension with the
+     * smallest stride innermost. So overlap does harm only if an element is read after it was overwritten.
+     */
+    STRIDESCOPE_IN_ORDER = 1 << 8,
 };
 
 enum stridescope_trait {
