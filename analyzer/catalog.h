@@ -5,19 +5,9 @@
 enum level { LEVEL_ERROR, LEVEL_WARNING, LEVEL_NOTE, LEVEL_COUNT };
 
 enum rule {
-    RULE_OVERLAP,
-    RULE_SELFOVERLAP,
-    RULE_FANOUT,
-    RULE_SWAP,
-    RULE_SAVED,
-    RULE_OUTGROW,
-    RULE_READONLY,
-    RULE_STALE,
-    RULE_RACE,
-    RULE_LOSTWRITE,
-    RULE_PINNED,
-    RULE_CLOBBER,
-    RULE_DTYPEALIAS,
+#define RULE(constant, ...) RULE_##constant,
+#include "analyzer/rules/list.h"
+#undef RULE
     RULE_COUNT,
 };
 

@@ -6,7 +6,8 @@
  * objects, and the analyzer turns those into lifetimes. Hosts, operators, frames and stacks are defined before their
  * first use, under an id that is a hash; a definition may be repeated.
  *
- * Stored traces must keep opening: add kinds and flags at the end, and change nothing that is here.
+ * Stored traces must keep opening: add kinds and flags, and change nothing that is here. Version 2 only adds to version
+ * 1, so one reader serves both. A new kind of record takes a name below and a row in records.c.
  */
 #pragma once
 
@@ -39,7 +40,7 @@
 #define TRACE_MAGIC "stridescope\n"
 
 enum {
-    TRACE_VERSION = 1,
+    TRACE_VERSION = 2,
     TRACE_HEADER_BYTES = 4096,
     RING_WORDS = 1 << 18,
     RECORD_MAX_WORDS = 1 << 13,
@@ -110,7 +111,13 @@ enum record_kind {
     RECORD_TEST,             /* a text: the name of the test that runs from here on, or nothing */
     RECORD_EXITING,          /* the program is done; only clean-up follows */
     RECORD_FINISH,           /* ends a compressed stream. A text: why it is incomplete, or nothing */
-    RECORD_UNPACKS_END,      /* the thread is done with the views that it has recalled */
+    RECORD_UNPACKS_END,      /* the thread is done with the views that it has unpacked */
+    RECORD_THREAD_ENDED,     /* the thread writes no more records */
+
+    /* A reader skips those from here on that it does not know. They only add evidence, and the model ignores them. */
+    RECORD_FIRST_OPTIONAL = 32,
+
+    RECORD_KINDS = 64,
 };
 
 enum begin_flag {
@@ -168,6 +175,7 @@ enum {
     USE_RESIZABLE = 1 << 14,      /* an output whose real layout is the one that the END gives it */
     USE_CUT_FROM_VIEW = 1 << 13,  /* it lasts for this operation only, and `view` names the one it was cut from */
     USE_BOOKKEEPING = 1 << 12,    /* the host updates it for itself: under its own lock, and never to rely on it */
+    USE_OBSERVED = 1 << 11,       /* in an END: the call turned out to use this operand so, which adds to the BEGIN */
 };
 
 /* Likewise for enum stridescope_trait. */
@@ -229,9 +237,9 @@ struct selection_record {
 };
 
 enum mark_kind {
-    /* The host keeps the view, to read it later. `value` is a ticket that never decreases within a thread. */
+    /* The host saves the view, to read it later. `value` is a sequence number that never decreases within a thread. */
     MARK_SAVED,
-    /* The host takes it out, as if unchanged since it was kept with the first ticket above `value`. */
+    /* The host takes it out, as if unchanged since it was saved with the first sequence number above `value`. */
     MARK_UNPACKED,
     MARK_FROZEN,
     MARK_THAWED,
@@ -248,8 +256,9 @@ struct mark_record {
 enum sync_kind {
     SYNC_RELEASE,
     SYNC_ACQUIRE,
-    SYNC_SPAWN, /* `thread` starts here, and its synchronisation will be reported; the first thread spawns itself */
-    SYNC_BIND,  /* whoever acquires the object has waited for `thread` to end */
+    SYNC_SPAWN,  /* `thread` starts here, and its synchronisation will be reported; the first thread spawns itself */
+    SYNC_BIND,   /* whoever acquires the object has waited for `thread` to end */
+    SYNC_FORGET, /* the object has been destroyed */
 };
 
 struct sync_record {

@@ -17,11 +17,17 @@ void *id_table_remove(struct id_table *table, uint64_t id)
     return found->value;
 }
 
-GPtrArray *id_table_take_all(struct id_table *table)
+GPtrArray *id_table_values(const struct id_table *table)
 {
     GPtrArray *values = g_ptr_array_sized_new((guint)id_table_count(table));
     for (const struct id_entry *each = (void *)table->map.entries; each; each = each->entry.hh.next)
         g_ptr_array_add(values, each->value);
+    return values;
+}
+
+GPtrArray *id_table_take_all(struct id_table *table)
+{
+    GPtrArray *values = id_table_values(table);
     address_map_clear(&table->map);
     return values;
 }

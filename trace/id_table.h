@@ -34,6 +34,9 @@ void id_table_set(struct id_table *table, uint64_t id, void *value);
 /* Returns what had the id, or NULL. */
 void *id_table_remove(struct id_table *table, uint64_t id);
 
+/* What it holds, oldest first. */
+GPtrArray *id_table_values(const struct id_table *table);
+
 /* Empties the table, and returns what it held, oldest first. */
 GPtrArray *id_table_take_all(struct id_table *table);
 

@@ -5,5 +5,6 @@ trace_sources = files(
   'file.c',
   'id_table.c',
   'reader.c',
+  'records.c',
   'renumber.c',
 )

@@ -22,28 +22,3 @@ static inline const struct operand_record *operands_next(struct operands *operan
     operands->count -= operand_words(record);
     return record;
 }
-
-static inline struct operands operands_after(union record_header header, const uint64_t *body, size_t bytes)
-{
-    size_t skipped = bytes / sizeof *body;
-    return header.words < skipped ? (struct operands){0} : (struct operands){body + skipped, header.words - skipped};
-}
-
-/* Those of any kind of record. */
-static inline struct operands operands_of(union record_header header, const uint64_t *body)
-{
-    switch (header.kind) {
-    case RECORD_OPERANDS:
-    case RECORD_END:
-        return operands_after(header, body, 0);
-    case RECORD_BEGIN:
-        return operands_after(header, body, sizeof(struct begin_record));
-    case RECORD_MARK: {
-        struct operands rest = operands_after(header, body, sizeof(struct mark_record));
-        const struct operand_record *only = operands_next(&rest);
-        return (struct operands){(const uint64_t *)only, only ? operand_words(only) : 0};
-    }
-    default:
-        return (struct operands){0};
-    }
-}

@@ -187,12 +187,6 @@ const uint64_t *trace_reader_next(struct trace_reader *reader, union record_head
     return reader->decompressor ? next_compressed(reader, header) : next_plain(reader, header);
 }
 
-const uint64_t *trace_reader_upcoming(const struct trace_reader *reader, size_t *count_ret)
-{
-    *count_ret = (reader->end - reader->start) / sizeof(uint64_t);
-    return reader->words + reader->start / sizeof(uint64_t);
-}
-
 const char *trace_reader_problem(const struct trace_reader *reader)
 {
     return reader->problem;

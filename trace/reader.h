@@ -19,9 +19,6 @@ const struct trace_identity *trace_reader_identity(const struct trace_reader *re
 /* The next record's body, valid until the next call; or NULL at the end. */
 const uint64_t *trace_reader_next(struct trace_reader *reader, union record_header *header);
 
-/* The words that have been read after that record. Their ids are as they will be, but nothing has been checked. */
-const uint64_t *trace_reader_upcoming(const struct trace_reader *reader, size_t *count_ret);
-
 /* After the end: NULL, or why events are missing. */
 const char *trace_reader_problem(const struct trace_reader *reader);
 

@@ -1,7 +1,7 @@
 #include "trace/renumber.h"
 
 #include "trace/id_table.h"
-#include "trace/operands.h"
+#include "trace/records.h"
 
 /* New ids have this bit, which no address has. */
 static const uint64_t NEW_ID = UINT64_C(1) << 63;
@@ -71,14 +71,28 @@ static bool release(struct numbers *numbers, uint64_t *id, bool ends)
     return number;
 }
 
+/* An id that no operand has had stays as it is. */
+static void translate(const struct numbers *numbers, uint64_t *id)
+{
+    void *number = id_table_find(&numbers->live, *id);
+    if (number)
+        *id = GPOINTER_TO_SIZE(number);
+}
+
 bool renumber_record(struct renumbering *renumbering, union record_header header, uint64_t *body)
 {
     if (header.kind == RECORD_VIEW_RELEASED || header.kind == RECORD_VIEW_UNNAMED)
         return release(&renumbering->views, body, header.kind == RECORD_VIEW_RELEASED);
     if (header.kind == RECORD_STORAGE_RELEASED)
         return release(&renumbering->storages, body, true);
-    struct operands operands = operands_of(header, body);
-    for (struct operand_record *operand; (operand = (struct operand_record *)operands_next(&operands));) {
+    struct record_parts parts;
+    const struct record_layout *layout = &record_layouts[header.kind];
+    if (!layout->name || !record_split(header, body, &parts))
+        return false;
+    for (size_t i = 0; i < layout->field_count; i++)
+        if (layout->fields[i].type == FIELD_VIEW || layout->fields[i].type == FIELD_STORAGE)
+            translate(layout->fields[i].type == FIELD_VIEW ? &renumbering->views : &renumbering->storages, &body[i]);
+    for (struct operand_record *operand; (operand = (struct operand_record *)operands_next(&parts.operands));) {
         /* Where a view can outlive its storage, the old id is how a use after the release is recognised. */
         bool may_change = operand->storage_flags & STORAGE_COUNTED;
         renumber(&renumbering->views, &operand->view, may_change);

@@ -60,7 +60,7 @@ static void add_twin(struct storage_node *node, struct storage_node *other, int6
 
 static void link_twins(const struct storage *storage)
 {
-    const GList *link = storage->memory ? storage->memory->storages.head : NULL;
+    const GList *link = storage->aliases ? storage->aliases->storages.head : NULL;
     for (int tried = 0; link && tried < MOST_TWINS; tried++, link = link->next) {
         const struct storage *other = link->data;
         if (other->node && other->node != storage->node && other->data < storage->data + storage->bytes &&
@@ -71,7 +71,7 @@ static void link_twins(const struct storage *storage)
     }
 }
 
-void graph_storage_resized(const struct storage *storage)
+static void note_size(const struct storage *storage)
 {
     struct storage_node *node = storage->node;
     if (node && node->bytes != storage->bytes) {
@@ -114,7 +114,7 @@ static struct storage_node *node_of_storage(struct process *process, struct stor
     node->count++;
     node->live += storage->is_live;
     node->peak_live = MAX(node->peak_live, node->live);
-    graph_storage_resized(storage);
+    note_size(storage);
     link_twins(storage);
     return node;
 }
@@ -182,8 +182,9 @@ static struct view_node *node_of_view(struct process *process, struct view *view
     return view->node = node;
 }
 
-void graph_view_born(struct process *process, struct view *view)
+static void on_view_made(const struct operation *operation, struct view *view)
 {
+    struct process *process = operation->process;
     struct graph *graph = process->analysis->graph;
     if (node_of_view(process, view, false))
         return;
@@ -193,14 +194,15 @@ void graph_view_born(struct process *process, struct view *view)
     graph->storages_left_out += !view->storage->node && !view->parent;
 }
 
-void graph_view_labelled(struct process *process, struct view *view)
+static void on_mark(struct process *process, struct view *view, const struct moment *at G_GNUC_UNUSED,
+                    const struct mark_record *mark, const char *text G_GNUC_UNUSED)
 {
-    struct view_node *node = node_of_view(process, view, false);
+    struct view_node *node = mark->kind == MARK_NAMED ? node_of_view(process, view, false) : NULL;
     if (node)
         node->label = view->label;
 }
 
-void graph_view_released(const struct process *process, const struct view *view)
+static void on_view_released(struct process *process, struct view *view)
 {
     if (view->node && view->node->first == view) {
         view->node->first = NULL;
@@ -208,17 +210,21 @@ void graph_view_released(const struct process *process, const struct view *view)
     }
 }
 
-void graph_reach_ends(const struct process *process, struct storage *storage)
+static void on_reach_changed(struct process *process, struct storage *storage, int64_t before)
 {
     /* What lasted for no operation was only the order in which a scope was cleaned up. */
     struct storage_node *node = storage->node;
-    if (node && storage->reachable_since < process->time && storage->reachable_bytes > 0 &&
-        storage->reachable_bytes < storage->bytes && storage->bytes == node->bytes)
-        node->least_reachable = MIN(node->least_reachable, storage->reachable_bytes);
-    storage->reachable_since = process->time;
+    if (node && storage->reachable_since < process->time && before > 0 && before < storage->bytes &&
+        storage->bytes == node->bytes)
+        node->least_reachable = MIN(node->least_reachable, before);
 }
 
-void graph_storage_released(const struct process *process, const struct storage *storage)
+static void on_storage_moved(struct process *process G_GNUC_UNUSED, struct storage *storage)
+{
+    note_size(storage);
+}
+
+static void on_storage_released(struct process *process, struct storage *storage)
 {
     struct storage_node *node = storage->node;
     if (!node)
@@ -251,7 +257,7 @@ static void add_write(struct graph *graph, struct view_node *view, const struct 
     write->last = MAX(write->first.time, at->time);
 }
 
-void graph_operation(const struct operation *operation)
+static void on_operation(const struct operation *operation)
 {
     for (size_t i = 0; i < operation->access_count; i++) {
         const struct access *access = &operation->accesses[i];
@@ -268,6 +274,17 @@ void graph_operation(const struct operation *operation)
             node->reads++;
     }
 }
+
+const struct observer graph_observer = {
+    .on_operation = on_operation,
+    .operation_facts = OPERATION_READS | OPERATION_WRITES,
+    .on_mark = on_mark,
+    .on_view_made = on_view_made,
+    .on_view_released = on_view_released,
+    .on_storage_moved = on_storage_moved,
+    .on_reach_changed = on_reach_changed,
+    .on_storage_released = on_storage_released,
+};
 
 void graph_cite_storage(struct process *process, struct storage *storage, json_t *object)
 {

@@ -4,20 +4,13 @@
  */
 #pragma once
 
-#include "analyzer/model/model.h"
+#include "analyzer/model/observer.h"
 
 struct graph *graph_create(void);
 void graph_destroy(struct graph *graph);
 
-void graph_view_born(struct process *process, struct view *view);
-void graph_view_labelled(struct process *process, struct view *view);
-void graph_view_released(const struct process *process, const struct view *view);
-void graph_storage_resized(const struct storage *storage);
-void graph_storage_released(const struct process *process, const struct storage *storage);
-void graph_operation(const struct operation *operation);
-
-/* Call before the storage's reachable bytes change. */
-void graph_reach_ends(const struct process *process, struct storage *storage);
+/* Builds the graph of `process->analysis`. */
+extern const struct observer graph_observer;
 
 /* Adds the id of its node to `object`, and makes sure that the result has the node. */
 void graph_cite_storage(struct process *process, struct storage *storage, json_t *object);

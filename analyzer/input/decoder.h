@@ -8,8 +8,5 @@ struct decoder *decoder_create(struct analysis *analysis, const struct trace_ide
 /* False if the record makes no sense, after which no more may be given. */
 bool decoder_apply(struct decoder *decoder, union record_header header, const uint64_t *body);
 
-/* Only for speed; see lookahead.h. Returns after how many of the words to call it again. */
-size_t decoder_look_ahead(const struct decoder *decoder, const uint64_t *words, size_t count);
-
 /* Adds the process to the analysis, and frees the decoder. `problem` is NULL, or says why events are missing. */
 void decoder_finish(struct decoder *decoder, const char *problem);

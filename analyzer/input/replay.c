@@ -27,17 +27,10 @@ static void replay_file(struct replay *replay, struct trace_reader *reader)
     bool is_sound = true;
     union record_header header;
     const uint64_t *body;
-    uint64_t position = 0, looked_ahead = 0;
     for (uint64_t count = 0; is_sound && (body = trace_reader_next(reader, &header)); count++) {
         /* Nothing waits for a stored trace. */
         header.flags &= header.kind == RECORD_BEGIN ? ~(unsigned)BEGIN_WAITS : ~0U;
         is_sound = decoder_apply(decoder, header, body);
-        position += 1 + header.words;
-        if (position >= looked_ahead) {
-            size_t words;
-            const uint64_t *upcoming = trace_reader_upcoming(reader, &words);
-            looked_ahead = position + decoder_look_ahead(decoder, upcoming, words);
-        }
         if (replay->progress && count % RECORDS_PER_PROGRESS == 0)
             replay->progress(replay->done_bytes + trace_reader_bytes(reader), replay->total_bytes);
     }

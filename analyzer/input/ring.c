@@ -24,7 +24,7 @@ struct ring {
     int fd;
     struct trace_header *header;
     uint64_t *words;
-    uint64_t position, returned, looked_ahead;
+    uint64_t position, returned;
     struct analysis *analysis;
     struct decoder *decoder;
     struct archive *archive;
@@ -132,12 +132,6 @@ static bool consume(struct ring *ring, union record_header header)
     return is_sound;
 }
 
-static void look_ahead_to(struct ring *ring, uint64_t end)
-{
-    uint64_t start = ring->position & MASK, count = MIN(end - ring->position, RING_WORDS - start);
-    ring->looked_ahead = ring->position + decoder_look_ahead(ring->decoder, ring->words + start, count);
-}
-
 /* A writer that has died may have left records unfinished. What they announce had not happened yet. */
 static void drain(struct ring *ring, bool skips_unfinished)
 {
@@ -148,8 +142,6 @@ static void drain(struct ring *ring, bool skips_unfinished)
         bool is_finished = header.kind > RECORD_PENDING;
         if (!is_finished && !skips_unfinished)
             break;
-        if (ring->position >= ring->looked_ahead)
-            look_ahead_to(ring, end);
         if (is_finished && !consume(ring, header)) {
             ring->problem = "its events were damaged, perhaps by a stray write in the program";
             ring->header->abandoned = true;

@@ -177,16 +177,28 @@ enum ss_verdict accesses_meet(const struct access *a, const struct access *b, st
                : SS_UNDECIDED;
 }
 
-bool access_is_vague(const struct access *access)
+bool access_is_inexact(const struct access *access)
 {
     return access->use & STRIDESCOPE_PARTIAL && !access->selection;
 }
 
 bool accesses_surely_meet(const struct access *a, const struct access *b, struct ss_witness *witness)
 {
-    if (access_is_vague(a) && (b->use & STRIDESCOPE_PARTIAL || !view_covers(b->view, a->view)))
+    if (access_is_inexact(a) && (b->use & STRIDESCOPE_PARTIAL || !view_covers(b->view, a->view)))
         return false;
-    if (access_is_vague(b) && (a->use & STRIDESCOPE_PARTIAL || !view_covers(a->view, b->view)))
+    if (access_is_inexact(b) && (a->use & STRIDESCOPE_PARTIAL || !view_covers(a->view, b->view)))
         return false;
     return accesses_meet(a, b, witness) == SS_OVERLAP;
+}
+
+/* In a copy between lists, the source has the same place in its list. */
+struct view *source_of_copy(const struct operation *operation, const struct access *written)
+{
+    if (!(operation->at.op->traits & STRIDESCOPE_COPIES) || operation->access_count % 2 ||
+        written->use & STRIDESCOPE_PARTIAL)
+        return NULL;
+    size_t half = operation->access_count / 2, index = (size_t)(written - operation->accesses);
+    const struct access *source = &operation->accesses[index < half ? index + half : index - half];
+    bool is_plain = (source->use & (DATA_USES | STRIDESCOPE_PARTIAL)) == STRIDESCOPE_READ;
+    return is_plain && source->item == written->item ? source->view : NULL;
 }

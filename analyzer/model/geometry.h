@@ -30,7 +30,7 @@ enum ss_verdict accesses_meet(const struct access *a, const struct access *b, st
 bool accesses_surely_meet(const struct access *a, const struct access *b, struct ss_witness *witness);
 
 /* Whether it touches only some elements, and it is unknown which. */
-bool access_is_vague(const struct access *access);
+bool access_is_inexact(const struct access *access);
 
 guint piece_count(const struct selection *selection);
 

@@ -2,57 +2,58 @@
 
 #include <string.h>
 
-void deed_clear(struct deed *deed)
+void past_access_clear(struct past_access *past)
 {
-    view_unref(g_steal_pointer(&deed->view));
-    view_unref(g_steal_pointer(&deed->source));
+    view_unref(g_steal_pointer(&past->view));
+    view_unref(g_steal_pointer(&past->source));
 }
 
-void deed_set(struct deed *target, const struct deed *deed)
+void past_access_set(struct past_access *target, const struct past_access *past)
 {
-    view_ref(deed->view);
-    view_ref(deed->source);
-    deed_clear(target);
-    *target = *deed;
+    view_ref(past->view);
+    view_ref(past->source);
+    past_access_clear(target);
+    *target = *past;
 }
 
-static void log_drop(struct log *log, unsigned index)
+static void history_drop(struct history *history, unsigned index)
 {
-    deed_clear(&log->deeds[index]);
-    memmove(&log->deeds[index], &log->deeds[index + 1], (--log->count - index) * sizeof *log->deeds);
+    past_access_clear(&history->entries[index]);
+    memmove(&history->entries[index], &history->entries[index + 1],
+            (--history->count - index) * sizeof *history->entries);
 }
 
-void log_add(struct log *log, unsigned limit, const struct deed *deed,
-             bool (*supersedes)(const struct deed *later, const struct deed *earlier))
+void history_add(struct history *history, unsigned limit, const struct past_access *past,
+                 bool (*supersedes)(const struct past_access *later, const struct past_access *earlier))
 {
-    for (unsigned i = log->count; i-- > 0;) {
-        if (supersedes(deed, &log->deeds[i])) {
-            log_drop(log, i);
+    for (unsigned i = history->count; i-- > 0;) {
+        if (supersedes(past, &history->entries[i])) {
+            history_drop(history, i);
             break;
         }
     }
-    if (log->count == limit) {
-        log->complete_since = MAX(log->complete_since, log->deeds[0].at.time);
-        log_drop(log, 0);
-    } else if (log->count == log->capacity) {
-        log->capacity += MAX(log->capacity, 1);
-        log->deeds = g_renew(struct deed, log->deeds, log->capacity);
+    if (history->count == limit) {
+        history->complete_since = MAX(history->complete_since, history->entries[0].at.time);
+        history_drop(history, 0);
+    } else if (history->count == history->capacity) {
+        history->capacity += MAX(history->capacity, 1);
+        history->entries = g_renew(struct past_access, history->entries, history->capacity);
     }
-    log->deeds[log->count++] = *deed;
-    view_ref(deed->view);
-    view_ref(deed->source);
+    history->entries[history->count++] = *past;
+    view_ref(past->view);
+    view_ref(past->source);
 }
 
-void log_forget(struct log *log, const struct storage *storage)
+void history_forget(struct history *history, const struct storage *storage)
 {
-    for (unsigned i = log->count; i-- > 0;)
-        if (log->deeds[i].view->storage == storage)
-            log_drop(log, i);
+    for (unsigned i = history->count; i-- > 0;)
+        if (history->entries[i].view->storage == storage)
+            history_drop(history, i);
 }
 
-void log_clear(struct log *log)
+void history_clear(struct history *history)
 {
-    while (log->count)
-        deed_clear(&log->deeds[--log->count]);
-    g_free(log->deeds);
+    while (history->count)
+        past_access_clear(&history->entries[--history->count]);
+    g_free(history->entries);
 }

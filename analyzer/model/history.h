@@ -1,35 +1,34 @@
-/* Deeds are what rules remember of past operations, and a log holds the latest few. */
+/* What is remembered of past operations: the latest few accesses to an alias set. */
 #pragma once
 
 #include "analyzer/model/model.h"
 
-/* Something done to a view's bytes. Holds references. */
-struct deed {
+/* A read or write that has happened. Holds references. */
+struct past_access {
     struct view *view;
     struct view *source; /* if it was a plain copy */
     struct moment at;
     unsigned use;
-    int slot; /* where the thread's clock stood, for the `race` rule */
-    uint32_t epoch;
-    bool is_error; /* it has been reported as one */
-    bool is_vague; /* it hit some elements of the view, and it is unknown which */
+    struct epoch epoch; /* set only by observers that need it */
+    bool is_error;      /* it has been reported as one */
+    bool is_inexact;    /* it hit some elements of the view, and it is unknown which */
 };
 
-/* The latest deeds, oldest first. */
-struct log {
-    struct deed *deeds;
+/* The latest accesses, oldest first. A zeroed one is empty. */
+struct history {
+    struct past_access *entries;
     uint8_t count, capacity;
-    uint64_t complete_since; /* nothing later than this has been forgotten */
+    uint64_t complete_since; /* nothing later than this time has been forgotten */
 };
 
-void deed_set(struct deed *target, const struct deed *deed);
-void deed_clear(struct deed *deed);
+void past_access_set(struct past_access *target, const struct past_access *past);
+void past_access_clear(struct past_access *past);
 
-/* Adds references to the deed's views. It takes the place of one that it makes redundant, if any, or of the oldest. */
-void log_add(struct log *log, unsigned limit, const struct deed *deed,
-             bool (*supersedes)(const struct deed *later, const struct deed *earlier));
+/* Adds references to its views. It takes the place of one that it makes redundant, if any, or of the oldest. */
+void history_add(struct history *history, unsigned limit, const struct past_access *past,
+                 bool (*supersedes)(const struct past_access *later, const struct past_access *earlier));
 
-/* Drops the deeds that were done through one storage. */
-void log_forget(struct log *log, const struct storage *storage);
+/* Drops the accesses that were made through one storage. */
+void history_forget(struct history *history, const struct storage *storage);
 
-void log_clear(struct log *log);
+void history_clear(struct history *history);

@@ -11,6 +11,8 @@
 
 #include "analyzer/model/footprint_index.h"
 #include "analyzer/model/shapes.h"
+#include "analyzer/model/slots.h"
+#include "analyzer/model/timelines.h"
 #include "analyzer/source/sites.h"
 #include "trace/format.h"
 #include "trace/id_table.h"
@@ -47,7 +49,7 @@ enum loss { LOSS_NONE, LOSS_FREED, LOSS_MOVED, LOSS_BY_OWNER, LOSS_SHRUNK };
 struct storage {
     uint64_t id;
     int64_t data, bytes;
-    unsigned references, kept_views;
+    unsigned references, saved_views;
     uint8_t flags;   /* enum storage_flag */
     uint8_t loss;    /* enum loss */
     uint16_t device; /* type << 8 | index */
@@ -56,26 +58,23 @@ struct storage {
     struct moment origin;
     struct moment *lost_at; /* NULL if that is not known */
     uint64_t last_seen, last_read;
-    uint64_t contents, contents_time; /* a hash of its bytes, and when the host took it */
 
-    struct memory *memory; /* NULL once it is released or has lost its bytes, and for plain memory */
-    GList memory_link;
-    GQueue views;            /* live ones, oldest first */
-    int64_t reachable_bytes; /* summed over those that the program can still name */
-    uint64_t reachable_since;
+    struct alias_set *aliases; /* NULL once it is released or has lost its bytes, and for plain memory */
+    GList alias_link;
+    GQueue views;             /* live ones, oldest first */
+    int64_t reachable_bytes;  /* summed over those that the program can still name */
+    uint64_t reachable_since; /* the time at which that last changed */
 
     struct storage_node *node;
-    struct temporary *temporary; /* lostwrite */
-    struct pin *pin;             /* pinned */
+    struct slot *slots;
 };
 
 /* A layout never changes: a tensor that is reshaped in place becomes a new view under the same id. */
 struct view {
     unsigned references;
-    uint32_t times_clobbered;
     uint8_t kind; /* enum stridescope_kind */
     uint8_t depth, result_number;
-    bool is_live, is_unnamed, is_kept, was_written;
+    bool is_live, is_unnamed, is_saved, was_written;
     uint64_t id;
     struct storage *storage;
     struct shape *shape; /* a reference */
@@ -84,11 +83,9 @@ struct view {
     struct moment origin;
     const char *label;
     uint64_t last_read;
-    struct site *escaped_at; /* since it was last serialised */
-    uint64_t last_touched;   /* through this name: see view_name_at() */
     GList storage_link;
     struct view_node *node;
-    struct watch *watch; /* saved */
+    struct slot *slots;
 };
 
 /* Which elements of a partial operand are touched: `piece`, placed at each offset from its first element. */
@@ -112,28 +109,53 @@ struct access {
     bool is_stale;
 };
 
+/* What an operation turned out to involve, so that an observer is called only for those that it cares about. */
+enum operation_fact {
+    OPERATION_READS = 1 << 0,
+    OPERATION_WRITES = 1 << 1,
+    OPERATION_ESCAPES = 1 << 2,       /* it hands out an operand's address */
+    OPERATION_READS_WRITTEN = 1 << 3, /* it reads from an alias set that has been written */
+    OPERATION_USES_STALE = 1 << 4,
+    OPERATION_COPIES = 1 << 5,
+    OPERATION_SERIALISES = 1 << 6,
+    OPERATION_AMONG_THREADS = 1 << 7, /* it reads or writes, and the process has started a thread */
+};
+
 struct operation {
     struct moment at;
     struct process *process;
     struct thread *thread;
     struct access *accesses;
     size_t access_count;
+    unsigned facts; /* enum operation_fact; set once it has ended */
     bool writes;
-    bool is_self_copy;    /* changes nothing, so its write has been taken out */
-    bool is_half_checked; /* the rules that need only this operation have run */
+    bool is_self_copy;      /* changes nothing, so its write has been taken out */
+    bool pre_write_checked; /* `before_write` and `on_pair` have been called */
 };
+
+#define FOR_EACH_ACCESS(each, operation)                      \
+    for (const struct access *(each) = (operation)->accesses; \
+         (each) < (operation)->accesses + (operation)->access_count; (each)++)
+
+enum { DATA_USES = STRIDESCOPE_READ | STRIDESCOPE_WRITE };
+
+/* Whether it reads or writes any byte that is still its own. */
+static inline bool touches_bytes(const struct access *access)
+{
+    return access->use & DATA_USES && access->view->shape->bytes && !access->is_stale;
+}
+
+/* If the operation makes `written` a plain copy of another operand, the view of that operand; else NULL. */
+struct view *source_of_copy(const struct operation *operation, const struct access *written);
 
 struct thread {
     uint32_t number;
     uint64_t last_data_operation; /* the time of the last one that read or wrote */
-    /* For the `race` rule; see clocks.h. */
-    int slot;
-    bool is_joined;
-    GArray *clock;
+    struct timeline *timeline;    /* a reference */
+    struct slot *slots;
     struct calls *calls; /* operations under way */
     GArray *staged_words;
     GPtrArray *staged_selections; /* may be NULL */
-    GArray *spoiled;              /* saved: the overwritten views that it has recalled; may be NULL */
 };
 
 struct process {
@@ -148,19 +170,53 @@ struct process {
     uint64_t storage_count, view_count, write_count;
 
     struct id_table storages, views; /* live ones, by id */
-    struct footprint_index memories;
+    struct footprint_index alias_sets;
     struct id_table siblings; /* by storage; see siblings.h */
     unsigned borrowed_count;
-    GHashTable *threads;
-    struct clocks *clocks;
-    GHashTable *pins;
+    struct id_table threads; /* by number */
+    struct id_table sites;   /* by the id of the stack */
+    struct timelines *timelines;
+    struct subscribers *subscribers;
+    struct slot *slots;
     GPtrArray *found; /* scratch for searches */
     struct shapes shapes;
 };
 
-struct process *process_create(struct analysis *analysis, const struct trace_identity *identity);
+struct observer;
+
+/* `observers` ends with NULL; see observer.h. */
+struct process *process_create(struct analysis *analysis, const struct trace_identity *identity,
+                               const struct observer *const *observers);
+/* The program is done, and only clean-up follows. */
+void process_exit(struct process *process);
+/* No more records follow. Judges the operations that were under way. */
+void process_finish(struct process *process, bool is_whole);
 void process_destroy(struct process *process);
+
+/* Made on first use. */
 struct thread *process_thread(struct process *process, uint32_t number);
+void process_end_thread(struct process *process, struct thread *thread);
+
+/* These four find what is alive under an id of the trace, or NULL. None is a new reference. */
+static inline struct view *process_view(const struct process *process, uint64_t id)
+{
+    return id_table_find(&process->views, id);
+}
+
+static inline struct storage *process_storage(const struct process *process, uint64_t id)
+{
+    return id_table_find(&process->storages, id);
+}
+
+static inline struct site *process_site(const struct process *process, uint64_t stack)
+{
+    return id_table_find(&process->sites, stack);
+}
+
+static inline struct thread *process_find_thread(const struct process *process, uint32_t number)
+{
+    return id_table_find(&process->threads, number);
+}
 
 /* ---- storages.c ---- */
 

@@ -1,24 +1,24 @@
 #include "analyzer/model/operations.h"
 
 #include "analyzer/analysis.h"
-#include "analyzer/graph/graph.h"
+#include "analyzer/model/announce.h"
 #include "analyzer/model/geometry.h"
-#include "analyzer/rules/rules.h"
+#include "analyzer/model/observer.h"
 
 enum { MAX_OPEN = 256 };
 
-/* A view that the host kept during an operation. It is kept as the operation leaves it. */
-struct keeping {
+/* A view that the host saved during an operation. What counts is how the operation leaves it. */
+struct save {
     struct view *view;
     struct moment at;
-    uint64_t ticket;
+    uint64_t sequence;
 };
 
 /* Reused from one operation to the next. */
 struct call {
     struct operation operation;
     size_t capacity;
-    GArray *keepings;
+    GArray *saves;
     GPtrArray *selections;
 };
 
@@ -35,9 +35,9 @@ static void reset_call(struct call *call)
         view_unref(operation->accesses[i].before_resize);
     }
     operation->access_count = 0;
-    for (guint i = 0; i < call->keepings->len; i++)
-        view_unref(g_array_index(call->keepings, struct keeping, i).view);
-    call->keepings->len = 0;
+    for (guint i = 0; i < call->saves->len; i++)
+        view_unref(g_array_index(call->saves, struct save, i).view);
+    call->saves->len = 0;
     g_clear_pointer(&call->selections, g_ptr_array_unref);
 }
 
@@ -45,7 +45,7 @@ static void free_call(gpointer value)
 {
     struct call *call = value;
     reset_call(call);
-    g_array_unref(call->keepings);
+    g_array_unref(call->saves);
     g_free(call->operation.accesses);
     g_free(call);
 }
@@ -95,12 +95,22 @@ static struct access *new_access(struct call *call)
     return &operation->accesses[operation->access_count++];
 }
 
+/* Where a view's address was last handed out, since it was last serialised. */
+struct escape {
+    struct slot slot;
+    struct site *site;
+};
+
+static const struct slot_type escape_type = {sizeof(struct escape)};
+
 /* Of a whole storage, only the bytes of the views that are being saved matter. */
 static void add_serialised_views(struct call *call)
 {
     for (const GList *link = call->operation.accesses->view->storage->views.head; link; link = link->next) {
         struct view *view = link->data;
-        struct site *escape = g_steal_pointer(&view->escaped_at);
+        const struct escape *slot = slot_find(view->slots, &escape_type);
+        struct site *escape = slot ? slot->site : NULL;
+        slot_remove(&view->slots, &escape_type);
         /* A thread may have no line of the user's at all. */
         if (escape &&
             (sites_share_location(escape, call->operation.at.site) || site_location(escape)->claim == NOT_OWN))
@@ -162,13 +172,27 @@ static void settle_uses(struct operation *operation)
     }
 }
 
-/* Batch norm keeps the statistics that it updates, and never uses what they held. */
+/* Batch norm saves the statistics that it updates, and never uses what they held. */
 static bool is_only_bookkeeping(const struct operation *operation, const struct view *view)
 {
     for (size_t i = 0; i < MIN(operation->access_count, OPERATOR_MAX_PARAMETERS); i++)
         if (operation->accesses[i].view == view && operation->accesses[i].use & USE_BOOKKEEPING)
             return true;
     return false;
+}
+
+static void apply_mark(struct process *process, struct view *view, const struct moment *at,
+                       const struct mark_record *mark, const char *text)
+{
+    if (mark->kind == MARK_SAVED) {
+        if (!view->is_live)
+            return;
+        view->storage->saved_views += !view->is_saved;
+        view->is_saved = true;
+    }
+    if (mark->kind == MARK_NAMED)
+        view->label = g_intern_string(text);
+    NOTIFY(process, on_mark, process, view, at, mark, text);
 }
 
 static void complete(struct calls *calls)
@@ -178,12 +202,16 @@ static void complete(struct calls *calls)
     if (operation->at.op->traits & TRAIT_SERIALISES && operation->access_count)
         add_serialised_views(call);
     settle_uses(operation);
-    graph_operation(operation);
-    rules_judge(operation);
-    for (guint i = 0; i < call->keepings->len; i++) {
-        const struct keeping *keeping = &g_array_index(call->keepings, struct keeping, i);
-        if (!is_only_bookkeeping(operation, keeping->view))
-            rules_view_kept(operation->process, keeping->view, &keeping->at, keeping->ticket);
+    announce_operation(operation);
+    if (operation->facts & OPERATION_ESCAPES)
+        FOR_EACH_ACCESS(access, operation)
+            if (access->use & STRIDESCOPE_ESCAPES)
+                ((struct escape *)slot_ensure(&access->view->slots, &escape_type))->site = operation->at.site;
+    for (guint i = 0; i < call->saves->len; i++) {
+        const struct save *save = &g_array_index(call->saves, struct save, i);
+        if (!is_only_bookkeeping(operation, save->view))
+            apply_mark(operation->process, save->view, &save->at,
+                       &(struct mark_record){MARK_SAVED, .value = save->sequence}, "");
     }
     reset_call(call);
 }
@@ -199,7 +227,7 @@ static struct call *open_call(struct process *process, struct thread *thread, st
     if (calls->depth++ == calls->calls->len) {
         struct call *call = g_new0(struct call, 1);
         call->operation.accesses = g_new(struct access, call->capacity = 8);
-        call->keepings = g_array_new(FALSE, FALSE, sizeof(struct keeping));
+        call->saves = g_array_new(FALSE, FALSE, sizeof(struct save));
         g_ptr_array_add(calls->calls, call);
     }
     struct call *call = innermost_call(thread);
@@ -209,11 +237,30 @@ static struct call *open_call(struct process *process, struct thread *thread, st
     return call;
 }
 
-static bool add_results(struct operation *operation, struct operands operands)
+/* It adds to the use of the same operand in the BEGIN, or else is a further operand. */
+static void add_observed(struct call *call, const struct operand_record *record)
+{
+    struct operation *operation = &call->operation;
+    size_t count = operation->access_count;
+    add_access(call, record);
+    const struct access *added = &operation->accesses[count];
+    for (size_t i = 0; count < operation->access_count && i < MIN(count, OPERATOR_MAX_PARAMETERS); i++) {
+        struct access *known = &operation->accesses[i];
+        if (known->view == added->view && known->parameter == added->parameter && known->item == added->item) {
+            known->use |= added->use;
+            view_unref(added->view);
+            operation->access_count--;
+        }
+    }
+}
+
+static bool add_results(struct call *call, struct operands operands, bool is_end)
 {
     for (const struct operand_record *record; (record = operands_next(&operands));)
         if (record->use & STRIDESCOPE_RESULT)
-            add_result(operation, record);
+            add_result(&call->operation, record);
+        else if (is_end && record->use & USE_OBSERVED)
+            add_observed(call, record);
     return !operands.count;
 }
 
@@ -228,10 +275,10 @@ bool calls_begin(struct process *process, struct thread *thread, struct moment a
         if (!(record->use & STRIDESCOPE_RESULT))
             add_access(call, record);
     if (flags & BEGIN_IS_WHOLE)
-        add_results(&call->operation, all);
+        add_results(call, all, false);
     if (flags & BEGIN_WAITS) {
         settle_uses(&call->operation);
-        rules_judge_alone(&call->operation);
+        announce_before_write(&call->operation);
     }
     if (flags & BEGIN_IS_WHOLE)
         complete(thread->calls);
@@ -245,7 +292,7 @@ bool calls_end(struct thread *thread, struct operands results)
     /* It began before a fork. */
     if (!call)
         return true;
-    bool is_whole = add_results(&call->operation, results);
+    bool is_whole = add_results(call, results, true);
     complete(thread->calls);
     return is_whole;
 }
@@ -274,10 +321,10 @@ void calls_mark(struct process *process, struct thread *thread, struct moment at
         at.op = call->operation.at.op;
     struct view *view = see(process, operand, &at, NULL);
     if (view && call && mark->kind == MARK_SAVED) {
-        g_array_append_vals(call->keepings, &(struct keeping){view, at, mark->value}, 1);
+        g_array_append_vals(call->saves, &(struct save){view, at, mark->value}, 1);
         return;
     }
     if (view)
-        rules_mark(process, view, &at, mark, text);
+        apply_mark(process, view, &at, mark, text);
     view_unref(view);
 }

@@ -1,5 +1,5 @@
 /*
- * Puts a thread's operations together from their records, and hands each to the rules once it has ended: only then are
+ * Puts a thread's operations together from their records, and announces each once it has ended: only then are
  * its results known, the real layout of a resized output, and that the host did not refuse it.
  */
 #pragma once

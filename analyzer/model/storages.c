@@ -1,8 +1,6 @@
 /* The life of a storage: first sight, moves, the loss of its bytes, and release. */
-#include "analyzer/analysis.h"
-#include "analyzer/graph/graph.h"
 #include "analyzer/model/alias_sets.h"
-#include "analyzer/rules/rules.h"
+#include "analyzer/model/observer.h"
 
 static uint16_t device_of(const struct operand_record *record)
 {
@@ -25,14 +23,6 @@ static struct storage *storage_create(const struct operand_record *record, const
     return storage;
 }
 
-void storage_unref(struct storage *storage)
-{
-    if (--storage->references)
-        return;
-    g_free(storage->lost_at);
-    g_free(storage);
-}
-
 void storage_set_loss(struct storage *storage, enum loss loss, const struct moment *cause)
 {
     g_clear_pointer(&storage->lost_at, g_free);
@@ -43,7 +33,7 @@ void storage_set_loss(struct storage *storage, enum loss loss, const struct mome
 static void lose_bytes(struct process *process, struct storage *storage, enum loss loss, const struct moment *cause)
 {
     storage_set_loss(storage, loss, cause);
-    memory_leave(process, storage);
+    alias_set_leave(process, storage);
 }
 
 /*
@@ -53,9 +43,9 @@ static void lose_bytes(struct process *process, struct storage *storage, enum lo
 static void strand_borrowers(struct process *process, const struct storage *owner, uint64_t held_until, enum loss loss,
                              const struct moment *cause)
 {
-    if (!owner->memory || owner->flags & STORAGE_BORROWED)
+    if (!owner->aliases || owner->flags & STORAGE_BORROWED)
         return;
-    for (GList *link = owner->memory->storages.head, *next; link; link = next) {
+    for (GList *link = owner->aliases->storages.head, *next; link; link = next) {
         struct storage *borrower = link->data;
         next = link->next;
         if (borrower->flags & STORAGE_BORROWED && borrower->origin.time <= held_until &&
@@ -82,8 +72,8 @@ static void move(struct process *process, struct storage *storage, const struct 
         storage_set_loss(storage, has_shrunk ? LOSS_SHRUNK : LOSS_NONE, cause);
     set_flags(process, storage, record->storage_flags);
     storage->device = device_of(record);
-    memory_move(process, storage, (int64_t)record->data, (int64_t)record->storage_bytes);
-    graph_storage_resized(storage);
+    alias_set_move(process, storage, (int64_t)record->data, (int64_t)record->storage_bytes);
+    NOTIFY(process, on_storage_moved, process, storage);
 }
 
 void storage_update(struct process *process, struct storage *storage, const struct operand_record *record,
@@ -93,7 +83,7 @@ void storage_update(struct process *process, struct storage *storage, const stru
         move(process, storage, record, at);
     if (storage->flags != record->storage_flags)
         set_flags(process, storage, record->storage_flags);
-    if (record->storage_flags & STORAGE_GONE && storage->memory)
+    if (record->storage_flags & STORAGE_GONE && storage->aliases)
         lose_bytes(process, storage, LOSS_BY_OWNER, NULL);
     storage->last_seen = process->time;
 }
@@ -105,7 +95,7 @@ static struct storage *see_plain_memory(struct process *process, const struct op
     struct ss_layout layout = operand_layout(record);
     struct ss_span span = {0};
     ss_layout_span(&layout, &span);
-    struct storage *storage = memory_find_storage(process, device_of(record), span);
+    struct storage *storage = alias_sets_find_storage(process, device_of(record), span);
     if (!storage) {
         storage = storage_create(record, at);
         storage->flags |= STORAGE_BORROWED;
@@ -131,11 +121,11 @@ struct storage *storage_see(struct process *process, const struct operand_record
         /* A fresh allocation shares nothing. An owner that is first seen later in life may have lent its bytes. */
         bool is_borrowed = storage->flags & STORAGE_BORROWED, is_fresh = record->use & STRIDESCOPE_RESULT;
         if (!(record->storage_flags & STORAGE_GONE))
-            memory_enter(process, storage, is_borrowed || (!is_fresh && process->borrowed_count));
+            alias_set_join(process, storage, is_borrowed || (!is_fresh && process->borrowed_count));
         else
             storage->loss = LOSS_BY_OWNER;
         process->borrowed_count += is_borrowed;
-        rules_storage_born(process, storage);
+        NOTIFY(process, on_storage_seen, process, storage);
     }
     storage_update(process, storage, record, at);
     return storage;
@@ -143,8 +133,8 @@ struct storage *storage_see(struct process *process, const struct operand_record
 
 void storage_release(struct process *process, struct storage *storage, int64_t data, const struct moment *cause)
 {
-    rules_storage_released(process, storage);
-    graph_storage_released(process, storage);
+    NOTIFY(process, on_storage_released, process, storage);
+    slots_clear(&storage->slots);
     strand_borrowers(process, storage, data == storage->data ? process->time : storage->last_seen, LOSS_FREED, cause);
     id_table_remove(&process->storages, storage->id);
     set_flags(process, storage, storage->flags & ~STORAGE_BORROWED);

@@ -1,124 +1,207 @@
 #include "analyzer/model/timelines.h"
 
-enum { MAX_SLOTS = 1024 };
+#include "trace/id_table.h"
+
+enum { MOST_SLOTS = 1024, MOST_ENDED = 64 };
 
 struct sync_object {
     GArray *clock;
-    struct thread *ends_with;
+    struct timeline *ends_with; /* a reference, or NULL */
 };
 
-struct clocks {
-    GPtrArray *slots; /* the thread in each */
-    GHashTable
-        *objects; /* by address; a new object at an old address only adds order, which hides no more than a race */
+struct timelines {
+    struct id_table by_id; /* references. One that has ended stays for as long as it has its slot. */
+    GPtrArray *slots;      /* the timeline in each */
+    /* A new object at an old address only adds order, which can hide a race but never invent one. */
+    struct id_table objects;
+    uint64_t ended_count;
 };
 
-static void free_object(gpointer value)
-{
-    g_array_unref(((struct sync_object *)value)->clock);
-    g_free(value);
-}
-
-struct clocks *clocks_create(void)
-{
-    struct clocks *clocks = g_new(struct clocks, 1);
-    *clocks = (struct clocks){g_ptr_array_new(), g_hash_table_new_full(NULL, NULL, NULL, free_object)};
-    return clocks;
-}
-
-void clocks_destroy(struct clocks *clocks)
-{
-    g_ptr_array_unref(clocks->slots);
-    g_hash_table_destroy(clocks->objects);
-    g_free(clocks);
-}
-
-GArray *clock_create(void)
+static GArray *clock_create(void)
 {
     return g_array_new(FALSE, TRUE, sizeof(uint32_t));
 }
 
-bool clocks_have_several_threads(const struct clocks *clocks)
-{
-    return clocks->slots->len > 1;
-}
-
-static void hear(GArray *clock, const GArray *other)
+static void clock_join(GArray *clock, const GArray *other)
 {
     g_array_set_size(clock, MAX(clock->len, other->len));
-    for (guint slot = 0; slot < other->len; slot++)
-        g_array_index(clock, uint32_t, slot) = MAX(clock_epoch(clock, (int)slot), clock_epoch(other, (int)slot));
+    for (int slot = 0; slot < (int)other->len; slot++)
+        g_array_index(clock, uint32_t, slot) = MAX(clock_at(clock, slot), clock_at(other, slot));
 }
 
-static void tick(const struct thread *thread)
+static void set_epoch(const struct timeline *timeline, uint32_t number)
 {
-    if (thread->slot == UNWATCHED)
+    if (timeline->slot == NO_SLOT)
         return;
-    g_array_set_size(thread->clock, MAX(thread->clock->len, (guint)thread->slot + 1));
-    g_array_index(thread->clock, uint32_t, thread->slot)++;
+    g_array_set_size(timeline->clock, MAX(timeline->clock->len, (guint)timeline->slot + 1));
+    g_array_index(timeline->clock, uint32_t, timeline->slot) = number;
 }
 
-/* A new thread may continue the slot of one that ended before it began. */
-static bool give_slot(struct clocks *clocks, struct thread *child)
+static void tick(const struct timeline *timeline)
 {
-    guint slot = 0;
-    for (; slot < clocks->slots->len; slot++) {
-        struct thread *former = clocks->slots->pdata[slot];
-        if (former->is_joined && clock_epoch(child->clock, (int)slot) >= clock_epoch(former->clock, (int)slot)) {
-            former->slot = UNWATCHED;
-            break;
-        }
+    set_epoch(timeline, timeline_now(timeline).number + 1);
+}
+
+struct timeline *timeline_ref(struct timeline *timeline)
+{
+    timeline->references++;
+    return timeline;
+}
+
+void timeline_unref(struct timeline *timeline)
+{
+    if (!timeline || --timeline->references)
+        return;
+    g_array_unref(timeline->clock);
+    g_free(timeline);
+}
+
+static void free_object(gpointer value)
+{
+    struct sync_object *object = value;
+    g_array_unref(object->clock);
+    timeline_unref(object->ends_with);
+    g_free(object);
+}
+
+struct timelines *timelines_create(void)
+{
+    struct timelines *timelines = g_new(struct timelines, 1);
+    *timelines = (struct timelines){.slots = g_ptr_array_new_with_free_func((GDestroyNotify)timeline_unref)};
+    return timelines;
+}
+
+void timelines_destroy(struct timelines *timelines)
+{
+    id_table_clear(&timelines->objects, free_object);
+    id_table_clear(&timelines->by_id, (GDestroyNotify)timeline_unref);
+    g_ptr_array_unref(timelines->slots);
+    g_free(timelines);
+}
+
+static void forget_id(struct timelines *timelines, struct timeline *timeline)
+{
+    if (id_table_find(&timelines->by_id, timeline->id) == timeline)
+        timeline_unref(id_table_remove(&timelines->by_id, timeline->id));
+}
+
+struct timeline *timelines_get(struct timelines *timelines, uint64_t id)
+{
+    struct timeline *timeline = id_table_find(&timelines->by_id, id);
+    if (timeline && !timeline->ended)
+        return timeline;
+    if (timeline)
+        forget_id(timelines, timeline);
+    timeline = g_new(struct timeline, 1);
+    *timeline = (struct timeline){id, clock_create(), NO_SLOT, .references = 1};
+    id_table_set(&timelines->by_id, id, timeline);
+    return timeline;
+}
+
+bool timelines_are_several(const struct timelines *timelines)
+{
+    return timelines->slots->len > 1;
+}
+
+/*
+ * A timeline that takes over a slot counts as ordered after the one that had it. So it takes the slot of one that it
+ * really follows; or else, if many have ended, of the one that ended first, which can only hide a race with that one.
+ */
+static guint choose_slot(const struct timelines *timelines, const struct timeline *child)
+{
+    const struct timeline *first = NULL;
+    guint ended = 0;
+    for (guint slot = 0; slot < timelines->slots->len; slot++) {
+        const struct timeline *former = timelines->slots->pdata[slot];
+        if (!former->ended)
+            continue;
+        if (timeline_is_after(child, timeline_now(former)))
+            return slot;
+        ended++;
+        first = first && first->ended < former->ended ? first : former;
     }
-    if (slot == MAX_SLOTS)
+    return first && (ended >= MOST_ENDED || timelines->slots->len == MOST_SLOTS) ? (guint)first->slot
+                                                                                 : timelines->slots->len;
+}
+
+bool timeline_start(struct timelines *timelines, struct timeline *child, struct timeline *parent)
+{
+    timeline_wait(child, parent);
+    if (child->slot != NO_SLOT)
+        return true;
+    guint slot = choose_slot(timelines, child);
+    if (slot == MOST_SLOTS)
         return false;
-    g_ptr_array_set_size(clocks->slots, (gint)MAX(clocks->slots->len, slot + 1));
-    clocks->slots->pdata[slot] = child;
+    g_ptr_array_set_size(timelines->slots, (gint)MAX(timelines->slots->len, slot + 1));
+    struct timeline *former = timelines->slots->pdata[slot];
+    timelines->slots->pdata[slot] = timeline_ref(child);
     child->slot = (int)slot;
-    tick(child);
+    set_epoch(child, (former ? timeline_now(former).number : 0) + 1);
+    if (former) {
+        former->slot = NO_SLOT;
+        forget_id(timelines, former);
+        timeline_unref(former);
+    }
     return true;
 }
 
-static struct sync_object *object_at(struct clocks *clocks, uint64_t address)
+void timeline_end(struct timelines *timelines, struct timeline *timeline)
 {
-    struct sync_object *object = g_hash_table_lookup(clocks->objects, GSIZE_TO_POINTER(address));
+    if (!timeline->ended)
+        timeline->ended = ++timelines->ended_count;
+    if (timeline->slot == NO_SLOT)
+        forget_id(timelines, timeline);
+}
+
+void timeline_wait(struct timeline *later, struct timeline *earlier)
+{
+    clock_join(later->clock, earlier->clock);
+    tick(earlier);
+}
+
+static struct sync_object *object_at(struct timelines *timelines, uint64_t name)
+{
+    struct sync_object *object = id_table_find(&timelines->objects, name);
     if (!object) {
         object = g_new(struct sync_object, 1);
         *object = (struct sync_object){clock_create()};
-        g_hash_table_insert(clocks->objects, GSIZE_TO_POINTER(address), object);
+        id_table_set(&timelines->objects, name, object);
     }
     return object;
 }
 
-static void acquire(struct thread *thread, const struct sync_object *object)
+void timeline_release(struct timelines *timelines, struct timeline *timeline, uint64_t object)
 {
-    hear(thread->clock, object->clock);
-    if (object->ends_with && object->ends_with != thread) {
-        hear(thread->clock, object->ends_with->clock);
-        object->ends_with->is_joined = true;
+    clock_join(object_at(timelines, object)->clock, timeline->clock);
+    tick(timeline);
+}
+
+void timeline_acquire(struct timelines *timelines, struct timeline *timeline, uint64_t object)
+{
+    const struct sync_object *found = id_table_find(&timelines->objects, object);
+    if (!found)
+        return;
+    clock_join(timeline->clock, found->clock);
+    if (found->ends_with && found->ends_with != timeline) {
+        clock_join(timeline->clock, found->ends_with->clock);
+        timeline_end(timelines, found->ends_with);
     }
 }
 
-bool clocks_apply(struct process *process, struct thread *thread, const struct sync_record *record)
+void sync_object_bind(struct timelines *timelines, uint64_t object, uint64_t id)
 {
-    struct clocks *clocks = process->clocks;
-    switch (record->kind) {
-    case SYNC_RELEASE:
-        hear(object_at(clocks, record->object)->clock, thread->clock);
-        tick(thread);
-        return true;
-    case SYNC_ACQUIRE:
-        acquire(thread, object_at(clocks, record->object));
-        return true;
-    case SYNC_BIND:
-        object_at(clocks, record->object)->ends_with = process_thread(process, record->thread);
-        return true;
-    case SYNC_SPAWN: {
-        struct thread *child = process_thread(process, record->thread);
-        hear(child->clock, thread->clock);
-        tick(thread);
-        return child->slot != UNWATCHED || give_slot(clocks, child);
-    }
-    default:
-        return true;
-    }
+    /* A short thread can end before its parent has learnt its handle. */
+    struct timeline *timeline = id_table_find(&timelines->by_id, id);
+    if (timeline)
+        timeline_ref(timeline);
+    struct sync_object *found = object_at(timelines, object);
+    timeline_unref(found->ends_with);
+    found->ends_with = timeline;
+}
+
+void sync_object_forget(struct timelines *timelines, uint64_t object)
+{
+    struct sync_object *found = id_table_remove(&timelines->objects, object);
+    if (found)
+        free_object(found);
 }

@@ -1,9 +1,7 @@
 /* The life of a view: first sight, its place among its relatives, and release. */
-#include "analyzer/analysis.h"
-#include "analyzer/graph/graph.h"
 #include "analyzer/model/alias_sets.h"
+#include "analyzer/model/observer.h"
 #include "analyzer/model/siblings.h"
-#include "analyzer/rules/rules.h"
 
 /* A loop such as `x = x[1:]` must not keep every step alive. */
 enum { MAX_DEPTH = 8 };
@@ -47,18 +45,9 @@ static struct view *view_create(const struct operand_record *record, struct shap
         .offset = record->offset + shift,
         .origin = *at,
         .result_number = (uint8_t)MIN(record->item ? record->item - 1 : record->parameter, UINT8_MAX),
-        .last_touched = at->time,
     };
     storage->references++;
     return view;
-}
-
-void view_free(struct view *view)
-{
-    view_unref(view->parent);
-    shape_unref(view->shape);
-    storage_unref(view->storage);
-    g_free(view);
 }
 
 static void set_parent(struct view *view, struct view *parent)
@@ -90,10 +79,12 @@ static struct view *guess_parent(const struct view *view, const struct operation
     return g_queue_peek_head(&view->storage->views);
 }
 
-static void change_reach(const struct process *process, const struct view *view, int64_t bytes)
+static void change_reach(struct process *process, struct storage *storage, int64_t bytes)
 {
-    graph_reach_ends(process, view->storage);
-    view->storage->reachable_bytes += bytes;
+    int64_t before = storage->reachable_bytes;
+    storage->reachable_bytes += bytes;
+    NOTIFY(process, on_reach_changed, process, storage, before);
+    storage->reachable_since = process->time;
 }
 
 static void enter(struct process *process, struct view *view)
@@ -105,16 +96,14 @@ static void enter(struct process *process, struct view *view)
     if (view->storage->views_are_indexed)
         siblings_add(process, view);
     process->view_count++;
-    change_reach(process, view, view->shape->bytes);
-    rules_reach_changed(process, view->storage);
+    change_reach(process, view->storage, view->shape->bytes);
 }
 
 void view_lose_name(struct process *process, struct view *view)
 {
-    if (!view->is_unnamed)
-        change_reach(process, view, -view->shape->bytes);
+    int64_t bytes = view->is_unnamed ? 0 : view->shape->bytes;
     view->is_unnamed = true;
-    rules_reach_changed(process, view->storage);
+    change_reach(process, view->storage, -bytes);
 }
 
 void view_release(struct process *process, struct view *view)
@@ -124,11 +113,10 @@ void view_release(struct process *process, struct view *view)
     if (view->storage->views_are_indexed)
         siblings_remove(process, view);
     view->is_live = false;
-    view->storage->kept_views -= view->is_kept;
-    if (view->watch)
-        memory_unwatch(view->watch);
+    view->storage->saved_views -= view->is_saved;
     view_lose_name(process, view);
-    graph_view_released(process, view);
+    NOTIFY(process, on_view_released, process, view);
+    slots_clear(&view->slots);
     view_unref(view);
 }
 
@@ -137,11 +125,9 @@ static void claim_result(struct process *process, struct view *view, const struc
 {
     struct storage *storage = view->storage;
     view->origin = operation->at;
-    view->last_touched = operation->at.time;
     if (!view->parent && !storage->origin.op && !storage->node && storage->origin.time >= operation->at.time)
         storage->origin = operation->at;
-    graph_view_born(process, view);
-    rules_view_born(operation, view);
+    NOTIFY(process, on_view_made, operation, view);
 }
 
 /* Whether a view that is known by this id is still the one described. */

@@ -5,85 +5,86 @@
 
 enum { MOST_SEARCHED = 256 };
 
-/* Made when a memory gets its first watch. */
-struct watches {
+/* The watchpoints of one type in one alias set. */
+struct watchpoint_list {
+    const struct watchpoint_type *type;
+    struct watchpoint_list *next;
     GQueue all;
-    guint frozen_count;
     struct footprint_index index; /* those that are not paused */
 };
 
-static void attach(struct memory *memory, struct watch *watch)
+static struct watchpoint_list *list_of(const struct alias_set *set, const struct watchpoint_type *type)
 {
-    if (!memory->watches) {
-        memory->watches = g_new(struct watches, 1);
-        *memory->watches = (struct watches){0};
+    struct watchpoint_list *list = set ? set->watchpoints : NULL;
+    while (list && list->type != type)
+        list = list->next;
+    return list;
+}
+
+static void attach(struct alias_set *set, struct watchpoint *watchpoint, const struct watchpoint_type *type)
+{
+    struct watchpoint_list *list = list_of(set, type);
+    if (!list) {
+        list = g_new(struct watchpoint_list, 1);
+        *list = (struct watchpoint_list){type, set->watchpoints};
+        set->watchpoints = list;
     }
-    memory->watches->frozen_count += watch->is_frozen;
-    watch->memory = memory;
-    watch->entry.region = view_region(watch->view);
-    watch->link = (GList){watch};
-    g_queue_push_tail_link(&memory->watches->all, &watch->link);
-    watch->is_paused = true;
-    watch_resume(watch);
+    watchpoint->list = list;
+    watchpoint->entry.region = view_region(watchpoint->view);
+    watchpoint->link = (GList){watchpoint};
+    g_queue_push_tail_link(&list->all, &watchpoint->link);
+    watchpoint->is_paused = true;
+    watchpoint_resume(watchpoint);
 }
 
-static struct watch *detach(struct watch *watch)
+static struct watchpoint *detach(struct watchpoint *watchpoint)
 {
-    watch_pause(watch);
-    watch->memory->watches->frozen_count -= watch->is_frozen;
-    g_queue_unlink(&watch->memory->watches->all, &watch->link);
-    return watch;
+    watchpoint_pause(watchpoint);
+    g_queue_unlink(&watchpoint->list->all, &watchpoint->link);
+    return watchpoint;
 }
 
-struct watch *memory_watch(struct view *view, const struct moment *since, bool is_frozen)
+void watchpoint_add(struct watchpoint *watchpoint, const struct watchpoint_type *type, struct view *view)
 {
-    struct watch *watch = g_new(struct watch, 1);
-    *watch = (struct watch){.view = view_ref(view), .since = *since, .is_frozen = is_frozen};
-    attach(view->storage->memory, watch);
-    return watch;
+    *watchpoint = (struct watchpoint){.view = view_ref(view)};
+    attach(view->storage->aliases, watchpoint, type);
 }
 
-void memory_unwatch(struct watch *watch)
+void watchpoint_remove(struct watchpoint *watchpoint)
 {
-    detach(watch);
-    if (watch->view->watch == watch)
-        watch->view->watch = NULL;
-    deed_clear(&watch->latest.write);
-    deed_clear(&watch->last_change.write);
-    g_clear_pointer(&watch->contents, g_array_unref);
-    view_unref(watch->view);
-    g_free(watch);
+    view_unref(detach(watchpoint)->view);
 }
 
-void watch_pause(struct watch *watch)
+void watchpoint_pause(struct watchpoint *watchpoint)
 {
-    if (!watch->is_paused)
-        index_remove(&watch->memory->watches->index, &watch->entry);
-    watch->is_paused = true;
+    if (!watchpoint->is_paused)
+        index_remove(&watchpoint->list->index, &watchpoint->entry);
+    watchpoint->is_paused = true;
 }
 
-void watch_resume(struct watch *watch)
+void watchpoint_resume(struct watchpoint *watchpoint)
 {
-    if (watch->is_paused)
-        index_add(&watch->memory->watches->index, &watch->entry);
-    watch->is_paused = false;
+    if (watchpoint->is_paused)
+        index_add(&watchpoint->list->index, &watchpoint->entry);
+    watchpoint->is_paused = false;
 }
 
 struct visit {
     const struct operation *operation;
     const struct access *written;
-    void (*call)(const struct operation *operation, const struct access *written, struct watch *watch);
+    struct watchpoint_list *list;
 };
 
 static void visit_region(const struct visit *visit, struct region region)
 {
     struct process *process = visit->operation->process;
-    index_find_meeting(&visit->written->view->storage->memory->watches->index, region, process->found);
+    index_find_meeting(&visit->list->index, region, process->found);
     for (guint i = 0; i < process->found->len; i++) {
-        struct watch *watch = CONTAINER_OF(process->found->pdata[i], struct watch, entry);
-        if (watch->found_for != process->write_count)
-            visit->call(visit->operation, visit->written, watch);
-        watch->found_for = process->write_count;
+        struct watchpoint *watchpoint = CONTAINER_OF(process->found->pdata[i], struct watchpoint, entry);
+        if (watchpoint->found_for == process->write_count)
+            continue;
+        watchpoint->found_for = process->write_count;
+        visit->list->type->on_write(watchpoint, visit->operation, visit->written);
     }
 }
 
@@ -96,88 +97,96 @@ static enum ss_verdict visit_piece(const struct ss_layout *piece, void *visit)
     return SS_DISJOINT;
 }
 
-void watches_visit(const struct operation *operation, const struct access *written,
-                   void (*visit)(const struct operation *operation, const struct access *written, struct watch *watch))
+void watchpoints_notify(const struct operation *operation, const struct access *written)
 {
-    const struct watches *watches = written->view->storage->memory->watches;
-    if (!watches)
-        return;
-    struct visit each = {operation, written, visit};
     struct region whole = view_region(written->view);
-    if (written->selection && piece_count(written->selection) < watches->all.length)
-        for_each_piece(written, visit_piece, &each);
-    else if (access_is_vague(written)) /* it surely meets only what covers it, and so holds its last byte */
-        visit_region(&each, (struct region){{whole.span.end - 1, whole.span.end}});
-    else
-        visit_region(&each, whole);
+    for (struct watchpoint_list *list = written->view->storage->aliases->watchpoints; list; list = list->next) {
+        struct visit visit = {operation, written, list};
+        if (written->selection && piece_count(written->selection) < list->all.length)
+            for_each_piece(written, visit_piece, &visit);
+        else if (access_is_inexact(written)) /* it is certain to hit only a view that covers it, last byte included */
+            visit_region(&visit, (struct region){{whole.span.end - 1, whole.span.end}});
+        else
+            visit_region(&visit, whole);
+    }
 }
 
-bool watches_may_meet_frozen(struct process *process, const struct view *view)
+bool watchpoints_may_meet(struct process *process, const struct watchpoint_type *type, const struct view *view)
 {
-    struct watches *watches = view->storage->memory->watches;
-    if (!watches || !watches->frozen_count)
-        return false;
-    if (watches->all.length > MOST_SEARCHED)
-        return true;
-    index_find_meeting(&watches->index, view_region(view), process->found);
-    for (guint i = 0; i < process->found->len; i++) {
-        const struct watch *watch = CONTAINER_OF(process->found->pdata[i], struct watch, entry);
-        if (watch->is_frozen && views_meet(view, watch->view, NULL) != SS_DISJOINT)
+    struct watchpoint_list *list = list_of(view->storage->aliases, type);
+    if (!list || list->all.length > MOST_SEARCHED)
+        return list;
+    index_find_meeting(&list->index, view_region(view), process->found);
+    for (guint i = 0; i < process->found->len; i++)
+        if (views_meet(view, CONTAINER_OF(process->found->pdata[i], struct watchpoint, entry)->view, NULL) !=
+            SS_DISJOINT)
             return true;
-    }
     return false;
 }
 
-struct watch *watches_find_frozen(struct process *process, const struct view *view)
+struct watchpoint *watchpoints_find(struct process *process, const struct watchpoint_type *type,
+                                    const struct view *view)
 {
-    const struct memory *memory = view->storage->memory;
-    if (!memory || !memory->watches)
+    struct watchpoint_list *list = list_of(view->storage->aliases, type);
+    if (!list)
         return NULL;
-    index_find_equal(&memory->watches->index, view_region(view), process->found);
+    index_find_equal(&list->index, view_region(view), process->found);
     for (guint i = 0; i < process->found->len; i++) {
-        struct watch *watch = CONTAINER_OF(process->found->pdata[i], struct watch, entry);
-        if (watch->is_frozen && views_are_identical(watch->view, view))
-            return watch;
+        struct watchpoint *watchpoint = CONTAINER_OF(process->found->pdata[i], struct watchpoint, entry);
+        if (views_are_identical(watchpoint->view, view))
+            return watchpoint;
     }
     return NULL;
 }
 
-static GList *first_link(const struct memory *memory)
-{
-    return memory && memory->watches ? memory->watches->all.head : NULL;
-}
+/* An evicted watchpoint needs its type after its list has gone. */
+struct evicted {
+    struct watchpoint *watchpoint;
+    const struct watchpoint_type *type;
+};
 
-GSList *watches_evict(const struct storage *storage)
+GSList *watchpoints_evict(const struct storage *storage)
 {
-    GSList *frozen = NULL;
-    for (GList *link = first_link(storage->memory), *next; link; link = next) {
-        struct watch *watch = link->data;
-        next = link->next;
-        if (watch->view->storage == storage && watch->is_frozen)
-            frozen = g_slist_prepend(frozen, detach(watch));
-        else if (watch->view->storage == storage)
-            memory_unwatch(watch);
+    GSList *all = NULL;
+    for (struct watchpoint_list *list = storage->aliases ? storage->aliases->watchpoints : NULL; list;
+         list = list->next) {
+        for (GList *link = list->all.head, *next; link; link = next) {
+            struct watchpoint *watchpoint = link->data;
+            next = link->next;
+            if (watchpoint->view->storage != storage)
+                continue;
+            struct evicted evicted = {watchpoint, list->type};
+            if (list->type->follows_moves) {
+                detach(watchpoint);
+                all = g_slist_prepend(all, g_memdup2(&evicted, sizeof evicted));
+            } else {
+                list->type->on_end(watchpoint);
+            }
+        }
     }
-    return frozen;
+    return all;
 }
 
-void watches_adopt(struct memory *memory, GSList *evicted)
+void watchpoints_adopt(struct alias_set *set, GSList *evicted)
 {
-    for (; evicted; evicted = g_slist_delete_link(evicted, evicted))
-        attach(memory, evicted->data);
-}
-
-void watches_merge(struct memory *memory, struct memory *other)
-{
-    for (const GList *link; (link = first_link(other));)
-        attach(memory, detach(link->data));
-}
-
-void watches_clear(struct memory *memory)
-{
-    for (GList *link = first_link(memory), *next; link; link = next) {
-        next = link->next;
-        memory_unwatch(link->data);
+    for (; evicted; evicted = g_slist_delete_link(evicted, evicted)) {
+        g_autofree struct evicted *each = evicted->data;
+        attach(set, each->watchpoint, each->type);
     }
-    g_clear_pointer(&memory->watches, g_free);
+}
+
+void watchpoints_merge(struct alias_set *set, struct alias_set *other)
+{
+    for (const struct watchpoint_list *list = other->watchpoints; list; list = list->next)
+        while (list->all.head)
+            attach(set, detach(list->all.head->data), list->type);
+}
+
+void watchpoints_clear(struct alias_set *set)
+{
+    for (struct watchpoint_list *list; (list = set->watchpoints); g_free(list)) {
+        while (list->all.head)
+            list->type->on_end(list->all.head->data);
+        set->watchpoints = list->next;
+    }
 }

@@ -1,54 +1,54 @@
-/* The views of one memory that are frozen or kept, indexed so that a write finds those that it may hit. */
+/*
+ * Watchpoints: an observer asks to hear of writes that may hit the bytes of one view, through any alias.
+ *
+ * They are indexed by address, so a write costs the same however many there are. An observer embeds a watchpoint in its
+ * own state, and finds that again with CONTAINER_OF().
+ */
 #pragma once
 
-#include "analyzer/model/history.h"
+#include "analyzer/model/model.h"
 
-/* The first write to a kept view after one keeping. */
-struct overwrite {
-    struct deed write;
-    int64_t byte;
-    struct moment kept;
-    uint64_t ticket;
-    bool may_change_nothing;
-};
-
-/* A wish to hear of writes to a view's bytes. */
-struct watch {
+struct watchpoint {
     struct index_entry entry;
     GList link;
-    struct memory *memory;
-    struct view *view; /* a reference */
-    struct moment since;
+    struct watchpoint_list *list;
+    struct view *view;  /* a reference */
     uint64_t found_for; /* the number of the last write that found it */
-    bool is_paused, is_frozen;
-    /* Otherwise the host has kept the view. */
-    uint64_t ticket;
-    bool tickets_compare;
-    struct overwrite latest, last_change; /* the second is the latest before it that is known to have changed a byte */
-    GArray *contents;                     /* what it held for each ticket from `contents_from` on; may be NULL */
-    uint64_t contents_from;
+    bool is_paused;
 };
 
-struct watch *memory_watch(struct view *view, const struct moment *since, bool is_frozen);
-void memory_unwatch(struct watch *watch);
+struct watchpoint_type {
+    /* The write may hit the view: accesses_surely_meet() tells. It may pause or remove this watchpoint, and no other.
+     */
+    void (*on_write)(struct watchpoint *watchpoint, const struct operation *operation, const struct access *written);
+    /* The bytes are gone. It must call watchpoint_remove(). */
+    void (*on_end)(struct watchpoint *watchpoint);
+    bool follows_moves; /* otherwise it ends when the view's storage moves */
+};
 
-/* No write finds a paused watch. */
-void watch_pause(struct watch *watch);
-void watch_resume(struct watch *watch);
+/* The view's storage must have an alias set. */
+void watchpoint_add(struct watchpoint *watchpoint, const struct watchpoint_type *type, struct view *view);
+void watchpoint_remove(struct watchpoint *watchpoint);
 
-/* Calls `visit` once with each watch that the write may surely meet. */
-void watches_visit(const struct operation *operation, const struct access *written,
-                   void (*visit)(const struct operation *operation, const struct access *written, struct watch *watch));
+/* No write finds a paused watchpoint. */
+void watchpoint_pause(struct watchpoint *watchpoint);
+void watchpoint_resume(struct watchpoint *watchpoint);
 
-/* Whether the view may share a byte with a frozen one. Among very many watches, any frozen one counts. */
-bool watches_may_meet_frozen(struct process *process, const struct view *view);
+/* Whether the view may share a byte with a watchpoint of this type. Among very many, the answer is yes. */
+bool watchpoints_may_meet(struct process *process, const struct watchpoint_type *type, const struct view *view);
 
-/* The one that froze this layout, or NULL. */
-struct watch *watches_find_frozen(struct process *process, const struct view *view);
+/* One of this type that has the view's layout and is not paused, or NULL. */
+struct watchpoint *watchpoints_find(struct process *process, const struct watchpoint_type *type,
+                                    const struct view *view);
 
-/* For a storage that is about to move: ends its watches, but hands back the frozen ones for watches_adopt(). */
-GSList *watches_evict(const struct storage *storage);
-void watches_adopt(struct memory *memory, GSList *evicted);
+/* ---- For the model ---- */
 
-void watches_merge(struct memory *memory, struct memory *other);
-void watches_clear(struct memory *memory);
+/* Calls `on_write` once for each watchpoint that the write may hit. */
+void watchpoints_notify(const struct operation *operation, const struct access *written);
+
+/* For a storage that is about to move: ends its watchpoints, or hands them back for watchpoints_adopt(). */
+GSList *watchpoints_evict(const struct storage *storage);
+void watchpoints_adopt(struct alias_set *set, GSList *evicted);
+
+void watchpoints_merge(struct alias_set *set, struct alias_set *other);
+void watchpoints_clear(struct alias_set *set);

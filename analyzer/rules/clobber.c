@@ -5,9 +5,23 @@
  * never written through, changed, then read. Caches, gates and flat buffers are parts of something larger, and are
  * changed and read over and over.
  */
-#include "analyzer/rules/each.h"
+#include "analyzer/rules/rule.h"
 
 enum { ROUTINE_TIMES = 2 };
+
+/* On the view by which the program reads: see view_name_at(). */
+struct reader {
+    struct slot slot;
+    uint64_t last_touched;
+    uint32_t times_clobbered;
+};
+
+static const struct slot_type reader_type = {sizeof(struct reader)};
+
+static struct reader *reader_of(struct view *view)
+{
+    return slot_ensure(&view->slots, &reader_type);
+}
 
 static bool descends_from(const struct view *view, const struct view *ancestor)
 {
@@ -16,16 +30,16 @@ static bool descends_from(const struct view *view, const struct view *ancestor)
     return view;
 }
 
-static int likelihood_of(const struct view *victim, const struct view *writer, const struct deed *write)
+static int likelihood_of(struct view *victim, const struct view *writer, const struct past_access *write)
 {
     if (victim == writer)
         return 80;
     bool is_second_name = views_are_identical(writer, victim);
-    if (victim->times_clobbered >= ROUTINE_TIMES && !is_second_name)
+    if (reader_of(victim)->times_clobbered >= ROUTINE_TIMES && !is_second_name)
         return 15;
     const struct operator_info *allocation = victim->storage->origin.op;
     bool fills_scratch = allocation && allocation->traits & TRAIT_MAKES_SCRATCH &&
-                         victim->origin.time < victim->storage->memory->first_write && !victim->last_read &&
+                         victim->origin.time < victim->storage->aliases->first_write && !victim->last_read &&
                          !(write->use & STRIDESCOPE_READ);
     if (fills_scratch)
         return 10;
@@ -39,12 +53,12 @@ static int likelihood_of(const struct view *victim, const struct view *writer, c
 }
 
 static void report(const struct operation *operation, const struct access *read, struct view *victim,
-                   const struct deed *write, int64_t byte)
+                   const struct past_access *write, int64_t byte)
 {
     struct view *writer = view_name_at(write->view, write->at.site);
     struct finding *finding = finding_count(operation->process, RULE_CLOBBER, &write->at);
-    victim->times_clobbered++;
-    if (finding_is_new(finding) || victim->times_clobbered == ROUTINE_TIMES)
+    reader_of(victim)->times_clobbered++;
+    if (finding_is_new(finding) || reader_of(victim)->times_clobbered == ROUTINE_TIMES)
         finding_doubt(finding, likelihood_of(victim, writer, write));
     if (!finding_is_new(finding))
         return;
@@ -91,7 +105,7 @@ static bool writes_one_of_repeats(const struct view *name, const struct view *wr
     return repeats > 0;
 }
 
-static bool is_through_another_view(const struct deed *write, const struct view *read, struct site *site,
+static bool is_through_another_view(const struct past_access *write, const struct view *read, struct site *site,
                                     const struct view *victim)
 {
     if (view_goes_by(write->view, write->at.site, victim))
@@ -99,19 +113,21 @@ static bool is_through_another_view(const struct deed *write, const struct view 
     return site_is_direct(site) || !view_goes_by(read, site, view_name_at(write->view, write->at.site));
 }
 
-void clobber_check(const struct operation *operation, const struct access *read)
+static void check_read(const struct operation *operation, const struct access *read)
 {
-    const struct memory *memory = read->view->storage->memory;
-    if (memory->storages.length == 1 && read->view->storage->views.length == 1 && memory->writes.count == 1 &&
-        memory->writes.deeds->view == read->view)
+    const struct alias_set *set = read->view->storage->aliases;
+    if (set->storages.length == 1 && read->view->storage->views.length == 1 && set->writes.count == 1 &&
+        set->writes.entries->view == read->view)
         return;
-    struct view *victim = find_victim(read->view, operation->at.site, memory->last_write);
-    uint64_t since = victim->last_touched;
-    victim->last_touched = operation->at.time;
-    if (memory->last_write <= since || !victim->id || operation->process->last_error_time == operation->at.time)
+    struct view *victim = find_victim(read->view, operation->at.site, set->last_write);
+    const struct reader *reader = slot_find(victim->slots, &reader_type);
+    uint64_t since = reader ? reader->last_touched : victim->origin.time;
+    if (set->last_write > since || operation->writes)
+        reader_of(victim)->last_touched = operation->at.time;
+    if (set->last_write <= since || !victim->id || operation->process->last_error_time == operation->at.time)
         return;
 
-    for (const struct deed *write = memory->writes.deeds; write < memory->writes.deeds + memory->writes.count;
+    for (const struct past_access *write = set->writes.entries; write < set->writes.entries + set->writes.count;
          write++) {
         struct ss_witness witness;
         /* The log does not keep which elements a partial write hit. For a note it is enough that it may have. */
@@ -123,3 +139,14 @@ void clobber_check(const struct operation *operation, const struct access *read)
         }
     }
 }
+
+static void on_operation(const struct operation *operation)
+{
+    FOR_EACH_ACCESS(access, operation) {
+        const struct alias_set *set = access->view->storage->aliases;
+        if (access->use & STRIDESCOPE_READ && set && set->last_write && touches_bytes(access))
+            check_read(operation, access);
+    }
+}
+
+const struct observer clobber_rule = {.on_operation = on_operation, .operation_facts = OPERATION_READS_WRITTEN};

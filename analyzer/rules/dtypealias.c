@@ -1,6 +1,6 @@
 /* dtypealias: the user's code views a storage as another type, which reinterprets bits where a cast may be meant. */
 #include "analyzer/describe.h"
-#include "analyzer/rules/each.h"
+#include "analyzer/rules/rule.h"
 
 static int likelihood_of(const struct view *view, const struct view *source)
 {
@@ -12,9 +12,11 @@ static int likelihood_of(const struct view *view, const struct view *source)
     return view->shape->layout.itemsize == source->shape->layout.itemsize ? 50 : 35;
 }
 
-void dtypealias_check(const struct operation *operation, struct view *view)
+static void on_view_made(const struct operation *operation, struct view *view)
 {
     struct view *source = view->parent;
+    if (!source || (view->kind == source->kind && view->shape->layout.itemsize == source->shape->layout.itemsize))
+        return;
     /* A field of a record is no reinterpretation. */
     if (!view->is_live || !source->is_live || source->kind == STRIDESCOPE_OPAQUE || !site_is_direct(operation->at.site))
         return;
@@ -31,3 +33,5 @@ void dtypealias_check(const struct operation *operation, struct view *view)
     finding_origin(finding, source, "the source");
     finding_step(finding, &operation->at, "it was viewed as another type");
 }
+
+const struct observer dtypealias_rule = {.on_view_made = on_view_made};

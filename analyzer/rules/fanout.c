@@ -1,6 +1,6 @@
 /* fanout: two outputs of one operation share bytes. */
 #include "analyzer/describe.h"
-#include "analyzer/rules/each.h"
+#include "analyzer/rules/rule.h"
 
 static enum ss_verdict find_shared_byte(const struct operation *operation, const struct access *first,
                                         const struct access *second, struct ss_witness *witness)
@@ -15,10 +15,11 @@ static enum ss_verdict find_shared_byte(const struct operation *operation, const
     return accesses_meet(first, second, witness);
 }
 
-void fanout_check(const struct operation *operation, const struct access *first, const struct access *second)
+static void on_pair(const struct operation *operation, const struct access *first, const struct access *second)
 {
     struct ss_witness witness;
-    if (!is_proven(operation, find_shared_byte(operation, first, second, &witness)))
+    if (!(second->use & STRIDESCOPE_WRITE) ||
+        !is_proven(operation, find_shared_byte(operation, first, second, &witness)))
         return;
     struct finding *finding = finding_count(operation->process, RULE_FANOUT, &operation->at);
     if (!finding_is_new(finding))
@@ -35,3 +36,5 @@ void fanout_check(const struct operation *operation, const struct access *first,
         finding_advise(
             finding, "List each tensor once. A weight that two modules share is easily passed to an optimizer twice.");
 }
+
+const struct observer fanout_rule = {.on_pair = on_pair};

@@ -1,7 +1,7 @@
 /* outgrow: an output is resized, which also resets its strides, and so comes to cover bytes of other live views. */
 #include "analyzer/describe.h"
 #include "analyzer/model/siblings.h"
-#include "analyzer/rules/each.h"
+#include "analyzer/rules/rule.h"
 
 /* An output with gaps gains its first byte early, and a dense one is settled by its span. */
 enum { MOST_ELEMENTS_TRIED = 1 << 16 };
@@ -43,12 +43,12 @@ static struct view *find_neighbour(struct process *process, const struct access 
     return NULL;
 }
 
-void outgrow_check(const struct operation *operation, const struct access *written)
+static void on_write(const struct operation *operation, const struct access *written)
 {
     struct view *before = written->before_resize;
     int64_t byte;
     /* An empty output is how a caller asks for the resize. */
-    if (!before->shape->bytes || before->storage != written->view->storage ||
+    if (!before || !before->shape->bytes || before->storage != written->view->storage ||
         !find_gained_byte(before, written->view, &byte))
         return;
     struct view *neighbour = find_neighbour(operation->process, written, &byte);
@@ -67,3 +67,5 @@ void outgrow_check(const struct operation *operation, const struct access *writt
     finding_origin(finding, before, "the output");
     finding_step(finding, &operation->at, "it was resized and written");
 }
+
+const struct observer outgrow_rule = {.on_write = on_write};

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "analyzer/describe.h"
-#include "analyzer/rules/each.h"
+#include "analyzer/rules/rule.h"
 
 enum { MOST_FIXED_SLABS = 1 << 16, MOST_HALVINGS = 256 };
 
@@ -195,11 +195,11 @@ enum ss_verdict overlap_out_of_step(const struct operation *operation, const str
     return find_hazard(operation, written, other, witness, &(int){0});
 }
 
-void overlap_check(const struct operation *operation, const struct access *written, const struct access *read)
+static void on_pair(const struct operation *operation, const struct access *written, const struct access *read)
 {
     struct ss_witness witness;
     int order;
-    if (read->use & STRIDESCOPE_MAY_OVERLAP ||
+    if (read->use & (STRIDESCOPE_WRITE | STRIDESCOPE_MAY_OVERLAP) ||
         !is_proven(operation, find_hazard(operation, written, read, &witness, &order)))
         return;
     struct finding *finding = finding_count(operation->process, RULE_OVERLAP, &operation->at);
@@ -222,3 +222,5 @@ void overlap_check(const struct operation *operation, const struct access *writt
     if (!(written->use & USE_RESIZABLE))
         finding_advise(finding, "Read from a `clone()` of the source, made before the operation.");
 }
+
+const struct observer overlap_rule = {.on_pair = on_pair};

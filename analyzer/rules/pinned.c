@@ -5,7 +5,7 @@
  * pile up, when one lasts to the end, or when a sliver of one is used again and again. A small view that is
  * saved pins its storage too: all of it goes into the file, and comes back when that is loaded.
  */
-#include "analyzer/rules/each.h"
+#include "analyzer/rules/rule.h"
 
 enum {
     MIB = 1 << 20,
@@ -27,6 +27,7 @@ struct pile {
 };
 
 struct pin {
+    struct slot slot;
     GList link; /* its data is the storage */
     struct pile *pile;
     struct view *keeper; /* a reference */
@@ -35,14 +36,41 @@ struct pin {
     bool is_reported;
 };
 
-void pinned_forget(struct storage *storage)
+/* On the process. */
+struct piles {
+    struct slot slot;
+    GHashTable *by_site;
+};
+
+static void clear_piles(void *slot)
 {
-    g_autofree struct pin *pin = g_steal_pointer(&storage->pin);
-    if (pin) {
-        g_queue_unlink(&pin->pile->pins, &pin->link);
-        pin->pile->wasted_bytes -= pin->wasted_bytes;
-        view_unref(pin->keeper);
-    }
+    g_hash_table_destroy(((struct piles *)slot)->by_site);
+}
+
+static GHashTable *piles_of(struct process *process)
+{
+    static const struct slot_type piles_type = {sizeof(struct piles), clear_piles};
+    struct piles *piles = slot_ensure(&process->slots, &piles_type);
+    if (!piles->by_site)
+        piles->by_site = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return piles->by_site;
+}
+
+static void clear_pin(void *slot)
+{
+    struct pin *pin = slot;
+    g_queue_unlink(&pin->pile->pins, &pin->link);
+    pin->pile->wasted_bytes -= pin->wasted_bytes;
+    view_unref(pin->keeper);
+}
+
+static void on_access(void *slot, const struct operation *operation, const struct access *access);
+
+static const struct slot_type pin_type = {sizeof(struct pin), clear_pin, on_access};
+
+static struct pin *pin_of(const struct storage *storage)
+{
+    return slot_find(storage->slots, &pin_type);
 }
 
 static bool has_ratio(const struct storage *storage, int64_t ratio)
@@ -61,23 +89,25 @@ static struct view *find_keeper(const struct storage *storage)
     return NULL;
 }
 
-void pinned_update(struct process *process, struct storage *storage)
+static void update_pin(struct process *process, struct storage *storage, int64_t before G_GNUC_UNUSED)
 {
+    if (storage->bytes < REFCOUNTS_LEAST_BYTES && !storage->slots)
+        return;
     /* What a host keeps for itself, it lets go of by itself. */
     bool is_pinned = storage->bytes >= REFCOUNTS_LEAST_BYTES && storage->is_live &&
-                     !(storage->flags & STORAGE_BORROWED) && !storage->kept_views && storage->reachable_bytes > 0 &&
+                     !(storage->flags & STORAGE_BORROWED) && !storage->saved_views && storage->reachable_bytes > 0 &&
                      has_ratio(storage, LEAST_RATIO) && !process->is_exiting;
-    if (storage->pin && (!is_pinned || !storage->pin->keeper->is_live))
-        pinned_forget(storage);
-    struct view *keeper = is_pinned && !storage->pin ? find_keeper(storage) : NULL;
+    if (pin_of(storage) && (!is_pinned || !pin_of(storage)->keeper->is_live))
+        slot_remove(&storage->slots, &pin_type);
+    struct view *keeper = is_pinned && !pin_of(storage) ? find_keeper(storage) : NULL;
     if (!keeper)
         return;
 
-    struct pile *pile = g_hash_table_lookup(process->pins, keeper->origin.site);
+    struct pile *pile = g_hash_table_lookup(piles_of(process), keeper->origin.site);
     if (!pile)
-        g_hash_table_insert(process->pins, keeper->origin.site, pile = g_new0(struct pile, 1));
-    struct pin *pin = storage->pin = g_new(struct pin, 1);
-    *pin = (struct pin){{storage}, pile, view_ref(keeper), storage->bytes - storage->reachable_bytes};
+        g_hash_table_insert(piles_of(process), keeper->origin.site, pile = g_new0(struct pile, 1));
+    struct pin *pin = slot_ensure(&storage->slots, &pin_type);
+    *pin = (struct pin){pin->slot, {storage}, pile, view_ref(keeper), storage->bytes - storage->reachable_bytes};
     g_queue_push_tail_link(&pile->pins, &pin->link);
     pile->wasted_bytes += pin->wasted_bytes;
 }
@@ -87,7 +117,7 @@ static char *format_bytes(int64_t bytes)
     return g_format_size_full((guint64)bytes, G_FORMAT_SIZE_IEC_UNITS);
 }
 
-void pinned_check_saved(const struct operation *operation)
+static void on_serialise(const struct operation *operation)
 {
     int64_t saved_bytes = 0;
     for (size_t i = 1; i < operation->access_count; i++)
@@ -112,7 +142,7 @@ void pinned_check_saved(const struct operation *operation)
 
 static void report(struct process *process, const struct storage *storage)
 {
-    struct pin *pin = storage->pin;
+    struct pin *pin = pin_of(storage);
     if (pin->is_reported)
         return;
     pin->is_reported = true;
@@ -136,24 +166,28 @@ static void check_pile(struct process *process, const struct pile *pile)
 {
     if (pile->pins.length < PILE_COUNT || pile->wasted_bytes < PILE_BYTES)
         return;
-    for (const GList *link = pile->pins.tail; link && !((struct storage *)link->data)->pin->is_reported;
-         link = link->prev)
+    for (const GList *link = pile->pins.tail; link && !pin_of(link->data)->is_reported; link = link->prev)
         report(process, link->data);
 }
 
-void pinned_notice_use(struct process *process, struct storage *storage)
+static void on_access(void *slot, const struct operation *operation, const struct access *access)
 {
-    check_pile(process, storage->pin->pile);
-    if (++storage->pin->uses >= SLIVER_USES && storage->bytes >= LASTING_BYTES && has_ratio(storage, SLIVER_RATIO))
+    struct process *process = operation->process;
+    const struct storage *storage = access->view->storage;
+    struct pin *pin = slot;
+    if (!access->use)
+        return;
+    check_pile(process, pin->pile);
+    if (++pin->uses >= SLIVER_USES && storage->bytes >= LASTING_BYTES && has_ratio(storage, SLIVER_RATIO))
         report(process, storage);
 }
 
-void pinned_notice_allocation(struct process *process, const struct storage *storage)
+static void on_storage_seen(struct process *process, struct storage *storage)
 {
     if (storage->bytes < REFCOUNTS_LEAST_BYTES)
         return;
     GHashTableIter piles;
-    g_hash_table_iter_init(&piles, process->pins);
+    g_hash_table_iter_init(&piles, piles_of(process));
     for (gpointer pile; g_hash_table_iter_next(&piles, NULL, &pile);) {
         check_pile(process, pile);
         if (!((struct pile *)pile)->pins.length)
@@ -161,9 +195,9 @@ void pinned_notice_allocation(struct process *process, const struct storage *sto
     }
 }
 
-void pinned_check_at_exit(struct process *process)
+static void check_at_exit(struct process *process)
 {
-    g_autoptr(GList) piles = g_hash_table_get_values(process->pins);
+    g_autoptr(GList) piles = g_hash_table_get_values(piles_of(process));
     for (const GList *each = piles; each; each = each->next) {
         const struct pile *pile = each->data;
         check_pile(process, pile);
@@ -172,3 +206,19 @@ void pinned_check_at_exit(struct process *process)
                 report(process, link->data);
     }
 }
+
+static void on_mark(struct process *process G_GNUC_UNUSED, struct view *view, const struct moment *at G_GNUC_UNUSED,
+                    const struct mark_record *mark, const char *text G_GNUC_UNUSED)
+{
+    if (mark->kind == MARK_SAVED)
+        slot_remove(&view->storage->slots, &pin_type);
+}
+
+const struct observer pinned_rule = {
+    .on_operation = on_serialise,
+    .operation_facts = OPERATION_SERIALISES,
+    .on_mark = on_mark,
+    .on_storage_seen = on_storage_seen,
+    .on_reach_changed = update_pin,
+    .on_exit = check_at_exit,
+};

@@ -1,29 +1,45 @@
-/* race: two threads touch the same bytes, one writes, and neither has heard from the other since (see clocks.h). */
-#include "analyzer/model/timelines.h"
-#include "analyzer/rules/each.h"
+/* race: two threads touch the same bytes, one writes, and nothing orders them (see timelines.h). */
+#include "analyzer/rules/rule.h"
 
-static bool is_write(const struct deed *deed)
+enum { REMEMBERED_ACCESSES = 16 };
+
+/* On an alias set. */
+struct accesses {
+    struct slot slot;
+    struct epoch allocated;
+    struct history history;
+};
+
+static void clear_accesses(void *slot)
 {
-    return deed->use & STRIDESCOPE_WRITE;
+    history_clear(&((struct accesses *)slot)->history);
+}
+
+static const struct slot_type accesses_type = {sizeof(struct accesses), clear_accesses};
+
+static bool is_write(const struct past_access *past)
+{
+    return past->use & STRIDESCOPE_WRITE;
 }
 
 /* Whatever would race with the earlier one races with the later one too. */
-static bool supersedes(const struct deed *later, const struct deed *earlier)
+static bool supersedes(const struct past_access *later, const struct past_access *earlier)
 {
-    return later->slot == earlier->slot && is_write(later) >= is_write(earlier) &&
+    return later->epoch.slot == earlier->epoch.slot && is_write(later) >= is_write(earlier) &&
            views_are_identical(later->view, earlier->view);
 }
 
-static void tell(struct finding *finding, const struct deed *deed, const char *remark)
+static void tell(struct finding *finding, const struct past_access *past, const char *remark)
 {
     g_autofree char *text =
-        g_strdup_printf("thread %u %s the bytes%s", deed->at.thread, is_write(deed) ? "wrote" : "read", remark);
-    finding_step(finding, &deed->at, text);
+        g_strdup_printf("thread %u %s the bytes%s", past->at.thread, is_write(past) ? "wrote" : "read", remark);
+    finding_step(finding, &past->at, text);
 }
 
-static void report(struct process *process, const struct deed *earlier, const struct deed *later, int64_t byte)
+static void report(struct process *process, const struct past_access *earlier, const struct past_access *later,
+                   int64_t byte)
 {
-    const struct deed *write = is_write(later) ? later : earlier, *other = write == later ? earlier : later;
+    const struct past_access *write = is_write(later) ? later : earlier, *other = write == later ? earlier : later;
     struct finding *finding = finding_count(process, RULE_RACE, &write->at);
     if (!finding_is_new(finding))
         return;
@@ -37,43 +53,56 @@ static void report(struct process *process, const struct deed *earlier, const st
     tell(finding, later, ", in no fixed order with that");
 }
 
-void race_notice_allocation(const struct operation *operation, const struct storage *storage)
+static void on_view_made(const struct operation *operation, struct view *view)
 {
-    if (!storage->memory || storage->origin.time != operation->at.time || storage->flags & STORAGE_BORROWED)
+    const struct storage *storage = view->storage;
+    if (view->parent || !timelines_are_several(operation->process->timelines) || !storage->aliases ||
+        storage->origin.time != operation->at.time || storage->flags & STORAGE_BORROWED)
         return;
-    const struct thread *thread = operation->thread;
-    storage->memory->birth_slot = (int16_t)thread->slot;
-    storage->memory->birth_epoch = clock_epoch(thread->clock, thread->slot);
+    struct accesses *accesses = slot_ensure(&storage->aliases->slots, &accesses_type);
+    accesses->allocated = timeline_now(operation->thread->timeline);
 }
 
 /*
- * A thread that has not heard of a memory's allocation was handed it by unseen means, such as a list or a flag. That
- * may have been at any time before its own first touch, so only what came after can be said to race with it.
+ * A thread that is not ordered after an allocation was handed the memory by unseen means, such as a list or a flag.
+ * That may have been at any time before its own first access, so only what came after can be said to race with it.
  */
-static const struct deed *first_rival(const struct memory *memory, const struct thread *thread)
+static unsigned first_rival(const struct accesses *accesses, const struct timeline *timeline)
 {
-    const struct deed *deed = memory->touches.deeds, *end = deed + memory->touches.count;
-    if (memory->birth_epoch > clock_epoch(thread->clock, memory->birth_slot))
-        while (deed < end && deed->slot != thread->slot)
-            deed++;
-    return deed;
+    unsigned first = 0;
+    if (!timeline_is_after(timeline, accesses->allocated))
+        while (first < accesses->history.count && accesses->history.entries[first].epoch.slot != timeline->slot)
+            first++;
+    return first;
 }
 
-void race_check(const struct operation *operation, const struct access *access)
+static void check_access(const struct operation *operation, const struct access *access)
 {
-    const struct thread *thread = operation->thread;
-    if (thread->slot == UNWATCHED)
-        return;
-    struct memory *memory = access->view->storage->memory;
-    struct log *log = &memory->touches;
-    struct deed now = {access->view, NULL,         operation->at,
-                       access->use,  thread->slot, clock_epoch(thread->clock, thread->slot)};
-    for (const struct deed *before = first_rival(memory, thread); before < log->deeds + log->count; before++) {
+    const struct timeline *timeline = operation->thread->timeline;
+    struct accesses *accesses = slot_ensure(&access->view->storage->aliases->slots, &accesses_type);
+    struct past_access now = {access->view, NULL, operation->at, access->use, timeline_now(timeline)};
+    for (unsigned i = first_rival(accesses, timeline); i < accesses->history.count; i++) {
+        const struct past_access *before = &accesses->history.entries[i];
         struct ss_witness witness;
         if ((is_write(before) || is_write(&now)) && !(before->use & now.use & USE_BOOKKEEPING) &&
-            before->epoch > clock_epoch(thread->clock, before->slot) &&
+            !timeline_is_after(timeline, before->epoch) &&
             accesses_surely_meet(access, &(struct access){before->view, .use = before->use}, &witness))
             report(operation->process, before, &now, witness.byte);
     }
-    log_add(log, LOGGED_TOUCHES, &now, supersedes);
+    history_add(&accesses->history, REMEMBERED_ACCESSES, &now, supersedes);
 }
+
+static void on_operation(const struct operation *operation)
+{
+    if (operation->thread->timeline->slot == NO_SLOT)
+        return;
+    FOR_EACH_ACCESS(access, operation)
+        if (touches_bytes(access) && access->view->storage->aliases)
+            check_access(operation, access);
+}
+
+const struct observer race_rule = {
+    .on_operation = on_operation,
+    .operation_facts = OPERATION_AMONG_THREADS,
+    .on_view_made = on_view_made,
+};

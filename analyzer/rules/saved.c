@@ -7,14 +7,13 @@
  * Where the host hashes the bytes, writes that leave them as they were do no harm. Nor do writes to a view that is
  * recalled only for its shape, so the finding waits for an operation to read it.
  */
-#include "analyzer/analysis.h"
-#include "analyzer/rules/each.h"
+#include "analyzer/rules/rule.h"
 
 enum { MOST_CONTENTS = 1 << 16 };
 
-/* Readers with an earlier ticket, back to that of the entry before, kept the view while it had this hash. */
+/* Readers with an earlier sequence, back to that of the entry before, kept the view while it had this hash. */
 struct contents {
-    uint64_t ticket, hash;
+    uint64_t sequence, hash;
 };
 
 static const struct blind_spot unhashed = {
@@ -23,6 +22,64 @@ static const struct blind_spot unhashed = {
 static const struct blind_spot unknown_elements = {
     "indices", "a write to elements that are not known may have hit a tensor that was saved for backward",
     "Write after the backward pass, or save a `clone()`."};
+
+/* The first write to a saved view after one save. */
+struct overwrite {
+    struct past_access write;
+    int64_t byte;
+    struct moment kept;
+    uint64_t sequence;
+    bool may_change_nothing;
+};
+
+/* On a view that has been saved. */
+struct watch {
+    struct slot slot;
+    struct watchpoint watchpoint;
+    struct moment since;
+    uint64_t sequence;
+    bool sequences_compare;
+    struct overwrite latest, last_change; /* the second is the latest before it that is known to have changed a byte */
+    GArray *contents;                     /* what it held for each sequence from `contents_from` on; may be NULL */
+    uint64_t contents_from;
+};
+
+static void clear_watch(void *slot)
+{
+    struct watch *watch = slot;
+    past_access_clear(&watch->latest.write);
+    past_access_clear(&watch->last_change.write);
+    g_clear_pointer(&watch->contents, g_array_unref);
+    watchpoint_remove(&watch->watchpoint);
+}
+
+static const struct slot_type watch_type = {sizeof(struct watch), clear_watch};
+
+/* On a storage: a hash of its bytes, and when the host took it. */
+struct checksum {
+    struct slot slot;
+    uint64_t hash, time;
+};
+
+static const struct slot_type checksum_type = {sizeof(struct checksum)};
+
+static const struct checksum *checksum_of(const struct storage *storage)
+{
+    return slot_find(storage->slots, &checksum_type);
+}
+
+/* On a thread. */
+struct unpacked {
+    struct slot slot;
+    GArray *spoiled;
+};
+
+static void clear_unpacked(void *slot)
+{
+    g_array_unref(((struct unpacked *)slot)->spoiled);
+}
+
+static const struct slot_type unpacked_type = {sizeof(struct unpacked), clear_unpacked};
 
 /* A view that was recalled after a write. Holds references. */
 struct spoiled {
@@ -35,44 +92,57 @@ struct spoiled {
 
 static bool contents_are_known(const struct storage *storage)
 {
-    return storage->contents_time && storage->contents_time >= storage->memory->last_write;
+    return checksum_of(storage) && checksum_of(storage)->time >= storage->aliases->last_write;
 }
 
 static void remember_contents(struct watch *watch)
 {
-    const struct storage *storage = watch->view->storage;
-    if (!storage->memory || !contents_are_known(storage) ||
+    const struct storage *storage = watch->watchpoint.view->storage;
+    if (!storage->aliases || !contents_are_known(storage) ||
         (watch->contents && watch->contents->len == MOST_CONTENTS)) {
         g_clear_pointer(&watch->contents, g_array_unref);
-        watch->contents_from = watch->ticket;
+        watch->contents_from = watch->sequence;
         return;
     }
     if (!watch->contents)
         watch->contents = g_array_new(FALSE, FALSE, sizeof(struct contents));
-    g_array_append_vals(watch->contents, &(struct contents){watch->ticket, storage->contents}, 1);
+    g_array_append_vals(watch->contents, &(struct contents){watch->sequence, checksum_of(storage)->hash}, 1);
 }
 
-static bool is_unchanged(const struct watch *watch, uint64_t ticket)
+static bool is_unchanged(const struct watch *watch, uint64_t sequence)
 {
-    const struct storage *storage = watch->view->storage;
-    if (!watch->contents || ticket < watch->contents_from || !storage->memory || !contents_are_known(storage))
+    const struct storage *storage = watch->watchpoint.view->storage;
+    if (!watch->contents || sequence < watch->contents_from || !storage->aliases || !contents_are_known(storage))
         return false;
     guint entry = watch->contents->len - 1;
-    while (entry > 0 && g_array_index(watch->contents, struct contents, entry - 1).ticket > ticket)
+    while (entry > 0 && g_array_index(watch->contents, struct contents, entry - 1).sequence > sequence)
         entry--;
-    return g_array_index(watch->contents, struct contents, entry).hash == storage->contents;
+    return g_array_index(watch->contents, struct contents, entry).hash == checksum_of(storage)->hash;
 }
 
-void saved_keep(struct view *view, const struct moment *at, uint64_t ticket)
+static void on_write(struct watchpoint *watchpoint, const struct operation *operation, const struct access *written);
+
+static void on_end(struct watchpoint *watchpoint)
 {
-    struct watch *watch = view->watch;
+    slot_remove(&watchpoint->view->slots, &watch_type);
+}
+
+static void save(struct view *view, const struct moment *at, uint64_t sequence)
+{
+    static const struct watchpoint_type saved_type = {on_write, on_end};
+    if (!view->storage->aliases || !view->shape->bytes)
+        return;
+    struct watch *watch = slot_find(view->slots, &watch_type);
     if (!watch) {
-        watch = view->watch = memory_watch(view, at, false);
-        watch->tickets_compare = true;
+        watch = slot_ensure(&view->slots, &watch_type);
+        watchpoint_add(&watch->watchpoint, &saved_type, view);
+        watch->since = *at;
+        watch->sequences_compare = true;
     }
-    watch->tickets_compare &= watch->since.thread == at->thread && watch->ticket <= ticket;
+    watch->sequences_compare &= watch->since.thread == at->thread && watch->sequence <= sequence;
     watch->since = *at;
-    watch->ticket = ticket;
+    watch->sequence = sequence;
+    watchpoint_resume(&watch->watchpoint);
 }
 
 /*
@@ -82,84 +152,87 @@ void saved_keep(struct view *view, const struct moment *at, uint64_t ticket)
 static bool repeats_last_write_unhashed(const struct operation *operation, const struct view *written,
                                         const struct storage *kept)
 {
-    if (written->storage != kept || contents_are_known(kept) || !kept->memory->writes.count ||
+    if (written->storage != kept || contents_are_known(kept) || !kept->aliases->writes.count ||
         operation->at.op->traits & STRIDESCOPE_COPIES)
         return false;
-    const struct deed *last = &kept->memory->writes.deeds[kept->memory->writes.count - 1];
+    const struct past_access *last = &kept->aliases->writes.entries[kept->aliases->writes.count - 1];
     return last->at.op == operation->at.op && sites_share_location(last->at.site, operation->at.site) &&
            views_are_identical(last->view, written);
 }
 
-void saved_notice_write(const struct operation *operation, const struct access *written, struct watch *watch)
+static void on_write(struct watchpoint *watchpoint, const struct operation *operation, const struct access *written)
 {
+    struct watch *watch = CONTAINER_OF(watchpoint, struct watch, watchpoint);
     struct ss_witness witness;
     /* The first write after a keeping is the one to blame. */
-    if ((watch->latest.write.view && watch->latest.ticket == watch->ticket) ||
+    if ((watch->latest.write.view && watch->latest.sequence == watch->sequence) ||
         operation->at.time <= watch->since.time ||
-        !accesses_surely_meet(written, &(struct access){watch->view}, &witness))
+        !accesses_surely_meet(written, &(struct access){watch->watchpoint.view}, &witness))
         return;
-    if (watch->contents && !is_unchanged(watch, watch->latest.ticket - 1)) {
-        deed_clear(&watch->last_change.write);
+    if (watch->contents && !is_unchanged(watch, watch->latest.sequence - 1)) {
+        past_access_clear(&watch->last_change.write);
         watch->last_change = watch->latest;
     } else {
-        deed_clear(&watch->latest.write);
+        past_access_clear(&watch->latest.write);
     }
     remember_contents(watch);
-    watch->latest = (struct overwrite){{view_ref(written->view), .at = operation->at},
-                                       witness.byte,
-                                       watch->since,
-                                       watch->ticket,
-                                       repeats_last_write_unhashed(operation, written->view, watch->view->storage)};
+    watchpoint_pause(watchpoint);
+    watch->latest =
+        (struct overwrite){{view_ref(written->view), .at = operation->at},
+                           witness.byte,
+                           watch->since,
+                           watch->sequence,
+                           repeats_last_write_unhashed(operation, written->view, watch->watchpoint.view->storage)};
 }
 
 static void clear_spoiled(gpointer data)
 {
     struct spoiled *spoiled = data;
     view_unref(spoiled->view);
-    deed_clear(&spoiled->culprit.write);
+    past_access_clear(&spoiled->culprit.write);
 }
 
 static void await_read(struct process *process, const struct spoiled *spoiled)
 {
-    struct thread *thread = process_thread(process, spoiled->recalled.thread);
-    if (!thread->spoiled) {
-        thread->spoiled = g_array_new(FALSE, FALSE, sizeof(struct spoiled));
-        g_array_set_clear_func(thread->spoiled, clear_spoiled);
+    struct unpacked *unpacked = slot_ensure(&process_thread(process, spoiled->recalled.thread)->slots, &unpacked_type);
+    if (!unpacked->spoiled) {
+        unpacked->spoiled = g_array_new(FALSE, FALSE, sizeof(struct spoiled));
+        g_array_set_clear_func(unpacked->spoiled, clear_spoiled);
     }
     view_ref(spoiled->view);
     view_ref(spoiled->culprit.write.view);
-    g_array_append_vals(thread->spoiled, spoiled, 1);
+    g_array_append_vals(unpacked->spoiled, spoiled, 1);
 }
 
 /* The latest write since the keeping whose unknown elements lie partly in the view; or NULL. */
-static const struct deed *find_vague_write(const struct watch *watch)
+static const struct past_access *find_vague_write(const struct watch *watch)
 {
-    const struct log *writes = &watch->memory->writes;
-    for (unsigned i = writes->count; i-- > 0 && writes->deeds[i].at.time > watch->since.time;) {
-        const struct deed *write = &writes->deeds[i];
-        if (write->is_vague && !view_covers(watch->view, write->view) &&
-            views_meet(watch->view, write->view, NULL) != SS_DISJOINT)
+    const struct history *writes = &watch->watchpoint.view->storage->aliases->writes;
+    for (unsigned i = writes->count; i-- > 0 && writes->entries[i].at.time > watch->since.time;) {
+        const struct past_access *write = &writes->entries[i];
+        if (write->is_inexact && !view_covers(watch->watchpoint.view, write->view) &&
+            views_meet(watch->watchpoint.view, write->view, NULL) != SS_DISJOINT)
             return write;
     }
     return NULL;
 }
 
-void saved_recall(struct process *process, struct view *view, const struct moment *at, uint64_t ticket,
-                  const char *reader)
+static void unpack(struct process *process, struct view *view, const struct moment *at, uint64_t sequence,
+                   const char *reader)
 {
-    const struct watch *watch = view->watch;
+    const struct watch *watch = slot_find(view->slots, &watch_type);
     if (!watch)
         return;
-    if (watch->latest.write.view && watch->tickets_compare && ticket < watch->latest.ticket &&
-        !is_unchanged(watch, ticket)) {
-        bool latest_is_harmless = watch->last_change.write.view && is_unchanged(watch, watch->latest.ticket - 1);
+    if (watch->latest.write.view && watch->sequences_compare && sequence < watch->latest.sequence &&
+        !is_unchanged(watch, sequence)) {
+        bool latest_is_harmless = watch->last_change.write.view && is_unchanged(watch, watch->latest.sequence - 1);
         const struct overwrite *culprit = latest_is_harmless ? &watch->last_change : &watch->latest;
-        bool is_doubtful = culprit->may_change_nothing && watch->ticket > culprit->ticket;
+        bool is_doubtful = culprit->may_change_nothing && watch->sequence > culprit->sequence;
         await_read(process,
                    &(struct spoiled){view, *culprit, *at, g_intern_string(reader), is_doubtful ? &unhashed : NULL});
         return;
     }
-    const struct deed *vague = find_vague_write(watch);
+    const struct past_access *vague = find_vague_write(watch);
     if (vague)
         await_read(process, &(struct spoiled){view, {{vague->view, .at = vague->at}}, *at, .doubt = &unknown_elements});
 }
@@ -167,7 +240,7 @@ void saved_recall(struct process *process, struct view *view, const struct momen
 static void report(struct process *process, const struct spoiled *spoiled)
 {
     const struct overwrite *culprit = &spoiled->culprit;
-    const struct deed *write = &culprit->write;
+    const struct past_access *write = &culprit->write;
     struct view *view = spoiled->view;
     if (spoiled->doubt) {
         analysis_unchecked(process, write->at.site, spoiled->doubt);
@@ -204,9 +277,8 @@ static bool reads_overwritten_bytes(const struct view *read, const struct spoile
            ss_overlap(&layout, &written, SS_DEFAULT_WORK, NULL) != SS_DISJOINT;
 }
 
-void saved_check_read(const struct operation *operation, const struct access *read)
+static void check_read(const struct operation *operation, const struct access *read, GArray *list)
 {
-    GArray *list = operation->thread->spoiled;
     for (guint i = 0; i < list->len;) {
         const struct spoiled *spoiled = &g_array_index(list, struct spoiled, i);
         if (!reads_overwritten_bytes(read->view, spoiled)) {
@@ -217,3 +289,40 @@ void saved_check_read(const struct operation *operation, const struct access *re
         g_array_remove_index_fast(list, i);
     }
 }
+
+static void on_operation(const struct operation *operation)
+{
+    const struct unpacked *unpacked = slot_find(operation->thread->slots, &unpacked_type);
+    if (!unpacked)
+        return;
+    FOR_EACH_ACCESS(access, operation)
+        if (access->use & (STRIDESCOPE_READ | STRIDESCOPE_ESCAPES))
+            check_read(operation, access, unpacked->spoiled);
+}
+
+static void on_mark(struct process *process, struct view *view, const struct moment *at, const struct mark_record *mark,
+                    const char *text)
+{
+    if (mark->kind == MARK_SAVED) {
+        save(view, at, mark->value);
+    } else if (mark->kind == MARK_UNPACKED) {
+        unpack(process, view, at, mark->value, text);
+    } else if (mark->kind == MARK_CONTENTS) {
+        struct checksum *checksum = slot_ensure(&view->storage->slots, &checksum_type);
+        checksum->hash = mark->value;
+        checksum->time = at->time;
+    }
+}
+
+static void on_unpacks_end(const struct observed_record *record)
+{
+    slot_remove(&record->thread->slots, &unpacked_type);
+}
+
+const struct observer saved_rule = {
+    .on_operation = on_operation,
+    .operation_facts = OPERATION_READS | OPERATION_ESCAPES,
+    .on_mark = on_mark,
+    .on_record = on_unpacks_end,
+    .record_kinds = RECORD_BIT(RECORD_UNPACKS_END),
+};

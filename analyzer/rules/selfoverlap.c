@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "analyzer/describe.h"
-#include "analyzer/rules/each.h"
+#include "analyzer/rules/rule.h"
 
 enum { MOST_SELECTED_ELEMENTS = 1 << 18 };
 
@@ -76,7 +76,7 @@ static enum ss_verdict search_piece(const struct ss_layout *piece, void *context
     return verdict;
 }
 
-void selfoverlap_check(const struct operation *operation, const struct access *written)
+static void before_write(const struct operation *operation, const struct access *written)
 {
     if (written->use & STRIDESCOPE_MAY_REPEAT || shape_never_repeats(written->view->shape))
         return;
@@ -95,3 +95,5 @@ void selfoverlap_check(const struct operation *operation, const struct access *w
     finding_operand(finding, operation, written);
     finding_witness(finding, &witness, "the destination", "the same view", ", so a write to one changes the other");
 }
+
+const struct observer selfoverlap_rule = {.before_write = before_write};

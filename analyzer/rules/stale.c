@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "analyzer/describe.h"
-#include "analyzer/rules/each.h"
+#include "analyzer/rules/rule.h"
 
 static void tell_out_of_bounds(struct finding *finding, const struct operation *operation, const struct access *access)
 {
@@ -37,7 +37,7 @@ static void tell_loss(struct finding *finding, const struct operation *operation
     finding_step(finding, &operation->at, "the view was used, and still points at the old memory");
 }
 
-void stale_check(const struct operation *operation, const struct access *access)
+static void report(const struct operation *operation, const struct access *access)
 {
     struct finding *finding = finding_count(operation->process, RULE_STALE, &operation->at);
     if (!finding_is_new(finding))
@@ -48,3 +48,12 @@ void stale_check(const struct operation *operation, const struct access *access)
     else
         tell_loss(finding, operation, access);
 }
+
+static void on_operation(const struct operation *operation)
+{
+    FOR_EACH_ACCESS(access, operation)
+        if (access->is_stale && access->use & DATA_USES)
+            report(operation, access);
+}
+
+const struct observer stale_rule = {.on_operation = on_operation, .operation_facts = OPERATION_USES_STALE};

@@ -1,21 +1,11 @@
-/* Finds the operands of one operation that may collide, for the rules that need nothing but that operation. */
+#include "analyzer/model/pairs.h"
+
 #include <stdlib.h>
 
-#include "analyzer/analysis.h"
-#include "analyzer/rules/each.h"
-#include "analyzer/rules/rules.h"
+#include "analyzer/model/geometry.h"
+#include "analyzer/model/observer.h"
 
 enum { FEW_OPERANDS = 8 };
-
-bool is_proven(const struct operation *operation, enum ss_verdict verdict)
-{
-    static const struct blind_spot undecided = {
-        "undecided", "the solver reached its work limit before it could tell whether operands overlap",
-        "Ask `stridescope overlap --work` about the layouts, or clone one operand.", true};
-    if (verdict == SS_UNDECIDED)
-        analysis_unchecked(operation->process, operation->at.site, &undecided);
-    return verdict == SS_OVERLAP;
-}
 
 struct candidate {
     struct index_entry entry;
@@ -32,10 +22,8 @@ static void check_pair(const struct operation *operation, const struct access *a
     bool a_writes = is_written(a), b_writes = is_written(b);
     if ((!a_writes && !b_writes) || !views_may_meet(a->view, b->view))
         return;
-    if (a_writes && b_writes)
-        fanout_check(operation, a < b ? a : b, a < b ? b : a);
-    else
-        overlap_check(operation, a_writes ? a : b, a_writes ? b : a);
+    bool a_is_first = a_writes && (!b_writes || a < b);
+    NOTIFY(operation->process, on_pair, operation, a_is_first ? a : b, a_is_first ? b : a);
 }
 
 static gint by_start(gconstpointer first, gconstpointer second)
@@ -85,22 +73,14 @@ static void check_many_pairs(const struct operation *operation)
     }
 }
 
-void rules_judge_alone(struct operation *operation)
+void pairs_notify(const struct operation *operation)
 {
-    if (!operation->writes || operation->is_half_checked)
-        return;
-    operation->is_half_checked = true;
-    const struct access *accesses = operation->accesses;
-    size_t count = operation->access_count;
-    for (size_t i = 0; i < count; i++) {
-        if (!touches_bytes(&accesses[i]))
-            continue;
-        if (is_written(&accesses[i]))
-            selfoverlap_check(operation, &accesses[i]);
-        for (size_t j = i + 1; count <= FEW_OPERANDS && j < count; j++)
-            if (touches_bytes(&accesses[j]))
-                check_pair(operation, &accesses[i], &accesses[j]);
-    }
-    if (count > FEW_OPERANDS)
+    if (operation->access_count > FEW_OPERANDS) {
         check_many_pairs(operation);
+        return;
+    }
+    FOR_EACH_ACCESS(a, operation)
+        for (const struct access *b = a + 1; b < operation->accesses + operation->access_count; b++)
+            if (touches_bytes(a) && touches_bytes(b))
+                check_pair(operation, a, b);
 }
