@@ -10,7 +10,7 @@
 enum { SLOT_BITS = 13 };
 _Static_assert(INTERCEPT_COUNT == 1 << SLOT_BITS, "intercepts are found by hash");
 
-extern const char intercept_stubs[INTERCEPT_COUNT][INTERCEPT_STUB_BYTES];
+extern const char intercept_stubs[INTERCEPT_COUNT][STUB_BYTES];
 
 static struct intercept intercepts[INTERCEPT_COUNT];
 static size_t intercept_count;

@@ -8,12 +8,6 @@
 #pragma once
 
 #include "tracer/arch/arch.h"
-
-#define INTERCEPT_COUNT 8192
-#define INTERCEPT_STUB_BYTES 16
-
-#ifndef __ASSEMBLER__
-
 #include "tracer/hook/imports.h"
 #include "tracer/stack/stack.h"
 
@@ -48,5 +42,3 @@ size_t intercept_number(const struct intercept *intercept);
 
 /* Makes the call, for a function with at most 16 words on the stack that returns an integer, a pointer or nothing. */
 void intercept_forward(const struct intercept *intercept, struct arguments *arguments);
-
-#endif

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "trace/format.h"
+#include "tracer/arch/arch.h"
 
 static bool can_run(const char *path, struct stat *status)
 {
@@ -51,7 +52,7 @@ static bool lacks_our_loader(int fd, unsigned *flags)
     Elf64_Ehdr header;
     if (pread(fd, &header, sizeof header, 0) != sizeof header || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return false;
-    if (header.e_machine != EM_X86_64 || header.e_ident[EI_CLASS] != ELFCLASS64) {
+    if (header.e_machine != ELF_MACHINE || header.e_ident[EI_CLASS] != ELFCLASS64) {
         *flags |= UNTRACED_FOREIGN;
         return true;
     }

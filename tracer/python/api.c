@@ -9,7 +9,7 @@
 
 #include "tracer/hook/imports.h"
 #include "tracer/process/lifecycle.h"
-#include "tracer/python/stack.h"
+#include "tracer/python/frames.h"
 
 #define INIT_PREFIX "PyInit_"
 
@@ -34,7 +34,7 @@ static __attribute__((no_sanitize("address", "thread"))) void *on_dlsym(void *ha
 }
 
 /* A program that embeds Python may hold copies of its objects, which are then the ones in use. */
-static void *interpreter_symbol(const char *name)
+void *python_symbol(const char *name)
 {
     return find_symbol(name) ?: module_export(&interpreter, name);
 }
@@ -52,12 +52,12 @@ void python_notice_module(const struct dl_phdr_info *module)
 
     /* Free-threaded builds, known by this function, have a longer object header. */
     bool found = !module_export(module, "_Py_DecRefShared");
-#define FIND_OBJECT(name) found = found && (py.name = interpreter_symbol(#name));
+#define FIND_OBJECT(name) found = found && (py.name = python_symbol(#name));
 #define FIND_FUNCTION(result, name, ...) FIND_OBJECT(name)
     PYTHON_SYMBOLS(FIND_FUNCTION, FIND_OBJECT)
     is_supported = found;
     if (found)
-        python_stack_attach();
+        python_frames_attach();
 }
 
 bool python_is_supported(void)

@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <sys/types.h>
 
+#include "tracer/python/layout.h"
+
 typedef struct python_object {
     ssize_t references;
     struct python_object *type;
@@ -31,10 +33,8 @@ typedef struct {
     const char *ml_doc;
 } PyMethodDef;
 
-/* Offsets in a type object. */
-enum { TYPE_NAME = 24, TYPE_BASICSIZE = 32, TYPE_DEALLOC = 48, TYPE_FLAGS = 168, TYPE_BASE = 256 };
-
 #define PYTHON_SYMBOLS(FUNCTION, OBJECT)                                                   \
+    FUNCTION(int, Py_AddPendingCall, int (*)(void *), void *)                              \
     FUNCTION(void, Py_DecRef, PyObject *)                                                  \
     FUNCTION(const char *, Py_GetVersion, void)                                            \
     FUNCTION(void, PyBuffer_Release, Py_buffer *)                                          \
@@ -48,6 +48,7 @@ enum { TYPE_NAME = 24, TYPE_BASICSIZE = 32, TYPE_DEALLOC = 48, TYPE_FLAGS = 168,
     FUNCTION(void, PyErr_Fetch, PyObject **, PyObject **, PyObject **)                     \
     FUNCTION(PyObject *, PyErr_Occurred, void)                                             \
     FUNCTION(void, PyErr_Restore, PyObject *, PyObject *, PyObject *)                      \
+    FUNCTION(PyObject *, PyFrame_GetBack, PyObject *)                                      \
     FUNCTION(int, PyGILState_Check, void)                                                  \
     FUNCTION(int, PyGILState_Ensure, void)                                                 \
     FUNCTION(void *, PyGILState_GetThisThreadState, void)                                  \
@@ -64,6 +65,7 @@ enum { TYPE_NAME = 24, TYPE_BASICSIZE = 32, TYPE_DEALLOC = 48, TYPE_FLAGS = 168,
     FUNCTION(PyObject *, PyObject_GetItem, PyObject *, PyObject *)                         \
     FUNCTION(int, PySys_AddAuditHook, int (*)(const char *, PyObject *, void *), void *)   \
     FUNCTION(void *, PyThreadState_Get, void)                                              \
+    FUNCTION(PyObject *, PyThreadState_GetFrame, void *)                                   \
     FUNCTION(PyObject *, PyTuple_GetItem, PyObject *, ssize_t)                             \
     FUNCTION(ssize_t, PyTuple_Size, PyObject *)                                            \
     FUNCTION(int, PyType_IsSubtype, PyObject *, PyObject *)                                \
@@ -99,6 +101,9 @@ extern struct python_api {
 
 /* Fills `py` if the module holds the interpreter. */
 void python_notice_module(const struct dl_phdr_info *module);
+
+/* The address of any symbol of the interpreter, or NULL. */
+void *python_symbol(const char *name);
 
 /* Whether `py` can be used: the process holds a CPython whose objects begin as PyObject does. */
 bool python_is_supported(void);

@@ -1,19 +1,6 @@
 #include "tracer/python/instructions.h"
 
-#include "tracer/python/api.h"
-
-enum { FIRST_MINOR = 10, CACHE = 0, UNIT = 2, LONGEST_INSTRUCTION = 6 * UNIT };
-
-/* From each version's `opcode` module. */
-static const struct opcodes {
-    int pop_top, store_subscr, store_slice, store_attr;
-} versions[] = {{1, 60, 60, 95}, {1, 60, 60, 95}, {1, 60, 27, 95}, {32, 39, 38, 108}, {31, 38, 37, 110}};
-
-static const struct opcodes *opcodes(void)
-{
-    size_t index = (size_t)python_minor_version() - FIRST_MINOR;
-    return index < sizeof versions / sizeof *versions ? &versions[index] : NULL;
-}
+enum { CACHE = 0, UNIT = 2, LONGEST_INSTRUCTION = 6 * UNIT };
 
 /* The first at or after `*offset`, as it was compiled and not as it has been specialised; -1 if there is none. */
 static int next_opcode(void *code, int *offset)
@@ -32,19 +19,34 @@ static int next_opcode(void *code, int *offset)
     return -1;
 }
 
+/* Since 3.12 profilers and debuggers replace opcodes, and only `co_code` tells what was there. */
+bool python_is_star_call(struct python_place place)
+{
+    const char *units = python_layout.code_instructions == NONE
+                            ? FIELD(char *, place.code, python_layout.code_bytes) + BYTES_DATA
+                            : (const char *)place.code + python_layout.code_instructions;
+    if (place.offset < 0 || units[place.offset] == CACHE)
+        return false;
+    bool is_plain = (unsigned char)units[place.offset] == python_layout.op_star_call;
+    if (is_plain || python_minor_version() < 12)
+        return is_plain;
+    int state = py.PyGILState_Ensure(), offset = place.offset, opcode = next_opcode(place.code, &offset);
+    py.PyGILState_Release(state);
+    return opcode == python_layout.op_star_call && offset == place.offset;
+}
+
 bool python_is_storing(struct python_place place)
 {
-    const struct opcodes *known = opcodes();
-    int opcode = known && place.code ? next_opcode(place.code, &place.offset) : -1;
-    return known && (opcode == known->store_subscr || opcode == known->store_slice || opcode == known->store_attr);
+    int opcode = place.code ? next_opcode(place.code, &place.offset) : NONE;
+    return opcode != NONE && (opcode == python_layout.op_store_subscr || opcode == python_layout.op_store_slice ||
+                              opcode == python_layout.op_store_attr);
 }
 
 bool python_drops_result(struct python_place place, struct python_place now)
 {
-    const struct opcodes *known = opcodes();
-    if (!known || !now.code || now.code != place.code || now.offset < place.offset ||
+    if (!now.code || now.code != place.code || now.offset < place.offset ||
         now.offset > place.offset + LONGEST_INSTRUCTION)
         return false;
     place.offset += UNIT;
-    return next_opcode(now.code, &place.offset) == known->pop_top && now.offset <= place.offset;
+    return next_opcode(now.code, &place.offset) == python_layout.op_pop_top && now.offset <= place.offset;
 }

@@ -1,6 +1,7 @@
 tracer_sources += files(
   'api.c',
   'callbacks.c',
+  'frames.c',
   'instructions.c',
   'locks.c',
   'marks.c',

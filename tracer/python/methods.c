@@ -1,37 +1,16 @@
 #include "tracer/python/methods.h"
 
-#include "tracer/hook/patch.h"
-
-#define MAX_HOOKS 1024
-#define TEXT_OF(value) #value
-#define TEXT(macro) TEXT_OF(macro)
+#include "tracer/arch/arch.h"
 
 enum { METH_VARARGS = 1, METH_KEYWORDS = 2, METH_O = 8, METH_FASTCALL = 0x80, METH_METHOD = 0x200 };
-enum { FUNCTION_DEFINITION = 16, DESCRIPTOR_DEFINITION = 40, ENTRY_BYTES = 16 };
 
-static struct method_hook hooks[MAX_HOOKS];
+static struct method_hook hooks[METHOD_STUB_COUNT];
 static int hook_count;
 
-/* No convention has more than five arguments, so each hook's entry point passes its number as the sixth. */
-extern const char method_entries[] __attribute__((visibility("hidden")));
-PyObject *method_dispatch(PyObject *self, void *a, void *b, void *c, void *d, int number);
+extern const char method_stubs[METHOD_STUB_COUNT][STUB_BYTES] __attribute__((visibility("hidden")));
 
-/* clang-format off */
-__asm__(".pushsection .text\n"
-        ".balign 16\n"
-        ".globl method_entries\n"
-        ".hidden method_entries\n"
-        "method_entries:\n"
-        ".set number, 0\n"
-        ".rept " TEXT(MAX_HOOKS) "\n"
-        "    endbr64\n"
-        "    mov $number, %r9d\n"
-        "    jmp method_dispatch\n"
-        "    .balign 16\n"
-        "    .set number, number + 1\n"
-        ".endr\n"
-        ".popsection");
-/* clang-format on */
+/* No convention has more than five arguments, so each hook's stub passes its number as the sixth. */
+PyObject *method_dispatch(PyObject *self, void *a, void *b, void *c, void *d, int number);
 
 __attribute__((used)) PyObject *method_dispatch(PyObject *self, void *a, void *b, void *c, void *d, int number)
 {
@@ -51,12 +30,11 @@ static PyMethodDef *definition_of(const PyObject *callable)
 static bool install(const PyObject *callable, method_handler *handler, const void *context)
 {
     PyMethodDef *definition = definition_of(callable);
-    if (!definition || hook_count == MAX_HOOKS)
+    if (!definition || hook_count == METHOD_STUB_COUNT)
         return false;
     int number = hook_count++;
     hooks[number] = (struct method_hook){handler, context, definition};
-    return patch_pointer(&definition->ml_meth, (void *)(method_entries + (size_t)number * ENTRY_BYTES),
-                         (void **)&hooks[number].original);
+    return patch_pointer(&definition->ml_meth, (void *)method_stubs[number], (void **)&hooks[number].original);
 }
 
 bool hook_methods(const struct method_row *rows)

@@ -2,8 +2,7 @@
 
 #include "tracer/hook/patch.h"
 
-enum { IN_TYPE = 0, TYPE_SEQUENCE = 104, TYPE_MAPPING = 112 };
-enum { WRAPPER_FUNCTION = 48, PROPERTY_DEFINITION = 40, DEFINITION_SETTER = 16 };
+enum { IN_TYPE = 0 };
 
 static const struct {
     int table, offset;
@@ -53,6 +52,6 @@ bool hook_setter(PyObject *type, const char *name, property_setter *replacement,
     PYTHON_OWNED PyObject *property = python_attribute(type, name);
     if (!property || property->type != py.PyGetSetDescr_Type)
         return false;
-    void **setter = &FIELD(void *, FIELD(void *, property, PROPERTY_DEFINITION), DEFINITION_SETTER);
+    void **setter = &FIELD(void *, FIELD(void *, property, DESCRIPTOR_DEFINITION), DEFINITION_SETTER);
     return *setter && patch_pointer(setter, (void *)replacement, (void **)original);
 }

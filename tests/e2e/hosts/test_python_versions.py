@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 PROGRAM = Path(__file__).parents[1] / "programs/python_frames.py"
-SUPPORTED = ["3.10", "3.11", "3.12", "3.13", "3.14"]
+SUPPORTED = ["3.10", "3.11", "3.12", "3.13", "3.14", "3.15"]
 ASK_VERSION = "import sys; print('%d.%d%s' % (*sys.version_info[:2], sys.abiflags))"
 USE_PACKAGE = """
 import stridescope
@@ -52,6 +52,26 @@ def test_stacks_are_those_that_python_sees(traced):
     assert sorted(stacks) == sorted(map(json.loads, traced.stdout.splitlines()))
     assert traced.places == sorted(("overlap", stack[0][1]) for stack in stacks)
     assert traced.result["unchecked"] == []
+
+
+@pytest.mark.parametrize("version", SUPPORTED)
+def test_offsets_and_opcodes_are_those_of_the_headers(python):
+    ask = "import sysconfig; print(sysconfig.get_path('include'), end='')"
+    headers = subprocess.check_output([python, "-c", ask], text=True)
+    source = PROGRAM.with_name("python_layout.c")
+    subprocess.run(["cc", "-fsyntax-only", f"-I{headers}", f"-I{PROGRAM.parents[3]}", source], check=True)
+
+
+@pytest.mark.parametrize("version", SUPPORTED)
+def test_stacks_stay_right_in_loops_long_functions_and_under_profilers(trace, python, python_environment, tmp_path):
+    program = PROGRAM.with_name("python_deep_frames.py")
+    traced = trace(python, shutil.copy(program, tmp_path), env=python_environment)
+    assert traced.status == 66, traced.stderr
+    stacks = [
+        [[frame["function"], frame["line"]] for frame in finding["stack"] if frame.get("file") == program.name]
+        for finding in traced.findings
+    ]
+    assert sorted(stacks) == sorted(map(json.loads, traced.stdout.splitlines()))
 
 
 @pytest.mark.parametrize("version", SUPPORTED)

@@ -1,6 +1,11 @@
 /* ELF and stack frames on x86-64. */
 #pragma once
 
+/* Of stubs.S. */
+#define STUB_BYTES 16
+#define INTERCEPT_COUNT 8192
+#define METHOD_STUB_COUNT 1024
+
 #ifndef __ASSEMBLER__
 
 #include <elf.h>

@@ -1,3 +1,3 @@
 tracer_sources += files(
-  'intercept_stubs.S',
+  'stubs.S',
 )

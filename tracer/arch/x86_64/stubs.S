@@ -1,13 +1,15 @@
-/* The machine's side of intercept.h. r11 carries no argument, so it takes the stub's number. */
+/* Rows of entry points that differ only in the number that they pass on. */
 #include <cet.h>
 
-#include "tracer/hook/intercept.h"
+#include "tracer/arch/arch.h"
 
     .text
+
+/* For hook/intercept.h. r11 carries no argument, so it takes the stub's number. */
     .globl intercept_stubs
     .hidden intercept_stubs
     .type intercept_stubs, @function
-    .balign INTERCEPT_STUB_BYTES
+    .balign STUB_BYTES
 intercept_stubs:
     .cfi_startproc
     .set number, 0
@@ -15,7 +17,7 @@ intercept_stubs:
     _CET_ENDBR
     mov $number, %r11d
     {disp32} jmp 1f
-    .balign INTERCEPT_STUB_BYTES
+    .balign STUB_BYTES
     .set number, number + 1
     .endr
 
@@ -34,5 +36,23 @@ intercept_stubs:
 2:  ret
     .cfi_endproc
     .size intercept_stubs, . - intercept_stubs
+
+/* For python/methods.h. The number becomes the sixth argument. */
+    .globl method_stubs
+    .hidden method_stubs
+    .type method_stubs, @function
+    .balign STUB_BYTES
+method_stubs:
+    .cfi_startproc
+    .set number, 0
+    .rept METHOD_STUB_COUNT
+    _CET_ENDBR
+    mov $number, %r9d
+    jmp method_dispatch
+    .balign STUB_BYTES
+    .set number, number + 1
+    .endr
+    .cfi_endproc
+    .size method_stubs, . - method_stubs
 
     .section .note.GNU-stack, "", @progbits
