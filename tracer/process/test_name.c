@@ -12,8 +12,11 @@
 
 static atomic_bool following;
 
+_Atomic unsigned test_changes;
+
 static void report_test(const char *name)
 {
+    test_changes++;
     trace_append_texts(RECORD_TEST, NULL, 0, &name, 1);
 }
 

@@ -74,6 +74,14 @@ typedef struct {
     FUNCTION(PyObject *, PyUnicode_InternFromString, const char *)                         \
     FUNCTION(PyObject *, _PyType_Lookup, PyObject *, PyObject *)                           \
     FUNCTION(PyObject *, Py_BuildValue, const char *, ...)                                 \
+    FUNCTION(PyObject *, PyInstanceMethod_New, PyObject *)                                 \
+    FUNCTION(int, PyObject_SetAttrString, PyObject *, const char *, PyObject *)            \
+    FUNCTION(PyObject *, PyObject_Call, PyObject *, PyObject *, PyObject *)                \
+    FUNCTION(PyObject *, PySequence_List, PyObject *)                                      \
+    OBJECT(PyClassMethodDescr_Type)                                                        \
+    OBJECT(PyInstanceMethod_Type)                                                          \
+    OBJECT(PyStaticMethod_Type)                                                            \
+    OBJECT(PyClassMethod_Type)                                                             \
     OBJECT(PyCFunction_Type)                                                               \
     OBJECT(PyCode_Type)                                                                    \
     OBJECT(PyFloat_Type)                                                                   \
@@ -133,21 +141,24 @@ struct python_items {
     ssize_t count;
 };
 
+/* Borrowed, from a tuple or a subclass of it. They follow its fixed part, which grew in 3.14. */
+static inline struct python_items python_tuple_items(const PyObject *tuple)
+{
+    ssize_t fixed = *(const ssize_t *)((const char *)py.PyTuple_Type + TYPE_BASICSIZE);
+    return (struct python_items){(PyObject *const *)((const char *)tuple + fixed), *(const ssize_t *)(tuple + 1)};
+}
+
 /* Borrowed, from a plain list or tuple. Anything else has none. */
 static inline struct python_items python_items(const PyObject *object)
 {
-    const struct sequence {
+    const struct list {
         PyObject head;
         ssize_t count;
-        PyObject **items; /* a list's */
-    } *sequence = (const void *)object;
+        PyObject **items;
+    } *list = (const void *)object;
     if (object->type == py.PyList_Type)
-        return (struct python_items){sequence->items, sequence->count};
-    if (object->type != py.PyTuple_Type)
-        return (struct python_items){0};
-    /* A tuple's follow its fixed part, which grew in 3.14. */
-    ssize_t fixed = *(const ssize_t *)((const char *)py.PyTuple_Type + TYPE_BASICSIZE);
-    return (struct python_items){(PyObject *const *)((const char *)object + fixed), sequence->count};
+        return (struct python_items){list->items, list->count};
+    return object->type == py.PyTuple_Type ? python_tuple_items(object) : (struct python_items){0};
 }
 
 static inline void python_release(PyObject **object)

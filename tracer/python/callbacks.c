@@ -4,9 +4,9 @@
 
 #include "tracer/hook/patch.h"
 #include "tracer/process/lifecycle.h"
-#include "tracer/python/api.h"
+#include "tracer/python/methods.h"
 
-enum { MAX_WAITERS = 32, METH_NOARGS = 4 };
+enum { MAX_WAITERS = 32 };
 
 static struct waiter {
     const char *module, *name;

@@ -52,10 +52,14 @@ enum {
     TYPE_NAME = 24,
     TYPE_BASICSIZE = 32,
     TYPE_DEALLOC = 48,
+    TYPE_VECTORCALL_OFFSET = 56,
     TYPE_SEQUENCE = 104,
     TYPE_MAPPING = 112,
+    TYPE_CALL = 128,
+    TYPE_GET_ATTRIBUTE = 144,
     TYPE_FLAGS = 168,
     TYPE_BASE = 256,
+    TYPE_DICT = 264,
     FUNCTION_DEFINITION = 16,   /* the PyMethodDef of a C function */
     DESCRIPTOR_DEFINITION = 40, /* that of a method, or the PyGetSetDef of a property */
     DEFINITION_SETTER = 16,

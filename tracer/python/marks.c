@@ -2,23 +2,15 @@
 
 #include <string.h>
 
+#include "tracer/python/arrays.h"
 #include "tracer/python/stack.h"
 #include "tracer/record/operation.h"
-
-enum { MAX_DESCRIBERS = 4 };
 
 static const struct blind_spot unknown_object = {
     "freeze", "freeze() got something that is not a strided tensor or array, so nothing was frozen",
     "Freeze the tensors of a module, list or dictionary one by one."};
 
-static object_describer *describers[MAX_DESCRIBERS];
-static int describer_count;
-
-void python_add_describer(object_describer *describer)
-{
-    if (describer_count < MAX_DESCRIBERS)
-        describers[describer_count++] = describer;
-}
+unsigned freeze_count;
 
 void stridescope_mark_object_v1(PyObject *object, const char *action, const char *label)
 {
@@ -29,12 +21,9 @@ void stridescope_mark_object_v1(PyObject *object, const char *action, const char
         kind = MARK_THAWED;
 
     union operand_buffer buffer;
-    for (int i = 0; i < describer_count; i++) {
-        if (describers[i](object, &buffer.operand)) {
-            report_mark(kind, python_stack(), 0, &buffer.operand, label);
-            return;
-        }
-    }
-    if (kind == MARK_FROZEN && python_is_supported())
+    freeze_count += kind == MARK_FROZEN;
+    if (python_introduce_array(object, &buffer.operand))
+        report_mark(kind, python_stack(), 0, &buffer.operand, label);
+    else if (kind == MARK_FROZEN && python_is_supported())
         report_unchecked(&unknown_object, python_stack());
 }

@@ -1,5 +1,6 @@
 tracer_sources += files(
   'api.c',
+  'arrays.c',
   'callbacks.c',
   'frames.c',
   'instructions.c',

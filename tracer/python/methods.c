@@ -1,8 +1,8 @@
 #include "tracer/python/methods.h"
 
-#include "tracer/arch/arch.h"
+#include <limits.h>
 
-enum { METH_VARARGS = 1, METH_KEYWORDS = 2, METH_O = 8, METH_FASTCALL = 0x80, METH_METHOD = 0x200 };
+#include "tracer/arch/arch.h"
 
 static struct method_hook hooks[METHOD_STUB_COUNT];
 static int hook_count;
@@ -27,14 +27,29 @@ static PyMethodDef *definition_of(const PyObject *callable)
     return NULL;
 }
 
+struct method_hook *method_hook_create(method_handler *handler, const void *context, const PyMethodDef *definition)
+{
+    if (hook_count == METHOD_STUB_COUNT)
+        return NULL;
+    hooks[hook_count] = (struct method_hook){handler, context, definition};
+    return &hooks[hook_count++];
+}
+
+void *method_hook_entry(const struct method_hook *hook)
+{
+    return (void *)method_stubs[hook - hooks];
+}
+
+bool is_method_hook_entry(const void *function)
+{
+    return (uintptr_t)function - (uintptr_t)method_stubs < sizeof method_stubs;
+}
+
 static bool install(const PyObject *callable, method_handler *handler, const void *context)
 {
     PyMethodDef *definition = definition_of(callable);
-    if (!definition || hook_count == METHOD_STUB_COUNT)
-        return false;
-    int number = hook_count++;
-    hooks[number] = (struct method_hook){handler, context, definition};
-    return patch_pointer(&definition->ml_meth, (void *)method_stubs[number], (void **)&hooks[number].original);
+    struct method_hook *hook = definition ? method_hook_create(handler, context, definition) : NULL;
+    return hook && patch_pointer(&definition->ml_meth, method_hook_entry(hook), (void **)&hook->original);
 }
 
 bool hook_methods(const struct method_row *rows)
@@ -68,26 +83,28 @@ bool hook_optional_method(PyObject *owner, const char *name, method_handler *han
     return hook_attribute(owner, name, handler, context, HOOK_OPTIONAL);
 }
 
-static PyObject *vector_argument(PyObject *const *values, ssize_t count, PyObject *names, ssize_t position,
-                                 const char *keyword)
+struct method_arguments method_arguments(const struct method_call *call)
 {
-    if (position >= 0 && position < count)
-        return values[position];
-    for (ssize_t i = 0; names && keyword && i < py.PyTuple_Size(names); i++)
-        if (py.PyUnicode_CompareWithASCIIString(py.PyTuple_GetItem(names, i), keyword) == 0)
-            return values[count + i];
-    return NULL;
+    int flags = call->hook->definition->ml_flags;
+    void *const *words = call->words + (flags & METH_METHOD ? 1 : 0);
+    PyObject *keywords = flags & METH_KEYWORDS ? words[flags & METH_FASTCALL ? 2 : 1] : NULL;
+    /* A vectorcall keeps a flag in the top bit of its count. */
+    if (flags & METH_FASTCALL)
+        return (struct method_arguments){{words[0], (ssize_t)words[1] & SSIZE_MAX}, .names = keywords};
+    if (flags & METH_O)
+        return (struct method_arguments){{(PyObject *const *)words, 1}};
+    if (flags & METH_VARARGS)
+        return (struct method_arguments){python_tuple_items(words[0]), .dictionary = keywords};
+    return (struct method_arguments){0};
 }
 
 PyObject *method_argument(const struct method_call *call, ssize_t position, const char *keyword)
 {
-    int flags = call->hook->definition->ml_flags;
-    void *const *words = call->words + (flags & METH_METHOD ? 1 : 0);
-    if (flags & METH_FASTCALL)
-        return vector_argument(words[0], (ssize_t)words[1], flags & METH_KEYWORDS ? words[2] : NULL, position, keyword);
-    if (flags & METH_O)
-        return position == 0 ? words[0] : NULL;
-    if (flags & METH_VARARGS && position >= 0 && position < py.PyTuple_Size(words[0]))
-        return py.PyTuple_GetItem(words[0], position);
-    return flags & METH_KEYWORDS && words[1] && keyword ? py.PyDict_GetItemString(words[1], keyword) : NULL;
+    struct method_arguments given = method_arguments(call);
+    if (position >= 0 && position < given.positional.count)
+        return given.positional.items[position];
+    for (ssize_t i = 0; given.names && keyword && i < py.PyTuple_Size(given.names); i++)
+        if (py.PyUnicode_CompareWithASCIIString(py.PyTuple_GetItem(given.names, i), keyword) == 0)
+            return given.positional.items[given.positional.count + i];
+    return given.dictionary && keyword ? py.PyDict_GetItemString(given.dictionary, keyword) : NULL;
 }

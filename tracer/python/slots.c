@@ -9,6 +9,8 @@ static const struct {
     const char *wrappers[3];
 } slots[] = {
     [SLOT_DEALLOC] = {IN_TYPE, TYPE_DEALLOC},
+    [SLOT_CALL] = {IN_TYPE, TYPE_CALL, {"__call__"}},
+    [SLOT_GET_ATTRIBUTE] = {IN_TYPE, TYPE_GET_ATTRIBUTE},
     [SLOT_GET_ITEM] = {TYPE_MAPPING, 8, {"__getitem__"}},
     [SLOT_SET_ITEM] = {TYPE_MAPPING, 16, {"__setitem__", "__delitem__"}},
     [SLOT_SEQUENCE_ITEM] = {TYPE_SEQUENCE, 24},

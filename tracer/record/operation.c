@@ -7,6 +7,8 @@
 #include "tracer/record/trace.h"
 
 __thread int host_depth;
+void (*_Atomic operation_listener)(const struct batch *operands);
+void (*_Atomic release_listener)(const void *id);
 bool (*host_is_starting)(void);
 void (*_Atomic before_shared_write)(const struct operand_record *written);
 
@@ -54,6 +56,9 @@ bool batch_is_suspicious(const struct batch *batch)
 
 static void begin(struct batch *batch, uint64_t operator_id, uint64_t stack, unsigned flags)
 {
+    void (*listener)(const struct batch *) = atomic_load_explicit(&operation_listener, memory_order_relaxed);
+    if (listener)
+        listener(batch);
     batch->words[0] = operator_id;
     batch->words[1] = stack;
     bool waits = __builtin_expect(trace_halts(), 0) && batch_is_suspicious(batch);
@@ -98,8 +103,16 @@ void report_mark(enum mark_kind kind, uint64_t stack, uint64_t value, const stru
     trace_append_texts(RECORD_MARK, &record, sizeof record.mark + operand_bytes, &text, 1);
 }
 
+static inline void tell_of_release(const void *id)
+{
+    void (*listener)(const void *) = atomic_load_explicit(&release_listener, memory_order_relaxed);
+    if (listener)
+        listener(id);
+}
+
 void report_view_released(const void *id)
 {
+    tell_of_release(id);
     uint64_t body[] = {(uintptr_t)id};
     if (trace_is_open())
         trace_append(RECORD_VIEW_RELEASED, 0, body, 1);
@@ -107,6 +120,7 @@ void report_view_released(const void *id)
 
 void report_storage_released(const void *id, const void *data)
 {
+    tell_of_release(id);
     uint64_t body[] = {(uintptr_t)id, (uintptr_t)data};
     if (trace_is_open())
         trace_append(RECORD_STORAGE_RELEASED, 0, body, 2);

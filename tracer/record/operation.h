@@ -88,3 +88,7 @@ extern void (*_Atomic before_shared_write)(const struct operand_record *written)
 
 /* NULL, or tells whether this thread is in the checks that a host makes of itself while it is imported. */
 extern bool (*host_is_starting)(void);
+
+/* NULL, or to be told of each operation as it begins, and of each view or storage that ends. Neither may report. */
+extern void (*_Atomic operation_listener)(const struct batch *operands);
+extern void (*_Atomic release_listener)(const void *id);

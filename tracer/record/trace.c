@@ -187,6 +187,11 @@ bool trace_is_open(void)
     return stream.state == OPEN;
 }
 
+uint64_t trace_position(void)
+{
+    return trace_is_open() ? atomic_load_explicit(&stream.file.header->reserved, memory_order_relaxed) : 0;
+}
+
 bool trace_halts(void)
 {
     return stream.file.halts;

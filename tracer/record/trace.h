@@ -17,6 +17,9 @@ void trace_append_texts(enum record_kind kind, const void *fixed, size_t fixed_b
 /* For records that only mean something after earlier ones, such as releases: a forked child has none at first. */
 bool trace_is_open(void);
 
+/* Changes with each record, of any thread. */
+uint64_t trace_position(void);
+
 bool trace_halts(void);
 
 /* Waits for the analyzer to judge the record that ends at `position`. True if the program must stop. */

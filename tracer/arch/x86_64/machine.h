@@ -4,7 +4,7 @@
 /* Of stubs.S. */
 #define STUB_BYTES 16
 #define INTERCEPT_COUNT 8192
-#define METHOD_STUB_COUNT 1024
+#define METHOD_STUB_COUNT 32768
 
 #ifndef __ASSEMBLER__
 

@@ -4,7 +4,7 @@
 #include "tracer/hosts/numpy/hooks.h"
 #include "tracer/hosts/numpy/unread.h"
 #include "tracer/hosts/numpy/waiting.h"
-#include "tracer/python/marks.h"
+#include "tracer/python/arrays.h"
 #include "tracer/python/methods.h"
 #include "tracer/python/slots.h"
 #include "tracer/python/stack.h"
@@ -43,12 +43,23 @@ static HOT_PATH void on_dealloc(struct array *array)
 
 static bool describe_object(PyObject *object, struct operand_record *operand)
 {
-    const struct array *array = as_array(object);
-    if (!array)
-        return false;
-    announce_all_views();
-    describe_operand(array, NULL, false, operand);
-    return true;
+    describe_array((const struct array *)object, NULL, operand);
+    return numpy_is_in_use();
+}
+
+static bool describe_root(const void *id, struct operand_record *operand)
+{
+    return describe_object((PyObject *)id, operand);
+}
+
+static void prepare_object(PyObject *object, bool is_argument, struct operand_record *operand)
+{
+    describe_operand((const struct array *)object, NULL, is_argument, operand);
+}
+
+static bool is_readonly(const PyObject *object)
+{
+    return !(((const struct array *)object)->flags & ARRAY_WRITEABLE);
 }
 
 /* Seeing it before as well proves that what it leaves behind was still its own. */
@@ -72,8 +83,11 @@ static PyObject *on_resize(const struct method_call *call)
 
 bool hook_array_lifetimes(void)
 {
+    static struct array_type arrays = {&numpy.host,    NULL,           describe_object, describe_root,
+                                       prepare_object, announce_views, is_readonly};
     waiting_start();
-    python_add_describer(describe_object);
+    arrays.type = numpy.array_type;
+    python_add_array_type(&arrays);
     return hook_slot(numpy.array_type, SLOT_DEALLOC, on_dealloc, &real_dealloc) &&
            hook_method(numpy.array_type, "resize", on_resize, "ndarray.resize") &&
            hook_method(numpy.array_type, "__setstate__", on_resize, "ndarray.__setstate__");

@@ -3,7 +3,6 @@
 #include "tracer/hosts/numpy/hooks.h"
 #include "tracer/python/methods.h"
 
-enum { TYPE_VECTORCALL_OFFSET = 56 };
 enum { NAMED_INPUTS = 3, MORE_INPUTS = NAMED_INPUTS, OUT, WHERE };
 
 static const struct numpy_operator ufunc_call = {"", 0, {{"x1"}, {"x2"}, {"x3"}, {"inputs"}, {"out"}, {"where"}}};

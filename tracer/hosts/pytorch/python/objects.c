@@ -1,6 +1,6 @@
 #include "tracer/hosts/pytorch/hooks.h"
 #include "tracer/hosts/pytorch/tensors.h"
-#include "tracer/python/marks.h"
+#include "tracer/python/arrays.h"
 
 static PyObject *tensor_type;
 static _Atomic int tensor_offset;
@@ -32,8 +32,15 @@ static bool describe_object(PyObject *object, struct operand_record *operand)
     return tensor && describe_tensor(tensor, operand) == TENSOR_STRIDED;
 }
 
+static bool describe_by_id(const void *storage, struct operand_record *operand)
+{
+    return describe_storage(storage, operand);
+}
+
 void hook_objects(void)
 {
+    static struct array_type tensors = {&torch_host, NULL, describe_object, describe_by_id};
     tensor_type = python_global("torch._C", "TensorBase");
-    python_add_describer(describe_object);
+    tensors.type = tensor_type;
+    python_add_array_type(&tensors);
 }
