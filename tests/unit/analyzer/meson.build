@@ -1,5 +1,24 @@
+analyzer_tests = files(
+  'rules/test_fanout.c',
+  'rules/test_outgrow.c',
+  'rules/test_overlap.c',
+  'rules/test_pinned.c',
+  'rules/test_race.c',
+  'rules/test_readonly.c',
+  'rules/test_saved.c',
+  'rules/test_selfoverlap.c',
+  'rules/test_stale.c',
+  'story.c',
+  'test_footprint_index.c',
+  'test_table.c',
+)
 test(
   'analyzer',
-  executable('test_analyzer', 'test_footprint_index.c', dependencies: [analyzer_dep, criterion]),
+  executable(
+    'test_analyzer',
+    analyzer_tests,
+    c_args: '-DRESULT_SCHEMA_PATH="@0@"'.format(meson.project_source_root() / 'docs' / 'result.schema.json'),
+    dependencies: [analyzer_dep, criterion],
+  ),
   timeout: 120,
 )
