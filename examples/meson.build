@@ -2,6 +2,7 @@ examples = {}
 foreach name : [
   'annotated_matrix',
   'as_strided',
+  'attention',
   'minmax_outputs',
   'new_storage',
   'shared_slice',

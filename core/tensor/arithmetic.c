@@ -1,5 +1,6 @@
 /* Elementwise arithmetic with broadcasting. Signed integers wrap because the library is built with -fwrapv. */
 #include "core/tensor/convert.h"
+#include "core/tensor/elementwise.h"
 #include "core/tensor/kernel.h"
 #include "core/tensor/trace.h"
 
@@ -39,34 +40,22 @@ static void compute(enum operation operation, const struct ss_tensor *out, const
     if (native)
         ss_loop(native, NULL, out, a, b);
     else
-        ss_loop_as_float32(kernels[SS_FLOAT32][operation], out, a, b);
+        ss_loop_as(SS_FLOAT32, kernels[SS_FLOAT32][operation], NULL, out, a, b);
 }
 
 static struct ss_tensor *compute_new(const char *op, enum operation operation, const struct ss_tensor *a,
                                      const struct ss_tensor *b)
 {
-    int64_t sizes[SS_MAX_RANK];
-    struct ss_dims shape;
-    if (!ss_check_pair(op, a, b) || !ss_broadcast(op, ss_sizes(a), ss_sizes(b), sizes, &shape))
-        return NULL;
-    struct ss_tensor *result = ss_allocate(op, a->dtype, shape);
-    if (!result)
-        return NULL;
-    ss_follow_memory_order(result, a);
-    ss_trace_binary(op, result, STRIDESCOPE_RESULT, a, b, SS_READ_IN_STEP);
-    compute(operation, result, a, b);
+    struct ss_tensor *result = ss_elementwise_result(op, ss_dtype_of(a), a, b);
+    if (result)
+        compute(operation, result, a, b);
     return result;
-}
-
-static bool check_input(const char *op, const struct ss_tensor *out, const struct ss_tensor *input)
-{
-    return ss_check_pair(op, out, input) && ss_check_broadcasts(op, ss_sizes(input), ss_sizes(out));
 }
 
 static bool compute_into(const char *op, enum operation operation, struct ss_tensor *out, const struct ss_tensor *a,
                          const struct ss_tensor *b)
 {
-    if (!check_input(op, out, a) || !check_input(op, out, b) || !ss_check_writable(op, out))
+    if (!ss_check_input(op, out, a) || !ss_check_input(op, out, b) || !ss_check_writable(op, out))
         return false;
     ss_trace_binary(op, out, STRIDESCOPE_WRITE, a, b, SS_READ_IN_STEP);
     compute(operation, out, a, b);
@@ -75,11 +64,45 @@ static bool compute_into(const char *op, enum operation operation, struct ss_ten
 
 static bool compute_inplace(const char *op, enum operation operation, struct ss_tensor *a, const struct ss_tensor *b)
 {
-    if (!check_input(op, a, b) || !ss_check_writable(op, a))
+    if (!ss_check_input(op, a, b) || !ss_check_writable(op, a))
         return false;
     SS_TRACE(op, 0, {"a", STRIDESCOPE_READ | STRIDESCOPE_WRITE, ss_describe(a)},
              {"b", SS_READ_IN_STEP, ss_describe(b)});
     compute(operation, a, a, b);
+    return true;
+}
+
+/* Dropping the fraction would turn a product with 0.5 into zeros. */
+static bool check_scalar(const char *op, enum ss_dtype dtype, ss_number value)
+{
+    return ss_check_value(op, dtype, value) &&
+           (!ss_is_integer(ss_dtypes[dtype].kind) || value == truncl(value) ||
+            SS_FAIL(op, SS_ERROR_DTYPE, "%Lg is not a value of %s; convert the tensor with ss_convert()", value,
+                    ss_dtype_name(dtype)));
+}
+
+static void compute_scalar(enum operation operation, const struct ss_tensor *out, const struct ss_tensor *a,
+                           ss_number b)
+{
+    uint64_t item;
+    ss_dtypes[a->dtype].store(&item, b);
+    compute(operation, out, a, &(struct ss_tensor){.data = (char *)&item, .dtype = a->dtype});
+}
+
+static struct ss_tensor *scalar_new(const char *op, enum operation operation, const struct ss_tensor *a, ss_number b)
+{
+    struct ss_tensor *result = ss_given(op, a) && check_scalar(op, a->dtype, b) ? ss_unary_result(op, a) : NULL;
+    if (result)
+        compute_scalar(operation, result, a, b);
+    return result;
+}
+
+static bool scalar_into(const char *op, enum operation operation, struct ss_tensor *out, const struct ss_tensor *a,
+                        ss_number b)
+{
+    if (!ss_given(op, a) || !check_scalar(op, a->dtype, b) || !ss_unary_output(op, out, a))
+        return false;
+    compute_scalar(operation, out, a, b);
     return true;
 }
 
@@ -95,6 +118,18 @@ static bool compute_inplace(const char *op, enum operation operation, struct ss_
     bool name##_inplace(struct ss_tensor *a, const struct ss_tensor *b)                           \
     {                                                                                             \
         return compute_inplace(__func__, operation, a, b);                                        \
+    }                                                                                             \
+    struct ss_tensor *name##_scalar(const struct ss_tensor *a, ss_number b)                       \
+    {                                                                                             \
+        return scalar_new(__func__, operation, a, b);                                             \
+    }                                                                                             \
+    bool name##_scalar_into(struct ss_tensor *out, const struct ss_tensor *a, ss_number b)        \
+    {                                                                                             \
+        return scalar_into(__func__, operation, out, a, b);                                       \
+    }                                                                                             \
+    bool name##_scalar_inplace(struct ss_tensor *a, ss_number b)                                  \
+    {                                                                                             \
+        return scalar_into(__func__, operation, a, a, b);                                         \
     }
 DEFINE_FORMS(ss_add, ADD)
 DEFINE_FORMS(ss_sub, SUB)

@@ -64,6 +64,19 @@ bool ss_check_pair(const char *op, const struct ss_tensor *tensor, const struct 
                    ss_dtype_name(tensor->dtype), ss_dtype_name(other->dtype));
 }
 
+bool ss_check_input(const char *op, const struct ss_tensor *out, const struct ss_tensor *input)
+{
+    return ss_check_pair(op, out, input) && ss_check_broadcasts(op, ss_sizes(input), ss_sizes(out));
+}
+
+bool ss_check_floats(const char *op, const struct ss_tensor *tensor)
+{
+    return ss_given(op, tensor) &&
+           (!ss_is_integer(ss_dtypes[tensor->dtype].kind) ||
+            SS_FAIL(op, SS_ERROR_DTYPE, "it needs floats, not %s; convert the tensor with ss_convert()",
+                    ss_dtype_name(tensor->dtype)));
+}
+
 bool ss_check_output(const char *op, const struct ss_tensor *out, enum ss_dtype dtype, struct ss_dims shape)
 {
     if (!ss_check_writable(op, out))

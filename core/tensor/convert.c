@@ -134,17 +134,25 @@ SS_EACH_DTYPE(DEFINE_KERNEL)
 #define KERNEL(constant, name, ...) [constant] = to_##name,
 static ss_kernel *const kernels[SS_DTYPE_COUNT] = {SS_EACH_DTYPE(KERNEL)};
 
+static struct conversion conversion_between(enum ss_dtype to, enum ss_dtype from)
+{
+    const struct ss_dtype_info *info = &ss_dtypes[to];
+    return (struct conversion){from,
+                               {(double)ss_lowest(info->kind, info->size), (double)ss_highest(info->kind, info->size)}};
+}
+
 struct widened {
     ss_kernel *kernel;
-    enum ss_dtype dtype;
+    const void *context;
+    enum ss_dtype wide, result;
+    struct conversion inwards, outwards;
+    bool has_one_input;
 };
 
-/* Between float dtypes, which need no range. */
-static void convert_run(enum ss_dtype to, char *out, int64_t out_stride, enum ss_dtype from, char *items,
-                        int64_t stride, int64_t count)
+static void convert_run(enum ss_dtype to, const struct conversion *conversion, char *out, int64_t out_stride,
+                        char *items, int64_t stride, int64_t count)
 {
-    kernels[to](
-        &(struct ss_block){{out, items}, {.size = 1}, {count, {out_stride, stride}}, &(struct conversion){from}});
+    kernels[to](&(struct ss_block){{out, items}, {.size = 1}, {count, {out_stride, stride}}, conversion});
 }
 
 /* Widens a piece of each input, computes, and narrows the result. */
@@ -152,35 +160,39 @@ static void widened_block(const struct ss_block *block)
 {
     enum { PIECE = 512 };
     const struct widened *widened = block->context;
-    const int64_t *strides = block->columns.strides;
-    _Alignas(SS_CACHE_LINE) char buffers[SS_OPERANDS][PIECE * sizeof(float)];
-    struct ss_block piece = {{buffers[SS_OUT], buffers[SS_A], buffers[SS_B]}, .rows.size = 1};
+    const int64_t *strides = block->columns.strides, size = ss_dtypes[widened->wide].size;
+    const int last_input = widened->has_one_input ? SS_A : SS_B;
+    _Alignas(SS_CACHE_LINE) char buffers[SS_OPERANDS][PIECE * sizeof(double)];
+    struct ss_block piece = {
+        {buffers[SS_OUT], buffers[SS_A], buffers[last_input]}, .rows.size = 1, .context = widened->context};
     for (int operand = 0; operand < SS_OPERANDS; operand++)
-        piece.columns.strides[operand] = strides[operand] ? sizeof(float) : 0;
+        piece.columns.strides[operand] = strides[operand] ? size : 0;
     for (int64_t row = 0; row < block->rows.size; row++) {
         for (int64_t column = 0; column < block->columns.size; column += PIECE) {
             int64_t count = piece.columns.size = MIN(block->columns.size - column, PIECE);
-            for (int input = SS_A; input < SS_OPERANDS; input++)
-                convert_run(SS_FLOAT32, buffers[input], sizeof(float), widened->dtype,
+            for (int input = SS_A; input <= last_input; input++)
+                convert_run(widened->wide, &widened->inwards, buffers[input], size,
                             ss_block_item(block, input, row, column), strides[input], strides[input] ? count : 1);
             widened->kernel(&piece);
-            convert_run(widened->dtype, ss_block_item(block, SS_OUT, row, column), strides[SS_OUT], SS_FLOAT32,
+            convert_run(widened->result, &widened->outwards, ss_block_item(block, SS_OUT, row, column), strides[SS_OUT],
                         buffers[SS_OUT], piece.columns.strides[SS_OUT], count);
         }
     }
 }
 
-void ss_loop_as_float32(ss_kernel *kernel, const struct ss_tensor *out, const struct ss_tensor *a,
-                        const struct ss_tensor *b)
+void ss_loop_as(enum ss_dtype wide, ss_kernel *kernel, const void *context, const struct ss_tensor *out,
+                const struct ss_tensor *a, const struct ss_tensor *b)
 {
-    ss_loop(widened_block, &(struct widened){kernel, out->dtype}, out, a, b);
+    struct widened widened = {
+        kernel, context, wide, out->dtype, conversion_between(wide, a->dtype), conversion_between(out->dtype, wide),
+        a == b};
+    ss_loop(widened_block, &widened, out, a, b);
 }
 
 static void convert_elements(const struct ss_tensor *out, const struct ss_tensor *source)
 {
-    const struct ss_dtype_info *to = &ss_dtypes[out->dtype];
-    struct range range = {(double)ss_lowest(to->kind, to->size), (double)ss_highest(to->kind, to->size)};
-    ss_loop(kernels[out->dtype], &(struct conversion){source->dtype, range}, out, source, source);
+    struct conversion conversion = conversion_between(out->dtype, source->dtype);
+    ss_loop(kernels[out->dtype], &conversion, out, source, source);
 }
 
 struct ss_tensor *ss_convert(const struct ss_tensor *tensor, enum ss_dtype dtype)

@@ -70,8 +70,7 @@ bool ss_fill(struct ss_tensor *tensor, ss_number value)
 
 bool ss_copy(struct ss_tensor *destination, const struct ss_tensor *source)
 {
-    if (!ss_check_pair(__func__, destination, source) || !ss_check_writable(__func__, destination) ||
-        !ss_check_broadcasts(__func__, ss_sizes(source), ss_sizes(destination)))
+    if (!ss_check_input(__func__, destination, source) || !ss_check_writable(__func__, destination))
         return false;
     SS_TRACE(__func__, STRIDESCOPE_COPIES, {"destination", STRIDESCOPE_WRITE, ss_describe(destination)},
              {"source", SS_READ_IN_STEP, ss_describe(source)});

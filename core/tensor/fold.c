@@ -12,6 +12,7 @@ struct progress {
     bool has_begun;
     char total[sizeof(double)];
     void *out;
+    double divisor;
 };
 
 /* Defines name_lanes(), which sets totals[lane] to the fold of items[lane * step + at * stride] over `size` places. */
@@ -58,7 +59,7 @@ struct progress {
     }
 
 /* Defines the kernels name_lines() and name_all(). Long lines that run the way of memory are taken one by one. */
-#define DEFINE_FOLD(name, item_t, widen, total_t, combine, result_t, narrow)                                           \
+#define DEFINE_FOLD(name, item_t, widen, total_t, combine, finish, result_t, narrow)                                   \
     DEFINE_LANES(name, item_t, widen, total_t, combine)                                                                \
     DEFINE_LINE(name, item_t, widen, total_t, combine)                                                                 \
     SS_VECTORIZED static void name##_lines(const struct ss_block *given)                                               \
@@ -80,7 +81,8 @@ struct progress {
                     name##_lanes(totals, lanes, step, items, line.size, stride);                                       \
                 char *out = ss_block_item(&block, SS_OUT, row, column);                                                \
                 for (int64_t lane = 0; lane < lanes; lane++)                                                           \
-                    ((result_t *)out)[lane * SS_STEP(&block, SS_OUT, result_t)] = narrow(totals[lane]);                \
+                    ((result_t *)out)[lane * SS_STEP(&block, SS_OUT, result_t)] =                                      \
+                        narrow(finish(totals[lane], line.divisor));                                                    \
             }                                                                                                          \
     }                                                                                                                  \
     static void name##_all(const struct ss_block *block)                                                               \
@@ -94,7 +96,7 @@ struct progress {
             total = progress->has_begun ? combine(total, value) : value;                                               \
         }                                                                                                              \
         memcpy(progress->total, &total, sizeof total);                                                                 \
-        *(result_t *)progress->out = narrow(total);                                                                    \
+        *(result_t *)progress->out = narrow(finish(total, progress->divisor));                                         \
     }
 
 /* How many lines to fold side by side. */
@@ -106,22 +108,24 @@ static inline int64_t lanes_for(const struct ss_block *block, struct ss_line lin
 }
 
 #define PLUS(a, b) ((a) + (b))
+#define WHOLE(total, divisor) (total)
+#define DIVIDED(total, divisor) ((divisor) == 1 ? (total) : (total) / (divisor))
 #define DEFINE_SUM_INT(name, item_t, value_t, widen, narrow) \
-    DEFINE_FOLD(name, item_t, widen, uint64_t, PLUS, uint64_t, )
+    DEFINE_FOLD(name, item_t, widen, uint64_t, PLUS, WHOLE, uint64_t, )
 #define DEFINE_SUM_FLOAT(name, item_t, value_t, widen, narrow)            \
     static inline item_t name##_round(double total)                       \
     {                                                                     \
         return narrow(SS_TO_VALUE(item_t, value_t, ss_odd_float, total)); \
     }                                                                     \
-    DEFINE_FOLD(name, item_t, widen, double, PLUS, item_t, name##_round)
+    DEFINE_FOLD(name, item_t, widen, double, PLUS, DIVIDED, item_t, name##_round)
 #define DEFINE_SUM_UINT DEFINE_SUM_INT
 #define DEFINE_SUM_BFLOAT DEFINE_SUM_FLOAT
 
 #define DEFINE_SUM(constant, name, kind, item_t, value_t, widen, narrow) \
     DEFINE_SUM_##kind(sum_##name, item_t, value_t, widen, narrow)
-#define DEFINE_EXTREMES(constant, name, kind, item_t, value_t, widen, narrow)  \
-    DEFINE_FOLD(min_##name, item_t, widen, value_t, SS_LESSER, item_t, narrow) \
-    DEFINE_FOLD(max_##name, item_t, widen, value_t, SS_GREATER, item_t, narrow)
+#define DEFINE_EXTREMES(constant, name, kind, item_t, value_t, widen, narrow)         \
+    DEFINE_FOLD(min_##name, item_t, widen, value_t, SS_LESSER, WHOLE, item_t, narrow) \
+    DEFINE_FOLD(max_##name, item_t, widen, value_t, SS_GREATER, WHOLE, item_t, narrow)
 SS_EACH_DTYPE(DEFINE_SUM)
 SS_EACH_DTYPE(DEFINE_EXTREMES)
 
@@ -138,8 +142,9 @@ void ss_fold_lines(enum ss_fold fold, const struct ss_tensor *out, const struct 
     ss_loop(kernels[starts->dtype][fold].lines, &line, out, starts, starts);
 }
 
-void ss_fold_all(enum ss_fold fold, const struct ss_tensor *out, const struct ss_tensor *tensor)
+void ss_fold_all(enum ss_fold fold, const struct ss_tensor *out, const struct ss_tensor *tensor, double divisor)
 {
     /* In the output's place, the input orders the loop by its own memory. */
-    ss_loop(kernels[tensor->dtype][fold].all, &(struct progress){.out = out->data}, tensor, tensor, tensor);
+    ss_loop(kernels[tensor->dtype][fold].all, &(struct progress){.out = out->data, .divisor = divisor}, tensor, tensor,
+            tensor);
 }

@@ -3,6 +3,7 @@ core_args = [
   '-fno-optimize-sibling-calls', # findings point at the caller of the public function, so it must stay on the stack
   '-fno-semantic-interposition',
   '-fwrapv',
+  '-fno-strict-aliasing', # views of several dtypes share bytes
   '-fno-plt',
 ]
 
@@ -20,9 +21,10 @@ kernels_lib = static_library(
   'copy.c',
   'create.c',
   'fold.c',
+  'unary.c',
   c_args: [
     core_args,
-    '-fno-strict-aliasing', # views of several dtypes share bytes
+    '-fno-math-errno', # or square roots are not vectorized
     '-fno-trapping-math', # or comparisons of floats are not vectorized
     '-g1', # the places of variables in thousands of loops take longer to compile than the loops
     '-falign-loops=64', # short kernels run at half speed across a cache line
@@ -37,13 +39,17 @@ core_lib = both_libraries(
   'stridescope',
   'aliasing.c',
   'checks.c',
+  'compare.c',
+  'concat.c',
   'dlpack.c',
   'dtype.c',
   'element.c',
+  'elementwise.c',
   'error.c',
   'heap.c',
   'loop.c',
   'matmul.c',
+  'overlapping.c',
   'print.c',
   'reduce.c',
   'reshape.c',

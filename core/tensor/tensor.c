@@ -32,10 +32,12 @@ struct ss_tensor *ss_fresh_header(const char *op, struct ss_storage *storage, in
     if (rank > SS_MAX_RANK)
         return SS_FAIL_NULL(op, SS_ERROR_OVERFLOW, "%d dimensions exceed the limit of %d", rank, SS_MAX_RANK);
     int room = rank > SS_SPARE_RANK ? rank : SS_SPARE_RANK;
-    struct ss_tensor *tensor = malloc(sizeof *tensor + 2 * sizeof(int64_t) * room);
+    struct ss_tensor *tensor = malloc(sizeof *tensor + 3 * sizeof(int64_t) * room);
     if (!tensor)
         return SS_FAIL_NULL(op, SS_ERROR_MEMORY, "no memory for a tensor");
     int64_t *dims = (int64_t *)(tensor + 1);
+    for (int dim = 0; dim < room; dim++)
+        dims[2 * room + dim] = 0;
     *tensor = (struct ss_tensor){.storage = ss_storage_hold(storage), .sizes = dims, .strides = dims + room};
     return tensor;
 }
@@ -148,6 +150,21 @@ int ss_rank(const struct ss_tensor *tensor)
 struct ss_dims ss_shape(const struct ss_tensor *tensor)
 {
     return tensor ? ss_sizes(tensor) : SS_NO_DIMS;
+}
+
+/* Making a view does not pay for these. Each is changed at most once, so threads may ask and read at the same time. */
+struct ss_dims ss_strides(const struct ss_tensor *tensor)
+{
+    if (!tensor)
+        return SS_NO_DIMS;
+    int64_t *in_elements = tensor->strides + (tensor->strides - tensor->sizes);
+    for (int dim = 0; dim < tensor->rank; dim++) {
+        int64_t stride = tensor->strides[dim] / ss_itemsize(tensor),
+                old = __atomic_load_n(&in_elements[dim], __ATOMIC_ACQUIRE);
+        if (old != stride)
+            __atomic_compare_exchange_n(&in_elements[dim], &old, stride, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    }
+    return (struct ss_dims){tensor->rank, in_elements};
 }
 
 int64_t ss_size(const struct ss_tensor *tensor, int dim)

@@ -24,7 +24,7 @@ struct ss_tensor {
     enum ss_dtype dtype;
     int rank;
     int64_t *sizes;
-    int64_t *strides; /* in bytes */
+    int64_t *strides; /* in bytes; after them comes as much room again, for ss_strides() */
 };
 
 /* Every header has room for this many dimensions, so any freed one can serve as a spare. */
@@ -85,6 +85,12 @@ bool ss_check_shape(const char *op, enum ss_dtype dtype, struct ss_dims shape);
 bool ss_check_readable(const char *op, const struct ss_tensor *tensor);
 bool ss_check_writable(const char *op, const struct ss_tensor *tensor);
 bool ss_check_pair(const char *op, const struct ss_tensor *tensor, const struct ss_tensor *other);
+
+/* Fails unless both are readable, and `input` has the dtype of `out` and broadcasts to its shape. */
+bool ss_check_input(const char *op, const struct ss_tensor *out, const struct ss_tensor *input);
+
+/* Fails unless the tensor is given and its elements are floats. */
+bool ss_check_floats(const char *op, const struct ss_tensor *tensor);
 
 /* Fails unless `out` is writable and is exactly what the operation would have allocated. */
 bool ss_check_output(const char *op, const struct ss_tensor *out, enum ss_dtype dtype, struct ss_dims shape);

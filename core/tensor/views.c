@@ -35,15 +35,44 @@ SS_INLINE bool has_dim(const char *op, const struct ss_tensor *tensor, int *dim)
     return ss_given(op, tensor) && ss_resolve_dim(op, tensor->rank, dim);
 }
 
-SS_INLINE struct ss_tensor *take_every(const char *op, const struct ss_tensor *tensor, int dim, int64_t start,
-                                       int64_t count, int64_t step)
+/* The indices that a slice takes along one dimension. */
+struct range {
+    int64_t start, count, step;
+};
+
+SS_INLINE bool resolve_slice(const char *op, const struct ss_tensor *tensor, int dim, int64_t start, int64_t stop,
+                             int64_t step, struct range *ret)
+{
+    if (!step)
+        return SS_FAIL(op, SS_ERROR_ARGUMENT, "the step is 0");
+    int64_t size = tensor->sizes[dim];
+    bool start_fits = start >= -size && (start < size || (start == size && step > 0));
+    if (!start_fits || (stop != SS_END && (stop < -size || stop > size)))
+        return SS_FAIL(op, SS_ERROR_BOUNDS, "%s %" PRId64 " is out of range for dimension %d of size %" PRId64,
+                       start_fits ? "stop" : "start", start_fits ? stop : start, dim, size);
+    start += start < 0 ? size : 0;
+    stop = stop == SS_END ? (step > 0 ? size : -1) : stop < 0 ? stop + size : stop;
+    int64_t distance = step > 0 ? stop - start : start - stop;
+    int64_t count = distance <= 0 ? 0 : step == 1 ? distance : ss_magnitude((distance - 1) / step) + 1;
+    *ret = (struct range){start, count, step};
+    return true;
+}
+
+/* Returns how many bytes the view has to advance. */
+SS_INLINE int64_t narrow(struct ss_tensor *view, int dim, struct range range)
+{
+    int64_t skipped = range.start * view->strides[dim];
+    view->sizes[dim] = range.count;
+    view->strides[dim] *= range.count > 1 ? range.step : 1;
+    return skipped;
+}
+
+SS_INLINE struct ss_tensor *take_range(const char *op, const struct ss_tensor *tensor, int dim, struct range range)
 {
     struct ss_tensor *view = duplicate(op, tensor, 0);
     if (!view)
         return NULL;
-    view->sizes[dim] = count;
-    view->strides[dim] *= count > 1 ? step : 1;
-    advance(view, start * tensor->strides[dim]);
+    advance(view, narrow(view, dim, range));
     return ss_made_view(op, tensor, view);
 }
 
@@ -54,28 +83,41 @@ struct ss_tensor *ss_alias(const struct ss_tensor *tensor)
 
 struct ss_tensor *ss_slice(const struct ss_tensor *tensor, int dim, int64_t start, int64_t stop, int64_t step)
 {
-    if (!has_dim(__func__, tensor, &dim))
+    struct range range;
+    if (!has_dim(__func__, tensor, &dim) || !resolve_slice(__func__, tensor, dim, start, stop, step, &range))
         return NULL;
-    if (!step)
-        return SS_FAIL_NULL(__func__, SS_ERROR_ARGUMENT, "the step is 0");
-    int64_t size = tensor->sizes[dim];
-    bool start_fits = start >= -size && (start < size || (start == size && step > 0));
-    if (!start_fits || (stop != SS_END && (stop < -size || stop > size)))
-        return SS_FAIL_NULL(__func__, SS_ERROR_BOUNDS,
-                            "%s %" PRId64 " is out of range for dimension %d of size %" PRId64,
-                            start_fits ? "stop" : "start", start_fits ? stop : start, dim, size);
-    start += start < 0 ? size : 0;
-    stop = stop == SS_END ? (step > 0 ? size : -1) : stop < 0 ? stop + size : stop;
-    int64_t distance = step > 0 ? stop - start : start - stop;
-    int64_t count = distance <= 0 ? 0 : step == 1 ? distance : ss_magnitude((distance - 1) / step) + 1;
-    return take_every(__func__, tensor, dim, start, count, step);
+    return take_range(__func__, tensor, dim, range);
+}
+
+struct ss_tensor *ss_slice_dims(const struct ss_tensor *tensor, struct ss_dims starts, struct ss_dims stops,
+                                struct ss_dims steps)
+{
+    if (!ss_given(__func__, tensor) || !ss_check_dims(__func__, starts) || !ss_check_dims(__func__, stops) ||
+        !ss_check_dims(__func__, steps))
+        return NULL;
+    if (starts.count > tensor->rank || stops.count != starts.count || (steps.count && steps.count != starts.count))
+        return SS_FAIL_NULL(__func__, SS_ERROR_SHAPE, "%d starts, %d stops and %d steps do not fit shape %s",
+                            starts.count, stops.count, steps.count, ss_dims_text(ss_sizes(tensor)).text);
+    struct ss_tensor *view = duplicate(__func__, tensor, 0);
+    if (!view)
+        return NULL;
+    int64_t skipped = 0;
+    for (int dim = 0; dim < starts.count; dim++) {
+        struct range range;
+        if (!resolve_slice(__func__, tensor, dim, starts.values[dim], stops.values[dim],
+                           steps.count ? steps.values[dim] : 1, &range))
+            return ss_discard(view);
+        skipped += narrow(view, dim, range);
+    }
+    advance(view, skipped);
+    return ss_made_view(__func__, tensor, view);
 }
 
 struct ss_tensor *ss_flip(const struct ss_tensor *tensor, int dim)
 {
     if (!has_dim(__func__, tensor, &dim))
         return NULL;
-    return take_every(__func__, tensor, dim, tensor->sizes[dim] - 1, tensor->sizes[dim], -1);
+    return take_range(__func__, tensor, dim, (struct range){tensor->sizes[dim] - 1, tensor->sizes[dim], -1});
 }
 
 struct ss_tensor *ss_select(const struct ss_tensor *tensor, int dim, int64_t index)
@@ -102,6 +144,23 @@ struct ss_tensor *ss_unsqueeze(const struct ss_tensor *tensor, int dim)
         take_dim(view, from + (from >= dim), tensor, from);
     view->sizes[dim] = 1;
     view->strides[dim] = dim < tensor->rank ? tensor->sizes[dim] * tensor->strides[dim] : ss_itemsize(tensor);
+    return ss_made_view(__func__, tensor, view);
+}
+
+struct ss_tensor *ss_squeeze(const struct ss_tensor *tensor, int dim)
+{
+    if (dim == SS_ALL_DIMS ? !ss_given(__func__, tensor) : !has_dim(__func__, tensor, &dim))
+        return NULL;
+    if (dim != SS_ALL_DIMS && tensor->sizes[dim] != 1)
+        return SS_FAIL_NULL(__func__, SS_ERROR_SHAPE, "dimension %d has size %" PRId64 ", not 1", dim,
+                            tensor->sizes[dim]);
+    struct ss_tensor *view = derive(__func__, tensor, tensor->rank);
+    if (!view)
+        return NULL;
+    view->rank = 0;
+    for (int from = 0; from < tensor->rank; from++)
+        if (dim == SS_ALL_DIMS ? tensor->sizes[from] != 1 : from != dim)
+            take_dim(view, view->rank++, tensor, from);
     return ss_made_view(__func__, tensor, view);
 }
 

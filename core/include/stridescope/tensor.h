@@ -24,6 +24,15 @@ struct ss_dims {
     const int64_t *values;
 };
 
+/* As the `dim` of a reduction or of ss_squeeze(): all dimensions. */
+enum { SS_ALL_DIMS = INT32_MIN };
+
+/* Several tensors. It borrows its array. See SS_TENSORS(). */
+struct ss_tensors {
+    int count;
+    const struct ss_tensor *const *values;
+};
+
 /* A row-major tensor over new storage, uninitialized. */
 SS_API struct ss_tensor *ss_empty(enum ss_dtype dtype, struct ss_dims shape);
 
@@ -77,6 +86,9 @@ SS_API int ss_rank(const struct ss_tensor *tensor);
 
 /* The sizes of all dimensions, valid as long as the tensor. */
 SS_API struct ss_dims ss_shape(const struct ss_tensor *tensor);
+
+/* The strides of all dimensions, valid as long as the tensor. */
+SS_API struct ss_dims ss_strides(const struct ss_tensor *tensor);
 
 /* The size of one dimension; 0, with an error, if there is no such dimension. */
 SS_API int64_t ss_size(const struct ss_tensor *tensor, int dim);
@@ -149,6 +161,19 @@ template <typename... Numbers> inline ss_dims_array<sizeof...(Numbers)> ss_dims_
 #define SS_DIMS(...) \
     ((struct ss_dims){(int)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)), (const int64_t[]){__VA_ARGS__}})
 #define SS_NO_DIMS ((struct ss_dims){0, NULL})
+#endif
+
+/* Likewise for a struct ss_tensors: ss_concat(SS_TENSORS(a, b), 0). */
+#ifdef __cplusplus
+template <size_t count> inline ss_tensors ss_tensors_of(const ss_tensor *const (&values)[count])
+{
+    return {static_cast<int>(count), values};
+}
+#define SS_TENSORS(...) ss_tensors_of({__VA_ARGS__})
+#else
+#define SS_TENSORS(...)                                                                                         \
+    ((struct ss_tensors){(int)(sizeof((const struct ss_tensor *[]){__VA_ARGS__}) / sizeof(struct ss_tensor *)), \
+                         (const struct ss_tensor *[]){__VA_ARGS__}})
 #endif
 
 #endif

@@ -20,11 +20,18 @@ SS_API struct ss_tensor *ss_alias(const struct ss_tensor *tensor);
 /* Python's start:stop:step along `dim`. The step may be negative. */
 SS_API struct ss_tensor *ss_slice(const struct ss_tensor *tensor, int dim, int64_t start, int64_t stop, int64_t step);
 
+/* starts[i]:stops[i]:steps[i] along each of the first dimensions i. SS_NO_DIMS as `steps` means steps of 1. */
+SS_API struct ss_tensor *ss_slice_dims(const struct ss_tensor *tensor, struct ss_dims starts, struct ss_dims stops,
+                                       struct ss_dims steps);
+
 /* The elements at `index` along `dim`, without that dimension. */
 SS_API struct ss_tensor *ss_select(const struct ss_tensor *tensor, int dim, int64_t index);
 
 /* Inserts a dimension of size 1, which becomes `dim` of the result. */
 SS_API struct ss_tensor *ss_unsqueeze(const struct ss_tensor *tensor, int dim);
+
+/* Removes `dim`, whose size must be 1; with SS_ALL_DIMS, every dimension of size 1. */
+SS_API struct ss_tensor *ss_squeeze(const struct ss_tensor *tensor, int dim);
 
 /* The same elements in row-major order under another shape; one size may be -1. Fails if that needs a copy. */
 SS_API struct ss_tensor *ss_view(const struct ss_tensor *tensor, struct ss_dims shape);

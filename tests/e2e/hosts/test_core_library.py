@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -75,6 +76,15 @@ def test_exports_are_the_functions_in_the_headers(library):
     headers = "".join(path.read_text() for path in (ROOT / "core/include/stridescope").glob("*.h"))
     symbols = subprocess.check_output(["nm", "--dynamic", "--defined-only", "--just-symbols", library], text=True)
     assert set(symbols.split()) == set(re.findall(r"^SS_API [^(]*?(\w+)\(", headers, re.MULTILINE))
+
+
+def test_functions_agree_with_numpy(library):
+    subprocess.run([sys.executable, ROOT / "tests/e2e/programs/core_against_numpy.py", library], check=True)
+
+
+def test_attention_layer_is_right_and_clean(trace, compile_c):
+    run = trace(compile_c(ROOT / "examples/attention.c", "-std=c11", "-pedantic-errors"))
+    assert (run.status, run.stdout.splitlines()[-1]) == (0, "the first token sees only itself: yes")
 
 
 def test_dlpack_exchange_with_pytorch(library, torch_python):

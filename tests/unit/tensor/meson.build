@@ -3,7 +3,9 @@ test(
   executable(
     'test_tensor',
     'support.c',
+    'test_elementwise.c',
     'test_errors.c',
+    'test_moves.c',
     'test_numbers.c',
     'test_operations.c',
     'test_storage.c',
@@ -48,8 +50,8 @@ test(
 header_compiler = find_program('gcc')
 include = meson.project_source_root() / 'core/include'
 foreach header : [
-  'aliasing', 'annotate', 'core', 'dlpack', 'dtype', 'error', 'layout', 'operations', 'overlap', 'print', 'storage',
-  'tensor', 'views',
+  'aliasing', 'annotate', 'compare', 'core', 'dlpack', 'dtype', 'error', 'layout', 'operations', 'overlap', 'print',
+  'storage', 'tensor', 'unary', 'views',
 ]
   foreach language, standard : {'c': 'c11', 'c++': 'c++11'}
     test(
