@@ -2,27 +2,20 @@
 
 #include <string.h>
 
-#include "analyzer/document.h"
 #include "analyzer/findings.h"
 #include "analyzer/graph/graph.h"
-
-struct unchecked_key {
-    const char *message, *file;
-    uintptr_t place; /* the line, which several functions can share; or else the whole place */
-};
 
 struct analysis *analysis_create(const struct project *project)
 {
     struct analysis *analysis = g_new(struct analysis, 1);
+    struct result *result = result_create();
     *analysis = (struct analysis){
         .project = project,
         .sites = sites_create(project),
         .operators = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
-        .findings = findings_create(),
+        .findings = findings_create(result),
         .graph = graph_create(),
-        .unchecked = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
-        .processes = json_array(),
-        .unchecked_list = json_array(),
+        .result = result,
     };
     return analysis;
 }
@@ -32,9 +25,7 @@ void analysis_destroy(struct analysis *analysis)
     findings_destroy(analysis->findings);
     graph_destroy(analysis->graph);
     g_hash_table_destroy(analysis->operators);
-    g_hash_table_destroy(analysis->unchecked);
-    json_decref(analysis->processes);
-    json_decref(analysis->unchecked_list);
+    g_clear_pointer(&analysis->result, result_destroy);
     sites_destroy(analysis->sites);
     g_free(analysis);
 }
@@ -44,7 +35,7 @@ const struct operator_info *analysis_operator(struct analysis *analysis, const c
 {
     size_t size = sizeof(struct operator_info) + count * sizeof(char *);
     struct operator_info *info = g_malloc0(size);
-    info->name = g_intern_string(name);
+    info->name = intern_text(name);
     info->copy_function = g_intern_string(copy_function);
     info->traits = traits;
     info->parameter_count = count;
@@ -58,34 +49,27 @@ const struct operator_info *analysis_operator(struct analysis *analysis, const c
     return known;
 }
 
+static void add_unchecked(struct analysis *analysis, const struct process *process, const struct location *location,
+                          const struct blind_spot *spot)
+{
+    struct finding occurrence = unchecked_at(location, spot->kind, spot->message, spot->advice);
+    findings_add_unchecked(analysis->findings, process, &occurrence);
+}
+
 void analysis_add_unchecked(struct analysis *analysis, struct site *site, const struct blind_spot *spot)
 {
-    const struct place *at = site_location(site);
-    struct unchecked_key wanted = {g_intern_string(spot->message), at->file,
-                                   at->line ? (uintptr_t)at->line : (uintptr_t)at};
-    g_autoptr(GBytes) key = g_bytes_new(&wanted, sizeof wanted);
-    json_t *entry = g_hash_table_lookup(analysis->unchecked, key);
-    if (!entry) {
-        entry = json_pack("{so so so si sO sb}", "kind", text_from_bytes(spot->kind), "message",
-                          text_from_bytes(spot->message), "advice", text_from_bytes(spot->advice), "count", 0,
-                          "location", site_location_json(site), "blocks_verdict", spot->blocks_verdict);
-        json_array_append_new(analysis->unchecked_list, entry);
-        g_hash_table_insert(analysis->unchecked, g_bytes_ref(key), entry);
-    }
-    json_t *count = json_object_get(entry, "count");
-    json_integer_set(count, json_integer_value(count) + 1);
+    add_unchecked(analysis, NULL, site_location(site)->location, spot);
 }
 
 void analysis_unchecked(struct process *process, struct site *site, const struct blind_spot *spot)
 {
     process->last_blind_time = process->time + 1;
-    analysis_add_unchecked(process->analysis, site, spot);
+    add_unchecked(process->analysis, process, site_location(site)->location, spot);
 }
 
-void analysis_add_untraced(struct analysis *analysis, const char *message, const char *advice, bool blocks_verdict)
+void analysis_add_untraced(struct analysis *analysis, const char *message, const char *advice)
 {
-    analysis_add_unchecked(analysis, sites_site(analysis->sites, NULL, 0),
-                           &(struct blind_spot){"untraced", message, advice, blocks_verdict});
+    add_unchecked(analysis, NULL, &location_none, &(struct blind_spot){"untraced", message, advice});
 }
 
 static json_t *hosts_json(const GPtrArray *hosts)
@@ -106,7 +90,7 @@ void analysis_add_process(const struct process *process, const GPtrArray *hosts,
     const struct trace_identity *identity = &process->identity;
     g_autofree char *machine = g_strndup(identity->machine, sizeof identity->machine);
     g_autofree char *command = g_strndup(identity->command, sizeof identity->command);
-    json_array_append_new(process->analysis->processes,
+    json_array_append_new(json_object_get(process->analysis->result->document, "processes"),
                           json_pack("{sI sI so so* so sb so* so sI sI sI}", "pid", (json_int_t)identity->pid, "parent",
                                     (json_int_t)identity->parent, "machine", text_from_bytes(machine), "rank",
                                     identity->rank >= 0 ? json_integer(identity->rank) : NULL, "command",
@@ -121,9 +105,8 @@ void analysis_add_lost_process(struct analysis *analysis, const char *problem)
     analysis_add_process(&(struct process){analysis, .identity.rank = -1}, NULL, problem);
 }
 
-json_t *analysis_result(struct analysis *analysis)
+struct result *analysis_result(struct analysis *analysis)
 {
-    return json_pack("{si sO so sO so}", "schema", RESULT_SCHEMA, "processes", analysis->processes, "findings",
-                     findings_json(analysis->findings), "unchecked", analysis->unchecked_list, "graph",
-                     graph_json(analysis->graph));
+    json_object_set_new(findings_result(analysis->findings)->document, "graph", graph_json(analysis->graph));
+    return g_steal_pointer(&analysis->result);
 }

@@ -1,12 +1,11 @@
 /*
- * The analysis of one run: it takes the records of any number of processes (decoder.h), and gives a result document
- * (docs/result.md) with their findings, what went unchecked, and the alias graph.
+ * The analysis of one run: it takes the records of any number of processes (decoder.h), and gives a result
+ * (result/result.h) with their findings, what went unchecked, and the alias graph.
  */
 #pragma once
 
-#include <jansson.h>
-
 #include "analyzer/model/model.h"
+#include "analyzer/result/result.h"
 
 struct analysis {
     const struct project *project;
@@ -14,8 +13,7 @@ struct analysis {
     GHashTable *operators;
     struct findings *findings;
     struct graph *graph;
-    GHashTable *unchecked; /* entries of `unchecked_list`, by message and location */
-    json_t *processes, *unchecked_list;
+    struct result *result;
     uint64_t process_count;
 };
 
@@ -40,7 +38,7 @@ void analysis_add_process(const struct process *process, const GPtrArray *hosts,
 void analysis_add_lost_process(struct analysis *analysis, const char *problem);
 
 /* For a program that ran out of sight. */
-void analysis_add_untraced(struct analysis *analysis, const char *message, const char *advice, bool blocks_verdict);
+void analysis_add_untraced(struct analysis *analysis, const char *message, const char *advice);
 
-/* Once every process has been added. A new reference. */
-json_t *analysis_result(struct analysis *analysis);
+/* Once every process has been added. The caller takes it over, and the analysis can then only be destroyed. */
+struct result *analysis_result(struct analysis *analysis);

@@ -1,14 +1,10 @@
-/* The parts of the result document that findings and the graph have in common. */
+/* The words that findings and the graph use for devices, element types and operands. */
 #pragma once
 
 #include "analyzer/model/model.h"
 
-/* These add keys to `object`. */
-void describe_layout(json_t *object, const struct shape *shape, int64_t offset, uint8_t kind);
-void describe_origin(json_t *object, const struct moment *origin);
-void describe_device(json_t *object, uint16_t device, bool is_borrowed);
-
-json_t *describe_integers(const int64_t *values, int count);
+/* "cpu" or "cuda:0". Interned. */
+const char *device_name(uint16_t device);
 
 /* "float32". Interned. */
 const char *dtype_name(uint8_t kind, int64_t itemsize);

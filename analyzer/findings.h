@@ -1,6 +1,6 @@
 /*
- * Findings, as the rules write them. One rule, location and operation make one finding, which is described when it
- * first happens and only counted after that:
+ * Findings, as the rules write them. Occurrences with one identity (result/finding.h) make one finding, which is
+ * described when it first happens and only counted after that:
  *
  *     struct finding *finding = finding_count(process, RULE_SWAP, &at);
  *     if (finding_is_new(finding)) { finding_view(...); finding_say(...); ... }
@@ -9,25 +9,28 @@
 
 #include "analyzer/catalog.h"
 #include "analyzer/model/model.h"
+#include "analyzer/result/result.h"
 
-struct finding;
-
-struct findings *findings_create(void);
+/* Fills `result`, which must outlive it. */
+struct findings *findings_create(struct result *result);
 void findings_destroy(struct findings *findings);
 
-/* A new reference to all of them. */
-json_t *findings_json(struct findings *findings);
+/* The result so far. Call it between records, when no finding is half described. */
+struct result *findings_result(struct findings *findings);
 
 /* Adds each finding that is counted from now on to `list`; NULL stops that. */
 void findings_collect(struct findings *findings, GPtrArray *list);
 
-/* Tells `watcher` each time that a finding is counted, before a new one is described; NULL stops that. */
-typedef void finding_watcher(struct finding *finding, const struct process *process, enum rule rule,
-                             const struct moment *at, void *context);
+/*
+ * Hears of each occurrence of a finding or an unchecked place before it is folded into `finding`. Returns the interned
+ * reason if the running test allows it, or NULL.
+ */
+typedef const char *finding_watcher(const struct finding *finding, const struct finding *occurrence,
+                                    const struct process *process, const char *test, void *context);
 void findings_watch(struct findings *findings, finding_watcher *watcher, void *context);
 
-/* A borrowed reference. */
-json_t *finding_json(struct finding *finding);
+/* `process` is NULL for a place that belongs to none. */
+void findings_add_unchecked(struct findings *findings, const struct process *process, struct finding *occurrence);
 
 /* Counts the finding, once for each moment. */
 struct finding *finding_count(struct process *process, enum rule rule, const struct moment *at);

@@ -101,21 +101,21 @@ static bool say_lost_processes(struct page *page, const json_t *result)
     return any;
 }
 
-static int diagnose(struct gate *gate G_GNUC_UNUSED, json_t *result, char *const *command, int command_status)
+static void render_diagnosis(FILE *out, const struct result *whole)
 {
+    const json_t *result = whole->document;
+    int command_status = (int)number_of(result, "exit_status");
     g_autoptr(GString) text = g_string_new(NULL);
     struct page page = {text};
     json_auto_t *hosts = distinct_hosts(result);
     for (void *host = json_object_iter(hosts); host; host = json_object_iter_next(hosts, host))
         say_host(&page, json_object_iter_value(host));
     if (!say_lost_processes(&page, result) && !json_object_size(hosts))
-        say_no_host(&page, command[0]);
-    FOR_EACH(entry, json_object_get(result, "unchecked")) {
-        say(&page, STYLE_PLAIN, "unchecked: ");
-        explain_unchecked(&page, entry);
-        end_line(&page);
+        say_no_host(&page, json_string_value(json_array_get(json_object_get(result, "command"), 0)));
+    EACH_FINDING(place, whole->unchecked) {
+        explain_briefly(&page, place);
     }
-    if (json_object_size(hosts) && !verdict_saw_operations(result))
+    if (json_object_size(hosts) && !verdict_saw_operations(whole))
         say_line(&page, "", "no operation was seen, and a verdict needs at least one");
     if (command_status) {
         say(&page, STYLE_PLAIN, "the command failed with status %d, so it may not have reached every library",
@@ -123,11 +123,17 @@ static int diagnose(struct gate *gate G_GNUC_UNUSED, json_t *result, char *const
         end_line(&page);
     }
 
-    bool has_verdict = verdict_decide(result, LEVEL_COUNT) == VERDICT_PASS;
+    bool has_verdict = !json_array_size(verdict_gaps(whole));
     say_line(&page, "stridescope: ", has_verdict ? "`run` can check this command" : "`run` would give no verdict");
+    page_flush(&page, out);
+}
+
+static int diagnose(struct gate *gate, struct result *result, int command_status)
+{
+    gate_judge(gate, result);
     g_autoptr(GError) error = NULL;
-    int status = has_verdict ? 0 : STATUS_NO_VERDICT;
-    if (!output_write("-", text, &error))
+    int status = json_array_size(verdict_gaps(result)) ? STATUS_NO_VERDICT : 0;
+    if (!output_write("-", render_diagnosis, result, &error))
         status = gate_complain(error);
     return command_status ? command_status : status;
 }

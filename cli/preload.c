@@ -25,5 +25,5 @@ int command_preload(int argc, char **argv)
     if (!path)
         return gate_complain(error);
     g_autoptr(GString) line = g_string_append_c(g_string_new(path), '\n');
-    return output_write("-", line, &error) ? 0 : gate_complain(error);
+    return output_print(line->str, &error) ? 0 : gate_complain(error);
 }

@@ -62,13 +62,13 @@ static const struct argp parser = {
     .children = (const struct argp_child[]){{&gate_argp}, {0}},
 };
 
-static json_t *load(const Gate *gate, const char *path, void (*progress)(uint64_t, uint64_t), GError **error)
+static struct result *load(const Gate *gate, const char *path, void (*progress)(uint64_t, uint64_t), GError **error)
 {
     if (!gate_protect(gate, path, error))
         return NULL;
     if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-        return json_report_load(path, error);
-    json_t *result = replay_trace(path, gate_project(gate), progress, error);
+        return json_load_result(path, error);
+    struct result *result = replay_trace(path, gate_project(gate), progress, error);
     if (result)
         sources_quote(result, gate_project(gate)->root);
     return result;
@@ -83,7 +83,7 @@ static void show_progress(uint64_t done, uint64_t total)
     progress_update(current_input.index * total + done, current_input.count * total);
 }
 
-static json_t *load_all(const struct request *request, GError **error)
+static struct result *load_all(const struct request *request, GError **error)
 {
     const GPtrArray *inputs = request->inputs;
     bool all_there = inputs->len >= request->shards;
@@ -91,13 +91,19 @@ static json_t *load_all(const struct request *request, GError **error)
     if (inputs->len == 1 && all_there)
         return load(request->gate, inputs->pdata[0], show_progress, error);
 
-    g_autoptr(Merge) merge = merge_create();
+    g_autoptr(Result) result = result_create();
+    g_autoptr(Merge) merge = merge_create(result);
     for (size_t i = 0; i < inputs->len; i++) {
         current_input.index = i;
-        json_auto_t *shard = load(request->gate, inputs->pdata[i], show_progress, error);
+        g_autoptr(Result) shard = load(request->gate, inputs->pdata[i], show_progress, error);
         if (!shard)
             return NULL;
-        merge_add(merge, shard, inputs->pdata[i]);
+        merge_add(merge, shard);
+        /* The other shards' operations would hide this. */
+        if (!verdict_saw_operations(shard)) {
+            g_autofree char *message = g_strdup_printf("%s saw no tensor operation", (char *)inputs->pdata[i]);
+            merge_add_gap(merge, message, "Leave it out of the merge if its command uses no tensors.");
+        }
         show_progress(1, 1);
     }
     if (!all_there) {
@@ -105,7 +111,7 @@ static json_t *load_all(const struct request *request, GError **error)
             g_strdup_printf("only %u of %u shards were given", inputs->len, (guint)request->shards);
         merge_add_gap(merge, message, "Look for a job that ended before it wrote its result.");
     }
-    return json_incref(merge_result(merge));
+    return g_steal_pointer(&result);
 }
 
 static void warn_of_idle_option(const struct request *request)
@@ -137,9 +143,7 @@ int command_report(int argc, char **argv)
         return gate_complain(error);
     warn_of_idle_option(&request);
     progress_begin("reading");
-    /* Left for the exit to free: doing so piece by piece takes a third as long as reading. */
-    static json_t *volatile result;
-    result = load_all(&request, &error);
+    g_autoptr(Result) result = load_all(&request, &error);
     progress_end();
-    return result ? gate_conclude(gate, result, NULL, 0) : gate_complain(error);
+    return result ? gate_conclude(gate, result, 0) : gate_complain(error);
 }

@@ -4,25 +4,23 @@ result_schema = meson.project_source_root() / 'docs' / 'result.schema.json'
 install_data(result_schema, install_dir: data_dir / 'stridescope')
 
 reports_sources = files(
-  'gate/baseline.c',
   'formats/explain.c',
-  'gate/fingerprint.c',
-  'gate/ignores.c',
-  'result/json.c',
   'formats/junit.c',
-  'result/merge.c',
-  'result/merge_graph.c',
-  'result/outline.c',
-  'result/result.c',
   'formats/sarif.c',
-  'result/schema.c',
-  'result/sources.c',
-  'formats/summary.c',
-  'gate/suppressions.c',
   'formats/terminal.c',
   'formats/text.c',
-  'textfile.c',
+  'gate/baseline.c',
+  'gate/fingerprint.c',
+  'gate/ignores.c',
+  'gate/suppressions.c',
   'gate/verdict.c',
+  'result/fields.c',
+  'result/json.c',
+  'result/merge.c',
+  'result/outline.c',
+  'result/schema.c',
+  'result/sources.c',
+  'textfile.c',
 )
 
 result_schema_header = custom_target(

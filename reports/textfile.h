@@ -3,14 +3,18 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 enum { TEXTFILE_MAX_BYTES = 32 << 20 };
 
-/* The bytes after any byte order mark. A file or pipe that holds more than `limit` is refused. */
-GString *textfile_read(const char *path, size_t limit, GError **error);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
+/* Positioned after any byte order mark. */
+FILE *textfile_open(const char *path, GError **error);
 
 /* Line 1 at index 0, as valid UTF-8 without its ending. */
 GPtrArray *textfile_lines(const char *path, GError **error);
+GPtrArray *textfile_split(const char *bytes, gssize length);
 
 /*
  * Hands each line that is neither blank nor a # comment to `parse`, trimmed. The first error stops it, and gets the

@@ -286,20 +286,19 @@ const struct observer graph_observer = {
     .on_storage_released = on_storage_released,
 };
 
-void graph_cite_storage(struct process *process, struct storage *storage, json_t *object)
+int64_t graph_cite_storage(struct process *process, struct storage *storage)
 {
     struct storage_node *node = node_of_storage(process, storage, 0, true);
-    if (node) {
-        node->is_cited = true;
-        json_object_set_new(object, "node", json_integer(node->id));
-    }
+    if (!node)
+        return -1;
+    node->is_cited = true;
+    return node->id;
 }
 
-void graph_cite_view(struct process *process, struct view *view, json_t *object)
+int64_t graph_cite_view(struct process *process, struct view *view)
 {
-    struct view_node *node = node_of_view(process, view, true);
-    if (node)
-        json_object_set_new(object, "node", json_integer(node->id));
-    for (; node; node = node->parent)
+    struct view_node *cited = node_of_view(process, view, true);
+    for (struct view_node *node = cited; node; node = node->parent)
         node->is_cited = true;
+    return cited ? (int64_t)cited->id : -1;
 }

@@ -12,9 +12,9 @@ void graph_destroy(struct graph *graph);
 /* Builds the graph of `process->analysis`. */
 extern const struct observer graph_observer;
 
-/* Adds the id of its node to `object`, and makes sure that the result has the node. */
-void graph_cite_storage(struct process *process, struct storage *storage, json_t *object);
-void graph_cite_view(struct process *process, struct view *view, json_t *object);
+/* Makes sure that the result has its node. Returns the node's id, or -1 if the graph is full. */
+int64_t graph_cite_storage(struct process *process, struct storage *storage);
+int64_t graph_cite_view(struct process *process, struct view *view);
 
 /* A new reference to the most telling part of it. */
 json_t *graph_json(struct graph *graph);

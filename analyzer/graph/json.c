@@ -4,15 +4,31 @@
 
 enum { MOST_VIEWS_OF_ONE = 200, MOST_WRITES_OF_ONE = 20, MOST_LINKS = 2000 };
 
+static void describe_layout(json_t *object, const struct shape *shape, int64_t offset, uint8_t kind)
+{
+    const struct ss_layout *layout = &shape->layout;
+    json_object_update_new(object, json_pack("{ss sI sI so so}", "dtype", dtype_name(kind, layout->itemsize), "offset",
+                                             (json_int_t)offset, "itemsize", (json_int_t)layout->itemsize, "sizes",
+                                             numbers_json(layout->sizes, layout->rank), "strides",
+                                             numbers_json(layout->strides, layout->rank)));
+}
+
+static void describe_origin(json_t *object, const struct moment *origin)
+{
+    if (origin->op)
+        json_object_set_new(object, "made_by", text_from_bytes(origin->op->name));
+    json_object_set_new(object, "made_at", location_json(site_location(origin->site)->location));
+}
+
 static json_t *writes_json(const struct view_node *view)
 {
     json_t *list = json_array();
     for (guint i = 0; view->writes && i < MIN(view->writes->len, MOST_WRITES_OF_ONE); i++) {
         const struct write_node *write = view->writes->pdata[i];
-        json_array_append_new(list, json_pack("{so sO sI sI sI}", "operation", text_from_bytes(write->first.op->name),
-                                              "location", site_location_json(write->first.site), "count",
-                                              (json_int_t)write->count, "first", (json_int_t)write->first.time, "last",
-                                              (json_int_t)write->last));
+        json_array_append_new(list, json_pack("{so so sI sI sI}", "operation", text_from_bytes(write->first.op->name),
+                                              "location", location_json(site_location(write->first.site)->location),
+                                              "count", (json_int_t)write->count, "first", (json_int_t)write->first.time,
+                                              "last", (json_int_t)write->last));
     }
     return list;
 }
@@ -32,9 +48,8 @@ static json_t *view_json(const struct view_node *view)
                              "reads", (json_int_t)view->reads, "writes", writes_json(view));
     describe_life(json, &view->origin, view->count, view->died);
     describe_layout(json, view->shape, view->offset, view->kind);
-    json_t *innermost = json_array_get(site_stack_json(view->origin.site), 0);
-    if (innermost && !site_is_direct(view->origin.site) && innermost != site_location_json(view->origin.site))
-        json_object_set(json, "made_in", innermost);
+    if (site_inside(view->origin.site) != &location_none)
+        json_object_set_new(json, "made_in", location_json(site_inside(view->origin.site)));
     return json;
 }
 
@@ -87,14 +102,15 @@ static json_t *storage_json(const struct storage_node *storage, const GPtrArray 
     for (guint i = 0; i < views->len; i++)
         json_array_append_new(list, view_json(views->pdata[i]));
     json_t *json =
-        json_pack("{sI sO sI sb sI sI sI sI so so sI}", "id", (json_int_t)storage->id, "stack",
-                  site_stack_json(storage->origin.site), "bytes", (json_int_t)storage->bytes, "bytes_vary",
+        json_pack("{sI so sI sb sI sI sI sI so so sI}", "id", (json_int_t)storage->id, "stack",
+                  stack_json(site_stack(storage->origin.site)), "bytes", (json_int_t)storage->bytes, "bytes_vary",
                   storage->bytes_vary, "reachable_bytes", (json_int_t)MIN(storage->bytes, storage->least_reachable),
                   "peak_live", (json_int_t)storage->peak_live, "released", (json_int_t)storage->released, "pid",
                   (json_int_t)storage->pid, "twins", twins_json(storage), "views", list, "views_left_out",
                   (json_int_t)(storage->views_left_out + storage->views->len - views->len));
     describe_life(json, &storage->origin, storage->count, storage->died);
-    describe_device(json, storage->device, storage->is_borrowed);
+    json_object_update_new(
+        json, json_pack("{ss sb}", "device", device_name(storage->device), "borrowed", storage->is_borrowed));
     describe_links(json, views);
     return json;
 }

@@ -77,8 +77,8 @@ static int64_t start_of(const char *path)
     return g_ascii_strtoll(strrchr(path, '/') + 1, NULL, 10);
 }
 
-json_t *replay_trace(const char *folder, const struct project *project, void (*progress)(uint64_t done, uint64_t total),
-                     GError **error)
+struct result *replay_trace(const char *folder, const struct project *project,
+                            void (*progress)(uint64_t done, uint64_t total), GError **error)
 {
     struct project as_traced = *project;
     g_autoptr(Analysis) analysis = analysis_create(&as_traced);
@@ -102,7 +102,7 @@ json_t *replay_trace(const char *folder, const struct project *project, void (*p
     }
     g_autoptr(StaticHosts) static_hosts = static_hosts_create(analysis, folder, false, NULL);
     static_hosts_update(static_hosts);
-    json_t *result = analysis_result(analysis);
-    json_object_update(result, ending);
+    struct result *result = analysis_result(analysis);
+    json_object_update(result->document, ending);
     return result;
 }

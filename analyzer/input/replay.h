@@ -11,5 +11,5 @@
  * The result document. A stream that is cut or damaged gives what comes before the damage, as an incomplete process.
  * `progress` may be NULL.
  */
-json_t *replay_trace(const char *folder, const struct project *project, void (*progress)(uint64_t done, uint64_t total),
-                     GError **error);
+struct result *replay_trace(const char *folder, const struct project *project,
+                            void (*progress)(uint64_t done, uint64_t total), GError **error);

@@ -104,7 +104,8 @@ static bool apply_and_judge(struct ring *ring, union record_header header, const
     bool is_sound = decoder_apply(ring->decoder, header, body);
     findings_collect(ring->analysis->findings, NULL);
     for (guint i = 0; i < findings->len && ring->options->should_halt; i++) {
-        if (ring->options->should_halt(finding_json(findings->pdata[i]), ring->options->context)) {
+        if (ring->options->should_halt(findings_result(ring->analysis->findings), findings->pdata[i],
+                                       ring->options->context)) {
             ring->header->halt_at = ring->position + 1 + header.words;
             break;
         }

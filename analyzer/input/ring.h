@@ -6,7 +6,7 @@
 struct ring_options {
     const char *keep_folder; /* may be NULL */
     /* May be NULL. Asked about each finding of an operation that waits; true stops the process there. */
-    bool (*should_halt)(json_t *finding, void *context);
+    bool (*should_halt)(const struct result *so_far, const struct finding *finding, void *context);
     void *context;
 };
 

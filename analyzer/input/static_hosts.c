@@ -23,12 +23,13 @@ static const struct host_marks {
     const char *const *functions; /* patterns; a static link takes in only what the program calls */
     const char *const *messages;  /* what is left to go by in a stripped file */
     const char *const *libraries; /* patterns for the shared libraries that are meant to hold it */
+    bool is_internal;             /* in an installed package it is one more of that package's own loops */
 } marks[] = {
     {"BLAS or LAPACK",
      LIST("cblas_[sdczi]*", "LAPACKE_[sdcz]*", "[sdcz]axpy_", "[sdcz]copy_", "[sdcz]scal_", "[sdcz]swap_", "[sd]rot_",
           "[sdcz][gsht][eybrp][ms][mv]_", "[sdcz]ger_", "[sdcz]syr[k_]*", "[sdcz]??trf_", "mkl_blas_*"),
      LIST(" ** On entry to ", "Parameter %d to routine %s", "OpenBLAS : Program", "Intel oneMKL ERROR"),
-     LIST("*blas*", "*lapack*", "libmkl*", "libblis*", "lib?atlas*", "libatlas*", "libflame*", "libtmglib*")},
+     LIST("*blas*", "*lapack*", "libmkl*", "libblis*", "lib?atlas*", "libatlas*", "libflame*", "libtmglib*"), true},
     {"ggml", LIST("ggml_init", "ggml_graph_compute"), LIST("not enough space in the context's memory pool"),
      LIST("libggml*")},
 };
@@ -144,8 +145,10 @@ void static_hosts_examine(struct static_hosts *hosts, const char *path)
     int fd = open(real, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
     const char *file = strrchr(real, '/') + 1;
+    bool is_own = project_owns(hosts->analysis->project, real);
     for (size_t i = 0; elf && gelf_getclass(elf) == ELFCLASS64 && i < G_N_ELEMENTS(marks); i++)
-        if (!(strstr(file, ".so") && matches(marks[i].libraries, file)) && holds_host(elf, &marks[i]))
+        if ((is_own || !marks[i].is_internal) && !(strstr(file, ".so") && matches(marks[i].libraries, file)) &&
+            holds_host(elf, &marks[i]))
             report(hosts, real, &marks[i]);
     elf_end(elf);
     if (fd >= 0)

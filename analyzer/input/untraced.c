@@ -17,7 +17,9 @@ static void describe(struct analysis *analysis, unsigned flags, const char *prog
 {
     struct obstacle obstacle = untraced_obstacle(flags);
     g_autofree char *message = g_strdup_printf("%s ran without the tracer: %s", program, obstacle.cause);
-    analysis_add_untraced(analysis, message, obstacle.advice, flags & UNTRACED_HAS_HOST);
+    /* Other programs have no tensors themselves, and pass the tracer on to their children. */
+    if (flags & (UNTRACED_HAS_HOST | UNTRACED_PRIVILEGED))
+        analysis_add_untraced(analysis, message, obstacle.advice);
 }
 
 void untraced_add(struct analysis *analysis, const char *path, const char *keep_folder)

@@ -34,18 +34,11 @@ static gboolean places_equal(gconstpointer first, gconstpointer second)
            a->line == b->line && a->claim == b->claim && a->changed == b->changed;
 }
 
-static void free_place(gpointer place)
-{
-    json_decref(((struct place *)place)->json);
-    g_free(place);
-}
-
 struct places *places_create(const struct project *project)
 {
     struct places *places = g_new(struct places, 1);
-    *places =
-        (struct places){project, symbols_create(), g_hash_table_new_full(hash_place, places_equal, free_place, NULL),
-                        g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    *places = (struct places){project, symbols_create(), g_hash_table_new_full(hash_place, places_equal, g_free, NULL),
+                              g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return places;
 }
 
@@ -57,30 +50,19 @@ void places_destroy(struct places *places)
     g_free(places);
 }
 
-static json_t *place_json(const struct place *place)
+static const struct location *location_of(const struct place *place)
 {
-    json_t *json = json_object();
-    if (place->file)
-        json_object_set_new(json, "file", text_from_bytes(place->file));
-    if (place->line)
-        json_object_set_new(json, "line", json_integer(place->line));
-    if (place->function)
-        json_object_set_new(json, "function", text_from_bytes(place->function));
-    if (place->module && !place->file) {
-        json_object_set_new(json, "module", text_from_bytes(place->module));
-        json_object_set_new(json, "address", json_sprintf("0x%" PRIx64, place->address));
-    }
-    json_object_set_new(json, "own", json_boolean(place->claim != NOT_OWN));
-    if (place->changed)
-        json_object_set_new(json, "changed", json_true());
-    return json;
+    const char *module = place->file ? NULL : place->module;
+    g_autofree char *address = module ? g_strdup_printf("0x%" PRIx64, place->address) : NULL;
+    return location_intern((struct location){place->file, place->function, module, address, place->line,
+                                             place->claim != NOT_OWN, place->changed});
 }
 
 static struct place *intern_place(struct places *places, struct place wanted)
 {
     struct place *place = g_hash_table_lookup(places->places, &wanted);
     if (!place) {
-        wanted.json = place_json(&wanted);
+        wanted.location = location_of(&wanted);
         g_hash_table_add(places->places, place = g_memdup2(&wanted, sizeof wanted));
     }
     return place;

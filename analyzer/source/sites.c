@@ -37,7 +37,6 @@ static void free_site(gpointer key)
 {
     struct site *site = key;
     g_clear_pointer(&site->places, g_ptr_array_unref);
-    json_decref(site->json);
     g_free(site);
 }
 
@@ -138,6 +137,8 @@ void site_resolve(struct site *site)
         list[i] = places_disown(site->sites->places, list[i]);
     site->location = count ? list[best] : places_nowhere(site->sites->places);
     site->is_direct = count && best == library && list[best]->claim != NOT_OWN;
+    bool is_inside = best > library && list[library]->claim == NOT_OWN;
+    site->inside = is_inside ? list[library]->location : &location_none;
 }
 
 bool site_is_direct(struct site *site)
@@ -167,18 +168,20 @@ bool site_follows(const struct site *a, const struct site *b)
     return false;
 }
 
-json_t *site_location_json(struct site *site)
+const struct location *site_inside(struct site *site)
 {
-    return site_location(site)->json;
+    site_location(site);
+    return site->inside;
 }
 
-json_t *site_stack_json(struct site *site)
+const struct stack *site_stack(struct site *site)
 {
-    if (!site->json) {
+    if (!site->stack) {
         site_location(site);
-        site->json = json_array();
+        g_autofree const struct location **frames = g_new(const struct location *, site->places->len);
         for (guint i = 0; i < site->places->len; i++)
-            json_array_append(site->json, ((struct place *)site->places->pdata[i])->json);
+            frames[i] = ((struct place *)site->places->pdata[i])->location;
+        site->stack = stack_intern(frames, site->places->len);
     }
-    return site->json;
+    return site->stack;
 }

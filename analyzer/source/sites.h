@@ -7,9 +7,9 @@
 #pragma once
 
 #include <glib.h>
-#include <jansson.h>
 
-#include "analyzer/document.h"
+#include "analyzer/result/document.h"
+#include "analyzer/result/location.h"
 #include "analyzer/source/project.h"
 #include "trace/format.h"
 
@@ -21,16 +21,17 @@ struct place {
     /* How surely it is the user's own code. The location of a site is its innermost place of the highest claim. */
     enum claim { NOT_OWN, OWN_MODULE, OWN_MISSING_SOURCE, OWN_SOURCE } claim;
     bool changed;
-    json_t *json;
-    const char *path; /* by which `file` can be opened */
+    const struct location *location; /* the same, as results hold it */
+    const char *path;                /* by which `file` can be opened */
 };
 
 struct site {
     struct sites *sites;
-    GPtrArray *places;            /* innermost first; NULL until resolved */
-    const struct place *location; /* an empty place if there is no frame */
-    bool is_direct;               /* the user's code called the host itself, not through a framework */
-    json_t *json;
+    GPtrArray *places;             /* innermost first; NULL until resolved */
+    const struct place *location;  /* an empty place if there is no frame */
+    bool is_direct;                /* the user's code called the host itself, not through a framework */
+    const struct location *inside; /* see site_inside() */
+    const struct stack *stack;     /* NULL until asked for */
     /* The latest answers from statements.h, and for which other site they hold. */
     const struct site *predecessor, *variable_origin;
     bool follows_predecessor;
@@ -77,6 +78,7 @@ bool sites_share_lines(struct site *a, struct site *b);
 /* Whether `a` comes later in a Python function than `b`, so that only a loop can run it first. */
 bool site_follows(const struct site *a, const struct site *b);
 
-/* Borrowed references. */
-json_t *site_location_json(struct site *site);
-json_t *site_stack_json(struct site *site);
+/* The line of a dependency that called the host on behalf of the site's location, or &location_none. */
+const struct location *site_inside(struct site *site);
+
+const struct stack *site_stack(struct site *site);

@@ -9,7 +9,6 @@
 #include "reports/gate/fingerprint.h"
 #include "reports/gate/ignores.h"
 #include "reports/gate/suppressions.h"
-#include "reports/gate/verdict.h"
 #include "reports/result/sources.h"
 
 #include <signal.h>
@@ -22,13 +21,18 @@ struct gate {
     const char *analysis_option;
     Baseline *baseline;
     Suppressions *suppressions;
-    json_t *explained; /* the set of finding_identity() that the user has been shown in full */
+    /* For the findings that are judged while the program runs. */
+    Quoter *quoter;
+    json_t *sources;
+    GHashTable *passed;    /* finding -> 1 + the level at which it passed */
+    GHashTable *explained; /* the set of those that the user has been shown in full */
 };
 
 struct gate *gate_create(void)
 {
     struct gate *gate = g_new(struct gate, 1);
-    *gate = (struct gate){.explained = json_object()};
+    *gate = (struct gate){
+        .sources = json_object(), .passed = g_hash_table_new(NULL, NULL), .explained = g_hash_table_new(NULL, NULL)};
     return gate;
 }
 
@@ -38,9 +42,12 @@ void gate_destroy(struct gate *gate)
         return;
     settings_clear(&gate->settings);
     report_files_clear(&gate->files);
-    json_decref(gate->explained);
-    baseline_destroy(gate->baseline);
-    suppressions_destroy(gate->suppressions);
+    g_clear_pointer(&gate->baseline, baseline_destroy);
+    g_clear_pointer(&gate->suppressions, suppressions_destroy);
+    g_clear_pointer(&gate->quoter, quoter_destroy);
+    json_decref(gate->sources);
+    g_hash_table_unref(gate->passed);
+    g_hash_table_unref(gate->explained);
     g_free(gate);
 }
 
@@ -120,41 +127,18 @@ const char *gate_analysis_option(const struct gate *gate)
     return gate->analysis_option;
 }
 
-static void apply_suppressions(const struct gate *gate, json_t *result)
+/* `document` gets the lines of the baseline and the suppressions that matched nothing, unless it is NULL. */
+static void mark_accepted(const struct gate *gate, const GPtrArray *entries, const json_t *sources, json_t *document)
 {
+    json_auto_t *unused = document && gate->suppressions ? json_array() : NULL,
+                *gone = document && gate->baseline ? json_array() : NULL;
     if (gate->suppressions)
-        suppressions_apply(gate->suppressions, result);
-    ignores_apply(result);
-}
-
-bool gate_would_fail(struct gate *gate, json_t *finding)
-{
-    json_t *copy = json_deep_copy(finding);
-    json_auto_t *result = json_pack("{s[o]}", "findings", copy);
-    sources_quote(result, gate->project.root);
-    apply_suppressions(gate, result);
-    return verdict_fails_on(copy, gate->fail_on) && !(gate->baseline && baseline_admit(gate->baseline, copy));
-}
-
-static void record_command(json_t *result, char *const *command, int status)
-{
-    json_t *words = json_array();
-    for (; *command; command++)
-        json_array_append_new(words, text_from_bytes(*command));
-    json_object_update_new(result, json_pack("{so si}", "command", words, "exit_status", status));
-}
-
-static enum verdict judge(const struct gate *gate, json_t *result)
-{
-    json_object_set_new(result, "tool", json_pack("{ss ss}", "name", "stridescope", "version", STRIDESCOPE_VERSION));
-    json_object_update_missing_new(result, json_pack("{s[] s{} s{s[]}}", "unchecked", "sources", "graph", "storages"));
-    json_t *findings = json_object_get(result, "findings");
-    findings_sort(findings);
-    fingerprints_assign(findings);
-    apply_suppressions(gate, result);
+        suppressions_apply(gate->suppressions, entries, unused);
+    ignores_apply(entries, sources);
     if (gate->baseline)
-        baseline_apply(gate->baseline, result);
-    return verdict_decide(result, gate->fail_on);
+        baseline_apply(gate->baseline, entries, sources, gone);
+    json_object_set(document, "unused_suppressions", unused);
+    json_object_set(document, "gone", gone);
 }
 
 bool gate_minds(const struct gate *gate, enum level level)
@@ -162,21 +146,57 @@ bool gate_minds(const struct gate *gate, enum level level)
     return verdict_minds(level, gate->fail_on);
 }
 
-void gate_judge_early(const struct gate *gate, json_t *findings)
+struct finding *gate_judge_early(struct gate *gate, const struct result *so_far, const struct finding *finding)
 {
-    json_auto_t *result = json_pack("{sO}", "findings", findings);
-    sources_quote(result, gate->project.root);
-    judge(gate, result);
+    gpointer level = GUINT_TO_POINTER(1 + finding->level);
+    if (!gate_minds(gate, finding->level) || finding_is_accepted(finding) ||
+        g_hash_table_lookup(gate->passed, finding) == level)
+        return NULL;
+    g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func((GDestroyNotify)finding_destroy);
+    g_ptr_array_add(copies, finding_copy(finding));
+    /* The baseline tells equal lines of a file apart by comparing them, so it needs the file's other findings too. */
+    EACH_FINDING(other, so_far->findings) {
+        if (gate->baseline && other != finding &&
+            location_path(other->id.location) == location_path(finding->id.location))
+            g_ptr_array_add(copies, finding_copy(other));
+    }
+    if (!gate->quoter)
+        gate->quoter = quoter_create(gate->project.root, so_far->texts, gate->sources);
+    EACH_FINDING(copy, copies) {
+        quoter_quote(gate->quoter, copy);
+    }
+    mark_accepted(gate, copies, gate->sources, NULL);
+    if (!finding_is_accepted(copies->pdata[0]))
+        return g_ptr_array_steal_index(copies, 0);
+    g_hash_table_insert(gate->passed, (gpointer)finding, level);
+    return NULL;
 }
 
-void gate_note_explained(struct gate *gate, const json_t *finding)
+void gate_note_explained(struct gate *gate, const struct finding *finding)
 {
-    g_autofree char *identity = finding_identity(finding);
-    json_object_set_new(gate->explained, identity, json_true());
+    g_hash_table_add(gate->explained, (gpointer)finding);
+}
+
+enum verdict gate_judge(const struct gate *gate, struct result *result)
+{
+    json_t *document = result->document;
+    json_object_set_new(document, "tool", json_pack("{ss ss}", "name", "stridescope", "version", STRIDESCOPE_VERSION));
+    json_object_update_missing_new(document, json_pack("{s{} s{s[]}}", "sources", "graph", "storages"));
+    g_ptr_array_sort(result->findings, findings_by_urgency);
+    g_autoptr(GPtrArray) entries = result_entries(result);
+    fingerprints_assign(entries);
+    mark_accepted(gate, entries, json_object_get(document, "sources"), document);
+    /* This is how a baseline is started, and it accepts the places that it lists. */
+    if (gate->fail_on == LEVEL_COUNT && gate->files.paths[SETTING_WRITE_BASELINE]) {
+        EACH_FINDING(place, result->unchecked) {
+            place->acceptance.is_baselined = finding_can_be_accepted(place);
+        }
+    }
+    return verdict_decide(result, gate->fail_on);
 }
 
 /* One report that cannot be written does not cost the others. */
-static bool write_reports(const struct gate *gate, const json_t *result)
+static bool write_reports(const struct gate *gate, const struct result *result)
 {
     bool written = true;
     for (enum setting format = 0; format <= SETTING_LAST_REPORT; format++) {
@@ -197,14 +217,10 @@ static bool wants_colour(const struct settings *settings)
     return stderr_is_terminal() && !*(g_getenv("NO_COLOR") ?: "");
 }
 
-int gate_conclude(struct gate *gate, json_t *result, char *const *command, int command_status)
+int gate_conclude(struct gate *gate, struct result *result, int command_status)
 {
     static const int statuses[] = {[VERDICT_FAIL] = STATUS_FINDINGS, [VERDICT_NONE] = STATUS_NO_VERDICT};
-    if (command) {
-        record_command(result, command, command_status);
-        sources_quote(result, gate->project.root);
-    }
-    enum verdict verdict = judge(gate, result);
+    enum verdict verdict = gate_judge(gate, result);
 
     /* A reader that has gone, or a limit on file sizes, is a failed write and not the end of us. */
     signal(SIGPIPE, SIG_IGN);
@@ -213,11 +229,10 @@ int gate_conclude(struct gate *gate, json_t *result, char *const *command, int c
     struct terminal_options options = {.colour = wants_colour(&gate->settings),
                                        .all = g_strcmp0(settings_get(&gate->settings, SETTING_ALL), "true") == 0,
                                        .explained = gate->explained};
-    g_autoptr(GString) text = terminal_render(result, options);
-    fputs(text->str, stderr);
+    terminal_render(stderr, result, options);
 
     /* A halt is our doing, not a failure of the command's own. */
-    if (command_status && !flag_of(result, "halted"))
+    if (command_status && !flag_of(result->document, "halted"))
         return command_status;
     return written ? statuses[verdict] : STATUS_CANNOT_WRITE;
 }

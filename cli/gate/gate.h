@@ -3,12 +3,10 @@
  */
 #pragma once
 
-#include "analyzer/catalog.h"
 #include "analyzer/source/project.h"
+#include "reports/gate/verdict.h"
 
 #include <argp.h>
-#include <glib.h>
-#include <jansson.h>
 
 typedef struct gate Gate;
 
@@ -32,23 +30,20 @@ const struct project *gate_project(const struct gate *gate);
 /* An option on the command line that acts only while events are analysed, or NULL. */
 const char *gate_analysis_option(const struct gate *gate);
 
-/* Whether one finding, fresh from the analyzer, would fail the gate. It is not changed. */
-bool gate_would_fail(struct gate *gate, json_t *finding);
-
 /* Whether findings of this level can fail the gate. */
 bool gate_minds(const struct gate *gate, enum level level);
 
-/* Quotes and judges an array of findings, fresh from the analyzer, as if the run had ended with only those. */
-void gate_judge_early(const struct gate *gate, json_t *findings);
+/* While the program runs: a quoted copy of the finding if it would fail the gate, and otherwise NULL. */
+struct finding *gate_judge_early(struct gate *gate, const struct result *so_far, const struct finding *finding);
 
 /* The user has been shown this finding in full, so the terminal report need only name it. */
-void gate_note_explained(struct gate *gate, const json_t *finding);
+void gate_note_explained(struct gate *gate, const struct finding *finding);
 
-/*
- * Completes `result`, writes every report, and returns the exit status. `command` is what ran, and `command_status`
- * its exit status; without a command the result must already be quoted (reports/result/sources.h).
- */
-int gate_conclude(struct gate *gate, json_t *result, char *const *command, int command_status);
+/* Marks what is accepted in a quoted result (reports/result/sources.h), and decides its verdict. */
+enum verdict gate_judge(const struct gate *gate, struct result *result);
+
+/* Also writes every report, and returns the exit status. `command_status` is that of the command that ran, or 0. */
+int gate_conclude(struct gate *gate, struct result *result, int command_status);
 
 /* Prints the error, and returns the exit status that it leads to. */
 int gate_complain(const GError *error);

@@ -121,28 +121,41 @@ bool output_replaces(const char *path, const char *other)
     return is_replaced(path) && target && g_strcmp0(target, other_target) == 0;
 }
 
-static bool append(const char *path, const GString *content, GError **error)
+bool output_print(const char *text, GError **error)
+{
+    return (fputs(text, stdout) >= 0 && fflush(stdout) == 0) || cannot_write("-", error);
+}
+
+static bool append(const char *path, output_writer *write, const struct result *result, GError **error)
 {
     FILE *standard = standard_stream(path), *stream = standard ? standard : fopen(path, "ae");
     if (!stream)
         return cannot_write(path, error);
-    bool written = fwrite(content->str, 1, content->len, stream) == content->len;
-    written &= (standard ? fflush(stream) : fclose(stream)) == 0;
+    write(stream, result);
+    bool written = fflush(stream) == 0 && !ferror(stream);
+    written &= standard || fclose(stream) == 0;
     return written || cannot_write(path, error);
 }
 
-bool output_write(const char *path, const GString *content, GError **error)
+bool output_write(const char *path, output_writer *write, const struct result *result, GError **error)
 {
     if (!is_replaced(path))
-        return append(path, content, error);
+        return append(path, write, result, error);
     g_autofree char *target = final_target(path);
-    if (!target)
-        return cannot_write(path, error);
+    g_autofree char *draft = target ? g_strconcat(target, ".XXXXXX", NULL) : NULL;
     struct stat old;
-    int mode = stat(target, &old) == 0 ? (int)(old.st_mode & ACCESSPERMS) : DEFFILEMODE;
+    bool has_old = target && stat(target, &old) == 0;
+    int descriptor =
+        draft ? g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, has_old ? (int)(old.st_mode & ACCESSPERMS) : DEFFILEMODE)
+              : -1;
+    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (!stream)
+        return cannot_write(path, error);
+    write(stream, result);
     /* Waiting for the disk is worth it only if there is an old file to lose. */
-    GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
-    g_autoptr(GError) cause = NULL;
-    return g_file_set_contents_full(target, content->str, (gssize)content->len, flags, mode, &cause) ||
-           fail(error, STATUS_CANNOT_WRITE, "cannot write %s: %s", path, cause->message);
+    bool written = fflush(stream) == 0 && !ferror(stream) && (!has_old || fsync(descriptor) == 0);
+    written = (fclose(stream) == 0 && written && rename(draft, target) == 0) || cannot_write(path, error);
+    if (!written)
+        unlink(draft);
+    return written;
 }

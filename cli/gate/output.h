@@ -3,8 +3,9 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include <stdio.h>
+
+#include "analyzer/result/result.h"
 
 /* `pattern` with {rank}, {host} and {pid} filled in. */
 char *output_expand(const char *pattern, GError **error);
@@ -15,4 +16,8 @@ bool output_check(const char *path, GError **error);
 /* Whether writing to `path` would replace the file `other`, which need not exist yet. */
 bool output_replaces(const char *path, const char *other);
 
-bool output_write(const char *path, const GString *content, GError **error);
+/* To standard output. */
+bool output_print(const char *text, GError **error);
+
+typedef void output_writer(FILE *out, const struct result *result);
+bool output_write(const char *path, output_writer *write, const struct result *result, GError **error);

@@ -9,8 +9,8 @@
 #include "reports/html/html.h"
 #include "reports/result/json.h"
 
-static GString *(*const renderers[FORMAT_COUNT])(const json_t *result) = {
-    [SETTING_JSON] = json_report_render,
+static output_writer *const renderers[FORMAT_COUNT] = {
+    [SETTING_JSON] = json_render,
     [SETTING_HTML] = html_render,
     [SETTING_SARIF] = sarif_render,
     [SETTING_JUNIT] = junit_render,
@@ -53,10 +53,8 @@ bool report_files_spare(const struct report_files *files, const char *path, GErr
     return true;
 }
 
-bool report_files_write(const struct report_files *files, enum setting format, const json_t *result, GError **error)
+bool report_files_write(const struct report_files *files, enum setting format, const struct result *result,
+                        GError **error)
 {
-    if (!files->paths[format])
-        return true;
-    g_autoptr(GString) content = renderers[format](result);
-    return output_write(files->paths[format], content, error);
+    return !files->paths[format] || output_write(files->paths[format], renderers[format], result, error);
 }

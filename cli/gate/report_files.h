@@ -1,9 +1,8 @@
 /* The files that the settings ask for, one for each format. None may replace another, or an input. */
 #pragma once
 
+#include "analyzer/result/result.h"
 #include "cli/gate/settings.h"
-
-#include <jansson.h>
 
 enum { FORMAT_COUNT = SETTING_LAST_REPORT + 1 };
 
@@ -22,4 +21,5 @@ bool report_files_replace(const struct report_files *files, enum setting format,
 bool report_files_spare(const struct report_files *files, const char *path, GError **error);
 
 /* Does nothing for a format that was not asked for. */
-bool report_files_write(const struct report_files *files, enum setting format, const json_t *result, GError **error);
+bool report_files_write(const struct report_files *files, enum setting format, const struct result *result,
+                        GError **error);

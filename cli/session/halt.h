@@ -9,4 +9,4 @@ struct halt {
 };
 
 /* For struct ring_options; `context` is a struct halt. */
-bool halt_at_finding(json_t *finding, void *context);
+bool halt_at_finding(const struct result *so_far, const struct finding *finding, void *context);

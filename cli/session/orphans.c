@@ -45,16 +45,26 @@ bool orphans_remain(const Orphans *orphans)
     return g_hash_table_size(children);
 }
 
+/* A tool of the system that runs no script and waits for no child, such as ssh-agent, will not start on tensors. */
+static bool may_use_tensors(guint pid)
+{
+    g_autofree char *link = g_strdup_printf("/proc/%u/exe", pid), *program = g_file_read_link(link, NULL);
+    g_autofree char *list = g_strdup_printf("/proc/%u/task/%u/children", pid, pid), *children = NULL;
+    g_file_get_contents(list, &children, NULL, NULL);
+    return !program || (children && *children) || !g_regex_match_simple("^(/usr)?/(s?bin|lib[^/]*)/", program, 0, 0) ||
+           g_regex_match_simple("/(python[^/]*|[a-z]{0,2}sh|perl[^/]*|busybox)$", program, 0, 0);
+}
+
 void orphans_report(const Orphans *orphans, struct analysis *analysis)
 {
     g_autoptr(GHashTable) children = list_children(orphans->strangers);
     g_autoptr(GList) pids = g_hash_table_get_keys(children);
     for (const GList *link = pids; link; link = link->next) {
         g_autofree char *path = g_strdup_printf("/proc/%u/comm", GPOINTER_TO_UINT(link->data)), *name = NULL;
-        if (!g_file_get_contents(path, &name, NULL, NULL))
+        if (!may_use_tensors(GPOINTER_TO_UINT(link->data)) || !g_file_get_contents(path, &name, NULL, NULL))
             continue;
         g_autofree char *message =
             g_strdup_printf("%s was left running, and what it does later is not checked", g_strchomp(name));
-        analysis_add_untraced(analysis, message, "If it uses tensors, make the command wait for it.", false);
+        analysis_add_untraced(analysis, message, "If it uses tensors, make the command wait for it.");
     }
 }

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "cli/session/attribution.h"
-#include "reports/result/result.h"
 
 #define SOCKET_FILE "tests"
 
@@ -16,7 +15,7 @@ enum { PACKET_BYTES = 1 << 17, LONGEST_TEXT = PACKET_BYTES / 3, EVENTS_AT_ONCE =
 
 struct runners {
     struct live *live;
-    struct blame *blame;
+    struct attribution *attribution;
     int listener, epoll_fd, signal_fd;
     GHashTable *connections; /* descriptors */
 };
@@ -58,7 +57,7 @@ struct runners *runners_create(struct live *live)
 
 void runners_destroy(struct runners *runners)
 {
-    g_clear_pointer(&runners->blame, blame_destroy);
+    g_clear_pointer(&runners->attribution, attribution_destroy);
     g_hash_table_destroy(runners->connections);
     close(runners->listener);
     close(runners->epoll_fd);
@@ -67,32 +66,35 @@ void runners_destroy(struct runners *runners)
 
 int runners_serve(struct runners *runners, struct analysis *analysis, struct gate *gate, const struct child *child)
 {
-    runners->blame = blame_create(analysis, gate, child->pid);
+    runners->attribution = attribution_create(analysis, gate, child->pid);
     runners->signal_fd = child->signal_fd;
     watch(runners, child->signal_fd);
     return runners->epoll_fd;
 }
 
-static json_t *begin_test(struct blame *blame, pid_t runner, const json_t *question)
+static json_t *begin_test(struct attribution *attribution, pid_t runner, const json_t *question)
 {
-    unsigned allowed = 0;
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     FOR_EACH(name, json_object_get(question, "allow")) {
         g_autofree char *lowered = g_ascii_strdown(json_string_value(name) ?: "", -1);
-        enum rule rule = rule_from_name(lowered);
-        if (rule == RULE_COUNT) {
+        if (!is_rule_name(lowered)) {
             g_autofree char *known = rule_names();
-            return json_pack("{so}", "error", json_sprintf("unknown rule '%.100s'; the rules are %s", lowered, known));
+            return json_pack(
+                "{so}", "error",
+                json_sprintf("unknown rule '%.100s'; the rules are %s, and " UNCHECKED_RULE, lowered, known));
         }
-        allowed |= 1U << rule;
+        g_strv_builder_add(names, lowered);
     }
+    g_auto(GStrv) allowed = g_strv_builder_end(names);
     const char *reason = text_of(question, "reason");
-    blame_begin_test(blame, runner, text_of(question, "begin"), allowed, *reason ? reason : "allowed by the test");
+    attribution_begin_test(attribution, runner, text_of(question, "begin"), allowed,
+                           *reason ? reason : "allowed by the test");
     return json_object();
 }
 
-static json_t *end_test(struct blame *blame, pid_t runner)
+static json_t *end_test(struct attribution *attribution, pid_t runner)
 {
-    g_autoptr(GString) text = blame_end_test(blame, runner);
+    g_autoptr(GString) text = attribution_end_test(attribution, runner);
     g_string_truncate(text, LONGEST_TEXT);
     return json_pack("{so}", "failure", text_from_bytes(g_strchomp(text->str)));
 }
@@ -109,9 +111,9 @@ static bool answer(struct runners *runners, int fd)
 
     json_auto_t *question = json_loadb(packet, (size_t)length, 0, NULL), *reply = NULL;
     if (json_object_get(question, "begin"))
-        reply = begin_test(runners->blame, peer.pid, question);
+        reply = begin_test(runners->attribution, peer.pid, question);
     else if (flag_of(question, "end"))
-        reply = end_test(runners->blame, peer.pid);
+        reply = end_test(runners->attribution, peer.pid);
     else
         reply = json_pack("{ss}", "error", "stridescope " STRIDESCOPE_VERSION " does not understand the question");
     size_t size = json_dumpb(reply, packet, PACKET_BYTES, JSON_COMPACT);

@@ -10,6 +10,7 @@
 #include "cli/session/orphans.h"
 #include "cli/session/runners.h"
 #include "cli/session/tracer_path.h"
+#include "reports/result/sources.h"
 #include "tracer/process/sanitizers.h"
 #include "tracer/process/untraceable.h"
 
@@ -60,6 +61,15 @@ static void follow(struct live *live, struct child *child, const Orphans *orphan
     }
 }
 
+static void record_command(json_t *document, char *const *command, int status, bool is_halt)
+{
+    json_t *words = json_array();
+    for (; *command; command++)
+        json_array_append_new(words, text_from_bytes(*command));
+    json_object_update_new(document, json_pack("{so si so*}", "command", words, "exit_status", status, "halted",
+                                               is_halt ? json_true() : NULL));
+}
+
 int session_run(const struct session *session)
 {
     g_autoptr(GError) error = NULL;
@@ -90,9 +100,11 @@ int session_run(const struct session *session)
                    (!session->trace || !child.status || ending_keep(session->trace, child.status, is_halt, &error));
     int keeping_status = is_kept ? 0 : gate_complain(error);
     g_clear_pointer(&live, live_destroy);
-    json_auto_t *result = analysis_result(analysis);
-    if (is_halt)
-        json_object_set_new(result, "halted", json_true());
-    int status = session->conclude(session->gate, result, session->command, child.status);
+    g_clear_pointer(&runners, runners_destroy);
+    g_autoptr(Result) result = analysis_result(analysis);
+    g_clear_pointer(&analysis, analysis_destroy);
+    record_command(result->document, session->command, child.status, is_halt);
+    sources_quote(result, gate_project(session->gate)->root);
+    int status = session->conclude(session->gate, result, child.status);
     return status ? status : keeping_status;
 }

@@ -9,7 +9,7 @@ struct session {
     const char *trace; /* the folder in which to keep the events, or NULL */
     bool halts;
     /* Has the last word on the result, as gate_conclude() does. */
-    int (*conclude)(Gate *gate, json_t *result, char *const *command, int command_status);
+    int (*conclude)(Gate *gate, struct result *result, int command_status);
 };
 
 /* Returns the exit status. */

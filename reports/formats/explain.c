@@ -19,173 +19,165 @@ static void text_row(struct page *page, const char *label, const char *text)
     end_line(page);
 }
 
-static bool same_line(const json_t *a, const json_t *b)
+static bool same_line(const struct location *a, const struct location *b)
 {
-    return number_of(a, "line") && number_of(a, "line") == number_of(b, "line") &&
-           g_str_equal(frame_path(a), frame_path(b));
+    return a->line && b && a->line == b->line && g_str_equal(location_path(a), location_path(b));
 }
 
 /* A line is not quoted twice in a row. */
-static void quote_source(struct page *page, const json_t *location, int indent, enum style style)
+static void quote_source(struct page *page, const struct location *location, int indent, enum style style)
 {
-    const char *source = text_of(location, "source");
-    source += strspn(source, " \t\f");
+    const char *source = location->source + strspn(location->source, " \t\f");
     if (!*source || same_line(location, page->last_quoted))
         return;
     page->last_quoted = location;
     bool cut = g_utf8_strlen(source, -1) > SOURCE_SHOWN;
     size_t length = cut ? (size_t)(g_utf8_offset_to_pointer(source, SOURCE_SHOWN) - source) : strlen(source);
-    say(page, STYLE_FAINT, "%*" PRId64 " | ", indent + LABEL_WIDTH, number_of(location, "line"));
+    say(page, STYLE_FAINT, "%*" PRId64 " | ", indent + LABEL_WIDTH, location->line);
     say(page, style, "%.*s%s", (int)length, source, cut ? " ..." : "");
     end_line(page);
 }
 
 /* Ends a row with " by OPERATION at PLACE", and quotes that line unless it is the finding's own. */
-static void end_with_origin(struct page *page, const char *operation, const json_t *location, const json_t *finding)
+static void end_with_origin(struct page *page, const struct origin *origin, const struct finding *finding)
 {
-    if (*operation)
-        say(page, STYLE_PLAIN, " by %s", operation);
-    if (*frame_path(location)) {
+    if (*origin->operation)
+        say(page, STYLE_PLAIN, " by %s", origin->operation);
+    if (*location_path(origin->location)) {
         say(page, STYLE_PLAIN, " at ");
-        say_place(page, STYLE_PLAIN, location);
+        say_place(page, STYLE_PLAIN, origin->location);
     }
     end_line(page);
-    if (!same_line(location, json_object_get(finding, "location")))
-        quote_source(page, location, LABEL_WIDTH, STYLE_PLAIN);
-}
-
-static void origin_row(struct page *page, const char *verb, const json_t *thing, const json_t *finding)
-{
-    const json_t *location = json_object_get(thing, "made_at");
-    if (!*text_of(thing, "made_by") && !*frame_path(location))
-        return;
-    begin_row(page, "");
-    say(page, STYLE_PLAIN, "%s", verb);
-    end_with_origin(page, text_of(thing, "made_by"), location, finding);
+    if (!same_line(origin->location, finding->id.location))
+        quote_source(page, origin->location, LABEL_WIDTH, STYLE_PLAIN);
 }
 
 /* Sorted ranks as ranges: "0-3, 7". */
-static void say_ranks(struct page *page, const json_t *ranks)
+static void say_ranks(struct page *page, const GArray *list)
 {
-    size_t count = json_array_size(ranks);
-    for (size_t first = 0, last; first < count; first = last + 1) {
-        json_int_t from = json_integer_value(json_array_get(ranks, first)), to = from;
-        for (last = first; json_integer_value(json_array_get(ranks, last + 1)) == to + 1; last++)
-            to++;
-        say(page, STYLE_PLAIN, "%s%lld", first ? ", " : count == 1 ? ", on rank " : ", on ranks ", from);
-        if (to > from)
-            say(page, STYLE_PLAIN, "-%lld", to);
+    const int64_t *ranks = (const void *)list->data;
+    for (size_t first = 0, last; first < list->len; first = last + 1) {
+        for (last = first; last + 1 < list->len && ranks[last + 1] == ranks[last] + 1;)
+            last++;
+        say(page, STYLE_PLAIN, "%s%" PRId64,
+            first            ? ", "
+            : list->len == 1 ? ", on rank "
+                             : ", on ranks ",
+            ranks[first]);
+        if (last > first)
+            say(page, STYLE_PLAIN, "-%" PRId64, ranks[last]);
     }
 }
 
-static void explain_operation(struct page *page, const json_t *finding)
+static void explain_operation(struct page *page, const struct finding *finding)
 {
-    const char *operation = text_of(finding, "operation");
+    const char *operation = finding_is_unchecked(finding) ? "" : finding->id.operation;
     begin_row(page, *operation ? "operation" : "seen");
     say(page, STYLE_PLAIN, "%s%s", operation, *operation ? ", " : "");
-    if (number_of(finding, "count") == 1)
+    if (finding->count == 1)
         say(page, STYLE_PLAIN, "once");
     else
-        say_count(page, STYLE_PLAIN, number_of(finding, "count"), "time");
-    say_ranks(page, json_object_get(finding, "ranks"));
+        say_count(page, STYLE_PLAIN, finding->count, "time");
+    say_ranks(page, finding->ranks);
     end_line(page);
+    for (size_t i = 0; i < finding->tests->len && i <= TESTS_SHOWN; i++)
+        text_row(page, i ? "" : "in test", i < TESTS_SHOWN ? g_array_index(finding->tests, char *, i) : "and others");
+}
 
-    FOR_EACH(test, json_object_get(finding, "tests")) {
-        text_row(page, test_index ? "" : "in test", test_index < TESTS_SHOWN ? json_string_value(test) : "and others");
-        if (test_index == TESTS_SHOWN)
-            break;
+static void explain_view(struct page *page, const struct finding_view *view, const struct finding *finding)
+{
+    begin_row(page, g_str_equal(view->role, "write") ? "writes" : g_str_equal(view->role, "read") ? "reads" : "view");
+    say(page, STYLE_PLAIN, "%s", view->name);
+    if (*view->variable && !strstr(view->name, view->variable))
+        say(page, STYLE_PLAIN, "%s`%s`", *view->name ? " " : "", view->variable);
+    if (*view->label)
+        say(page, STYLE_PLAIN, "%s\"%s\"", *view->name || *view->variable ? " " : "", view->label);
+    if (*view->name || *view->variable || *view->label)
+        say(page, STYLE_PLAIN, ": ");
+    say_layout(page, view);
+    if (finding->storages->len > 1)
+        say(page, STYLE_PLAIN, ", in storage %" PRId64, view->storage + 1);
+    end_line(page);
+    if (*view->origin.operation || *location_path(view->origin.location)) {
+        begin_row(page, "");
+        say(page, STYLE_PLAIN, "made");
+        end_with_origin(page, &view->origin, finding);
     }
 }
 
-static void explain_view(struct page *page, const json_t *view, const json_t *finding)
+/* Says so if the storage begins inside another. Of two that begin together, the second says it. */
+static void say_enclosing(struct page *page, const GArray *storages, const struct finding_storage *storage)
 {
-    const char *role = text_of(view, "role"), *name = text_of(view, "name"), *label = text_of(view, "label");
-    begin_row(page, g_str_equal(role, "write") ? "writes" : g_str_equal(role, "read") ? "reads" : "view");
-    say(page, STYLE_PLAIN, "%s", name);
-    if (*label)
-        say(page, STYLE_PLAIN, "%s\"%s\"", *name ? " " : "", label);
-    if (*name || *label)
-        say(page, STYLE_PLAIN, ": ");
-    say_layout(page, view);
-    if (length_of(finding, "storages") > 1)
-        say(page, STYLE_PLAIN, ", in storage %" PRId64, number_of(view, "storage") + 1);
-    end_line(page);
-    origin_row(page, "made", view, finding);
-}
-
-/* Says so if storage `index` begins inside another. Of two that begin together, the second says it. */
-static void say_twin(struct page *page, const json_t *storages, size_t index)
-{
-    const json_t *storage = json_array_get(storages, index);
-    FOR_EACH(other, storages) {
-        uint64_t distance = (uint64_t)number_of(storage, "start") - (uint64_t)number_of(other, "start");
-        if (distance < (uint64_t)number_of(other, "bytes") && (distance || other_index < index) &&
-            g_str_equal(text_of(storage, "device"), text_of(other, "device"))) {
-            say(page, STYLE_PLAIN, ", at byte %" PRIu64 " of storage %zu", distance, other_index + 1);
+    size_t number = 0;
+    EACH(const struct finding_storage, other, storages) {
+        uint64_t distance = (uint64_t)storage->start - (uint64_t)other->start;
+        number++;
+        if (distance < (uint64_t)other->bytes && (distance || other < storage) &&
+            g_str_equal(storage->device, other->device)) {
+            say(page, STYLE_PLAIN, ", at byte %" PRIu64 " of storage %zu", distance, number);
             return;
         }
     }
 }
 
-static void explain_storages(struct page *page, const json_t *finding)
+static void explain_storages(struct page *page, const struct finding *finding)
 {
-    FOR_EACH(storage, json_object_get(finding, "storages")) {
-        g_autofree char *numbered = g_strdup_printf("storage %zu", storage_index + 1);
-        g_autofree char *size = g_format_size_full(number_of(storage, "bytes"), G_FORMAT_SIZE_IEC_UNITS);
-        begin_row(page, length_of(finding, "storages") > 1 ? numbered : "storage");
-        say(page, STYLE_PLAIN, "%s on %s", size, text_of(storage, "device"));
-        say_twin(page, json_object_get(finding, "storages"), storage_index);
-        say(page, STYLE_PLAIN, ", %s", flag_of(storage, "borrowed") ? "borrowed" : "allocated");
-        end_with_origin(page, text_of(storage, "made_by"), json_object_get(storage, "made_at"), finding);
+    size_t number = 0;
+    EACH(const struct finding_storage, storage, finding->storages) {
+        g_autofree char *numbered = g_strdup_printf("storage %zu", ++number);
+        g_autofree char *size = g_format_size_full(storage->bytes, G_FORMAT_SIZE_IEC_UNITS);
+        begin_row(page, finding->storages->len > 1 ? numbered : "storage");
+        say(page, STYLE_PLAIN, "%s on %s", size, storage->device);
+        say_enclosing(page, finding->storages, storage);
+        say(page, STYLE_PLAIN, ", %s", storage->is_borrowed ? "borrowed" : "allocated");
+        end_with_origin(page, &storage->origin, finding);
     }
 }
 
-static void explain_story(struct page *page, const json_t *finding)
+static void explain_story(struct page *page, const struct finding *finding)
 {
-    FOR_EACH(step, json_object_get(finding, "story")) {
-        const json_t *location = json_object_get(step, "location");
-        const char *text = text_of(step, "text"), *operation = text_of(step, "operation");
-        begin_row(page, step_index ? "" : "story");
-        say(page, STYLE_PLAIN, "%zu. ", step_index + 1);
-        say_place(page, STYLE_PLAIN, location);
-        say(page, STYLE_PLAIN, ": %s", text);
-        if (!strstr(text, operation))
-            say(page, STYLE_FAINT, " (%s)", operation);
-        if (json_object_get(step, "thread") && !strstr(text, "thread"))
-            say(page, STYLE_FAINT, " (thread %" PRId64 ")", number_of(step, "thread"));
+    size_t number = 0;
+    EACH(const struct story_step, step, finding->story) {
+        begin_row(page, number++ ? "" : "story");
+        say(page, STYLE_PLAIN, "%zu. ", number);
+        say_place(page, STYLE_PLAIN, step->location);
+        say(page, STYLE_PLAIN, ": %s", step->text);
+        if (!strstr(step->text, step->operation))
+            say(page, STYLE_FAINT, " (%s)", step->operation);
+        if (step->thread != NO_INDEX && !strstr(step->text, "thread"))
+            say(page, STYLE_FAINT, " (thread %" PRId64 ")", step->thread);
         end_line(page);
-        quote_source(page, location, LABEL_WIDTH, STYLE_PLAIN);
+        quote_source(page, step->location, LABEL_WIDTH, STYLE_PLAIN);
     }
 }
 
 /* How many frames from `first` on are not the user's. */
-static size_t framework_run(const json_t *stack, size_t first)
+static size_t framework_run(const struct stack *stack, size_t first)
 {
     size_t end = first;
-    while (end < json_array_size(stack) && !flag_of(json_array_get(stack, end), "own"))
+    while (end < stack->depth && !stack->frames[end]->is_own)
         end++;
     return end - first;
 }
 
-static void say_frame(struct page *page, enum style style, const json_t *frame)
+static void say_frame(struct page *page, enum style style, const struct location *frame)
 {
-    if (*text_of(frame, "function"))
-        say(page, style, "%s at ", text_of(frame, "function"));
+    if (*frame->function)
+        say(page, style, "%s at ", frame->function);
     say_place(page, style, frame);
 }
 
 /* Outside the user's outermost line there is only start-up code. */
-static size_t useful_depth(const json_t *stack)
+static size_t useful_depth(const struct stack *stack)
 {
-    size_t depth = json_array_size(stack);
-    FOR_EACH(frame, stack) {
-        if (flag_of(frame, "own") && number_of(frame, "line"))
-            depth = frame_index + 1;
+    for (size_t depth = stack->depth; depth > 0; depth--) {
+        if (stack->frames[depth - 1]->is_own && stack->frames[depth - 1]->line)
+            return depth;
     }
-    return depth;
+    return stack->depth;
 }
 
-static void explain_stack(struct page *page, const json_t *stack)
+static void explain_stack(struct page *page, const struct stack *stack)
 {
     size_t depth = useful_depth(stack);
     bool has_own = framework_run(stack, 0) < depth;
@@ -199,83 +191,77 @@ static void explain_stack(struct page *page, const json_t *stack)
             /* The outermost frame of the run is what the user's code called. */
             at += folded;
             say(page, STYLE_FAINT, "... %zu framework frames, from ", folded);
-            say_frame(page, STYLE_FAINT, json_array_get(stack, at - 1));
+            say_frame(page, STYLE_FAINT, stack->frames[at - 1]);
         } else {
-            say_frame(page, folded ? STYLE_FAINT : STYLE_PLAIN, json_array_get(stack, at++));
+            say_frame(page, folded ? STYLE_FAINT : STYLE_PLAIN, stack->frames[at++]);
         }
         end_line(page);
     }
 }
 
-static void explain_fix(struct page *page, const json_t *finding)
+const char *explain_acceptance(const struct finding *finding)
 {
-    const json_t *suppressed = json_object_get(finding, "suppressed");
-    text_row(page, "fix", text_of(finding, "fix"));
-    text_row(page, "comment", text_of(finding, "ignore_hint"));
-    if (suppressed)
-        text_row(page, "accepted", text_of(suppressed, "reason"));
-    else if (flag_of(finding, "baselined"))
-        text_row(page, "accepted", "in the baseline");
+    return finding_is_suppressed(finding)     ? finding->acceptance.suppressed.reason
+           : finding->acceptance.is_baselined ? "in the baseline"
+                                              : "";
 }
 
-void explain_heading(struct page *page, const json_t *finding)
+static void explain_fix(struct page *page, const struct finding *finding)
 {
-    enum style style = (enum style)finding_level(finding);
-    say_place(page, STYLE_STRONG, json_object_get(finding, "location"));
-    say(page, STYLE_PLAIN, ": ");
-    say(page, style, "%s:", text_of(finding, "level"));
-    say(page, STYLE_STRONG, " %s ", text_of(finding, "message"));
-    say(page, style, "[%s]", text_of(finding, "rule"));
+    text_row(page, "fix", finding->advice);
+    text_row(page, "comment", finding->ignore_hint);
+    text_row(page, "accepted", explain_acceptance(finding));
+}
+
+void explain_heading(struct page *page, const struct finding *finding)
+{
+    enum style style = (enum style)finding->level;
+    bool is_unchecked = finding_is_unchecked(finding);
+    if (!is_unchecked || *location_path(finding->id.location)) {
+        say_place(page, STYLE_STRONG, finding->id.location);
+        say(page, STYLE_PLAIN, ": ");
+    }
+    say(page, style, "%s:", is_unchecked ? UNCHECKED_RULE : level_name(finding->level));
+    say(page, STYLE_STRONG, " %s ", finding->message);
+    say(page, style, "[%s]", is_unchecked ? finding->id.operation : finding->id.rule);
     end_line(page);
 }
 
-static void explain_opening(struct page *page, const json_t *finding)
+static void explain_opening(struct page *page, const struct finding *finding)
 {
-    const json_t *location = json_object_get(finding, "location");
+    const struct location *location = finding->id.location, *inside = finding->id.inside;
     explain_heading(page, finding);
     page->last_quoted = NULL;
     quote_source(page, location, 0, STYLE_STRONG);
-    if (flag_of(location, "changed"))
+    if (location->is_changed)
         text_row(page, "source", "not quoted: the file has changed since it ran");
-    else if (!*text_of(location, "file") && *text_of(location, "module"))
+    else if (!*location->file && *location->module)
         text_row(page, "source", "unknown: build with -g, or install the debug information");
+    if (inside != &location_none) {
+        begin_row(page, "inside");
+        say(page, STYLE_PLAIN, "the dependency %s: ", finding->dependency);
+        say_frame(page, STYLE_PLAIN, inside);
+        end_line(page);
+        quote_source(page, inside, LABEL_WIDTH, STYLE_PLAIN);
+    }
 }
 
-void explain_briefly(struct page *page, const json_t *finding)
+void explain_briefly(struct page *page, const struct finding *finding)
 {
     explain_opening(page, finding);
     explain_fix(page, finding);
 }
 
-void explain_fully(struct page *page, const json_t *finding)
+void explain_fully(struct page *page, const struct finding *finding)
 {
     explain_opening(page, finding);
     explain_operation(page, finding);
-    FOR_EACH(view, json_object_get(finding, "views")) {
+    EACH(const struct finding_view, view, finding->views) {
         explain_view(page, view, finding);
     }
     explain_storages(page, finding);
-    text_row(page, "witness", text_of(json_object_get(finding, "witness"), "text"));
+    text_row(page, "witness", finding->witness.text);
     explain_story(page, finding);
-    explain_stack(page, json_object_get(finding, "stack"));
+    explain_stack(page, finding->stack);
     explain_fix(page, finding);
-}
-
-void explain_unchecked(struct page *page, const json_t *entry)
-{
-    const json_t *location = json_object_get(entry, "location");
-    if (*frame_path(location)) {
-        say_place(page, STYLE_STRONG, location);
-        say(page, STYLE_PLAIN, ": ");
-    }
-    say(page, STYLE_PLAIN, "%s", text_of(entry, "message"));
-    if (number_of(entry, "count") > 1) {
-        say(page, STYLE_PLAIN, " (");
-        say_count(page, STYLE_PLAIN, number_of(entry, "count"), "time");
-        say(page, STYLE_PLAIN, ")");
-    }
-    if (*text_of(entry, "advice")) {
-        end_line(page);
-        say(page, STYLE_PLAIN, "  %s", text_of(entry, "advice"));
-    }
 }

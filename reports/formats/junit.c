@@ -1,21 +1,21 @@
 #include "reports/formats/junit.h"
 
 #include "reports/formats/explain.h"
-#include "reports/formats/summary.h"
+#include "reports/formats/terminal.h"
 #include "reports/gate/verdict.h"
 
 #include <inttypes.h>
 
 /* Text is said on a scratch page, which makes it valid in XML, and then moved to the document, escaped. */
 struct writer {
-    GString *xml;
+    FILE *xml;
     struct page scratch;
 };
 
 static void flush_text(struct writer *writer)
 {
     g_autofree char *escaped = g_markup_escape_text(writer->scratch.text->str, (gssize)writer->scratch.text->len);
-    g_string_append(writer->xml, escaped);
+    fputs(escaped, writer->xml);
     g_string_truncate(writer->scratch.text, 0);
 }
 
@@ -23,58 +23,69 @@ static void flush_text(struct writer *writer)
 static void attribute(struct writer *writer, const char *name, const char *text)
 {
     say(&writer->scratch, STYLE_PLAIN, "%s", text);
-    g_string_append_printf(writer->xml, " %s=\"", name);
+    fprintf(writer->xml, " %s=\"", name);
     flush_text(writer);
-    g_string_append_c(writer->xml, '"');
+    fputc('"', writer->xml);
 }
 
 static void open_outcome(struct writer *writer, const char *element, const char *type, const char *message)
 {
-    g_string_append_printf(writer->xml, "<%s", element);
+    fprintf(writer->xml, "<%s", element);
     if (type)
         attribute(writer, "type", type);
     attribute(writer, "message", message);
-    g_string_append_c(writer->xml, '>');
+    fputc('>', writer->xml);
 }
 
 static void close_element(struct writer *writer, const char *element)
 {
     flush_text(writer);
-    g_string_append_printf(writer->xml, "</%s>", element);
+    fprintf(writer->xml, "</%s>", element);
 }
 
-static void finding_case(struct writer *writer, const json_t *finding)
+/* CI services merge cases of one name, so the name holds the whole identity. */
+static void name_case(struct writer *writer, const struct finding *finding)
 {
-    const json_t *location = json_object_get(finding, "location"), *suppressed = json_object_get(finding, "suppressed");
-    g_string_append_printf(writer->xml, "<testcase classname=\"stridescope.%s\"", text_of(finding, "rule"));
-    say_place(&writer->scratch, STYLE_PLAIN, location);
-    /* CI services merge cases of one name, and two functions can share a line. */
-    say(&writer->scratch, STYLE_PLAIN, " %s ", text_of(location, "function"));
-    attribute(writer, "name", text_of(finding, "operation"));
-    if (number_of(location, "line")) {
-        attribute(writer, "file", text_of(location, "file"));
-        g_string_append_printf(writer->xml, " line=\"%" PRId64 "\"", number_of(location, "line"));
+    const struct identity *id = &finding->id;
+    struct page *name = &writer->scratch;
+    say_place(name, STYLE_PLAIN, id->location);
+    say(name, STYLE_PLAIN, " %s %s", id->location->function, id->operation);
+    if (id->inside != &location_none) {
+        say(name, STYLE_PLAIN, " inside ");
+        say_place(name, STYLE_PLAIN, id->inside);
     }
-    g_string_append_c(writer->xml, '>');
+    if (id->victim != &location_none) {
+        say(name, STYLE_PLAIN, " harming ");
+        say_place(name, STYLE_PLAIN, id->victim);
+    }
+    if (finding_is_unchecked(finding))
+        say(name, STYLE_PLAIN, ": %s", finding->message);
+    attribute(writer, "name", "");
+}
 
-    const char *element = flag_of(finding, "fails")      ? "failure"
-                          : finding_is_accepted(finding) ? "skipped"
-                                                         : "system-out";
-    if (flag_of(finding, "fails"))
-        open_outcome(writer, element, text_of(finding, "rule"), text_of(finding, "message"));
+static void finding_case(struct writer *writer, const struct finding *finding)
+{
+    fprintf(writer->xml, "<testcase classname=\"stridescope.%s\"", finding->id.rule);
+    name_case(writer, finding);
+    fputc('>', writer->xml);
+    const char *element = "system-out";
+    if (finding->fails)
+        open_outcome(writer, element = finding_is_unchecked(finding) ? "error" : "failure", finding->id.rule,
+                     finding->message);
     else if (finding_is_accepted(finding))
-        open_outcome(writer, element, NULL, suppressed ? text_of(suppressed, "reason") : "in the baseline");
+        open_outcome(writer, element = "skipped", NULL, explain_acceptance(finding));
     else
-        g_string_append(writer->xml, "<system-out>");
+        fputs("<system-out>", writer->xml);
     explain_fully(&writer->scratch, finding);
     close_element(writer, element);
-    g_string_append(writer->xml, "</testcase>\n");
+    fputs("</testcase>\n", writer->xml);
 }
 
-static void coverage_case(struct writer *writer, const json_t *result)
+/* It passes only if nothing at all went unchecked. */
+static void coverage_case(struct writer *writer, const struct result *result)
 {
     const json_t *gaps = verdict_gaps(result);
-    g_string_append(writer->xml, "<testcase classname=\"stridescope\" name=\"the whole run was seen\">");
+    fputs("<testcase classname=\"stridescope\" name=\"the whole run was seen\">", writer->xml);
     if (json_array_size(gaps)) {
         open_outcome(writer, "error", "no verdict", json_string_value(json_array_get(gaps, 0)));
         FOR_EACH(gap, gaps) {
@@ -82,35 +93,32 @@ static void coverage_case(struct writer *writer, const json_t *result)
             end_line(&writer->scratch);
         }
         close_element(writer, "error");
+    } else if (result->unchecked->len) {
+        fputs("<skipped message=\"the places that went unchecked are accepted\"/>", writer->xml);
     }
-    g_string_append(writer->xml, "<system-out>");
-    FOR_EACH(entry, json_object_get(result, "unchecked")) {
-        say(&writer->scratch, STYLE_PLAIN, "unchecked: ");
-        explain_unchecked(&writer->scratch, entry);
-        end_line(&writer->scratch);
-    }
-    summary_say(&writer->scratch, result);
+    fputs("<system-out>", writer->xml);
+    terminal_summarise(&writer->scratch, result);
     close_element(writer, "system-out");
-    g_string_append(writer->xml, "</testcase>\n");
+    fputs("</testcase>\n", writer->xml);
 }
 
-GString *junit_render(const json_t *result)
+void junit_render(FILE *out, const struct result *result)
 {
-    size_t failures = 0, skipped = 0;
-    FOR_EACH(finding, json_object_get(result, "findings")) {
-        failures += flag_of(finding, "fails");
-        skipped += finding_is_accepted(finding);
-    }
+    g_autoptr(GPtrArray) entries = result_entries(result);
+    struct tally findings = verdict_tally(result->findings), places = verdict_tally(result->unchecked);
+    bool has_gaps = json_array_size(verdict_gaps(result)) > 0;
     g_autofree char *totals =
-        g_strdup_printf("name=\"stridescope\" tests=\"%zu\" failures=\"%zu\" errors=\"%d\"",
-                        length_of(result, "findings") + 1, failures, json_array_size(verdict_gaps(result)) > 0);
+        g_strdup_printf("name=\"stridescope\" tests=\"%u\" failures=\"%" PRId64 "\" errors=\"%" PRId64 "\"",
+                        entries->len + 1, findings.failing, places.failing + has_gaps);
+    fprintf(out,
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n<testsuite %s skipped=\"%" PRId64 "\">\n",
+            totals, totals, findings.accepted + places.accepted + (places.accepted && !has_gaps));
 
     g_autoptr(GString) scratch = g_string_new(NULL);
-    struct writer writer = {g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"), {scratch}};
-    g_string_append_printf(writer.xml, "<testsuites %s>\n<testsuite %s skipped=\"%zu\">\n", totals, totals, skipped);
+    struct writer writer = {out, {scratch}};
     coverage_case(&writer, result);
-    FOR_EACH(finding, json_object_get(result, "findings")) {
-        finding_case(&writer, finding);
+    EACH_FINDING(entry, entries) {
+        finding_case(&writer, entry);
     }
-    return g_string_append(writer.xml, "</testsuite>\n</testsuites>\n");
+    fputs("</testsuite>\n</testsuites>\n", out);
 }

@@ -1,6 +1,9 @@
-/* JUnit XML, for the test tab of a CI service: a test case for each finding, and one for the run being fully seen. */
+/*
+ * JUnit XML, for the test tab of a CI service: a test case for each finding and unchecked place, and one for the run
+ * being fully seen. It keeps to the strictest schema in use, the junit-10.xsd of Jenkins.
+ */
 #pragma once
 
-#include "reports/result/result.h"
+#include "reports/formats/text.h"
 
-GString *junit_render(const json_t *result);
+void junit_render(FILE *out, const struct result *result);

@@ -35,35 +35,31 @@ static json_t *artifact(const char *path)
 }
 
 /* GitHub needs a region even for a binary, which gets line 1. */
-static json_t *region(const json_t *frame)
+static json_t *region(const struct location *frame)
 {
-    const char *source = text_of(frame, "source");
-    json_int_t line = MAX(number_of(frame, "line"), 1);
+    const char *source = frame->source;
+    json_int_t line = MAX(frame->line, 1);
     json_int_t indent = (json_int_t)strspn(source, " \t"), length = g_utf8_strlen(source, -1);
     json_t *snippet = length > indent ? json_pack("{ss}", "text", source + indent) : NULL;
     return json_pack("{sI sI sI sI so*}", "startLine", line, "startColumn", indent + 1, "endLine", line, "endColumn",
                      MAX(length, indent + 1) + 1, "snippet", snippet);
 }
 
-static json_t *location(const json_t *frame, const char *text)
+static json_t *location(const struct location *frame, const char *text)
 {
-    return json_pack("{s{so so} so*}", "physicalLocation", "artifactLocation", artifact(frame_path(frame)), "region",
+    return json_pack("{s{so so} so*}", "physicalLocation", "artifactLocation", artifact(location_path(frame)), "region",
                      region(frame), "message", *text ? message(text) : NULL);
 }
 
-/* Adds a related location, and a link to it to the message. */
-static void relate(json_t *related, GString *text, const json_t *thing, const char *what)
+/* Adds a related location, and a link to it to the message. `view` may be NULL. */
+static void relate(json_t *related, GString *text, const struct location *frame, const char *what,
+                   const struct finding_view *view)
 {
-    const json_t *frame = json_object_get(thing, "made_at");
-    if (!*text_of(frame, "file"))
+    if (!*frame->file)
         return;
-    g_autoptr(GString) description = g_string_new(NULL);
-    struct page page = {description};
-    say(&page, STYLE_PLAIN, "%s", what);
-    if (json_object_get(thing, "sizes")) {
-        say(&page, STYLE_PLAIN, ": ");
-        say_layout(&page, thing);
-    }
+    g_autoptr(GString) description = g_string_new(what);
+    if (view)
+        say_layout(&(struct page){g_string_append(description, ": ")}, view);
     json_t *entry = location(frame, description->str);
     size_t id = json_array_size(related) + 1;
     json_object_set_new(entry, "id", json_integer((json_int_t)id));
@@ -71,18 +67,18 @@ static void relate(json_t *related, GString *text, const json_t *thing, const ch
     g_string_append_printf(text, "%s [%s](%zu)", id == 1 ? "\nSee the origin of" : ",", what, id);
 }
 
-static json_t *related_locations(const json_t *finding, GString *text)
+static json_t *related_locations(const struct finding *finding, GString *text)
 {
     json_t *related = json_array();
-    FOR_EACH(view, json_object_get(finding, "views")) {
-        const char *role = text_of(view, "role");
-        relate(related, text, view,
-               g_str_equal(role, "write")  ? "the written view"
-               : g_str_equal(role, "read") ? "the read view"
-                                           : "the view");
+    relate(related, text, finding->id.inside, "the operation in the dependency", NULL);
+    EACH(const struct finding_view, view, finding->views) {
+        const char *what = g_str_equal(view->role, "write")  ? "the written view"
+                           : g_str_equal(view->role, "read") ? "the read view"
+                                                             : "the view";
+        relate(related, text, view->origin.location, what, view);
     }
-    FOR_EACH(storage, json_object_get(finding, "storages")) {
-        relate(related, text, storage, "the storage");
+    EACH(const struct finding_storage, storage, finding->storages) {
+        relate(related, text, storage->origin.location, "the storage", NULL);
     }
     if (json_array_size(related))
         g_string_append_c(text, '.');
@@ -96,16 +92,16 @@ static void add_flow(json_t *flows, const char *title, json_t *steps)
                               json_pack("{so s[{sO}]}", "message", message(title), "threadFlows", "locations", steps));
 }
 
-static json_t *code_flows(const json_t *finding)
+static json_t *code_flows(const struct finding *finding)
 {
     json_auto_t *story = json_array(), *calls = json_array();
-    FOR_EACH(step, json_object_get(finding, "story")) {
-        json_array_append_new(
-            story, json_pack("{so}", "location", location(json_object_get(step, "location"), text_of(step, "text"))));
+    EACH(const struct story_step, step, finding->story) {
+        json_array_append_new(story, json_pack("{so}", "location", location(step->location, step->text)));
     }
-    FOR_EACH(frame, json_object_get(finding, "stack")) {
-        if (flag_of(frame, "own") && json_array_size(calls) < MAX_FLOW_FRAMES)
-            json_array_insert_new(calls, 0, json_pack("{so}", "location", location(frame, text_of(frame, "function"))));
+    for (size_t i = 0; i < finding->stack->depth && json_array_size(calls) < MAX_FLOW_FRAMES; i++) {
+        const struct location *frame = finding->stack->frames[i];
+        if (frame->is_own)
+            json_array_insert_new(calls, 0, json_pack("{so}", "location", location(frame, frame->function)));
     }
     json_t *flows = json_array();
     add_flow(flows, "What happened, in order", story);
@@ -113,19 +109,18 @@ static json_t *code_flows(const json_t *finding)
     return flows;
 }
 
-static json_t *suppressions(const json_t *finding)
+static json_t *suppressions(const struct suppression_mark *mark)
 {
-    const json_t *mark = json_object_get(finding, "suppressed");
-    if (!mark)
+    if (!*mark->by)
         return json_array();
-    return json_pack("[{ss ss}]", "kind", g_str_equal(text_of(mark, "by"), "file") ? "external" : "inSource",
-                     "justification", text_of(mark, "reason"));
+    return json_pack("[{ss ss}]", "kind", g_str_equal(mark->by, "file") ? "external" : "inSource", "justification",
+                     mark->reason);
 }
 
-static json_t *sarif_result(const json_t *finding, bool has_baseline)
+/* The fingerprint has a key of our own: GitHub computes primaryLocationLineHash itself, and warns if ours differs. */
+static json_t *sarif_result(const struct finding *finding, bool has_baseline)
 {
-    const char *parts[] = {text_of(finding, "message"), text_of(json_object_get(finding, "witness"), "text"),
-                           text_of(finding, "fix"), text_of(finding, "ignore_hint")};
+    const char *parts[] = {finding->message, finding->witness.text, finding->advice, finding->ignore_hint};
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (!*parts[i])
@@ -135,20 +130,14 @@ static json_t *sarif_result(const json_t *finding, bool has_baseline)
         g_string_append(text, g_str_has_suffix(parts[i], ".") ? "" : ".");
     }
     json_t *related = related_locations(finding, text);
-    const char *rule = text_of(finding, "rule"), *state = flag_of(finding, "baselined") ? "unchanged" : "new";
-
-    json_t *entry = json_pack("{ss si ss s{ss} s[o] s{ss}}", "ruleId", rule, "ruleIndex", (int)rule_from_name(rule),
-                              "level", text_of(finding, "level"), "message", "text", text->str, "locations",
-                              location(json_object_get(finding, "location"), ""), "partialFingerprints",
-                              "primaryLocationLineHash", text_of(finding, "fingerprint"));
-    json_object_set(entry, "occurrenceCount", json_object_get(finding, "count"));
-    json_object_set(entry, "rank", json_object_get(finding, "likelihood"));
-    json_object_set_new(entry, "relatedLocations", related);
-    json_object_set_new(entry, "codeFlows", code_flows(finding));
-    json_object_set_new(entry, "suppressions", suppressions(finding));
-    if (has_baseline)
-        json_object_set_new(entry, "baselineState", json_string(state));
-    return entry;
+    const char *state = finding->acceptance.is_baselined ? "unchanged" : "new";
+    return json_pack("{ss si ss s{ss} s[o] s{ss} sI sI so so so ss*}", "ruleId", finding->id.rule, "ruleIndex",
+                     (int)rule_from_name(finding->id.rule), "level", level_name(finding->level), "message", "text",
+                     text->str, "locations", location(finding->id.location, ""), "partialFingerprints",
+                     "stridescope/v2", finding->fingerprint, "occurrenceCount", (json_int_t)finding->count, "rank",
+                     (json_int_t)finding->likelihood, "relatedLocations", related, "codeFlows", code_flows(finding),
+                     "suppressions", suppressions(&finding->acceptance.suppressed), "baselineState",
+                     has_baseline ? state : NULL);
 }
 
 static json_t *tool(void)
@@ -170,20 +159,20 @@ static void notify(json_t *notifications, const char *level, const char *text)
     json_array_append_new(notifications, json_pack("{ss so}", "level", level, "message", message(text)));
 }
 
-static json_t *invocation(const json_t *result)
+static json_t *invocation(const struct result *result)
 {
     json_t *notifications = json_array();
     FOR_EACH(gap, verdict_gaps(result)) {
         notify(notifications, "error", json_string_value(gap));
     }
-    FOR_EACH(entry, json_object_get(result, "unchecked")) {
-        g_autoptr(GString) text = g_string_new("unchecked: ");
-        explain_unchecked(&(struct page){text}, entry);
-        notify(notifications, "warning", text->str);
+    EACH_FINDING(place, result->unchecked) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        explain_briefly(&(struct page){text}, place);
+        notify(notifications, place->fails ? "error" : "note", g_strchomp(text->str));
     }
-    if (length_of(result, "findings") > MAX_RESULTS) {
-        g_autofree char *text = g_strdup_printf("Only the first %d of %zu findings are in this file.", MAX_RESULTS,
-                                                length_of(result, "findings"));
+    if (result->findings->len > MAX_RESULTS) {
+        g_autofree char *text =
+            g_strdup_printf("Only the first %d of %u findings are in this file.", MAX_RESULTS, result->findings->len);
         notify(notifications, "warning", text);
     }
     return json_pack("{sb so}", "executionSuccessful", json_array_size(verdict_gaps(result)) == 0,
@@ -191,21 +180,19 @@ static json_t *invocation(const json_t *result)
 }
 
 /* Results are written one by one, so that a large report never exists as a tree. */
-GString *sarif_render(const json_t *result)
+void sarif_render(FILE *out, const struct result *result)
 {
     json_auto_t *driver = tool(), *call = invocation(result);
-    GString *out = g_string_new("{\"$schema\":\"https://json.schemastore.org/sarif-2.1.0.json\",\"version\":\"2.1.0\","
-                                "\"runs\":[{\"columnKind\":\"unicodeCodePoints\",\n\"tool\":");
-    json_text_append(out, driver);
-    g_string_append(out, ",\n\"invocations\":[");
-    json_text_append(out, call);
-    g_string_append(out, "],\n\"results\":[");
-    FOR_EACH(finding, json_object_get(result, "findings")) {
-        if (finding_index == MAX_RESULTS)
-            break;
-        json_auto_t *entry = sarif_result(finding, json_object_get(result, "gone") != NULL);
-        g_string_append(out, finding_index ? ",\n" : "\n");
-        json_text_append(out, entry);
+    json_put(out,
+             "{\"$schema\":\"https://json.schemastore.org/sarif-2.1.0.json\",\"version\":\"2.1.0\","
+             "\"runs\":[{\"columnKind\":\"unicodeCodePoints\",\n\"tool\":",
+             driver);
+    json_put(out, ",\n\"invocations\":[", call);
+    fputs("],\n\"results\":[", out);
+    for (size_t i = 0; i < MIN(result->findings->len, MAX_RESULTS); i++) {
+        json_auto_t *entry =
+            sarif_result(result->findings->pdata[i], json_object_get(result->document, "gone") != NULL);
+        json_put(out, i ? ",\n" : "\n", entry);
     }
-    return g_string_append(out, "\n]}]}\n");
+    fputs("\n]}]}\n", out);
 }

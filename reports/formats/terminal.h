@@ -3,12 +3,15 @@
  */
 #pragma once
 
-#include "reports/result/result.h"
+#include "reports/formats/text.h"
 
 struct terminal_options {
     bool colour;
-    bool all;                /* every finding in full, accepted ones too, and no list cut short */
-    const json_t *explained; /* the set of finding_identity() that need only be named, or NULL */
+    bool all;              /* every finding in full, accepted ones too, and no list cut short */
+    GHashTable *explained; /* the set of findings that need only be named */
 };
 
-GString *terminal_render(const json_t *result, struct terminal_options options);
+void terminal_render(FILE *out, const struct result *result, struct terminal_options options);
+
+/* The closing line: what was found, in how much checked work, and whether that is the whole story. */
+void terminal_summarise(struct page *page, const struct result *result);

@@ -75,43 +75,44 @@ void say_count(struct page *page, enum style style, int64_t count, const char *n
     say(page, style, "%s %s%s", digits->str, noun, count == 1 ? "" : plural);
 }
 
-void say_place(struct page *page, enum style style, const json_t *frame)
+void say_place(struct page *page, enum style style, const struct location *location)
 {
-    const char *file = text_of(frame, "file"), *module = text_of(frame, "module"), *address = text_of(frame, "address");
-    int64_t line = number_of(frame, "line");
-    if (*file && line)
-        say(page, style, "%s:%" PRId64, file, line);
-    else if (*file)
-        say(page, style, "%s", file);
-    else if (*module)
-        say(page, style, "%s%s%s", module, *address ? "+" : "", address);
+    if (*location->file && location->line)
+        say(page, style, "%s:%" PRId64, location->file, location->line);
+    else if (*location->file)
+        say(page, style, "%s", location->file);
+    else if (*location->module)
+        say(page, style, "%s%s%s", location->module, *location->address ? "+" : "", location->address);
     else
         say(page, style, "<unknown>");
 }
 
-static void say_numbers(struct page *page, const json_t *numbers, int64_t unit)
+static void say_numbers(struct page *page, const struct numbers *numbers, int64_t unit)
 {
     say(page, STYLE_PLAIN, "[");
-    FOR_EACH(number, numbers) {
-        say(page, STYLE_PLAIN, "%s%lld", number_index ? ", " : "", json_integer_value(number) / unit);
-    }
+    for (size_t i = 0; i < numbers->count; i++)
+        say(page, STYLE_PLAIN, "%s%" PRId64, i ? ", " : "", numbers->values[i] / unit);
     say(page, STYLE_PLAIN, "]");
 }
 
-void say_layout(struct page *page, const json_t *view)
+void say_layout(struct page *page, const struct finding_view *view)
 {
-    const json_t *strides = json_object_get(view, "strides");
-    int64_t itemsize = MAX(number_of(view, "itemsize"), 1), offset = number_of(view, "offset");
-    bool whole = offset % itemsize == 0;
-    FOR_EACH(stride, strides) {
-        whole &= json_integer_value(stride) % itemsize == 0;
-    }
+    int64_t itemsize = MAX(view->itemsize, 1);
+    bool whole = view->offset % itemsize == 0;
+    for (size_t i = 0; i < view->strides->count; i++)
+        whole &= view->strides->values[i] % itemsize == 0;
     int64_t unit = whole ? itemsize : 1;
 
-    if (*text_of(view, "dtype"))
-        say(page, STYLE_PLAIN, "%s ", text_of(view, "dtype"));
-    say_numbers(page, json_object_get(view, "sizes"), 1);
+    if (*view->dtype)
+        say(page, STYLE_PLAIN, "%s ", view->dtype);
+    say_numbers(page, view->sizes, 1);
     say(page, STYLE_PLAIN, ", %sstrides ", whole ? "" : "byte ");
-    say_numbers(page, strides, unit);
-    say(page, STYLE_PLAIN, ", %soffset %" PRId64, whole ? "" : "byte ", offset / unit);
+    say_numbers(page, view->strides, unit);
+    say(page, STYLE_PLAIN, ", %soffset %" PRId64, whole ? "" : "byte ", view->offset / unit);
+}
+
+void page_flush(struct page *page, FILE *out)
+{
+    fputs(page->text->str, out);
+    g_string_truncate(page->text, 0);
 }

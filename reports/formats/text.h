@@ -3,7 +3,9 @@
  */
 #pragma once
 
-#include "reports/result/result.h"
+#include <stdio.h>
+
+#include "analyzer/result/result.h"
 
 enum style {
     STYLE_ERROR = LEVEL_ERROR,
@@ -18,19 +20,22 @@ enum style {
 struct page {
     GString *text;
     bool colour;
-    const json_t *last_quoted; /* the location whose source line was shown last */
+    const struct location *last_quoted; /* the location whose source line was shown last */
 };
 
 void say(struct page *page, enum style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void end_line(struct page *page);
 
+/* Writes what has been said, and empties the page. */
+void page_flush(struct page *page, FILE *out);
+
 /* "1 error", "12,345 errors" */
 void say_count(struct page *page, enum style style, int64_t count, const char *noun);
 
 /* "train.py:12", or "libmodel.so+0x1a2b" without debug information. */
-void say_place(struct page *page, enum style style, const json_t *frame);
+void say_place(struct page *page, enum style style, const struct location *location);
 
 /* "float32 [3, 2], strides [4, 1], offset 1": in elements, as tensor libraries count, wherever that is exact. */
-void say_layout(struct page *page, const json_t *view);
+void say_layout(struct page *page, const struct finding_view *view);
 
 bool is_harmless(gunichar character);

@@ -4,87 +4,102 @@
 #include "reports/result/json.h"
 #include "reports/result/sources.h"
 
-struct baseline {
-    json_t *result;
-    json_t *places;   /* stem -> how many findings baseline_admit() may still accept */
-    json_t *admitted; /* the identities that it has accepted */
+/* What may be matched on one side of the comparison: a finding, or several that the baseline takes for one. */
+struct candidate {
+    struct finding **findings;
+    size_t count;
+    uint64_t stem;
+    int64_t quiet_copies;   /* lines of its file with the same text and no finding */
+    struct candidate *next; /* while matching: the next old one with the same key */
+    bool matched;
 };
+
+struct side {
+    GPtrArray *entries; /* by place */
+    GArray *candidates;
+    const json_t *sources;
+};
+
+struct baseline {
+    struct result *result;
+    int64_t version;
+    struct side side;
+};
+
+static bool was_one_finding(const struct identity *a, const struct identity *b)
+{
+    return location_bare(a->location) == location_bare(b->location) && g_str_equal(a->rule, b->rule) &&
+           g_str_equal(a->operation, b->operation) && (a->inside != b->inside || a->victim != b->victim);
+}
+
+static char *text_key(const struct location *location)
+{
+    GString *key = g_string_new(location_path(location));
+    sources_append_squeezed(key, location->source);
+    return g_string_free(key, false);
+}
+
+/* File and text of a line -> how many such lines have an entry. `entries` are sorted by place. */
+static GHashTable *count_equal_lines(const GPtrArray *entries)
+{
+    GHashTable *counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const struct location *last = &location_none;
+    EACH_FINDING(entry, entries) {
+        const struct location *location = entry->id.location;
+        if (location->copies && (location->line != last->line || location->file != last->file)) {
+            char *key = text_key(location);
+            g_hash_table_insert(counts, key, GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, key)) + 1));
+        }
+        last = location;
+    }
+    return counts;
+}
+
+static struct side side_of(const GPtrArray *entries, const json_t *sources, int64_t version)
+{
+    struct side side = {g_ptr_array_sized_new(entries->len), g_array_new(false, false, sizeof(struct candidate)),
+                        sources};
+    g_ptr_array_extend(side.entries, (GPtrArray *)entries, NULL, NULL);
+    g_ptr_array_sort(side.entries, findings_by_place);
+    g_autoptr(GHashTable) equal_lines = count_equal_lines(side.entries);
+    struct finding **findings = (void *)side.entries->pdata;
+    for (size_t i = 0; i < entries->len; i++) {
+        if (version == 1 && i > 0 && was_one_finding(&findings[i - 1]->id, &findings[i]->id)) {
+            g_array_index(side.candidates, struct candidate, side.candidates->len - 1).count++;
+            continue;
+        }
+        g_autofree char *key = text_key(findings[i]->id.location);
+        int64_t quiet = findings[i]->id.location->copies - GPOINTER_TO_UINT(g_hash_table_lookup(equal_lines, key));
+        struct candidate candidate = {&findings[i], 1, fingerprint_stem(findings[i], version), MAX(quiet, 0)};
+        g_array_append_val(side.candidates, candidate);
+    }
+    return side;
+}
+
+static void side_clear(struct side *side)
+{
+    g_ptr_array_unref(side->entries);
+    g_array_unref(side->candidates);
+}
 
 Baseline *baseline_load(const char *path, GError **error)
 {
-    json_t *result = json_report_load(path, error);
+    struct result *result = json_load_result(path, error);
     if (!result)
         return NULL;
-    json_object_del(result, "graph");
-    Baseline *baseline = g_new(Baseline, 1);
-    *baseline = (Baseline){result, json_object(), json_object()};
-    FOR_EACH(finding, json_object_get(result, "findings")) {
-        g_autofree char *stem = fingerprint_stem(finding);
-        count_add(baseline->places, stem, 1);
-        FOR_EACH(line, json_object_get(finding, "context")) {
-            sources_add_line(result, json_object_get(finding, "location"), (int)line_index - CONTEXT_LINES,
-                             json_string_value(line));
-        }
-    }
-    return baseline;
+    json_object_del(result->document, "graph");
+    int64_t version = MAX(number_of(result->document, "identity"), 1);
+    g_autoptr(GPtrArray) entries = result_entries(result);
+    Baseline baseline = {result, version, side_of(entries, json_object_get(result->document, "sources"), version)};
+    return g_memdup2(&baseline, sizeof baseline);
 }
 
 void baseline_destroy(Baseline *baseline)
 {
-    if (!baseline)
-        return;
-    json_decref(baseline->result);
-    json_decref(baseline->places);
-    json_decref(baseline->admitted);
+    side_clear(&baseline->side);
+    result_destroy(baseline->result);
     g_free(baseline);
 }
-
-/* A finding on either side of the comparison. */
-struct candidate {
-    json_t *finding;
-    char *stem;
-    int64_t quiet_copies; /* lines of its file with the same text and no finding */
-    bool matched;
-};
-
-static void candidate_clear(void *candidate)
-{
-    g_free(((struct candidate *)candidate)->stem);
-}
-
-/* The set of lines with findings that have the file and text of `location`. */
-static json_t *equal_lines(json_t *table, const json_t *location)
-{
-    g_autoptr(GString) key = g_string_new(frame_path(location));
-    fingerprint_append_source(key, text_of(location, "source"));
-    return member_ensure(table, key->str, json_object);
-}
-
-static GArray *candidates_of(const json_t *result)
-{
-    g_autoptr(GPtrArray) findings = findings_by_place(json_object_get(result, "findings"));
-    json_auto_t *table = json_object();
-    for (size_t i = 0; i < findings->len; i++) {
-        const json_t *location = json_object_get(findings->pdata[i], "location");
-        g_autofree char *line = g_strdup_printf("%" G_GINT64_FORMAT, number_of(location, "line"));
-        json_object_set_new(equal_lines(table, location), line, json_true());
-    }
-
-    GArray *candidates = g_array_new(false, false, sizeof(struct candidate));
-    g_array_set_clear_func(candidates, candidate_clear);
-    for (size_t i = 0; i < findings->len; i++) {
-        const json_t *location = json_object_get(findings->pdata[i], "location");
-        int64_t quiet = number_of(location, "copies") - (int64_t)json_object_size(equal_lines(table, location));
-        struct candidate candidate = {findings->pdata[i], fingerprint_stem(findings->pdata[i]), MAX(quiet, 0)};
-        g_array_append_val(candidates, candidate);
-    }
-    return candidates;
-}
-
-struct side {
-    const json_t *result;
-    GArray *candidates;
-};
 
 /* How many lines above and below must also be equal. */
 struct context {
@@ -93,73 +108,88 @@ struct context {
 
 static char *match_key(const struct side *side, const struct candidate *candidate, struct context context)
 {
-    const json_t *location = json_object_get(candidate->finding, "location");
-    GString *key = g_string_new(candidate->stem);
+    GString *key = g_string_new(NULL);
+    g_string_printf(key, "%" G_GINT64_MODIFIER "x\n", candidate->stem);
     for (int distance = -context.above; distance <= context.below; distance++) {
         if (distance)
-            fingerprint_append_source(key, sources_line(side->result, location, distance));
+            sources_append_squeezed(key, sources_line(side->sources, candidate->findings[0]->id.location, distance));
     }
     return g_string_free(key, false);
 }
 
 static void match(const struct side *old, const struct side *new, struct context context)
 {
-    json_auto_t *waiting = json_object(); /* key -> indices into old, the topmost last */
+    g_autoptr(GHashTable) waiting =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL); /* key -> the topmost */
     for (size_t i = old->candidates->len; i-- > 0;) {
-        const struct candidate *known = &g_array_index(old->candidates, struct candidate, i);
-        g_autofree char *key = known->matched ? NULL : match_key(old, known, context);
-        if (key)
-            json_array_append_new(member_ensure(waiting, key, json_array), json_integer((json_int_t)i));
-    }
-    for (size_t i = 0; json_object_size(waiting) && i < new->candidates->len; i++) {
-        struct candidate *found = &g_array_index(new->candidates, struct candidate, i);
-        g_autofree char *key = found->matched ? NULL : match_key(new, found, context);
-        json_t *partners = json_object_get(waiting, key);
-        size_t count = json_array_size(partners);
-        if (!count)
+        struct candidate *known = &g_array_index(old->candidates, struct candidate, i);
+        if (known->matched)
             continue;
-        json_int_t partner = json_integer_value(json_array_get(partners, count - 1));
-        struct candidate *known = &g_array_index(old->candidates, struct candidate, partner);
+        char *key = match_key(old, known, context);
+        known->next = g_hash_table_lookup(waiting, key);
+        g_hash_table_insert(waiting, key, known);
+    }
+    EACH(struct candidate, found, new->candidates) {
+        g_autofree char *key = found->matched ? NULL : match_key(new, found, context);
+        struct candidate *known = key ? g_hash_table_lookup(waiting, key) : NULL;
         /* The known line may be the copy that stayed quiet, because this run did not reach it. */
-        if (found->quiet_copies > known->quiet_copies && !context.above)
+        if (!known || (found->quiet_copies > known->quiet_copies && !context.above))
             continue;
         found->matched = known->matched = true;
-        json_array_remove(partners, count - 1);
+        g_hash_table_insert(waiting, g_steal_pointer(&key), known->next);
     }
 }
 
-void baseline_apply(const Baseline *baseline, json_t *result)
+/* 0.1.0 had no source for a notebook cell, which it called NUMBER.py, or for a function that was sent to a worker. */
+static bool was_without_source(const struct identity *known, const struct identity *found)
+{
+    const struct location *then = known->location, *now = found->location;
+    if (then->line != now->line || then->function != now->function || !g_str_equal(known->rule, found->rule) ||
+        !g_str_equal(known->operation, found->operation))
+        return false;
+    const char *name = fingerprint_path(then);
+    g_autofree char *cell = g_strdup_printf(CELL_PREFIX "%.*s>", (int)strcspn(name, "."), name);
+    return g_str_equal(name, "<dynamic-code>") || g_str_equal(cell, now->file);
+}
+
+static void match_without_source(const struct side *old, const struct side *new)
+{
+    EACH(struct candidate, known, old->candidates) {
+        if (known->matched || *known->findings[0]->id.location->source)
+            continue;
+        EACH(struct candidate, found, new->candidates) {
+            if (!found->matched && was_without_source(&known->findings[0]->id, &found->findings[0]->id))
+                found->matched = known->matched = true;
+        }
+    }
+}
+
+static json_t *gone_entry(const struct finding *finding)
+{
+    return json_pack("{ss ss ss ss ss so}", "rule", finding->id.rule, "level", level_name(finding->level), "message",
+                     finding->message, "operation", finding->id.operation, "fingerprint", finding->fingerprint,
+                     "location", location_json(finding->id.location));
+}
+
+void baseline_apply(Baseline *baseline, const GPtrArray *entries, const json_t *sources, json_t *gone)
 {
     static const struct context strictest_first[] = {{CONTEXT_LINES, CONTEXT_LINES}, {1, 1}, {1, 0}, {0, 1}, {0, 0}};
-    static const char *const gone_keys[] = {"rule", "level", "message", "operation", "fingerprint", "location", NULL};
-    g_autoptr(GArray) old = candidates_of(baseline->result), new = candidates_of(result);
+    struct side *old = &baseline->side, new = side_of(entries, sources, baseline->version);
     for (size_t i = 0; i < G_N_ELEMENTS(strictest_first); i++)
-        match(&(struct side){baseline->result, old}, &(struct side){result, new}, strictest_first[i]);
+        match(old, &new, strictest_first[i]);
+    if (baseline->version == 1)
+        match_without_source(old, &new);
 
-    for (size_t i = 0; i < new->len; i++) {
-        const struct candidate *found = &g_array_index(new, struct candidate, i);
-        json_object_set_new(found->finding, "baselined", json_boolean(found->matched));
+    EACH(struct candidate, found, new.candidates) {
+        for (size_t i = 0; i < found->count; i++)
+            found->findings[i]->acceptance.is_baselined = found->matched && finding_can_be_accepted(found->findings[i]);
     }
-    json_t *gone = json_array();
-    for (size_t i = 0; i < old->len; i++) {
-        const struct candidate *known = &g_array_index(old, struct candidate, i);
-        if (!known->matched)
-            json_array_append_new(gone, members_of(known->finding, gone_keys));
+    EACH(struct candidate, known, old->candidates) {
+        if (gone && !known->matched)
+            json_array_append_new(gone, gone_entry(known->findings[0]));
+        known->matched = false;
     }
-    findings_sort(gone);
-    json_object_set_new(result, "gone", gone);
-}
-
-bool baseline_admit(Baseline *baseline, const json_t *finding)
-{
-    g_autofree char *stem = fingerprint_stem(finding), *identity = finding_identity(finding);
-    if (flag_of(baseline->admitted, identity))
-        return true;
-    if (number_of(baseline->places, stem) == 0)
-        return false;
-    count_add(baseline->places, stem, -1);
-    json_object_set_new(baseline->admitted, identity, json_true());
-    return true;
+    side_clear(&new);
 }
 
 static json_t *trimmed(const char *text)
@@ -168,38 +198,53 @@ static json_t *trimmed(const char *text)
     return json_string(g_strstrip(copy));
 }
 
-static json_t *portable_location(const json_t *location)
+static json_t *portable_location(const struct location *location)
 {
-    json_t *kept = json_pack("{ss}", *text_of(location, "file") ? "file" : "module", fingerprint_path(location));
-    json_object_update_new(kept, members_of(location, (const char *[]){"line", "function", "copies", NULL}));
-    json_object_set_new(kept, "source", trimmed(text_of(location, "source")));
+    if (location == &location_none)
+        return NULL;
+    json_auto_t *whole = location_json(location);
+    json_t *kept = json_pack("{ss}", *location->file ? "file" : "module", fingerprint_path(location));
+    json_object_update_new(kept, members_of(whole, (const char *[]){"line", "function", "copies", NULL}));
+    json_object_set_new(kept, "source", trimmed(location->source));
     return kept;
 }
 
-/* The finding's own message and count depend on which tests ran, and in what order. */
-static json_t *baseline_entry(const json_t *result, const json_t *finding)
+/* A finding's own message and count depend on which tests ran, and in what order. */
+static json_t *baseline_entry(const struct finding *entry, const void *sources)
 {
-    const json_t *location = json_object_get(finding, "location");
-    const char *rule = text_of(finding, "rule");
-    json_t *context = json_array();
+    if (finding_is_suppressed(entry) || !finding_can_be_accepted(entry))
+        return NULL;
+    const struct identity *id = &entry->id;
+    json_t *json, *context = json_array(), *location = portable_location(id->location) ?: json_object();
     for (int distance = -CONTEXT_LINES; distance <= CONTEXT_LINES; distance++)
-        json_array_append_new(context, trimmed(distance ? sources_line(result, location, distance) : ""));
-    return json_pack("{ss so ss ss ss si s[] so}", "rule", rule, "location", portable_location(location), "operation",
-                     text_of(finding, "operation"), "level", text_of(finding, "level"), "message",
-                     rule_catalog[rule_from_name(rule)].summary, "count", 1, "views", "context", context);
+        json_array_append_new(context, trimmed(distance ? sources_line(sources, id->location, distance) : ""));
+    if (finding_is_unchecked(entry)) {
+        g_autofree char *message = fingerprint_message(entry);
+        json = json_pack("{ss so ss sb}", "kind", id->operation, "location", location, "message", message,
+                         "blocks_verdict", false);
+    } else {
+        json = json_pack("{ss so so* so* ss ss ss s[]}", "rule", id->rule, "location", location, "inside",
+                         portable_location(id->inside), "victim", portable_location(id->victim), "operation",
+                         id->operation, "level", level_name(entry->level), "message",
+                         rule_catalog[rule_from_name(id->rule)].summary, "views");
+    }
+    json_object_update_new(json,
+                           json_pack("{si so ss}", "count", 1, "context", context, "fingerprint", entry->fingerprint));
+    return json;
 }
 
-GString *baseline_render(const json_t *result)
+static int by_portable_place(gconstpointer first, gconstpointer second)
 {
-    json_auto_t *entries = json_array();
-    FOR_EACH(finding, json_object_get(result, "findings")) {
-        if (!json_object_get(finding, "suppressed"))
-            json_array_append_new(entries, baseline_entry(result, finding));
-    }
-    fingerprints_assign(entries);
-    json_auto_t *baseline = json_pack("{si s[] s[]}", "schema", RESULT_SCHEMA, "processes", "findings");
-    g_autoptr(GPtrArray) order = findings_by_place(entries);
-    for (size_t i = 0; i < order->len; i++)
-        json_array_append(json_object_get(baseline, "findings"), order->pdata[i]);
-    return json_report_render(baseline);
+    const struct finding *a = *(struct finding *const *)first, *b = *(struct finding *const *)second;
+    return strcmp(fingerprint_path(a->id.location), fingerprint_path(b->id.location))
+               ?: findings_by_place(first, second);
+}
+
+void baseline_render(FILE *out, const struct result *result)
+{
+    json_auto_t *document = json_pack("{si sO* s[]}", "schema", RESULT_SCHEMA, "identity",
+                                      json_object_get(result->document, "identity"), "processes");
+    g_autoptr(GPtrArray) entries = result_entries(result);
+    g_ptr_array_sort(entries, by_portable_place);
+    json_write(out, document, entries, baseline_entry, json_object_get(result->document, "sources"));
 }

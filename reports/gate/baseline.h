@@ -1,20 +1,25 @@
-/* An old result whose findings are accepted. Each of them accepts one finding with its fingerprint's stem, so a copy
- * of a known bad line is new. Among equal lines, the lines round them tell which is the known one.
+/*
+ * An old result whose findings and unchecked places are accepted. Each of them accepts one finding with its
+ * fingerprint's stem, so a copy of a known bad line is new. Among equal lines, the lines around them tell which is the
+ * known one.
+ *
+ * A baseline of 0.1.0 does not tell findings apart by their victim or by the line inside a dependency, so each of its
+ * entries accepts all the findings that were one then.
  */
 #pragma once
 
-#include "reports/result/result.h"
+#include <stdio.h>
+
+#include "analyzer/result/result.h"
 
 typedef struct baseline Baseline;
 
 Baseline *baseline_load(const char *path, GError **error);
 void baseline_destroy(Baseline *baseline);
 
-/* Sets "baselined" on the findings that it holds, and lists the ones that it held in vain as the result's "gone". */
-void baseline_apply(const Baseline *baseline, json_t *result);
+/* Marks the quoted `entries` that it holds, and unmarks the others. Adds those that it held in vain to `gone`, unless
+ * that is NULL. */
+void baseline_apply(Baseline *baseline, const GPtrArray *entries, const json_t *sources, json_t *gone);
 
-/* The least result that accepts the findings not suppressed: a line each, with nothing of the run or the machine. */
-GString *baseline_render(const json_t *result);
-
-/* For findings that arrive one by one: the first to come take the places that the baseline has for their stem. */
-bool baseline_admit(Baseline *baseline, const json_t *finding);
+/* The least result that accepts what is not suppressed: a line each, with nothing of the run or the machine. */
+void baseline_render(FILE *out, const struct result *result);

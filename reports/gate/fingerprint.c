@@ -1,41 +1,68 @@
 #include "reports/gate/fingerprint.h"
 
-enum { STEM_DIGITS = 16 };
+#include <inttypes.h>
 
-void fingerprint_append_source(GString *key, const char *source)
+#include "reports/result/sources.h"
+
+const char *fingerprint_path(const struct location *location)
 {
-    for (; *source; source++) {
-        if (!g_ascii_isspace(*source))
-            g_string_append_c(key, *source);
+    const char *path = location_path(location), *slash = strrchr(path, '/');
+    if (g_str_has_prefix(path, CELL_PREFIX))
+        return "<cell>";
+    if (!location->is_own && strstr(path, "-packages/"))
+        return slash + 1;
+    return slash && (g_path_is_absolute(path) || !*location->file) ? slash + 1 : path;
+}
+
+char *fingerprint_message(const struct finding *unchecked)
+{
+    g_auto(GStrv) words = g_strsplit(unchecked->message, " ", -1);
+    for (char **word = words; *word; word++) {
+        const char *slash = strrchr(*word, '/');
+        if (slash)
+            memmove(*word, slash + 1, strlen(slash));
     }
-    g_string_append_c(key, '\n');
+    return g_strjoinv(" ", words);
 }
 
-const char *fingerprint_path(const json_t *location)
+static void append_location(GString *key, const struct location *location, int64_t version)
 {
-    const char *path = frame_path(location), *slash = strrchr(path, '/');
-    return slash && (g_path_is_absolute(path) || !*text_of(location, "file")) ? slash + 1 : path;
+    const char *path = location_path(location);
+    bool is_kept_whole = version == 1 && *location->file && !g_path_is_absolute(path);
+    g_string_append_printf(key, "%s\n%s\n", is_kept_whole ? path : fingerprint_path(location), location->function);
+    sources_append_squeezed(key, location->source);
+    /* Of generated code, such as that of `python -c`, nothing else tells one line from another. */
+    if (version > 1 && *path == '<' && !*location->source)
+        g_string_append_printf(key, "%" PRId64 "\n", location->line);
 }
 
-char *fingerprint_stem(const json_t *finding)
+uint64_t fingerprint_stem(const struct finding *finding, int64_t version)
 {
-    const json_t *location = json_object_get(finding, "location");
+    const struct identity *id = &finding->id;
     g_autoptr(GString) key = g_string_new(NULL);
-    g_string_printf(key, "%s\n%s\n%s\n%s\n", text_of(finding, "rule"), text_of(finding, "operation"),
-                    fingerprint_path(location), text_of(location, "function"));
-    fingerprint_append_source(key, text_of(location, "source"));
-    char *stem = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key->str, (gssize)key->len);
-    stem[STEM_DIGITS] = '\0';
-    return stem;
+    g_string_printf(key, "%s\n%s\n", id->rule, id->operation);
+    append_location(key, id->location, version);
+    if (version > 1 && id->inside != &location_none)
+        append_location(g_string_append(key, "inside\n"), id->inside, version);
+    if (version > 1 && id->victim != &location_none)
+        append_location(g_string_append(key, "victim\n"), id->victim, version);
+    g_autofree char *subject =
+        finding_is_unchecked(finding) && !*location_path(id->location) ? fingerprint_message(finding) : NULL;
+    g_string_append(key, subject ?: "");
+    g_autofree char *digits = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key->str, (gssize)key->len);
+    digits[2 * sizeof(uint64_t)] = '\0';
+    return g_ascii_strtoull(digits, NULL, 16);
 }
 
-void fingerprints_assign(json_t *findings)
+void fingerprints_assign(GPtrArray *entries)
 {
-    json_auto_t *seen = json_object();
-    g_autoptr(GPtrArray) order = findings_by_place(findings);
-    for (size_t i = 0; i < order->len; i++) {
-        g_autofree char *stem = fingerprint_stem(order->pdata[i]);
-        count_add(seen, stem, 1);
-        json_object_set_new(order->pdata[i], "fingerprint", json_sprintf("%s:%d", stem, (int)number_of(seen, stem)));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL); /* stem -> how often */
+    g_ptr_array_sort(entries, findings_by_place);
+    EACH_FINDING(entry, entries) {
+        uint64_t stem = fingerprint_stem(entry, IDENTITY_VERSION);
+        guint number = GPOINTER_TO_UINT(g_hash_table_lookup(seen, GSIZE_TO_POINTER(stem))) + 1;
+        g_hash_table_insert(seen, GSIZE_TO_POINTER(stem), GUINT_TO_POINTER(number));
+        g_autofree char *fingerprint = g_strdup_printf("%016" PRIx64 ":%u", stem, number);
+        entry->fingerprint = intern_text(fingerprint);
     }
 }

@@ -1,18 +1,22 @@
-/* A name for a finding that outlives edits round it: "STEM:N".
+/*
+ * A finding's identity in a form that outlives edits around it: "STEM:N".
  *
- * The stem hashes the rule, operation, file, function and the text of the line without its white space; no line
- * number, address or checkout folder. N counts findings with one stem from the top of the file.
+ * The stem is a hash of the identity (analyzer/result/finding.h) in which each location is its file, its function and
+ * the text of its line without white space: no line number, address or checkout folder. N counts the findings with one
+ * stem from the top of the file.
  */
 #pragma once
 
-#include "reports/result/result.h"
+#include "analyzer/result/result.h"
 
-/* The location's file or binary, without the folders that differ from machine to machine. */
-const char *fingerprint_path(const json_t *location);
+/* The location's file or binary, without what differs from machine to machine or from run to run. */
+const char *fingerprint_path(const struct location *location);
 
-char *fingerprint_stem(const json_t *finding);
+/* The message of an unchecked place, without the folders of the files that it names. To be freed. */
+char *fingerprint_message(const struct finding *unchecked);
 
-void fingerprints_assign(json_t *findings);
+/* `version` is an IDENTITY_VERSION. Version 1 knows only the rule, the operation and the location. */
+uint64_t fingerprint_stem(const struct finding *finding, int64_t version);
 
-/* Appends `source` without its white space. */
-void fingerprint_append_source(GString *key, const char *source);
+/* Also sorts `entries` by place. */
+void fingerprints_assign(GPtrArray *entries);

@@ -7,7 +7,7 @@
 enum { STATEMENT_REACH = 1000 };
 
 struct reader {
-    const json_t *result;
+    const json_t *sources;
     GRegex *comment;
     GHashTable *used; /* the quoted lines, by address, that accepted a finding */
 };
@@ -27,20 +27,22 @@ bool ignores_attempted_in(const char *line)
     return false;
 }
 
-/* The reason, if `line` has a comment that ignores `rule`; else NULL, and any `flaw` says what is wrong with it. */
-static char *reason_in(const struct reader *reader, const char *line, const char *rule, GString *flaw)
+/* The reason, if `line` has a comment that accepts the finding; else NULL, and any `flaw` says what is wrong with it.
+ */
+static char *reason_in(const struct reader *reader, const char *line, const struct finding *finding, GString *flaw)
 {
+    const char *rule = finding->id.rule, *kind = finding_is_unchecked(finding) ? finding->id.operation : rule;
     g_string_assign(flaw, "is not in the form that is read");
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(reader->comment, line, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
         g_autofree char *list = g_match_info_fetch(match, 1), *reason = g_match_info_fetch(match, 2);
         g_autofree char *rules = g_ascii_strdown(list, -1);
         g_auto(GStrv) names = g_strsplit_set(rules, ", \t", -1);
-        if (g_strv_contains((const char *const *)names, rule))
+        if (g_strv_contains((const char *const *)names, rule) || g_strv_contains((const char *const *)names, kind))
             return g_strdup(reason && *reason ? reason : "ignored by a comment in the source");
         g_string_printf(flaw, "does not name %s", rule);
         for (char **name = names; *name; name++) {
-            if (**name && rule_from_name(*name) == RULE_COUNT)
+            if (**name && !is_rule_name(*name))
                 g_string_printf(flaw, "names '%s', which is no rule", *name);
         }
     }
@@ -58,108 +60,94 @@ struct reach {
     int first, last;
 };
 
-static struct reach statement_reach(const json_t *result, const json_t *location)
+static struct reach statement_reach(const json_t *sources, const struct location *location)
 {
-    const json_t *statement = json_object_get(location, "statement");
-    if (!statement)
-        return (struct reach){is_comment(sources_line(result, location, -1)) ? -1 : 0, 0};
-    int64_t line = number_of(location, "line");
-    int64_t first = number_of(statement, "first") - line, last = number_of(statement, "last") - line;
+    if (!location->last_line)
+        return (struct reach){is_comment(sources_line(sources, location, -1)) ? -1 : 0, 0};
+    int64_t first = location->first_line - location->line, last = location->last_line - location->line;
     return (struct reach){(int)CLAMP(first, -STATEMENT_REACH, 0), (int)CLAMP(last, 0, STATEMENT_REACH)};
 }
 
-static void hint(json_t *finding, const json_t *location, int distance, const char *flaw, const char *where)
+static void hint(struct finding *finding, const struct location *location, int distance, const char *flaw,
+                 const char *where)
 {
-    json_object_set_new(finding, "ignore_hint",
-                        json_sprintf("The comment at %s:%" PRId64 " %s. To accept this finding, write "
-                                     "`stridescope: ignore[%s] REASON` %s.",
-                                     frame_path(location), number_of(location, "line") + distance, flaw,
-                                     text_of(finding, "rule"), where));
+    g_autofree char *text = g_strdup_printf(
+        "The comment at %s:%" PRId64 " %s. To accept this %s, write `stridescope: ignore[%s] REASON` %s.",
+        location_path(location), location->line + distance, flaw, finding_is_unchecked(finding) ? "place" : "finding",
+        finding->id.rule, where);
+    finding->ignore_hint = intern_text(text);
 }
 
-static void read_statement(const struct reader *reader, json_t *finding)
+static void read_statement(const struct reader *reader, struct finding *finding, const struct location *location)
 {
-    const json_t *location = json_object_get(finding, "location");
-    struct reach reach = statement_reach(reader->result, location);
+    struct reach reach = statement_reach(reader->sources, location);
     for (int distance = reach.first; distance <= reach.last; distance++) {
-        const char *quoted = sources_line(reader->result, location, distance);
-        const char *line = distance ? quoted : text_of(location, "source");
+        const char *quoted = sources_line(reader->sources, location, distance);
+        const char *line = distance ? quoted : location->source;
         if (!ignores_attempted_in(line))
             continue;
         g_autoptr(GString) flaw = g_string_new(NULL);
-        g_autofree char *reason = reason_in(reader, line, text_of(finding, "rule"), flaw);
+        g_autofree char *reason = reason_in(reader, line, finding, flaw);
         if (!reason) {
             hint(finding, location, distance, flaw->str, "there");
             continue;
         }
-        json_object_set_new(finding, "suppressed", json_pack("{ss ss}", "by", "comment", "reason", reason));
+        finding->acceptance.suppressed = (struct suppression_mark){"comment", intern_text(reason), ""};
         g_hash_table_add(reader->used, (char *)quoted);
     }
 }
 
-/* Looks round `place` for a comment that names the finding's rule and accepted nothing. */
-static void look_for_stray(const struct reader *reader, json_t *finding, const json_t *place, struct reach reach)
+/* Looks around `place` for a comment that names the finding's rule and accepted nothing. */
+static void look_for_stray(const struct reader *reader, struct finding *finding, const struct location *place,
+                           struct reach reach)
 {
-    for (int distance = reach.first; distance <= reach.last && !json_object_get(finding, "ignore_hint"); distance++) {
-        const char *line = sources_line(reader->result, place, distance);
+    for (int distance = reach.first; distance <= reach.last && !*finding->ignore_hint; distance++) {
+        const char *line = sources_line(reader->sources, place, distance);
         if (!ignores_attempted_in(line) || g_hash_table_contains(reader->used, line))
             continue;
         g_autoptr(GString) flaw = g_string_new(NULL);
-        g_autofree char *reason = reason_in(reader, line, text_of(finding, "rule"), flaw);
+        g_autofree char *reason = reason_in(reader, line, finding, flaw);
         if (!reason)
             continue;
-        const json_t *location = json_object_get(finding, "location");
         g_autofree char *where = g_strdup_printf("at the end of %s:%" PRId64 ", or directly above its statement",
-                                                 frame_path(location), number_of(location, "line"));
+                                                 location_path(finding->id.location), finding->id.location->line);
         hint(finding, place, distance, "is outside this finding's statement", where);
     }
 }
 
-static void look_for_strays(const struct reader *reader, json_t *finding)
+static void look_for_strays(const struct reader *reader, struct finding *finding)
 {
     static const struct reach line_and_above = {-1, 0};
-    const json_t *location = json_object_get(finding, "location");
-    struct reach reach = statement_reach(reader->result, location);
-    look_for_stray(reader, finding, location, (struct reach){reach.first - CONTEXT_LINES, reach.last + CONTEXT_LINES});
-    FOR_EACH(step, json_object_get(finding, "story")) {
-        look_for_stray(reader, finding, json_object_get(step, "location"), line_and_above);
+    struct reach reach = statement_reach(reader->sources, finding->id.location);
+    look_for_stray(reader, finding, finding->id.location,
+                   (struct reach){reach.first - CONTEXT_LINES, reach.last + CONTEXT_LINES});
+    EACH(struct story_step, step, finding->story) {
+        look_for_stray(reader, finding, step->location, line_and_above);
     }
-    FOR_EACH(view, json_object_get(finding, "views")) {
-        look_for_stray(reader, finding, json_object_get(view, "made_at"), line_and_above);
+    EACH(struct finding_view, view, finding->views) {
+        look_for_stray(reader, finding, view->origin.location, line_and_above);
     }
-    FOR_EACH(frame, json_object_get(finding, "stack")) {
-        look_for_stray(reader, finding, frame, line_and_above);
-    }
+    for (size_t i = 0; i < finding->stack->depth; i++)
+        look_for_stray(reader, finding, finding->stack->frames[i], line_and_above);
 }
 
-static bool has_attempts(const json_t *result)
-{
-    const char *file, *number;
-    json_t *lines, *line;
-    json_object_foreach(json_object_get(result, "sources"), file, lines) {
-        json_object_foreach(lines, number, line) {
-            if (ignores_attempted_in(json_string_value(line)))
-                return true;
-        }
-    }
-    return false;
-}
-
-void ignores_apply(json_t *result)
+void ignores_apply(const GPtrArray *entries, const json_t *sources)
 {
     g_autoptr(GRegex) comment = g_regex_new("stridescope:\\s*ignore\\s*\\[([^\\]]*)\\](?=[\\s:-]*(.*?)\\s*(?:\\*/|$))",
                                             G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
-    struct reader reader = {result, comment, used};
-    FOR_EACH(finding, json_object_get(result, "findings")) {
-        json_object_del(finding, "ignore_hint");
-        read_statement(&reader, finding);
+    struct reader reader = {sources, comment, used};
+    EACH_FINDING(entry, entries) {
+        entry->ignore_hint = "";
+        if (!finding_can_be_accepted(entry))
+            continue;
+        read_statement(&reader, entry, entry->id.inside);
+        read_statement(&reader, entry, entry->id.location);
     }
-    bool may_have_strays = has_attempts(result);
-    FOR_EACH(finding, json_object_get(result, "findings")) {
-        if (json_object_get(finding, "suppressed"))
-            json_object_del(finding, "ignore_hint");
-        else if (may_have_strays)
-            look_for_strays(&reader, finding);
+    EACH_FINDING(entry, entries) {
+        if (finding_is_suppressed(entry))
+            entry->ignore_hint = "";
+        else if (finding_can_be_accepted(entry))
+            look_for_strays(&reader, entry);
     }
 }

@@ -3,11 +3,25 @@
 #include "reports/failure.h"
 #include "reports/formats/explain.h"
 #include "reports/gate/fingerprint.h"
+#include "reports/result/sources.h"
 #include "reports/textfile.h"
 
-enum field { FIELD_RULE, FIELD_PATH, FIELD_FUNCTION, FIELD_OPERATION, FIELD_SOURCE, FIELD_REASON, FIELD_COUNT };
+enum field {
+    FIELD_RULE,
+    FIELD_KIND,
+    FIELD_PATH,
+    FIELD_FUNCTION,
+    FIELD_OPERATION,
+    FIELD_SOURCE,
+    FIELD_DEPENDENCY,
+    FIELD_VICTIM,
+    FIELD_MESSAGE,
+    FIELD_REASON,
+    FIELD_COUNT
+};
 
-static const char *const field_names[FIELD_COUNT] = {"rule", "path", "function", "operation", "source", "reason"};
+static const char *const field_names[FIELD_COUNT] = {"rule",   "kind",       "path",   "function", "operation",
+                                                     "source", "dependency", "victim", "message",  "reason"};
 
 struct suppression {
     int line;
@@ -18,7 +32,7 @@ struct suppression {
 };
 
 struct suppressions {
-    json_t *name;
+    const char *name;
     GPtrArray *entries;
 };
 
@@ -37,10 +51,10 @@ static void suppression_destroy(void *data)
 /* Source text is compared without its white space, which formatters change. */
 static char *comparable(enum field field, const char *value)
 {
-    if (field != FIELD_SOURCE)
-        return field == FIELD_RULE ? g_ascii_strdown(value, -1) : g_strdup(value);
+    if (field != FIELD_SOURCE && field != FIELD_VICTIM)
+        return field <= FIELD_KIND ? g_ascii_strdown(value, -1) : g_strdup(value);
     GString *text = g_string_new(NULL);
-    fingerprint_append_source(text, value);
+    sources_append_squeezed(text, value);
     return g_strchomp(g_string_free(text, false));
 }
 
@@ -49,13 +63,15 @@ static bool parse_field(struct suppression *entry, const char *word, GError **er
     g_auto(GStrv) parts = g_strsplit(word, "=", 2);
     if (g_strv_length(parts) < 2)
         return fail(error, STATUS_BAD_INPUT,
-                    "expected KEY=VALUE, not '%s'; put no space round the = and quote a value that has spaces", word);
+                    "expected KEY=VALUE, not '%s'; put no space around the = and quote a value that has spaces", word);
     enum field field = 0;
     while (field < FIELD_COUNT && g_ascii_strcasecmp(parts[0], field_names[field]) != 0)
         field++;
     if (field == FIELD_COUNT)
         return fail(error, STATUS_BAD_INPUT,
-                    "unknown key '%s'; the keys are rule, path, function, operation, source and reason", parts[0]);
+                    "unknown key '%s'; the keys are rule, kind, path, function, operation, source, dependency, victim, "
+                    "message and reason",
+                    parts[0]);
     if (entry->fields[field])
         return fail(error, STATUS_BAD_INPUT, "%s is given twice; each suppression needs a line of its own", parts[0]);
     const char *value = g_strstrip(parts[1]);
@@ -70,10 +86,14 @@ static bool parse_field(struct suppression *entry, const char *word, GError **er
 static bool compile(struct suppression *entry, GError **error)
 {
     const char *rule = entry->fields[FIELD_RULE], *path = entry->fields[FIELD_PATH];
-    if (rule && !g_str_equal(rule, "*") && rule_from_name(rule) == RULE_COUNT) {
+    if (rule && !g_str_equal(rule, "*") && !is_rule_name(rule)) {
         g_autofree char *names = rule_names();
-        return fail(error, STATUS_BAD_INPUT, "unknown rule '%s'; the rules are %s", rule, names);
+        return fail(error, STATUS_BAD_INPUT, "unknown rule '%s'; the rules are %s, and " UNCHECKED_RULE, rule, names);
     }
+    const char *kind = entry->fields[FIELD_KIND];
+    if (kind && !strpbrk(kind, "*?") && !g_str_equal(unchecked_kind(kind), kind))
+        return fail(error, STATUS_BAD_INPUT,
+                    "unknown kind '%s'; reports give the kind of an unchecked place in brackets", kind);
     if (!entry->fields[FIELD_REASON])
         return fail(error, STATUS_BAD_INPUT, "a suppression needs a reason=\"...\"");
 
@@ -111,36 +131,41 @@ Suppressions *suppressions_load(const char *path, const char *name, GError **err
     if (!textfile_parse(path, parse_line, entries, error))
         return NULL;
     Suppressions *suppressions = g_new(Suppressions, 1);
-    *suppressions = (Suppressions){text_from_bytes(name), g_steal_pointer(&entries)};
+    *suppressions = (Suppressions){intern_text(name), g_steal_pointer(&entries)};
     return suppressions;
 }
 
 void suppressions_destroy(Suppressions *suppressions)
 {
-    if (!suppressions)
-        return;
-    json_decref(suppressions->name);
     g_ptr_array_unref(suppressions->entries);
     g_free(suppressions);
 }
 
 /* What a finding has for each field that selects. */
 typedef struct subject {
-    const json_t *location;
-    char *values[FIELD_REASON]; /* the function with its class, if it has one */
+    const struct finding *finding;
+    char *values[FIELD_REASON]; /* the function with its class, and the dependency with its function */
 } Subject;
 
-static struct subject subject_of(const json_t *finding)
+static char *dotted(const char *owner, const char *name)
 {
-    const json_t *location = json_object_get(finding, "location");
-    const char *owner = text_of(location, "class");
-    return (struct subject){
-        location,
-        {[FIELD_RULE] = g_strdup(text_of(finding, "rule")),
-         [FIELD_PATH] = g_strdup(frame_path(location)),
-         [FIELD_FUNCTION] = g_strconcat(owner, *owner ? "." : "", text_of(location, "function"), NULL),
-         [FIELD_OPERATION] = g_strdup(text_of(finding, "operation")),
-         [FIELD_SOURCE] = comparable(FIELD_SOURCE, text_of(location, "source"))}};
+    return g_strconcat(owner, *owner && *name ? "." : "", name, NULL);
+}
+
+static struct subject subject_of(const struct finding *finding)
+{
+    const struct identity *id = &finding->id;
+    bool is_unchecked = finding_is_unchecked(finding);
+    return (struct subject){finding,
+                            {[FIELD_RULE] = g_strdup(id->rule),
+                             [FIELD_KIND] = g_strdup(is_unchecked ? id->operation : ""),
+                             [FIELD_PATH] = g_strdup(location_path(id->location)),
+                             [FIELD_FUNCTION] = dotted(id->location->class_name, id->location->function),
+                             [FIELD_OPERATION] = g_strdup(is_unchecked ? "" : id->operation),
+                             [FIELD_SOURCE] = comparable(FIELD_SOURCE, id->location->source),
+                             [FIELD_DEPENDENCY] = dotted(finding->dependency, id->inside->function),
+                             [FIELD_VICTIM] = comparable(FIELD_VICTIM, id->victim->source),
+                             [FIELD_MESSAGE] = fingerprint_message(finding)}};
 }
 
 static void subject_clear(void *data)
@@ -159,7 +184,11 @@ static bool field_matches(const struct suppression *entry, const struct subject 
         return true;
     if (field == FIELD_PATH)
         return g_pattern_spec_match_string(entry->below_path, subject->values[field]);
-    return field == FIELD_FUNCTION && g_pattern_spec_match_string(pattern, text_of(subject->location, "function"));
+    const struct finding *finding = subject->finding;
+    const char *const other_forms[FIELD_REASON] = {[FIELD_FUNCTION] = finding->id.location->function,
+                                                   [FIELD_DEPENDENCY] = finding->dependency,
+                                                   [FIELD_MESSAGE] = finding->message};
+    return other_forms[field] && g_pattern_spec_match_string(pattern, other_forms[field]);
 }
 
 /* The first field from `field` on that does not match, or FIELD_REASON. */
@@ -176,51 +205,50 @@ static json_t *near_miss(const struct suppression *entry, const GArray *subjects
     for (size_t i = 0; i < subjects->len; i++) {
         const struct subject *subject = &g_array_index(subjects, struct subject, i);
         enum field field = mismatch(entry, subject, 0);
-        const char *given = entry->fields[field], *actual = subject->values[field];
-        if (!*actual || mismatch(entry, subject, field + 1) != FIELD_REASON ||
+        const char *given = entry->fields[field], *actual = field < FIELD_REASON ? subject->values[field] : "";
+        if (field == FIELD_REASON || !*actual || mismatch(entry, subject, field + 1) != FIELD_REASON ||
             (!strcasestr(given, actual) && !strcasestr(actual, given)))
             continue;
         g_autoptr(GString) text = g_string_new("The finding at ");
         struct page page = {text};
-        say_place(&page, STYLE_PLAIN, subject->location);
+        say_place(&page, STYLE_PLAIN, subject->finding->id.location);
         say(&page, STYLE_PLAIN, " differs only in its %s: %s", field_names[field], actual);
         return json_string(text->str);
     }
     return NULL;
 }
 
-void suppressions_apply(const Suppressions *suppressions, json_t *result)
+void suppressions_apply(const Suppressions *suppressions, const GPtrArray *findings, json_t *unused)
 {
     const GPtrArray *entries = suppressions->entries;
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) subjects = g_array_new(false, false, sizeof(struct subject));
     g_array_set_clear_func(subjects, subject_clear);
-    FOR_EACH(finding, json_object_get(result, "findings")) {
+    EACH_FINDING(finding, findings) {
+        if (!finding_can_be_accepted(finding))
+            continue;
         struct subject subject = subject_of(finding);
         g_array_append_val(subjects, subject);
         /* What a test allowed cannot be worked out again. */
-        if (!g_str_equal(text_of(json_object_get(finding, "suppressed"), "by"), "test"))
-            json_object_del(finding, "suppressed");
+        struct suppression_mark *mark = &finding->acceptance.suppressed;
+        if (!g_str_equal(mark->by, "test"))
+            *mark = finding_blank.acceptance.suppressed;
         /* Backwards, so that the first line that matches gives the reason. */
         for (size_t i = entries->len; i-- > 0;) {
             const struct suppression *entry = entries->pdata[i];
             if (mismatch(entry, &subject, 0) != FIELD_REASON)
                 continue;
             g_hash_table_add(used, entries->pdata[i]);
-            json_object_set_new(finding, "suppressed",
-                                json_pack("{ss ss sO si}", "by", "file", "reason", entry->fields[FIELD_REASON], "file",
-                                          suppressions->name, "line", entry->line));
+            *mark = (struct suppression_mark){"file", intern_text(entry->fields[FIELD_REASON]), suppressions->name,
+                                              entry->line};
         }
     }
-
-    json_t *unused = json_array();
-    for (size_t i = 0; i < entries->len; i++) {
+    for (size_t i = 0; unused && i < entries->len; i++) {
         const struct suppression *entry = entries->pdata[i];
         if (!g_hash_table_contains(used, entry))
-            json_array_append_new(unused, json_pack("{sO si ss so*}", "file", suppressions->name, "line", entry->line,
+            json_array_append_new(unused, json_pack("{ss si ss so*}", "file", suppressions->name, "line", entry->line,
                                                     "text", entry->text, "hint", near_miss(entry, subjects)));
     }
-    json_object_set_new(result, "unused_suppressions", unused);
 }
 
 static void append_pattern(GString *out, const char *value)
@@ -235,39 +263,45 @@ static void append_pattern(GString *out, const char *value)
     g_string_append(out, strpbrk(pattern->str, " \"'\\#") ? quoted : pattern->str);
 }
 
-static char *suppression_for(const json_t *finding)
+static char *suppression_for(const struct finding *finding)
 {
     g_auto(Subject) subject = subject_of(finding);
-    g_autofree char *source = g_strdup(text_of(subject.location, "source"));
-    g_strstrip(g_strdelimit(source, "\t\n\f\r", ' '));
+    const char *const sources[FIELD_REASON] = {
+        [FIELD_SOURCE] = finding->id.location->source, [FIELD_VICTIM] = finding->id.victim->source};
+    bool needs_message = finding_is_unchecked(finding) && !*subject.values[FIELD_PATH];
     GString *line = g_string_new(NULL);
     for (enum field field = 0; field < FIELD_REASON; field++) {
-        if (!*subject.values[field])
+        if (!*subject.values[field] || (field == FIELD_MESSAGE && !needs_message))
             continue;
+        g_autofree char *source = sources[field] ? g_strdelimit(g_strdup(sources[field]), "\t\n\f\r", ' ') : NULL;
         g_string_append_printf(line, "%s=", field_names[field]);
-        append_pattern(line, field == FIELD_SOURCE ? source : subject.values[field]);
+        append_pattern(line, source ? g_strstrip(source) : subject.values[field]);
         g_string_append_c(line, ' ');
     }
     return g_string_free(g_string_append(line, "reason=\"not reviewed yet\"\n"), false);
 }
 
-GString *suppressions_render(const json_t *result)
+void suppressions_render(FILE *out, const struct result *result)
 {
-    json_auto_t *covered = json_object(); /* line -> its findings */
-    FOR_EACH(finding, json_object_get(result, "findings")) {
-        g_autofree char *line = finding_is_accepted(finding) ? NULL : suppression_for(finding);
-        if (line)
-            json_array_append(member_ensure(covered, line, json_array), finding);
-    }
-    struct page page = {g_string_new(NULL)};
-    const char *line;
-    json_t *findings;
-    json_object_foreach(covered, line, findings) {
-        FOR_EACH(finding, findings) {
-            say(&page, STYLE_PLAIN, "# ");
-            explain_heading(&page, finding);
+    g_autoptr(GPtrArray) entries = result_entries(result), lines = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) covered =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    EACH_FINDING(entry, entries) {
+        if (finding_is_accepted(entry) || !finding_can_be_accepted(entry))
+            continue;
+        g_autofree char *line = suppression_for(entry);
+        GPtrArray *findings = g_hash_table_lookup(covered, line);
+        if (!findings) {
+            g_hash_table_insert(covered, line, findings = g_ptr_array_new());
+            g_ptr_array_add(lines, g_steal_pointer(&line));
         }
-        g_string_append(page.text, line);
+        g_ptr_array_add(findings, entry);
     }
-    return page.text;
+    for (size_t i = 0; i < lines->len; i++) {
+        g_autoptr(GString) comments = g_string_new(NULL);
+        EACH_FINDING(finding, (GPtrArray *)g_hash_table_lookup(covered, lines->pdata[i])) {
+            explain_heading(&(struct page){g_string_append(comments, "# ")}, finding);
+        }
+        fprintf(out, "%s%s", comments->str, (char *)lines->pdata[i]);
+    }
 }

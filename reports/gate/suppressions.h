@@ -4,7 +4,9 @@
  */
 #pragma once
 
-#include "reports/result/result.h"
+#include <stdio.h>
+
+#include "analyzer/result/result.h"
 
 typedef struct suppressions Suppressions;
 
@@ -12,8 +14,8 @@ typedef struct suppressions Suppressions;
 Suppressions *suppressions_load(const char *path, const char *name, GError **error);
 void suppressions_destroy(Suppressions *suppressions);
 
-/* Sets "suppressed" on the findings that match, and the result's "unused_suppressions". */
-void suppressions_apply(const Suppressions *suppressions, json_t *result);
+/* Marks the quoted `findings` that match. Adds the lines that matched nothing to `unused`, unless that is NULL. */
+void suppressions_apply(const Suppressions *suppressions, const GPtrArray *findings, json_t *unused);
 
 /* A suppressions file that accepts each finding not accepted yet. */
-GString *suppressions_render(const json_t *result);
+void suppressions_render(FILE *out, const struct result *result);

@@ -23,18 +23,18 @@ static char *import_map(void)
     return json_dumps(map, JSON_INDENT(1));
 }
 
-GString *html_render(const json_t *result)
+void html_render(FILE *out, const struct result *result)
 {
     g_autoptr(GString) packed = pack_result(result, MOST_RESULT_BYTES);
     g_autofree char *modules = import_map();
     /* The users' text cannot contain its own hash, and the same result still gives the same page. */
     g_autofree char *nonce = g_compute_checksum_for_string(G_CHECKSUM_SHA256, packed->str, (gssize)packed->len);
 
-    GString *page = g_string_new(html_template);
+    g_autoptr(GString) page = g_string_new(html_template);
     g_string_replace(page, "{{nonce}}", nonce, 0);
     g_string_replace(page, "{{styles}}", html_styles, 1);
     g_string_replace(page, "{{modules}}", modules, 1);
     /* Last, so that nothing in it is taken for a placeholder. */
     g_string_replace(page, "{{result}}", packed->str, 1);
-    return page;
+    fputs(page->str, out);
 }

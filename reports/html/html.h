@@ -4,8 +4,9 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <jansson.h>
+#include <stdio.h>
+
+#include "analyzer/result/result.h"
 
 /* The whole page, always under 10 MB: of a larger result it keeps what matters most and says what it left out. */
-GString *html_render(const json_t *result);
+void html_render(FILE *out, const struct result *result);

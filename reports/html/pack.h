@@ -6,8 +6,7 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <jansson.h>
+#include "analyzer/result/result.h"
 
 /* The answer exceeds `limit` bytes by no more than its own few keys and counts. */
-GString *pack_result(const json_t *result, size_t limit);
+GString *pack_result(const struct result *result, size_t limit);

@@ -1,16 +1,14 @@
 #include "reports/html/pool.h"
 
-#include "reports/result/json.h"
 #include "reports/result/sources.h"
 
 enum { MOST_TEXT_BYTES = 2000, INNER_FRAMES = 150, OUTER_FRAMES = 50 };
 
 struct pool {
-    const json_t *result;
+    const json_t *sources;
     GString *entries;
     GHashTable *by_text; /* an entry's JSON -> its index */
     /* json_t -> index, which saves writing a repeated value only to find it in by_text. */
-    GHashTable *stacks;    /* by address: fresh from the analyzer, equal ones are one object */
     GHashTable *frames;    /* by value */
     GHashTable *locations; /* by value: frames with their excerpt */
     size_t texts_cut;
@@ -21,7 +19,7 @@ static writer write_value;
 
 static guint frame_hash(gconstpointer frame)
 {
-    return g_str_hash(frame_path(frame)) ^ g_str_hash(text_of(frame, "address")) ^ (guint)number_of(frame, "line");
+    return g_str_hash(text_of(frame, "file")) ^ g_str_hash(text_of(frame, "address")) ^ (guint)number_of(frame, "line");
 }
 
 static gboolean frames_equal(gconstpointer a, gconstpointer b)
@@ -29,14 +27,13 @@ static gboolean frames_equal(gconstpointer a, gconstpointer b)
     return json_equal(a, b);
 }
 
-Pool *pool_create(const json_t *result)
+Pool *pool_create(const json_t *sources)
 {
     Pool *pool = g_new(Pool, 1);
     *pool = (Pool){
-        .result = result,
+        .sources = sources,
         .entries = g_string_new(NULL),
         .by_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .stacks = g_hash_table_new(NULL, NULL),
         .frames = g_hash_table_new(frame_hash, frames_equal),
         .locations = g_hash_table_new(frame_hash, frames_equal),
     };
@@ -47,7 +44,6 @@ void pool_destroy(Pool *pool)
 {
     g_string_free(pool->entries, TRUE);
     g_hash_table_unref(pool->by_text);
-    g_hash_table_unref(pool->stacks);
     g_hash_table_unref(pool->frames);
     g_hash_table_unref(pool->locations);
     g_free(pool);
@@ -122,15 +118,16 @@ static void write_stack(Pool *pool, GString *out, const json_t *stack)
 
 static void write_excerpt(Pool *pool, GString *out, const json_t *location)
 {
+    const struct location *place = location_from_json(location);
     g_string_append(out, "\"excerpt\":[");
-    for (int distance = -CONTEXT_LINES; distance <= CONTEXT_LINES && !flag_of(location, "changed"); distance++) {
-        const json_t *text = sources_find(pool->result, location, distance);
+    for (int distance = -CONTEXT_LINES; distance <= CONTEXT_LINES && !place->is_changed; distance++) {
+        const json_t *text = sources_find(pool->sources, place, distance);
         if (!text && !distance)
             text = json_object_get(location, "source");
         if (!json_is_string(text))
             continue;
         separate(out);
-        g_string_append_printf(out, "[%" G_GINT64_FORMAT ",", (gint64)number_of(location, "line") + distance);
+        g_string_append_printf(out, "[%" G_GINT64_FORMAT ",", place->line + distance);
         write_pooled(pool, out, text, write_value, NULL);
         g_string_append_c(out, ']');
     }
@@ -141,6 +138,7 @@ static writer write_location;
 
 static void write_members(Pool *pool, GString *out, const json_t *object)
 {
+    static const char *const location_keys[] = {"location", "made_at", "made_in", "inside", "victim", NULL};
     const char *key;
     json_t *member;
     json_object_foreach((json_t *)object, key, member) {
@@ -150,8 +148,8 @@ static void write_members(Pool *pool, GString *out, const json_t *object)
         write_text(pool, out, key, strlen(key));
         g_string_append_c(out, ':');
         if (g_str_equal(key, "stack"))
-            write_pooled(pool, out, member, write_stack, pool->stacks);
-        else if (g_str_equal(key, "location") || g_str_equal(key, "made_at") || g_str_equal(key, "made_in"))
+            write_pooled(pool, out, member, write_stack, NULL);
+        else if (g_strv_contains(location_keys, key))
             write_pooled(pool, out, member, write_location, pool->locations);
         else
             write_value(pool, out, member);
@@ -183,7 +181,8 @@ static void write_value(Pool *pool, GString *out, const json_t *value)
     } else if (json_is_string(value)) {
         write_text(pool, out, json_string_value(value), json_string_length(value));
     } else {
-        json_text_append(out, value);
+        char number[32];
+        g_string_append_len(out, number, (gssize)json_dumpb(value, number, sizeof number, JSON_ENCODE_ANY));
     }
 }
 
@@ -203,7 +202,7 @@ bool pool_write(Pool *pool, GString *out, const json_t *value, size_t limit)
     g_string_truncate(out, out_length);
     g_string_truncate(pool->entries, entries_length);
     pool->texts_cut = texts_cut;
-    GHashTable *tables[] = {pool->by_text, pool->stacks, pool->frames, pool->locations};
+    GHashTable *tables[] = {pool->by_text, pool->frames, pool->locations};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_foreach_remove(tables[i], is_newer, count);
     return false;

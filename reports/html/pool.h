@@ -1,8 +1,8 @@
 /* Writes parts of a result as JSON that is inert inside a <script> element, and says each repeated thing once.
  *
- * Frames, stacks and source lines go into one array, the pool. The values of "location", "made_at", "made_in" and
- * "stack" become indices into it, as do the frames of a stack. A location gains "excerpt": [[line number, index of its
- * text]]. Very long texts lose their end, and very deep stacks their middle.
+ * Frames, stacks and source lines go into one array, the pool. The values of "location", "made_at", "made_in",
+ * "inside", "victim" and "stack" become indices into it, as do the frames of a stack. A location gains "excerpt":
+ * [[line number, index of its text]]. Very long texts lose their end, and very deep stacks their middle.
  */
 #pragma once
 
@@ -12,8 +12,8 @@
 
 typedef struct pool Pool;
 
-/* `result` gives the source lines. It and all that is written must outlive the pool. */
-Pool *pool_create(const json_t *result);
+/* `sources` and all that is written must outlive the pool. */
+Pool *pool_create(const json_t *sources);
 void pool_destroy(Pool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pool, pool_destroy)
 

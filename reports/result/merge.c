@@ -1,144 +1,181 @@
 #include "reports/result/merge.h"
 
-#include "reports/gate/verdict.h"
-#include "reports/result/merge_graph.h"
+#include <inttypes.h>
 
-enum { MAX_EXAMPLES = 20 };
+#include "reports/result/sources.h"
 
 struct merge {
-    json_t *result;
-    json_t *known; /* identity -> finding or unchecked entry in the result */
-    struct graph_merge *graph;
+    struct result *result;
+    json_t *graph;
+    json_t *sites; /* the set of site_of() every storage kept from earlier shards */
+    int64_t storages, views;
 };
 
-Merge *merge_create(void)
+Merge *merge_create(struct result *result)
 {
-    Merge *merge = g_new(Merge, 1);
-    merge->result = json_pack("{si s{} s[] s[] s[] s{}}", "schema", RESULT_SCHEMA, "sources", "processes", "findings",
-                              "unchecked", "graph");
-    merge->known = json_object();
-    merge->graph = graph_merge_create(json_object_get(merge->result, "graph"));
-    return merge;
+    json_t *graph = json_pack("{s[] si si}", "storages", "storages_left_out", 0, "views_left_out", 0);
+    json_object_set_new(result->document, "graph", graph);
+    return g_memdup2(&(Merge){result, graph, json_object()}, sizeof(Merge));
 }
 
 void merge_destroy(Merge *merge)
 {
-    if (!merge)
-        return;
-    graph_merge_destroy(merge->graph);
-    json_decref(merge->known);
-    json_decref(merge->result);
+    json_decref(merge->sites);
     g_free(merge);
 }
 
-static void unite_examples(json_t *into, const json_t *from, const char *key)
+/* Keyed by the ids of one shard. */
+static GHashTable *id_table(void)
 {
-    json_t *examples = member_ensure(into, key, json_array);
-    FOR_EACH(candidate, json_object_get(from, key)) {
-        if (json_array_size(examples) >= MAX_EXAMPLES)
-            return;
-        bool present = false;
-        FOR_EACH(example, examples) {
-            present |= json_equal(example, candidate);
+    return g_hash_table_new(NULL, NULL);
+}
+
+static void *id_key(const json_t *id)
+{
+    return GSIZE_TO_POINTER(json_integer_value(id));
+}
+
+static json_t *new_id(GHashTable *ids, const json_t *old)
+{
+    void *number;
+    if (!old || !g_hash_table_lookup_extended(ids, id_key(old), NULL, &number))
+        return NULL;
+    return json_integer((json_int_t)GPOINTER_TO_SIZE(number));
+}
+
+static void assign_id(json_t *node, GHashTable *ids, int64_t id)
+{
+    g_hash_table_insert(ids, id_key(json_object_get(node, "id")), GSIZE_TO_POINTER(id));
+    json_object_set_new(node, "id", json_integer(id));
+}
+
+/* A reference to a node that was left out is removed. */
+static void redirect(const json_t *items, const char *key, GHashTable *ids)
+{
+    FOR_EACH(item, items) {
+        json_t *id = new_id(ids, json_object_get(item, key));
+        if (id)
+            json_object_set_new(item, key, id);
+        else
+            json_object_del(item, key);
+    }
+}
+
+static void redirect_storage(json_t *storage, GHashTable *storage_ids, GHashTable *view_ids)
+{
+    json_t *twins = json_array(), *links = json_array();
+    redirect(json_object_get(storage, "views"), "parent", view_ids);
+    redirect(json_object_get(storage, "twins"), "storage", storage_ids);
+    FOR_EACH(twin, json_object_get(storage, "twins")) {
+        if (json_object_get(twin, "storage"))
+            json_array_append(twins, twin);
+    }
+    FOR_EACH(link, json_object_get(storage, "links")) {
+        json_auto_t *from = new_id(view_ids, json_array_get(link, 0)), *to = new_id(view_ids, json_array_get(link, 1));
+        if (from && to)
+            json_array_append_new(links, json_pack("[OO]", from, to));
+    }
+    json_object_set_new(storage, "twins", twins);
+    json_object_set_new(storage, "links", links);
+}
+
+static char *site_of(const json_t *storage)
+{
+    const struct location *location = location_from_json(json_object_get(storage, "made_at"));
+    return g_strdup_printf("%s\n%s\n%" PRId64 "\n%" PRId64, text_of(storage, "made_by"), location_path(location),
+                           location->line, number_of(storage, "bytes"));
+}
+
+static void redirect_node(struct origin *origin, GHashTable *ids)
+{
+    void *id;
+    bool is_kept = g_hash_table_lookup_extended(ids, GSIZE_TO_POINTER(origin->node), NULL, &id);
+    origin->node = is_kept ? (int64_t)GPOINTER_TO_SIZE(id) : NO_INDEX;
+}
+
+GHashTable *findings_storage_nodes(const GPtrArray *findings)
+{
+    GHashTable *ids = id_table();
+    EACH_FINDING(finding, findings) {
+        EACH(struct finding_storage, storage, finding->storages) {
+            g_hash_table_add(ids, GSIZE_TO_POINTER(storage->origin.node));
         }
-        if (!present)
-            json_array_append(examples, candidate);
     }
+    return ids;
 }
 
-static void unite_ranks(json_t *into, const json_t *from)
+/* Takes nodes from the shard's `graph`, and points the `findings` that refer to them at their new ids. */
+static void add_graph(Merge *merge, json_t *graph, const GPtrArray *findings)
 {
-    json_t *ranks = member_ensure(into, "ranks", json_array);
-    FOR_EACH(rank, json_object_get(from, "ranks")) {
-        size_t at = json_array_size(ranks);
-        while (at > 0 && json_integer_value(json_array_get(ranks, at - 1)) > json_integer_value(rank))
-            at--;
-        if (at == 0 || !json_equal(json_array_get(ranks, at - 1), rank))
-            json_array_insert(ranks, at, rank);
+    g_autoptr(GHashTable) needed = findings_storage_nodes(findings), storage_ids = id_table(), view_ids = id_table();
+    json_auto_t *kept = json_array(), *sites = json_object();
+    int64_t storages_left_out = number_of(graph, "storages_left_out"),
+            views_left_out = number_of(graph, "views_left_out");
+    FOR_EACH(storage, json_object_get(graph, "storages")) {
+        g_autofree char *site = site_of(storage);
+        int64_t views = (int64_t)length_of(storage, "views");
+        bool has_room = merge->storages < GRAPH_MOST_STORAGES && merge->views + views <= GRAPH_MOST_VIEWS;
+        if (!g_hash_table_contains(needed, id_key(json_object_get(storage, "id"))) &&
+            (!has_room || flag_of(merge->sites, site))) {
+            storages_left_out++;
+            views_left_out += views;
+            continue;
+        }
+        assign_id(storage, storage_ids, merge->storages++);
+        FOR_EACH(view, json_object_get(storage, "views")) {
+            assign_id(view, view_ids, merge->views++);
+        }
+        json_array_append(kept, storage);
+        json_object_set_new(sites, site, json_true());
     }
-}
 
-static void fold_finding(json_t *into, const json_t *from)
-{
-    unite_examples(into, from, "tests");
-    unite_examples(into, from, "pids");
-    unite_ranks(into, from);
-    if (number_of(from, "likelihood") > number_of(into, "likelihood"))
-        json_object_set(into, "likelihood", json_object_get(from, "likelihood"));
-    if (finding_level(from) < finding_level(into))
-        json_object_set(into, "level", json_object_get(from, "level"));
-    /* A finding stays accepted only if every shard accepted it. */
-    if (!finding_is_accepted(from)) {
-        json_object_del(into, "suppressed");
-        json_object_del(into, "baselined");
+    FOR_EACH(storage, kept) {
+        redirect_storage(storage, storage_ids, view_ids);
     }
-}
-
-static void fold_unchecked(json_t *into, const json_t *from)
-{
-    if (flag_of(from, "blocks_verdict"))
-        json_object_set_new(into, "blocks_verdict", json_true());
-}
-
-/* Folds the shard's `list` into the result's, and returns the entries that were new. */
-static json_t *fold_list(Merge *merge, const json_t *shard, const char *list, void (*fold)(json_t *, const json_t *))
-{
-    json_t *fresh = json_array(), *known = member_ensure(merge->known, list, json_object);
-    FOR_EACH(entry, json_object_get(shard, list)) {
-        g_autofree char *identity = finding_identity(entry);
-        json_t *earlier = json_object_get(known, identity);
-        if (earlier) {
-            count_add(earlier, "count", number_of(entry, "count"));
-            fold(earlier, entry);
-        } else {
-            json_object_set(known, identity, entry);
-            json_array_append(fresh, entry);
+    EACH_FINDING(finding, findings) {
+        EACH(struct finding_storage, storage, finding->storages) {
+            redirect_node(&storage->origin, storage_ids);
+        }
+        EACH(struct finding_view, view, finding->views) {
+            redirect_node(&view->origin, view_ids);
         }
     }
-    json_array_extend(json_object_get(merge->result, list), fresh);
-    return fresh;
+    json_object_update(merge->sites, sites);
+    json_array_extend(json_object_get(merge->graph, "storages"), kept);
+    count_add(merge->graph, "storages_left_out", storages_left_out);
+    count_add(merge->graph, "views_left_out", views_left_out);
 }
 
-static void add_sources(json_t *sources, json_t *more)
+static void add_run(json_t *whole, json_t *part)
 {
-    const char *file;
-    json_t *lines;
-    json_object_foreach(more, file, lines) {
-        json_object_update_missing(member_ensure(sources, file, json_object), lines);
+    if (!json_object_get(whole, "root"))
+        json_object_set(whole, "root", json_object_get(part, "root"));
+    if (number_of(part, "identity") < IDENTITY_VERSION)
+        json_object_del(whole, "identity");
+    if (!number_of(whole, "exit_status") && number_of(part, "exit_status")) {
+        json_object_set(whole, "exit_status", json_object_get(part, "exit_status"));
+        json_object_set(whole, "halted", json_object_get(part, "halted"));
     }
+    json_array_extend(json_object_get(whole, "processes"), json_object_get(part, "processes"));
+    sources_merge(member_ensure(whole, "sources", json_object), json_object_get(part, "sources"));
 }
 
-void merge_add(Merge *merge, json_t *shard, const char *name)
+void merge_add(Merge *merge, struct result *shard)
 {
-    json_t *result = merge->result;
-    if (!json_object_get(result, "root"))
-        json_object_set(result, "root", json_object_get(shard, "root"));
-    if (!number_of(result, "exit_status") && number_of(shard, "exit_status")) {
-        json_object_set(result, "exit_status", json_object_get(shard, "exit_status"));
-        json_object_set(result, "halted", json_object_get(shard, "halted"));
+    add_run(merge->result->document, shard->document);
+    g_autoptr(GPtrArray) entries = result_entries(shard), describing = g_ptr_array_new();
+    EACH_FINDING(entry, entries) {
+        if (finding_is_outranked(result_entry(merge->result, entry, sizeof *entry), entry->level))
+            g_ptr_array_add(describing, entry);
     }
-    json_array_extend(json_object_get(result, "processes"), json_object_get(shard, "processes"));
-    add_sources(json_object_get(result, "sources"), json_object_get(shard, "sources"));
-
-    json_decref(fold_list(merge, shard, "unchecked", fold_unchecked));
-    json_auto_t *fresh = fold_list(merge, shard, "findings", fold_finding);
-    graph_merge_add(merge->graph, json_object_get(shard, "graph"), fresh);
-
-    /* The other shards' operations would hide this. */
-    if (!verdict_saw_operations(shard)) {
-        g_autofree char *message = g_strdup_printf("%s saw no tensor operation", name);
-        merge_add_gap(merge, message, "Leave it out of the merge if its command uses no tensors.");
+    add_graph(merge, json_object_get(shard->document, "graph"), describing);
+    EACH_FINDING(entry, entries) {
+        result_add(merge->result, entry);
     }
 }
 
 void merge_add_gap(Merge *merge, const char *message, const char *advice)
 {
-    json_array_append_new(json_object_get(merge->result, "unchecked"),
-                          json_pack("{ss so ss si s{} sb}", "kind", "shard", "message", text_from_bytes(message),
-                                    "advice", advice, "count", 1, "location", "blocks_verdict", true));
-}
-
-json_t *merge_result(const Merge *merge)
-{
-    return merge->result;
+    struct finding gap = unchecked_at(&location_none, "shard", message, advice);
+    result_add(merge->result, &gap);
 }

@@ -12,24 +12,42 @@ static const char *const type_names[] = {
 };
 
 /* A schema with its keywords looked up once. NULL allows anything. */
-struct shape {
+struct constraint {
     const char *type; /* one of type_names */
     json_t *choices, *required, *dependent;
     json_t *minimum, *maximum, *min_items, *max_items;
-    GHashTable *properties; /* name -> struct shape */
-    const struct shape *other_properties, *items;
+    GHashTable *properties; /* name -> struct constraint */
+    const struct constraint *other_properties, *items;
 };
 
-static const struct shape *compile(const json_t *schema, const json_t *definitions)
+/* A keyword that nothing here checks would let bad results in unnoticed. */
+static void refuse_unknown_keywords(const json_t *schema)
+{
+    static const char *const known[] = {"$schema",  "$defs",       "$ref",
+                                        "title",    "description", "type",
+                                        "enum",     "required",    "dependentRequired",
+                                        "minimum",  "maximum",     "minItems",
+                                        "maxItems", "properties",  "additionalProperties",
+                                        "items",    NULL};
+    const char *keyword;
+    json_t *value;
+    json_object_foreach((json_t *)schema, keyword, value) {
+        if (!g_strv_contains(known, keyword))
+            g_error("the result's schema has the keyword '%s', which the validator does not know", keyword);
+    }
+}
+
+static const struct constraint *compile(const json_t *schema, const json_t *definitions)
 {
     if (!schema)
         return NULL;
+    refuse_unknown_keywords(schema);
     const char *reference = strrchr(text_of(schema, "$ref"), '/');
     if (reference)
         return compile(json_object_get(definitions, reference + 1), definitions);
 
-    struct shape *shape = g_new(struct shape, 1);
-    *shape = (struct shape){
+    struct constraint *constraint = g_new(struct constraint, 1);
+    *constraint = (struct constraint){
         .type = text_of(schema, "type"),
         .choices = json_object_get(schema, "enum"),
         .required = json_object_get(schema, "required"),
@@ -45,9 +63,9 @@ static const struct shape *compile(const json_t *schema, const json_t *definitio
     const char *key;
     json_t *property;
     json_object_foreach(json_object_get(schema, "properties"), key, property) {
-        g_hash_table_insert(shape->properties, (char *)key, (void *)compile(property, definitions));
+        g_hash_table_insert(constraint->properties, (char *)key, (void *)compile(property, definitions));
     }
-    return shape;
+    return constraint;
 }
 
 static bool check_choice(const json_t *value, const json_t *choices, GError **error)
@@ -80,18 +98,18 @@ static bool check_required(const json_t *object, const json_t *keys, GError **er
     return true;
 }
 
-static bool check(const json_t *value, const struct shape *shape, GError **error);
+static bool check(const json_t *value, const struct constraint *constraint, GError **error);
 
-static bool check_object(const json_t *object, const struct shape *shape, GError **error)
+static bool check_object(const json_t *object, const struct constraint *constraint, GError **error)
 {
-    if (!check_required(object, shape->required, error))
+    if (!check_required(object, constraint->required, error))
         return false;
     for (void *at = json_object_iter((json_t *)object); at; at = json_object_iter_next((json_t *)object, at)) {
         const char *key = json_object_iter_key(at);
-        const struct shape *member = g_hash_table_lookup(shape->properties, key);
-        if (!check_required(object, json_object_get(shape->dependent, key), error))
+        const struct constraint *member = g_hash_table_lookup(constraint->properties, key);
+        if (!check_required(object, json_object_get(constraint->dependent, key), error))
             return false;
-        if (!check(json_object_iter_value(at), member ? member : shape->other_properties, error)) {
+        if (!check(json_object_iter_value(at), member ? member : constraint->other_properties, error)) {
             g_prefix_error(error, ".%s", key);
             return false;
         }
@@ -99,42 +117,45 @@ static bool check_object(const json_t *object, const struct shape *shape, GError
     return true;
 }
 
-static bool check_array(const json_t *array, const struct shape *shape, GError **error)
+static bool check_array(const json_t *array, const struct constraint *constraint, GError **error)
 {
     FOR_EACH(item, array) {
-        if (!check(item, shape->items, error)) {
+        if (!check(item, constraint->items, error)) {
             g_prefix_error(error, "[%zu]", item_index);
             return false;
         }
     }
-    return check_range("has length", (json_int_t)json_array_size(array), shape->min_items, shape->max_items, error);
+    return check_range("has length", (json_int_t)json_array_size(array), constraint->min_items, constraint->max_items,
+                       error);
 }
 
-static bool check(const json_t *value, const struct shape *shape, GError **error)
+static bool check(const json_t *value, const struct constraint *constraint, GError **error)
 {
-    if (!shape)
+    if (!constraint)
         return true;
-    if (shape->choices)
-        return check_choice(value, shape->choices, error);
+    if (constraint->choices)
+        return check_choice(value, constraint->choices, error);
     const char *type = type_names[json_typeof(value)];
-    if (!g_str_equal(shape->type, type))
-        return fail(error, STATUS_BAD_INPUT, " has type %s, not %s", type, shape->type);
+    if (!g_str_equal(constraint->type, type))
+        return fail(error, STATUS_BAD_INPUT, " has type %s, not %s", type, constraint->type);
     if (json_is_object(value))
-        return check_object(value, shape, error);
+        return check_object(value, constraint, error);
     if (json_is_array(value))
-        return check_array(value, shape, error);
-    return check_range("is", json_integer_value(value), shape->minimum, shape->maximum, error);
+        return check_array(value, constraint, error);
+    return check_range("is", json_integer_value(value), constraint->minimum, constraint->maximum, error);
 }
 
-bool schema_check(const json_t *document, GError **error)
+bool schema_check(const json_t *value, const char *definition, GError **error)
 {
     static json_t *schema;
-    static const struct shape *root;
-    if (g_once_init_enter(&root)) {
+    static GHashTable *compiled; /* part of the schema -> struct constraint */
+    if (!schema) {
         schema = json_loads(result_schema_text, 0, NULL);
-        g_once_init_leave(&root, compile(schema, json_object_get(schema, "$defs")));
+        compiled = g_hash_table_new(NULL, NULL);
     }
-    if (!json_is_object(document))
-        return fail(error, STATUS_BAD_INPUT, "it is not a JSON object");
-    return check(document, root, error);
+    json_t *definitions = json_object_get(schema, "$defs"),
+           *part = definition ? json_object_get(definitions, definition) : schema;
+    if (!g_hash_table_contains(compiled, part))
+        g_hash_table_insert(compiled, part, (void *)compile(part, definitions));
+    return check(value, g_hash_table_lookup(compiled, part), error);
 }

@@ -1,20 +1,25 @@
 #include "reports/result/sources.h"
 
-#include "reports/gate/fingerprint.h"
+#include <inttypes.h>
+
 #include "reports/gate/ignores.h"
 #include "reports/result/outline.h"
 #include "reports/textfile.h"
 
-#include <inttypes.h>
-
 enum { LINE_MAX_CHARACTERS = 2000 };
+
+struct source_file {
+    GPtrArray *lines; /* empty if it cannot be read */
+    /* Only for the files of findings. */
+    GArray *outline;
+    GHashTable *copies; /* text without white space -> how many lines have it */
+};
 
 struct quoter {
     const char *root;
-    GHashTable *files;    /* name -> GPtrArray of lines, empty if it cannot be read */
-    GHashTable *outlines; /* name -> GArray, for the files of findings */
-    json_t *result;
-    json_t *copies; /* name -> text without white space -> how many lines have it */
+    GHashTable *texts;
+    json_t *sources;
+    GHashTable *files; /* interned name -> struct source_file */
 };
 
 struct line_key {
@@ -28,161 +33,191 @@ static struct line_key line_key(int64_t line)
     return key;
 }
 
-static GPtrArray *lines_of(struct quoter *quoter, const char *file)
+json_t *sources_find(const json_t *sources, const struct location *location, int distance)
 {
-    GPtrArray *lines = g_hash_table_lookup(quoter->files, file);
-    if (lines)
-        return lines;
-    g_autofree char *path = g_path_is_absolute(file) ? g_strdup(file) : g_build_filename(quoter->root, file, NULL);
+    const json_t *quoted = location->is_changed ? NULL : json_object_get(sources, location->file);
+    return quoted ? json_object_get(quoted, line_key(location->line + distance).text) : NULL;
+}
+
+const char *sources_line(const json_t *sources, const struct location *location, int distance)
+{
+    return json_string_value(sources_find(sources, location, distance)) ?: "";
+}
+
+void sources_add_line(json_t *sources, const struct location *location, int distance, const char *text)
+{
+    json_t *quoted = member_ensure(sources, location->file, json_object);
+    struct line_key name = line_key(location->line + distance);
+    if (json_object_get(quoted, name.text))
+        return;
+    const char *end = g_utf8_offset_to_pointer(text, MIN(g_utf8_strlen(text, -1), LINE_MAX_CHARACTERS));
+    json_object_set_new(quoted, name.text, json_stringn_nocheck(text, end - text));
+}
+
+void sources_merge(json_t *sources, json_t *more)
+{
+    const char *file;
+    json_t *lines;
+    json_object_foreach(more, file, lines) {
+        json_object_update_missing(member_ensure(sources, file, json_object), lines);
+    }
+}
+
+void sources_append_squeezed(GString *text, const char *line)
+{
+    for (; *line; line++) {
+        if (!g_ascii_isspace(*line))
+            g_string_append_c(text, *line);
+    }
+    g_string_append_c(text, '\n');
+}
+
+static void free_file(void *value)
+{
+    struct source_file *file = value;
+    g_ptr_array_unref(file->lines);
+    g_clear_pointer(&file->outline, g_array_unref);
+    g_clear_pointer(&file->copies, g_hash_table_unref);
+    g_free(file);
+}
+
+Quoter *quoter_create(const char *root, GHashTable *texts, json_t *sources)
+{
+    Quoter quoter = {root, g_hash_table_ref(texts), json_incref(sources),
+                     g_hash_table_new_full(NULL, NULL, NULL, free_file)};
+    return g_memdup2(&quoter, sizeof quoter);
+}
+
+void quoter_destroy(Quoter *quoter)
+{
+    g_hash_table_unref(quoter->texts);
+    json_decref(quoter->sources);
+    g_hash_table_unref(quoter->files);
+    g_free(quoter);
+}
+
+static struct source_file *file_named(Quoter *quoter, const char *name)
+{
+    struct source_file *file = g_hash_table_lookup(quoter->files, name);
+    if (file)
+        return file;
+    g_hash_table_insert(quoter->files, (char *)name, file = g_new0(struct source_file, 1));
+    const char *text = g_hash_table_lookup(quoter->texts, name);
+    g_autofree char *path = g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(quoter->root, name, NULL);
     /* A script that was piped in must not be waited for again. */
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        lines = textfile_lines(path, NULL);
-    lines = lines ? lines : g_ptr_array_new();
-    g_hash_table_insert(quoter->files, g_strdup(file), lines);
-    return lines;
+    if (!text && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        file->lines = textfile_lines(path, NULL);
+    if (!file->lines)
+        file->lines = textfile_split(text ?: "", -1);
+    return file;
 }
 
-static json_t *line_value(const char *line)
-{
-    if (g_utf8_strlen(line, -1) <= LINE_MAX_CHARACTERS)
-        return json_string_nocheck(line);
-    return json_stringn_nocheck(line, g_utf8_offset_to_pointer(line, LINE_MAX_CHARACTERS) - line);
-}
-
-json_t *sources_find(const json_t *result, const json_t *location, int distance)
-{
-    const json_t *quoted = json_object_get(json_object_get(result, "sources"), text_of(location, "file"));
-    if (!quoted || flag_of(location, "changed"))
-        return NULL;
-    return json_object_get(quoted, line_key(number_of(location, "line") + distance).text);
-}
-
-const char *sources_line(const json_t *result, const json_t *location, int distance)
-{
-    return json_string_value(sources_find(result, location, distance)) ?: "";
-}
-
-void sources_add_line(json_t *result, const json_t *location, int distance, const char *text)
-{
-    json_t *quoted =
-        member_ensure(member_ensure(result, "sources", json_object), text_of(location, "file"), json_object);
-    struct line_key name = line_key(number_of(location, "line") + distance);
-    if (!json_object_get(quoted, name.text))
-        json_object_set_new(quoted, name.text, line_value(text));
-}
-
-/* Quotes the lines round `location`, or only those that `wanted` picks. False if the location's own is missing. */
-static bool quote_lines(struct quoter *quoter, const json_t *location, int above, int below,
+/* Quotes the lines around `location`, or only those that `wanted` picks. False if the location's own is missing. */
+static bool quote_lines(Quoter *quoter, const struct location *location, int64_t above, int64_t below,
                         bool (*wanted)(const char *))
 {
-    const char *file = text_of(location, "file");
-    int64_t line = number_of(location, "line");
-    if (!*file || line < 1 || flag_of(location, "changed"))
+    int64_t line = location->line;
+    if (!*location->file || line < 1 || location->is_changed)
         return false;
-    const GPtrArray *lines = lines_of(quoter, file);
+    const GPtrArray *lines = file_named(quoter, location->file)->lines;
     if (line > lines->len)
         return false;
     for (int64_t near = MAX(line - above, 1); near <= MIN(line + below, lines->len); near++) {
         if (!wanted || wanted(lines->pdata[near - 1]))
-            sources_add_line(quoter->result, location, (int)(near - line), lines->pdata[near - 1]);
+            sources_add_line(quoter->sources, location, (int)(near - line), lines->pdata[near - 1]);
     }
     return true;
 }
 
-static void quote_location(struct quoter *quoter, json_t *owner, const char *key, int context)
+static void quote_location(Quoter *quoter, const struct location **location, int context)
 {
-    json_t *location = json_object_get(owner, key);
-    if (!quote_lines(quoter, location, context, context, NULL))
+    if (!quote_lines(quoter, *location, context, context, NULL))
         return;
-    /* The frame is shared with stacks, which carry no source. */
-    json_t *copy = json_copy(location);
-    json_object_set(copy, "source", sources_find(quoter->result, location, 0));
-    json_object_set_new(owner, key, copy);
+    struct location quoted = **location;
+    quoted.source = sources_line(quoter->sources, *location, 0);
+    *location = location_intern(quoted);
 }
 
-static void quote_each(struct quoter *quoter, const json_t *owner, const char *list, const char *key, int context)
+static guint count_copies(GHashTable *copies, const char *line, guint more)
 {
-    FOR_EACH(item, json_object_get(owner, list)) {
-        quote_location(quoter, item, key, context);
+    GString *key = g_string_new(NULL);
+    sources_append_squeezed(key, line);
+    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(copies, key->str)) + more;
+    g_hash_table_insert(copies, g_string_free(key, false), GUINT_TO_POINTER(count));
+    return count;
+}
+
+/* With what baselines, suppressions and ignore comments need to know of it. */
+static void quote_statement(Quoter *quoter, const struct location **location)
+{
+    if (!quote_lines(quoter, *location, CONTEXT_LINES, CONTEXT_LINES, NULL))
+        return;
+    struct location quoted = **location;
+    struct source_file *file = file_named(quoter, quoted.file);
+    if (!file->outline) {
+        file->outline = outline_of(quoted.file, file->lines);
+        file->copies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        for (size_t i = 0; i < file->lines->len; i++)
+            count_copies(file->copies, file->lines->pdata[i], 1);
+    }
+    struct outline_line statement = g_array_index(file->outline, struct outline_line, quoted.line - 1);
+    quoted.source = sources_line(quoter->sources, *location, 0);
+    guint copies = count_copies(file->copies, quoted.source, 0);
+    quoted.copies = copies > 1 ? copies : 0;
+    quoted.class_name = statement.owner;
+    if (statement.first < statement.last) {
+        quoted.first_line = statement.first;
+        quoted.last_line = statement.last;
+    }
+    *location = location_intern(quoted);
+    quote_lines(quoter, *location, quoted.line - statement.first + CONTEXT_LINES,
+                statement.last - quoted.line + CONTEXT_LINES, ignores_attempted_in);
+}
+
+void quoter_quote(Quoter *quoter, struct finding *finding)
+{
+    quote_statement(quoter, &finding->id.location);
+    quote_statement(quoter, &finding->id.inside);
+    quote_location(quoter, &finding->id.victim, 0);
+    EACH(struct finding_view, view, finding->views) {
+        quote_location(quoter, &view->origin.location, 0);
+    }
+    EACH(struct finding_storage, storage, finding->storages) {
+        quote_location(quoter, &storage->origin.location, 0);
+    }
+    EACH(struct story_step, step, finding->story) {
+        quote_location(quoter, &step->location, CONTEXT_LINES);
+    }
+    for (size_t i = 0; i < finding->stack->depth; i++) {
+        if (finding->stack->frames[i]->is_own)
+            quote_lines(quoter, finding->stack->frames[i], 1, 0, ignores_attempted_in);
     }
 }
 
-static int64_t tally(json_t *counts, const char *line, int amount)
+static void quote_in_graph(Quoter *quoter, json_t *owner, const char *key)
 {
-    g_autoptr(GString) key = g_string_new(NULL);
-    fingerprint_append_source(key, line);
-    count_add(counts, key->str, amount);
-    return number_of(counts, key->str);
+    const struct location *location = location_from_json(json_object_get(owner, key));
+    quote_location(quoter, &location, 0);
+    if (*location->source)
+        json_object_set_new(owner, key, location_json(location));
 }
 
-static void count_copies(struct quoter *quoter, json_t *location)
+void sources_quote(struct result *result, const char *root)
 {
-    const char *file = text_of(location, "file");
-    json_t *counts = member_ensure(quoter->copies, file, json_object);
-    if (json_object_size(counts) == 0) {
-        const GPtrArray *lines = lines_of(quoter, file);
-        for (size_t i = 0; i < lines->len; i++)
-            tally(counts, lines->pdata[i], 1);
+    json_object_set_new(result->document, "root", text_from_bytes(root));
+    g_autoptr(Quoter) quoter =
+        quoter_create(root, result->texts, member_ensure(result->document, "sources", json_object));
+    g_autoptr(GPtrArray) entries = result_entries(result);
+    EACH_FINDING(entry, entries) {
+        quoter_quote(quoter, entry);
     }
-    int64_t copies = tally(counts, text_of(location, "source"), 0);
-    if (copies > 1)
-        json_object_set_new(location, "copies", json_integer(copies));
-}
-
-static void describe_statement(struct quoter *quoter, json_t *location)
-{
-    const char *file = text_of(location, "file");
-    if (!g_hash_table_contains(quoter->outlines, file))
-        g_hash_table_insert(quoter->outlines, g_strdup(file), outline_of(file, lines_of(quoter, file)));
-    const GArray *outline = g_hash_table_lookup(quoter->outlines, file);
-    int line = (int)number_of(location, "line");
-    struct outline_line place = g_array_index(outline, struct outline_line, line - 1);
-    if (place.first < place.last)
-        json_object_set_new(location, "statement", json_pack("{si si}", "first", place.first, "last", place.last));
-    if (place.owner)
-        json_object_set_new(location, "class", json_string(place.owner));
-    quote_lines(quoter, location, line - place.first + CONTEXT_LINES, place.last - line + CONTEXT_LINES,
-                ignores_attempted_in);
-}
-
-static void quote_finding(struct quoter *quoter, json_t *finding)
-{
-    json_t *location = json_object_get(finding, "location");
-    if (json_object_get(location, "source") &&
-        number_of(location, "line") <= lines_of(quoter, text_of(location, "file"))->len) {
-        count_copies(quoter, location);
-        describe_statement(quoter, location);
-    }
-    quote_each(quoter, finding, "views", "made_at", 0);
-    quote_each(quoter, finding, "storages", "made_at", 0);
-    quote_each(quoter, finding, "story", "location", CONTEXT_LINES);
-    FOR_EACH(frame, json_object_get(finding, "stack")) {
-        if (flag_of(frame, "own"))
-            quote_lines(quoter, frame, 1, 0, ignores_attempted_in);
-    }
-}
-
-void sources_quote(json_t *result, const char *root)
-{
-    g_autoptr(GHashTable) files =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-    json_object_set_new(result, "root", text_from_bytes(root));
-    json_auto_t *copies = json_object();
-    g_autoptr(GHashTable) outlines =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
-    member_ensure(result, "sources", json_object);
-    struct quoter quoter = {root, files, outlines, result, copies};
-
-    quote_each(&quoter, result, "findings", "location", CONTEXT_LINES);
-    quote_each(&quoter, result, "unchecked", "location", 0);
-    FOR_EACH(finding, json_object_get(result, "findings")) {
-        quote_finding(&quoter, finding);
-    }
-    FOR_EACH(storage, json_object_get(json_object_get(result, "graph"), "storages")) {
-        quote_location(&quoter, storage, "made_at", 0);
+    FOR_EACH(storage, json_object_get(json_object_get(result->document, "graph"), "storages")) {
+        quote_in_graph(quoter, storage, "made_at");
         FOR_EACH(view, json_object_get(storage, "views")) {
-            quote_location(&quoter, view, "made_at", 0);
-            quote_each(&quoter, view, "writes", "location", 0);
+            quote_in_graph(quoter, view, "made_at");
+            FOR_EACH(write, json_object_get(view, "writes")) {
+                quote_in_graph(quoter, write, "location");
+            }
         }
     }
 }

@@ -197,7 +197,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_array_unref(story.body);
 
     /* The reports take far longer than the rules. */
-    json_auto_t *result = analysis_result(analysis);
+    g_autoptr(Result) result = analysis_result(analysis);
     if (size % 16 == 0)
         fuzz_conclude(result, NULL, NULL);
     return 0;

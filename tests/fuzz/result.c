@@ -6,15 +6,16 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(SavedFile) path = fuzz_save("result.json", data, size);
-    json_auto_t *result = json_report_load(path, NULL);
+    g_autoptr(Result) result = json_load_result(path, NULL);
     if (!result)
         return 0;
-    g_autoptr(Merge) merge = merge_create();
+    g_autoptr(Result) merged = result_create();
+    g_autoptr(Merge) merge = merge_create(merged);
     for (int i = 0; i < 2; i++) {
-        json_auto_t *shard = json_deep_copy(result);
-        merge_add(merge, shard, "shard");
+        g_autoptr(Result) shard = json_load_result(path, NULL);
+        merge_add(merge, shard);
     }
     fuzz_conclude(result, "--baseline", path);
-    fuzz_conclude(merge_result(merge), "--all", NULL);
+    fuzz_conclude(merged, "--all", NULL);
     return 0;
 }

@@ -40,7 +40,7 @@ static SavedFile *save_trace(const uint8_t *data, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(SavedFile) path G_GNUC_UNUSED = save_trace(data, size);
-    json_auto_t *result = replay_trace(fuzz_project()->root, fuzz_project(), NULL, NULL);
+    g_autoptr(Result) result = replay_trace(fuzz_project()->root, fuzz_project(), NULL, NULL);
     if (result) {
         sources_quote(result, fuzz_project()->root);
         fuzz_conclude(result, NULL, NULL);

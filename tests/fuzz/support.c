@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 #include "cli/gate/gate.h"
-#include "reports/result/schema.h"
+#include "cli/gate/output.h"
+#include "reports/result/json.h"
 
 static struct project project;
 
@@ -37,7 +38,7 @@ void fuzz_remove(SavedFile *path)
     g_free(path);
 }
 
-void fuzz_conclude(json_t *result, char *option, char *value)
+void fuzz_conclude(struct result *result, char *option, char *value)
 {
     char *arguments[] = {"fuzz",
                          "--json=/dev/null",
@@ -55,7 +56,10 @@ void fuzz_conclude(json_t *result, char *option, char *value)
     g_autoptr(GError) error = NULL;
     if (!gate_prepare(gate, &error))
         return;
-    gate_conclude(gate, result, NULL, 0);
-    if (!schema_check(result, &error))
+    gate_conclude(gate, result, 0);
+    g_autoptr(SavedFile) path = g_build_filename(fuzz_project()->root, "written.json", NULL);
+    output_write(path, json_render, result, NULL);
+    g_autoptr(Result) again = json_load_result(path, &error);
+    if (!again)
         g_error("the result is not valid: %s", error->message);
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <glib.h>
-#include <jansson.h>
 #include <stdint.h>
 
+#include "analyzer/result/result.h"
 #include "analyzer/source/project.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -19,4 +19,4 @@ void fuzz_remove(SavedFile *path);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SavedFile, fuzz_remove)
 
 /* Judges `result` and renders every report. `option` and its `value` may be NULL. */
-void fuzz_conclude(json_t *result, char *option, char *value);
+void fuzz_conclude(struct result *result, char *option, char *value);

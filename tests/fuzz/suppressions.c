@@ -1,4 +1,5 @@
 /* A suppressions file, applied to one finding. */
+#include "reports/result/json.h"
 #include "tests/fuzz/support.h"
 
 static const char RESULT[] =
@@ -9,7 +10,8 @@ static const char RESULT[] =
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(SavedFile) path = fuzz_save("accepted.supp", data, size);
-    json_auto_t *result = json_loads(RESULT, 0, NULL);
+    g_autoptr(SavedFile) input = fuzz_save("result.json", RESULT, strlen(RESULT));
+    g_autoptr(Result) result = json_load_result(input, NULL);
     fuzz_conclude(result, "--suppressions", path);
     return 0;
 }

@@ -42,7 +42,7 @@ function pictureOf(finding, { members, start }) {
     home: finding.storages.length > 1 && storageTitle(finding, finding.storages[view.storage]),
     letter: letter(i),
     role: view.role,
-    title: view.label || view.name,
+    title: view.label || view.variable || view.name,
     use: ROLE_WORDS[view.role],
     madeBy: view.made_by,
     madeAt: view.made_at,
@@ -89,7 +89,7 @@ function storyOf(finding) {
       made(s, `${storageTitle(finding, s)} (${size(s.bytes)}) was ${s.made_by ? "made" : "first seen"}`),
     ),
     ...finding.views.map((view) =>
-      made(view, `${view.label || view.name} was ${view.made_by ? "made" : "first seen"}`),
+      made(view, `${view.label || view.variable || view.name} was ${view.made_by ? "made" : "first seen"}`),
     ),
   ].filter((step) => step.location && step.location.file);
   const last = { text: "the operation wrote", operation: finding.operation, location: finding.location };
@@ -143,6 +143,14 @@ export function findingPage(finding) {
     silencedNotice(finding),
     finding.ignore_hint && notice(prose(finding.ignore_hint)),
     sourceExcerpt(location),
+    finding.inside && [
+      h(
+        "p.hint",
+        `Inside the dependency ${finding.dependency}: ${finding.inside.function || ""} `,
+        placeLabel(finding.inside),
+      ),
+      sourceExcerpt(finding.inside),
+    ],
     finding.fix && h("p.fix", h("b", "Fix"), h("span", prose(finding.fix))),
     // Without a witness the bug lies in the order of events more than in the bytes.
     finding.witness || finding.story.length === 0 ? cards : cards.reverse(),

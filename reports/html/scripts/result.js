@@ -2,6 +2,7 @@
 
 const packed = JSON.parse(document.getElementById("result").textContent);
 const { pool } = packed;
+const LOCATION_KEYS = ["location", "made_at", "made_in", "inside", "victim"];
 const stacks = new Map();
 
 function unpackStack(index) {
@@ -16,7 +17,7 @@ function unpackStack(index) {
 function unpack(value) {
   for (const key of Object.keys(value)) {
     const member = value[key];
-    if (key === "location" || key === "made_at" || key === "made_in") value[key] = pool[member];
+    if (LOCATION_KEYS.includes(key)) value[key] = pool[member];
     else if (key === "stack") value[key] = unpackStack(member);
     else if (member && typeof member === "object") unpack(member);
   }
@@ -58,7 +59,7 @@ findings.forEach((finding, index) => {
   nodes.forEach((storage) => storage && storage.findings.push(finding));
 });
 
-// The lines round a location, as [{line, text}].
+// The lines around a location, as [{line, text}].
 export function excerptOf(location) {
   return ((location && location.excerpt) || []).map(([line, text]) => ({ line, text: pool[text] }));
 }

@@ -24,8 +24,8 @@ export function leftOutPhrases() {
 
 function uncheckedRow(entry) {
   return [
-    [h("code", entry.kind), entry.blocks_verdict && h("div", h("b", "prevents a verdict"))],
-    [prose(entry.message), h("div.hint", prose(entry.advice))],
+    [h("code", entry.kind), h("div", entry.blocks_verdict ? h("b", "prevents a verdict") : "accepted")],
+    [prose(entry.message), h("div.hint", prose(entry.suppressed ? entry.suppressed.reason : entry.advice))],
     [placeLabel(entry.location), sourceLine(entry.location)],
     number(entry.count),
   ];

@@ -20,7 +20,7 @@ function frameText(frame) {
 }
 
 function originText(item) {
-  return [item.label, item.name, item.dtype, item.device, item.made_by, frameText(item.made_at)];
+  return [item.label, item.variable, item.name, item.dtype, item.device, item.made_by, frameText(item.made_at)];
 }
 
 function eventText(event) {

@@ -58,7 +58,15 @@ def test_library_loaded_later_beside_hosts_that_bring_their_own(trace, compile_c
     compile_c(source, "-shared", "-fPIC", "-s", name="libsolver.so")
     script = "import ctypes, scipy.linalg, torch; torch.ones(2, 2).det(); ctypes.CDLL('./libsolver.so')"
     run = trace(sys.executable, "-c", script)
-    assert (run.status, static_entries(run.result)) == (0, [message("BLAS or LAPACK", "libsolver.so")])
+    assert (run.status, static_entries(run.result)) == (69, [message("BLAS or LAPACK", "libsolver.so")])
+
+
+def test_an_installed_package_may_bring_its_own_blas(trace, compile_c, tmp_path):
+    (tmp_path / "site-packages").mkdir()
+    source = "void dscal_(int *n, double *a, double *x) { for (int i = 0; i < *n; i++) x[i] *= *a; }"
+    library = compile_c(source, "-shared", "-fPIC", name="site-packages/libsolver.so")
+    run = trace(sys.executable, "-c", f"import ctypes, numpy; numpy.ones(2).fill(0); ctypes.CDLL('{library}')")
+    assert (run.status, run.result["unchecked"]) == (0, [])
 
 
 def test_shared_blas_is_not_named(trace, compile_c):

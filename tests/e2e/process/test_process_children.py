@@ -57,12 +57,13 @@ def test_a_daemon_that_lives_on_is_incomplete_and_unharmed(stage, scenes):
     wait_until((stage.folder / "daemon-finished").exists)
 
 
-def test_a_process_that_is_left_behind_without_tensors_is_named(stage, scenes):
+def test_a_process_that_is_left_behind_is_named_if_it_may_yet_use_tensors(stage, scenes):
     reader, writer = os.pipe()
-    done, result = stage.live("sh", "-c", 'exec 3<&0; cat <&3 >/dev/null 2>&1 & "$0" clean', scenes, stdin=reader)
+    script = 'exec 3<&0 >/dev/null 2>&1; cat <&3 & (read line <&3; :) & "$0" clean'
+    done, result = stage.live("sh", "-c", script, scenes, stdin=reader)
     os.close(reader)
     os.close(writer)
-    assert (done.returncode, unchecked(result)) == (0, "cat was left running, and what it does later is not checked")
+    assert (done.returncode, unchecked(result)) == (69, "sh was left running, and what it does later is not checked")
 
 
 def test_children_that_the_shell_started_for_us_are_not_the_commands(stage, scenes):
@@ -85,13 +86,12 @@ def test_a_static_child_with_tensors_leaves_no_verdict(play, stage, scenes, core
     assert gaps(result) == "./child ran without the tracer: it is statically linked"
 
 
-def test_a_static_launcher_is_named_and_its_children_are_traced(stage, scenes):
+def test_a_static_launcher_needs_no_acceptance_since_its_children_are_traced(stage, scenes):
     (stage.folder / "launch.c").write_text("#include <unistd.h>\nint main(int n, char **v) { execv(v[1], v + 1); }")
     assert stage.call("cc", "-static-pie", "launch.c", "-o", "launch").returncode == 0
     done = stage.call(stage.stridescope, "run", "--trace", "kept", "./launch", scenes, "clean")
-    said = "./launch ran without the tracer: it is statically linked"
-    assert (done.returncode, said in done.stderr) == (0, True)
-    assert (stage.report("kept").returncode, unchecked(stage.result())) == (0, said)
+    assert done.returncode == 0
+    assert (stage.report("kept").returncode, unchecked(stage.result())) == (0, "")
 
 
 def test_the_c_librarys_own_static_tools_are_not_worth_a_word(stage, scenes):
@@ -102,7 +102,7 @@ def test_the_c_librarys_own_static_tools_are_not_worth_a_word(stage, scenes):
 def test_a_setgid_child_is_named(stage, scenes):
     """chage belongs to Debian's base system, and runs in the group `shadow`."""
     done, result = stage.live("sh", "-c", '"$1" --help; "$0" clean', scenes, shutil.which("chage"))
-    assert done.returncode == 0
+    assert done.returncode == 69
     assert "chage ran without the tracer: it gains privileges" in unchecked(result)
 
 

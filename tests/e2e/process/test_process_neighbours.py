@@ -62,7 +62,7 @@ def test_a_program_runs_as_it_was_built(stage, compile_c, build):
     compiler, *flags = build.split()
     program = compile_c(*THREAD_SCENES, *flags, compiler=compiler)
     for done, result in [stage.live(program, "share_under_lock"), stage.stored(program, "share_under_lock")]:
-        assert (done.stdout, hazards(result), gaps(result)) == ("done\n", 1, ""), done.stderr
+        assert (done.stdout, hazards(result), bool(gaps(result))) == ("done\n", 1, compiler == "clang"), done.stderr
         assert [entry["kind"] for entry in result["unchecked"]] == ["threads"] * (compiler == "clang")
 
 

@@ -90,7 +90,8 @@ def test_what_was_not_checked_is_not_called_clean(show):
     entry = {"kind": "compiled", "message": "a compiled graph ran", "count": 1, "blocks_verdict": False}
     expect(show(result()).locator("h1")).to_have_text("No aliasing bugs found")
     expect(show(result(complete=False)).locator("h1")).to_have_text("No verdict")
-    page = show(result(unchecked=[entry]))
+    expect(show(result(unchecked=[entry])).locator("h1")).to_have_text("No verdict")
+    page = show(result(unchecked=[entry | {"baselined": True}]))
     expect(page.locator("h1")).to_have_text("No findings in what could be checked")
     page.get_by_text("1 place could not be checked").click()
     expect(page.get_by_text("a compiled graph ran")).to_be_visible()

@@ -86,7 +86,7 @@ def test_a_suppression_needs_all_its_fields_to_match(workspace, selector, accept
         ("rule=overlap reason=''", "reason is empty"),
         ("reason=x", "needs a rule, path"),
         ("rule=overlap reason=two words", "not 'words'"),
-        ("rule = overlap reason=x", "no space round the ="),
+        ("rule = overlap reason=x", "no space around the ="),
         ("rule=overlap reason=it's", "quote is not closed"),
         ("rule=overlap rule=swap reason=x", "given twice"),
         ("''", "expected KEY=VALUE"),

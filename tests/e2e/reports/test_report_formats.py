@@ -38,7 +38,8 @@ def test_sarif_has_what_code_scanning_requires(workspace):
 
     (entry,) = run["results"]
     assert (entry["ruleId"], rules[entry["ruleIndex"]]["id"], entry["level"]) == ("overlap", "overlap", "error")
-    assert entry["partialFingerprints"]["primaryLocationLineHash"].endswith(":1")
+    assert list(entry["partialFingerprints"]) == ["stridescope/v2"]
+    assert entry["partialFingerprints"]["stridescope/v2"].endswith(":1")
     assert entry["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "src/train.py", "uriBaseId": "%SRCROOT%"},
         "region": {"startLine": 12, "startColumn": 5, "endLine": 12, "endColumn": 37, "snippet": {"text": SHIFT}},
@@ -84,7 +85,7 @@ def test_users_text_stays_text(workspace):
     hostile = result(finding(file=NAME, source=SOURCE, function='"\x01\uffff', message=SOURCE))
     assert workspace.judged(hostile)[1]["findings"][0]["location"] == hostile["findings"][0]["location"]
     case = junit_of(workspace, hostile)[1]
-    assert (case.get("file"), case[0].get("message")) == (NAME, SOURCE)
+    assert (case.get("name").partition(":")[0], case[0].get("message")) == (NAME, SOURCE)
     assert SOURCE in case[0].text
     (entry,) = sarif_of(workspace, hostile)["results"]
     assert unquote(entry["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]) == NAME
@@ -114,7 +115,7 @@ def test_a_result_saved_on_windows_is_read(workspace):
         ("[" * 100_000, "not a JSON result"),
         ("[]", "not a JSON object"),
         ("{}".encode("utf-16"), "UTF-16"),
-        ('{"schema": 1, "processes": [], "findings": [1], "findings": []}', "duplicate"),
+        ('{"schema": 1, "processes": [], "findings": [], "findings": []}', "duplicate"),
         ({"schema": 1, "processes": []}, ".findings is missing"),
         (result(schema=2), "upgrade"),
         (result(finding(level="fatal")), ".findings[0].level is not one of"),

@@ -134,10 +134,11 @@ def test_a_gap_gives_no_verdict_and_is_always_said(workspace, changes, said):
         assert said in done.stderr
 
 
-def test_an_unchecked_part_passes_but_is_not_called_clean(workspace):
+def test_an_unchecked_place_is_explained(workspace):
     done = workspace.report(result(unchecked=[UNCHECKED]))
-    assert done.returncode == 0
-    assert "unchecked: train.py:7: a compiled region ran (4 times)\n  Run it eagerly.\n" in done.stderr
+    assert done.returncode == 69
+    assert done.stderr.startswith("train.py:7: unchecked: a compiled region ran [compiled]\n  seen      4 times\n")
+    assert "Run it eagerly." in done.stderr and "ignore[unchecked]" in done.stderr
     assert "in the part that was checked" in done.stderr and "1 place unchecked" in done.stderr
 
 

@@ -201,14 +201,11 @@ void story_end(size_t unchecked)
     begin_story();
     decoder_finish(story.decoder, NULL);
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    json_auto_t *result = analysis_result(story.analysis);
-    size_t index, listed = json_array_size(json_object_get(result, "unchecked"));
-    json_t *finding;
-    json_array_foreach(json_object_get(result, "findings"), index, finding)
-        g_ptr_array_add(lines,
-                        describe((int)json_integer_value(json_object_get(json_object_get(finding, "location"), "line")),
-                                 json_string_value(json_object_get(finding, "rule")),
-                                 json_string_value(json_object_get(finding, "level"))));
+    g_autoptr(Result) result = analysis_result(story.analysis);
+    size_t listed = result->unchecked->len;
+    EACH_FINDING(finding, result->findings) {
+        g_ptr_array_add(lines, describe((int)finding->id.location->line, finding->id.rule, level_name(finding->level)));
+    }
     analysis_destroy(story.analysis);
 
     g_autofree char *found = sorted_text(lines), *expected = sorted_text(story.expected);
