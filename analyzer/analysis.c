@@ -11,7 +11,7 @@ struct analysis *analysis_create(const struct project *project)
     struct result *result = result_create();
     *analysis = (struct analysis){
         .project = project,
-        .sites = sites_create(project),
+        .sites = sites_create(project, result->texts),
         .operators = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
         .findings = findings_create(result),
         .graph = graph_create(),

@@ -116,6 +116,7 @@ enum record_kind {
 
     /* A reader skips those from here on that it does not know. They only add evidence, and the model ignores them. */
     RECORD_FIRST_OPTIONAL = 32,
+    RECORD_SOURCE = 46, /* struct source_record */
 
     RECORD_KINDS = 64,
 };
@@ -163,6 +164,16 @@ struct frame_record {
     uint32_t line;
     uint32_t native;
     char texts[]; /* native: module and build id; else file and function */
+};
+
+enum { SOURCE_MAX_BYTES = 32 << 20 };
+
+/* A piece of the text whose XXH3 is a later frame's `source_hash`. The text of a file is never kept in a stored trace.
+ */
+struct source_record {
+    uint64_t hash, offset;
+    uint64_t is_file; /* else it is a notebook cell */
+    char texts[];
 };
 
 struct begin_record {

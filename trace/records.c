@@ -25,6 +25,7 @@ const struct record_layout record_layouts[RECORD_KINDS] = {
     [RECORD_VIEW_UNNAMED] = {"view_unnamed", TAIL_WORDS, FIELDS(VIEW("view"), NUMBER("holders"))},
     [RECORD_SYNC] = {"sync", TAIL_WORDS, FIELDS(HEX("thread_and_kind"), HEX("object"))},
     [RECORD_UNCHECKED] = {"unchecked", TAIL_TEXTS, FIELDS(STACK("at"), NUMBER("blocks_verdict"))},
+    [RECORD_SOURCE] = {"source", TAIL_TEXTS, FIELDS(HEX("hash"), NUMBER("offset"), NUMBER("is_file"))},
     [RECORD_TEST] = {"test", TAIL_TEXTS},
     [RECORD_EXITING] = {"exiting"},
     [RECORD_FINISH] = {"finish", TAIL_TEXTS},

@@ -226,6 +226,9 @@ static bool apply_rare(struct decoder *decoder, union record_header header, cons
         return define_operator(decoder, (const void *)body, &parts);
     case RECORD_FRAME:
         return define_frame(decoder, (const void *)body, &parts);
+    case RECORD_SOURCE:
+        sites_add_source(decoder->process->analysis->sites, (const void *)body);
+        return true;
     case RECORD_STACK:
         return define_stack(decoder, body, header.words);
     case RECORD_OPERANDS:

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "analyzer/symbols/symbols.h"
@@ -13,11 +14,18 @@ struct file {
     uint64_t hash;       /* 0 until needed */
 };
 
+struct source_text {
+    GString *pieces;
+    const char *whole; /* interned, once all of it is there */
+};
+
 struct places {
     const struct project *project;
     struct symbols *symbols;
     GHashTable *places;
-    GHashTable *files; /* by interned path */
+    GHashTable *files;    /* by interned path */
+    GHashTable *received; /* hash -> struct source_text */
+    GHashTable *texts;    /* name of a file -> the first text of it that ran */
 };
 
 static guint hash_place(gconstpointer key)
@@ -34,11 +42,21 @@ static gboolean places_equal(gconstpointer first, gconstpointer second)
            a->line == b->line && a->claim == b->claim && a->changed == b->changed;
 }
 
-struct places *places_create(const struct project *project)
+static void free_source_text(gpointer value)
+{
+    g_string_free(((struct source_text *)value)->pieces, true);
+    g_free(value);
+}
+
+struct places *places_create(const struct project *project, GHashTable *texts)
 {
     struct places *places = g_new(struct places, 1);
-    *places = (struct places){project, symbols_create(), g_hash_table_new_full(hash_place, places_equal, g_free, NULL),
-                              g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    *places = (struct places){project,
+                              symbols_create(),
+                              g_hash_table_new_full(hash_place, places_equal, g_free, NULL),
+                              g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                              g_hash_table_new_full(NULL, NULL, NULL, free_source_text),
+                              g_hash_table_ref(texts)};
     return places;
 }
 
@@ -47,6 +65,8 @@ void places_destroy(struct places *places)
     symbols_destroy(places->symbols);
     g_hash_table_destroy(places->places);
     g_hash_table_destroy(places->files);
+    g_hash_table_destroy(places->received);
+    g_hash_table_unref(places->texts);
     g_free(places);
 }
 
@@ -95,9 +115,65 @@ static enum claim claim_of_source(const struct file *file)
     return file->exists ? OWN_SOURCE : OWN_MISSING_SOURCE;
 }
 
+/* Several threads and processes may send the same text at once. */
+void places_add_source(struct places *places, const struct source_record *piece)
+{
+    struct source_text *text = g_hash_table_lookup(places->received, GSIZE_TO_POINTER(piece->hash));
+    if (!text) {
+        text = g_memdup2(&(struct source_text){g_string_new(NULL)}, sizeof *text);
+        g_hash_table_insert(places->received, GSIZE_TO_POINTER(piece->hash), text);
+    }
+    if (piece->offset == text->pieces->len && piece->offset < SOURCE_MAX_BYTES)
+        g_string_append(text->pieces, piece->texts);
+}
+
+static const char *text_with_hash(struct places *places, uint64_t hash)
+{
+    struct source_text *text = g_hash_table_lookup(places->received, GSIZE_TO_POINTER(hash));
+    if (text && !text->whole && XXH3_64bits(text->pieces->str, text->pieces->len) == hash)
+        text->whole = g_intern_string(text->pieces->str);
+    return text ? text->whole : NULL;
+}
+
+static bool have_same_line(const char *a, const char *b, int line)
+{
+    for (; line > 1 && a && b; line--) {
+        a = strchr(a, '\n') ? strchr(a, '\n') + 1 : NULL;
+        b = strchr(b, '\n') ? strchr(b, '\n') + 1 : NULL;
+    }
+    return a && b && strcspn(a, "\n") == strcspn(b, "\n") && strncmp(a, b, strcspn(a, "\n")) == 0;
+}
+
+/* A Jupyter kernel makes up the path TMPDIR/ipykernel_PID/NUMBER.py, where only the number is the same in each run. */
+static const char *cell_name(const char *path)
+{
+    const char *folder = strstr(path, "/ipykernel_"), *base = strrchr(path, '/');
+    if (!folder || strchr(folder + 1, '/') != base)
+        return NULL;
+    g_autofree char *name = g_strdup_printf(CELL_PREFIX "%.*s>", (int)strcspn(base + 1, "."), base + 1);
+    return g_intern_string(name);
+}
+
+/* A report quotes one text of a file. A line of another version of it counts as changed, unless the two agree on it. */
+static struct place *place_in_text(struct places *places, const struct frame *frame, const struct file *file,
+                                   const char *text)
+{
+    const char *name = intern_text(cell_name(frame->place) ?: file->name),
+               *first = g_hash_table_lookup(places->texts, name);
+    if (!first)
+        g_hash_table_insert(places->texts, (gpointer)name, (gpointer)(first = text));
+    int line = (int)(frame->line & INT32_MAX);
+    return intern_place(places, (struct place){name, frame->detail, .line = line,
+                                               .claim = file->is_own ? OWN_SOURCE : NOT_OWN, .path = frame->place,
+                                               .changed = first != text && !have_same_line(first, text, line)});
+}
+
 static struct place *python_place(struct places *places, const struct frame *frame)
 {
     struct file *file = file_at(places, frame->place);
+    const char *text = text_with_hash(places, frame->source_hash);
+    if (text)
+        return place_in_text(places, frame, file, text);
     g_autofree char *contents = NULL;
     gsize length;
     if (frame->source_hash && file->exists && !file->hash &&

@@ -10,8 +10,10 @@ struct frame {
     uint32_t line, native;
 };
 
-struct places *places_create(const struct project *project);
+struct places *places_create(const struct project *project, GHashTable *texts);
 void places_destroy(struct places *places);
+
+void places_add_source(struct places *places, const struct source_record *piece);
 
 /* An array of struct place, innermost first. A native frame can give several. */
 GPtrArray *places_of_frames(struct places *places, const struct frame *const *frames, size_t count);

@@ -40,13 +40,13 @@ static void free_site(gpointer key)
     g_free(site);
 }
 
-struct sites *sites_create(const struct project *project)
+struct sites *sites_create(const struct project *project, GHashTable *texts)
 {
     struct sites *sites = g_new(struct sites, 1);
     *sites = (struct sites){
         g_hash_table_new_full(hash_frame, frames_equal, g_free, NULL),
         g_hash_table_new_full(hash_site, sites_equal, free_site, NULL),
-        places_create(project),
+        places_create(project, texts),
         g_ptr_array_new(),
     };
     return sites;
@@ -66,6 +66,11 @@ void sites_add_library_prefix(struct sites *sites, const char *prefix)
     prefix = g_intern_string(prefix);
     if (*prefix && !g_ptr_array_find(sites->library_prefixes, prefix, NULL))
         g_ptr_array_add(sites->library_prefixes, (gpointer)prefix);
+}
+
+void sites_add_source(struct sites *sites, const struct source_record *piece)
+{
+    places_add_source(sites->places, piece);
 }
 
 /* Takes `candidate` over. */

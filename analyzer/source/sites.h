@@ -40,11 +40,14 @@ struct site {
     const struct frame *frames[];
 };
 
-struct sites *sites_create(const struct project *project);
+/* `texts` gets the text of each file and cell that the tracer has sent, by its name (see struct result). */
+struct sites *sites_create(const struct project *project, GHashTable *texts);
 void sites_destroy(struct sites *sites);
 
 /* Functions with this prefix are a host's public interface, whatever file they are in. */
 void sites_add_library_prefix(struct sites *sites, const char *prefix);
+
+void sites_add_source(struct sites *sites, const struct source_record *piece);
 
 const struct frame *sites_frame(struct sites *sites, const struct frame_record *record, const char *place,
                                 const char *detail);

@@ -5,6 +5,7 @@
 #include "tracer/hook/patch.h"
 #include "tracer/process/lifecycle.h"
 #include "tracer/python/methods.h"
+#include "tracer/python/source.h"
 
 enum { MAX_WAITERS = 32 };
 
@@ -16,7 +17,9 @@ static int waiter_count;
 
 static int on_audit_event(const char *event, PyObject *arguments, void *unused)
 {
-    (void)arguments, (void)unused;
+    (void)unused;
+    if (event[0] == 'e' && strcmp(event, "exec") == 0 && python_tuple_items(arguments).count > 0)
+        source_executing(python_tuple_items(arguments).items[0]);
     if (event[0] != 'i' || strcmp(event, "import") != 0)
         return 0;
     for (struct waiter *waiter = waiters; waiter < waiters + waiter_count; waiter++) {
@@ -31,8 +34,10 @@ static int on_audit_event(const char *event, PyObject *arguments, void *unused)
 
 void python_when_defined(const char *module, const char *name, void (*callback)(void))
 {
-    if (waiter_count == 0)
+    if (waiter_count == 0) {
+        source_start();
         py.PySys_AddAuditHook(on_audit_event, NULL);
+    }
     if (waiter_count < MAX_WAITERS)
         waiters[waiter_count++] = (struct waiter){module, name, callback};
     else

@@ -1,8 +1,20 @@
-/* Pins down a source file while the program runs, so that a report can tell if it has changed since. */
+/*
+ * The text that running Python code was compiled from, so that reports quote the right line and read the right ignore
+ * comments.
+ *
+ * A file may be edited during the run, and a notebook cell has no file. So the text of the user's code is copied when
+ * Python executes it, and is sent to the analyzer before its first frame. Installed packages are only hashed.
+ */
 #pragma once
 
 #include <limits.h>
 #include <stdint.h>
 
-/* Makes a relative `path` absolute, in place. Returns the XXH3 of the file, or 0 if it is none. May change errno. */
-uint64_t identify_source(char path[PATH_MAX]);
+/* Copies the text of the code that is running already. Needs the GIL. */
+void source_start(void);
+
+/* Python is about to execute this code object: a module, a script or a cell. Needs the GIL. */
+void source_executing(const void *code);
+
+/* Gives the absolute path of the frame's file, and returns the XXH3 of its text, or 0. May change errno. */
+uint64_t source_identify(const void *frame, char path[PATH_MAX]);

@@ -153,10 +153,9 @@ uint64_t python_stack_hash(const void *frame)
 static __attribute__((noinline)) void define_python_frame(uint64_t id, const void *frame)
 {
     char *code = python_code(frame), file[PATH_MAX], function[256];
-    python_copy_string(FIELD(void *, code, python_layout.code_file), file, sizeof file);
     python_copy_string(FIELD(void *, code, python_layout.code_name), function, sizeof function);
     struct python_place place = python_place(frame);
-    struct frame_record record = {id, (uint32_t)place.offset, identify_source(file), python_line(place)};
+    struct frame_record record = {id, (uint32_t)place.offset, source_identify(frame, file), python_line(place)};
     define_frame(&record, file, function);
 }
 

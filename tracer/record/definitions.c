@@ -11,7 +11,7 @@
 _Alignas(4096) _Atomic uint64_t defined_ids[DEFINED_SLOTS], recent_ids[RECENT_SLOTS];
 
 /* Only once the definition is in the stream may another thread rely on it. */
-static void remember(uint64_t id)
+void mark_defined(uint64_t id)
 {
     size_t slot = id % DEFINED_SLOTS;
     uint64_t displaced = atomic_exchange(&defined_ids[slot], id);
@@ -30,7 +30,7 @@ void define_host(const struct stridescope_host *host, const char *problem)
     const char *texts[] = {host->name, host->version, host->function_prefix, problem, host->copy_function};
     debug("host %s %s%s%s", host->name, host->version ?: "", problem ? " is refused: " : "", problem ?: "");
     trace_append_texts(RECORD_HOST, &record, sizeof record, texts, sizeof texts / sizeof *texts);
-    remember(record.id);
+    mark_defined(record.id);
 }
 
 void define_operator(uint64_t id, const struct stridescope_host *host, unsigned traits, const char *const *texts,
@@ -44,20 +44,20 @@ void define_operator(uint64_t id, const struct stridescope_host *host, unsigned 
 
     struct operator_record record = {id, host_id(host), traits, (uint32_t)parameter_count};
     trace_append_texts(RECORD_OPERATOR, &record, sizeof record, texts, 1 + parameter_count);
-    remember(id);
+    mark_defined(id);
 }
 
 void define_frame(const struct frame_record *frame, const char *place, const char *detail)
 {
     const char *texts[] = {place, detail};
     trace_append_texts(RECORD_FRAME, frame, sizeof *frame, texts, 2);
-    remember(frame->id);
+    mark_defined(frame->id);
 }
 
 void define_stack(const uint64_t *ids, size_t frame_count)
 {
     trace_append(RECORD_STACK, 0, ids, 1 + frame_count);
-    remember(ids[0]);
+    mark_defined(ids[0]);
 }
 
 /* Dropping the pages zeroes them without copying any. */

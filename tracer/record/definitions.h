@@ -40,6 +40,8 @@ static inline bool is_defined(uint64_t id)
     return true;
 }
 
+void mark_defined(uint64_t id);
+
 /* For when the addresses that ids are made from may have come to mean something else. */
 void forget_definitions(void);
 
