@@ -117,6 +117,8 @@ enum record_kind {
     /* A reader skips those from here on that it does not know. They only add evidence, and the model ignores them. */
     RECORD_FIRST_OPTIONAL = 32,
     RECORD_SOURCE = 46, /* struct source_record */
+    RECORD_RESULT_USE = 54, /* struct result_use_record */
+    RECORD_AFTER_COPY = 55, /* struct after_copy_record */
 
     RECORD_KINDS = 64,
 };
@@ -289,4 +291,34 @@ struct unchecked_record {
     uint64_t stack;
     uint64_t blocks_verdict;
     char texts[]; /* kind, message, advice */
+};
+
+/* ---- What a function's instructions say. These records are about the innermost frame of their stack. ---- */
+
+/* Positions as in struct frame_record, up to and not including `end`. */
+struct code_range {
+    int64_t begin, end;
+};
+
+enum result_fate {
+    RESULT_KEPT,             /* it may end up anywhere */
+    RESULT_DISCARDED,        /* its statement assigns to a part of it, or drops whatever it computes from it */
+    RESULT_NAMED,            /* it, or a part of it, goes into a variable that no other code can reach */
+    RESULT_NAMED_AFTER_CALL, /* the same, by way of a call, which may have kept it too */
+};
+
+/* What becomes of the result of an operation that is STRIDESCOPE_LOOKS_LIKE_VIEW. */
+struct result_use_record {
+    uint64_t stack, fate;
+    struct code_range statement; /* the rest of it */
+    uint64_t use_count;          /* of the variable, not counting assignments to it or to its parts */
+    struct code_range last_use;  /* the last step of the last of them; empty, at its end, if that may keep a result */
+};
+
+/* What follows an operation that is STRIDESCOPE_COPIES. What is not known is 0. */
+struct after_copy_record {
+    uint64_t stack;
+    struct code_range paired_store; /* the next assignment, if its value was computed before this copy */
+    int64_t block_end;              /* all up to here runs whenever the copy does, and only then */
+    int64_t next_call_end;          /* nothing is called before the instruction that ends here */
 };

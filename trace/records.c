@@ -31,6 +31,12 @@ const struct record_layout record_layouts[RECORD_KINDS] = {
     [RECORD_FINISH] = {"finish", TAIL_TEXTS},
     [RECORD_UNPACKS_END] = {"unpacks_end"},
     [RECORD_THREAD_ENDED] = {"thread_ended"},
+    [RECORD_RESULT_USE] = {"result_use", TAIL_WORDS,
+                           FIELDS(STACK("at"), NUMBER("fate"), NUMBER("from"), NUMBER("to"), NUMBER("uses"),
+                                  NUMBER("last_from"), NUMBER("last_to"))},
+    [RECORD_AFTER_COPY] = {"after_copy", TAIL_WORDS,
+                           FIELDS(STACK("at"), NUMBER("paired_from"), NUMBER("paired_to"), NUMBER("block_end"),
+                                  NUMBER("next_call_end"))},
 };
 
 bool record_split(union record_header header, const uint64_t *body, struct record_parts *parts_ret)

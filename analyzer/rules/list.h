@@ -22,10 +22,10 @@ RULE(READONLY, readonly, LEVEL_ERROR, "Memory that is read-only or frozen is wri
      "Copy the data before writing to it.")
 RULE(STALE, stale, LEVEL_ERROR, "A view is used after its memory was freed or moved, or outside its storage.",
      "Keep the owner of the memory alive and unresized, or make the view again afterwards.")
+RULE(LOSTWRITE, lostwrite, LEVEL_ERROR, "A write goes into a temporary copy that nothing reads.",
+     "Write through a view of the original, or assign the result back to it.")
 RULE(RACE, race, LEVEL_WARNING, "Two threads touch the same bytes, one writes, and nothing orders them.",
      "Order the two with a lock, a queue or a join, or give each thread its own bytes.")
-RULE(LOSTWRITE, lostwrite, LEVEL_WARNING, "A write goes into a temporary copy that nothing reads.",
-     "Write through a view of the original, or assign the result back to it.")
 RULE(PINNED, pinned, LEVEL_WARNING, "A small view is all that keeps a large storage alive.",
      "Keep a `clone()` of the view, so that the storage can be released.")
 RULE(CLOBBER, clobber, LEVEL_NOTE, "A write through one view changes an older one that is read later.",

@@ -1,151 +1,216 @@
 /*
- * lostwrite: the user's code takes a copy for a view, as in `x[mask][0] = 1`, writes into it, and nothing ever reads
- * it.
+ * lostwrite: a copy that can pass for a view is written, and released with no read since. It is an error if the
+ * statement that made the copy wrote it and let it go, as `x[mask][0] = 1` does, so that nothing can have read it; and
+ * a warning if the program has no further use for the copy, and goes on to read the original instead.
  *
- * The copy must be written and dropped on the line that made it, or else the program must go on to read the original.
- * Where reads can go unseen, there must also be proof that there was none: from the host, or from the source text.
+ * That a copy was not read in this run is not enough: the program may read it in another, or by means that are not
+ * traced. So where the tracer can read the function's instructions, they must rule that out.
  */
+#include "analyzer/model/code_facts.h"
 #include "analyzer/rules/rule.h"
-#include "analyzer/source/statements.h"
+#include "analyzer/source/places.h"
 
-struct temporary {
+enum { REMEMBERED_LOSSES = 8 };
+
+/* On the storage of a copy. */
+struct copy {
     struct slot slot;
-    struct view *original;    /* a reference */
-    struct past_access write; /* the first */
-    uint64_t last_write;
-    struct site *dropped_at; /* if the host says */
-    bool was_read, is_surely_unread;
-    bool has_lender; /* the original's bytes outlive its storage */
+    struct past_access write; /* the first since the last read. Its `source` is the original. */
+    struct moment last_write;
+    bool was_read;
+    bool ends_unread; /* the host says that the instruction which wrote it has released it */
+    bool has_lender;  /* the original's bytes outlive its storage */
 };
 
-static void clear_temporary(void *slot)
+/* On the storage of an original: writes to released copies of it, which are reported if it is read. */
+struct losses {
+    struct slot slot;
+    struct history writes;
+};
+
+static void clear_copy(void *slot)
 {
-    struct temporary *temporary = slot;
-    view_unref(temporary->original);
-    past_access_clear(&temporary->write);
+    past_access_clear(&((struct copy *)slot)->write);
 }
 
-static void on_access(void *slot, const struct operation *operation, const struct access *access);
+static void clear_losses(void *slot)
+{
+    history_clear(&((struct losses *)slot)->writes);
+}
 
-static const struct slot_type temporary_type = {sizeof(struct temporary), clear_temporary, on_access};
+static void on_copy_access(void *slot, const struct operation *operation, const struct access *access);
+static void on_original_access(void *slot, const struct operation *operation, const struct access *access);
+
+static const struct slot_type copy_type = {sizeof(struct copy), clear_copy, on_copy_access};
+static const struct slot_type losses_type = {sizeof(struct losses), clear_losses, on_original_access};
+static const struct slot_type facts_type = CODE_FACTS_SLOT;
+
+static void report(struct process *process, const struct past_access *write, enum level level)
+{
+    const struct moment *made = &write->view->storage->origin;
+    struct finding *finding = finding_count_with(process, RULE_LOSTWRITE, &write->at, level, NULL);
+    if (!finding_is_new(finding))
+        return;
+    finding_say(finding, "%s writes into a copy made by %s, which nothing reads: the original stays as it was",
+                write->at.op->name, moment_name(made));
+    finding_view(finding, write->view, "write", "the copy");
+    finding_view(finding, write->source, "other", "the original");
+    finding_step(finding, made, "a copy was made, not a view");
+    finding_step(finding, &write->at, "the copy was written, and later dropped unread");
+}
+
+/* ---- Following a copy ---- */
 
 static void on_view_made(const struct operation *operation, struct view *view)
 {
     struct storage *storage = view->storage;
-    if (view->parent || !(operation->at.op->traits & STRIDESCOPE_LOOKS_LIKE_VIEW) ||
-        storage->origin.time != operation->at.time || !operation->access_count ||
-        slot_find(storage->slots, &temporary_type) || !storage->is_live)
+    if (!(operation->at.op->traits & STRIDESCOPE_LOOKS_LIKE_VIEW) || view->parent || !operation->access_count ||
+        storage->origin.time != operation->at.time || !storage->is_live || slot_find(storage->slots, &copy_type))
         return;
-    /* A framework's copy is its own affair, unless the host can prove that the user's statement lost a write in it. */
-    bool needs_proof = storage->flags & STORAGE_EXPOSED;
-    if (!needs_proof && !site_is_direct(operation->at.site))
+    /* A framework's copy is its own affair. For exposed memory, the host itself says whose statement has lost a write.
+     */
+    bool is_exposed = storage->flags & STORAGE_EXPOSED;
+    if (!is_exposed && !site_is_direct(operation->at.site))
         return;
-    struct view *original = operation->accesses[0].view;
-    struct temporary *temporary = slot_ensure(&storage->slots, &temporary_type);
-    temporary->original = view_ref(original);
-    temporary->has_lender = needs_proof && original->storage->flags & STORAGE_BORROWED;
+    struct copy *copy = slot_ensure(&storage->slots, &copy_type);
+    copy->write.source = view_ref(operation->accesses[0].view);
+    copy->has_lender = is_exposed && copy->write.source->storage->flags & STORAGE_BORROWED;
 }
 
-static void notice_read(struct temporary *temporary)
+static void on_copy_access(void *slot, const struct operation *operation, const struct access *access)
 {
-    past_access_clear(&temporary->write);
-    temporary->was_read = true;
-}
-
-static void on_access(void *slot, const struct operation *operation, const struct access *access)
-{
+    struct copy *copy = slot;
     struct storage *storage = access->view->storage;
-    struct temporary *temporary = slot;
+    bool writes = access->use & STRIDESCOPE_WRITE;
     if (operation->is_self_copy) {
-        temporary->last_write = operation->at.time;
-        return;
-    }
-    if (!(access->use & STRIDESCOPE_WRITE)) {
-        /* A write that follows a read on the same line can still be lost, as in `a[mask][0] += 1`. */
-        if (access->use & STRIDESCOPE_READ &&
-            (storage->flags & STORAGE_EXPOSED || sites_share_location(operation->at.site, storage->origin.site)))
-            notice_read(temporary);
-        else if (access->use & (STRIDESCOPE_READ | STRIDESCOPE_ESCAPES))
-            slot_remove(&storage->slots, &temporary_type);
+        copy->last_write = operation->at;
+    } else if (!writes && access->use & STRIDESCOPE_READ) {
+        /* A later write can still be lost, as in `a[mask][0] += 1`. */
+        view_unref(g_steal_pointer(&copy->write.view));
+        copy->was_read = true;
+    } else if (!writes) {
+        if (access->use & STRIDESCOPE_ESCAPES)
+            slot_remove(&storage->slots, &copy_type);
     } else if (operation->at.site == storage->origin.site ||
-               !(temporary->original->storage->is_live || temporary->has_lender)) {
+               !(copy->write.source->storage->is_live || copy->has_lender)) {
         /* One call both made and wrote it, as a backward pass does; or there is no original that was meant. */
-        slot_remove(&storage->slots, &temporary_type);
+        slot_remove(&storage->slots, &copy_type);
     } else if (access->view->shape->bytes) {
-        temporary->last_write = operation->at.time;
-        if (!temporary->write.view)
-            past_access_set(&temporary->write, &(struct past_access){access->view, .at = operation->at});
+        copy->last_write = operation->at;
+        if (!copy->write.view)
+            copy->write = (struct past_access){view_ref(access->view), copy->write.source, operation->at};
     }
 }
 
-static void on_mark(struct process *process G_GNUC_UNUSED, struct view *view, const struct moment *at,
+static void on_mark(struct process *process G_GNUC_UNUSED, struct view *view, const struct moment *at G_GNUC_UNUSED,
                     const struct mark_record *mark, const char *text G_GNUC_UNUSED)
 {
-    struct temporary *temporary = slot_find(view->storage->slots, &temporary_type);
-    if (!temporary)
-        return;
-    if (mark->kind == MARK_UNREAD)
-        temporary->is_surely_unread = true;
-    else if (mark->kind == MARK_STORAGE_SEEN)
-        temporary->dropped_at = at->site;
-    else if (mark->kind == MARK_SAVED)
-        slot_remove(&view->storage->slots, &temporary_type);
+    struct copy *copy = slot_find(view->storage->slots, &copy_type);
+    if (copy && mark->kind == MARK_UNREAD)
+        copy->ends_unread = true;
+    else if (copy && mark->kind == MARK_SAVED)
+        slot_remove(&view->storage->slots, &copy_type);
 }
 
-/* `y = x.float().div_(255)` also writes on the line of the copy, but keeps the result. */
-static bool is_dropped_at_once(struct process *process, const struct storage *storage)
+/* ---- Judging it when it is released ---- */
+
+/* What the function that made the copy does with it, and where that function was at the last write. */
+struct code {
+    const struct result_use_record *use; /* NULL if its instructions are not known */
+    int64_t position;
+    bool wrote_itself; /* and not through another function */
+};
+
+static struct code find_code(const struct process *process, struct site *made, const struct site *written)
 {
-    const struct temporary *temporary = slot_find(storage->slots, &temporary_type);
-    return !process->is_over &&
-           process_thread(process, temporary->write.at.thread)->last_data_operation == temporary->last_write &&
-           (!temporary->dropped_at || sites_share_location(temporary->dropped_at, storage->origin.site));
+    for (size_t depth = 0; depth < made->frame_count; depth++) {
+        const struct result_use_record *use = code_facts_find(process, &facts_type, made, depth);
+        if (!use)
+            continue;
+        const struct place *own = site_location(made);
+        bool is_own = own->claim != NOT_OWN && own->line == (int)made->frames[depth]->line;
+        return (struct code){use, is_own ? position_in_caller(made, depth, written) : -1,
+                             written->frame_count == made->frame_count - depth};
+    }
+    return (struct code){0};
 }
 
-static bool is_original_read_instead(const struct storage *storage)
+/* `f(x[mask])` may keep its argument, so the release must also come at once. */
+static bool is_discarded_by_its_statement(const struct process *process, const struct copy *copy, struct code code)
 {
-    const struct temporary *temporary = slot_find(storage->slots, &temporary_type);
-    return (!temporary->was_read || storage->flags & STORAGE_EXPOSED) &&
-           temporary->original->storage->last_read > temporary->write.at.time;
+    const struct thread *thread = process_find_thread(process, copy->last_write.thread);
+    return code.use && code.use->fate == RESULT_DISCARDED && code_range_has(code.use->last_use, code.position) &&
+           (code.wrote_itself || !copy->was_read) && !process->is_over && thread &&
+           thread->last_data_operation == copy->last_write.time;
 }
 
-static bool is_lost(struct process *process, const struct storage *storage)
+static bool has_no_further_use(const struct storage *storage, const struct copy *copy, struct code code)
 {
-    const struct temporary *temporary = slot_find(storage->slots, &temporary_type);
-    const struct past_access *write = &temporary->write;
-    /* What could not be checked may have read it, and so may a twin. */
-    if (!write->view || process->last_blind_time > write->at.time ||
-        (storage->aliases && storage->aliases->storages.length > 1))
+    const struct result_use_record *use = code.use;
+    bool is_exposed = storage->flags & STORAGE_EXPOSED;
+    /* One that has been read is a working copy, whose last update may well be in vain. */
+    if (!is_exposed && copy->was_read)
         return false;
-    bool is_on_one_line = sites_share_location(write->at.site, storage->origin.site);
-    if (!(storage->flags & STORAGE_EXPOSED))
-        return is_on_one_line ? is_dropped_at_once(process, storage)
-                              : is_original_read_instead(storage) &&
-                                    variable_fate(&storage->origin, write->at.site) != VARIABLE_IS_USED;
-    if (is_on_one_line)
-        return temporary->is_surely_unread;
-    return is_original_read_instead(storage) &&
-           (temporary->is_surely_unread || variable_fate(&storage->origin, write->at.site) == VARIABLE_IS_ONLY_WRITTEN);
+    if (!use)
+        return !is_exposed;
+    if (use->fate < RESULT_NAMED || code.position < use->statement.end)
+        return false;
+    bool last_use_wrote = code_range_has(use->last_use, code.position);
+    /* Any other use of exposed memory may have kept an alias, or read it unseen. */
+    if (is_exposed)
+        return use->fate == RESULT_NAMED && use->use_count == last_use_wrote;
+    return last_use_wrote || use->last_use.end <= code.position;
+}
+
+static bool is_same_loss(const struct past_access *later, const struct past_access *earlier)
+{
+    return later->at.site == earlier->at.site;
 }
 
 static void on_storage_released(struct process *process, struct storage *storage)
 {
-    const struct temporary *temporary = slot_find(storage->slots, &temporary_type);
-    if (!temporary)
+    const struct copy *copy = slot_find(storage->slots, &copy_type);
+    /* What could not be checked may have read it, and so may an alias. */
+    if (!copy || !copy->write.view || process->last_blind_time > copy->write.at.time ||
+        (storage->aliases && storage->aliases->storages.length > 1))
         return;
-    const struct past_access *write = &temporary->write;
-    struct finding *finding = is_lost(process, storage) ? finding_count(process, RULE_LOSTWRITE, &write->at) : NULL;
-    if (finding && finding_is_new(finding)) {
-        finding_say(finding, "%s writes into a copy made by %s, which nothing reads: the original stays as it was",
-                    write->at.op->name, moment_name(&storage->origin));
-        finding_view(finding, write->view, "write", "the copy");
-        finding_view(finding, temporary->original, "other", "the original");
-        finding_step(finding, &storage->origin, "a copy was made, not a view");
-        finding_step(finding, &write->at, "the copy was written, and later dropped unread");
+    struct storage *original = copy->write.source->storage;
+    struct code code = find_code(process, storage->origin.site, copy->last_write.site);
+    /* The host marks a library's statements too, and only the user's count. */
+    bool ends_unread = copy->ends_unread && (code.use ? code.position >= 0 : site_is_direct(storage->origin.site));
+    if (ends_unread) {
+        report(process, &copy->write, site_is_direct(copy->last_write.site) ? LEVEL_ERROR : LEVEL_WARNING);
+    } else if (!(storage->flags & STORAGE_EXPOSED) && is_discarded_by_its_statement(process, copy, code)) {
+        report(process, &copy->write, code.wrote_itself ? LEVEL_ERROR : LEVEL_WARNING);
+    } else if (!has_no_further_use(storage, copy, code)) {
+        return;
+    } else if (original->last_read > copy->write.at.time) {
+        report(process, &copy->write, LEVEL_WARNING);
+    } else if (original->is_live) {
+        struct losses *losses = slot_ensure(&original->slots, &losses_type);
+        history_add(&losses->writes, REMEMBERED_LOSSES, &copy->write, is_same_loss);
     }
+}
+
+static void on_original_access(void *slot, const struct operation *operation, const struct access *access)
+{
+    const struct history *writes = &((struct losses *)slot)->writes;
+    if (!(access->use & STRIDESCOPE_READ))
+        return;
+    for (unsigned i = 0; i < writes->count; i++)
+        report(operation->process, &writes->entries[i], LEVEL_WARNING);
+    slot_remove(&access->view->storage->slots, &losses_type);
+}
+
+static void on_record(const struct observed_record *record)
+{
+    code_facts_add(record, &facts_type);
 }
 
 const struct observer lostwrite_rule = {
     .on_mark = on_mark,
+    .on_record = on_record,
+    .record_kinds = RECORD_BIT(RECORD_RESULT_USE),
     .on_view_made = on_view_made,
     .on_storage_released = on_storage_released,
 };

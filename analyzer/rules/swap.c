@@ -1,12 +1,19 @@
 /*
- * swap: after A <- B, B is copied from a view of A, with neither written in between. The second copy changes nothing,
- * and what A held is gone.
+ * swap: after A <- B, B is copied from A with neither written in between, so the second copy changes nothing and what A
+ * held is gone. It is an error if the program had set A aside before the first copy, and a warning if the two copies
+ * merely follow each other.
  *
- * Saving and restoring looks the same when nothing happens to be edited in between. So there must also be a sign that
- * the old contents of A were wanted.
+ * Saving and restoring also copies there and back, when nothing happens to be edited in between. That is neither.
  */
+#include "analyzer/model/code_facts.h"
 #include "analyzer/rules/rule.h"
-#include "analyzer/source/statements.h"
+
+static const struct slot_type facts_type = CODE_FACTS_SLOT;
+
+static bool have_one_type(const struct view *a, const struct view *b)
+{
+    return a->kind == b->kind && a->shape->layout.itemsize == b->shape->layout.itemsize;
+}
 
 /* The first copy, if it is still the last thing written to either side. */
 static const struct past_access *find_opposite_copy(const struct view *target, const struct view *source)
@@ -17,12 +24,9 @@ static const struct past_access *find_opposite_copy(const struct view *target, c
         if (copy == history->entries)
             return NULL;
     } while (views_meet((--copy)->view, source, NULL) == SS_DISJOINT);
-    if (!copy->source || !copy->source->storage->aliases || !views_are_identical(copy->view, source) ||
-        !views_are_identical(copy->source, target))
-        return NULL;
-
     /* There and back through another type rounds the values. */
-    if (source->kind != target->kind || source->shape->layout.itemsize != target->shape->layout.itemsize)
+    if (!copy->source || !copy->source->storage->aliases || !views_are_identical(copy->view, source) ||
+        !views_are_identical(copy->source, target) || !have_one_type(source, target))
         return NULL;
 
     history = &target->storage->aliases->writes;
@@ -38,6 +42,25 @@ static struct view *view_taken_before(struct view *source, const struct past_acc
     while (source->origin.time > copy->at.time && source->parent && views_are_identical(source, source->parent))
         source = source->parent;
     return source->origin.time <= copy->at.time ? source : NULL;
+}
+
+/* As `tmp` in `tmp = a[i]; a[i] = a[j]; a[j] = tmp`: it was made for nothing but the second copy. */
+static bool is_unused_view(const struct view *taken, const struct past_access *copy)
+{
+    const struct view *written = copy->view;
+    while (written && written != taken)
+        written = written->parent;
+    return !written && taken->origin.op && !taken->last_read && !taken->was_written;
+}
+
+/*
+ * Whether untraced code may have used or edited either side between the copies. Two parts of one exposed storage are
+ * not copied there and back just to be read, and a host reports no copy whose bytes it knows to have changed.
+ */
+static bool may_be_used_unseen(const struct past_access *copy)
+{
+    const struct storage *first = copy->view->storage, *second = copy->source->storage;
+    return first->has_escaped || second->has_escaped || (first->flags & STORAGE_EXPOSED && first != second);
 }
 
 /*
@@ -57,41 +80,35 @@ static bool is_backup_pair(const struct past_access *copy, const struct site *ba
     return false;
 }
 
-/*
- * Whether untraced code may have used or edited either side between the copies. For exposed memory (NumPy's) the host
- * has ruled out an edit, and two parts of one array are seldom copied there and back just to be read.
- */
-static bool may_be_used_unseen(const struct past_access *copy)
-{
-    const struct storage *first = copy->view->storage, *second = copy->source->storage;
-    return first->has_escaped || second->has_escaped || (first->flags & STORAGE_EXPOSED && first != second);
-}
-
-static bool was_meant_as_swap(const struct operation *operation, const struct past_access *copy,
-                              const struct view *taken)
+/* LEVEL_COUNT if nothing shows that an exchange was meant. */
+static enum level judge(const struct operation *operation, const struct past_access *copy, const struct view *taken)
 {
     struct site *there = copy->at.site, *back = operation->at.site;
     /* Copies from two turns of a loop are no exchange. */
     if (there == back || site_follows(there, back))
-        return false;
-    bool is_adjacent = operation->thread->last_data_operation == copy->at.time;
-    /* a[i], a[j] = a[j], a[i] */
-    if (sites_share_lines(there, back) && (is_adjacent || (site_is_direct(back) && taken->last_read <= copy->at.time)))
-        return true;
-    /* tmp = a[i]; a[i] = a[j]; a[j] = tmp */
-    if (!taken->last_read && !taken->was_written && taken->origin.op && !view_goes_by(copy->view, there, taken))
-        return !may_be_used_unseen(copy) || statements_are_consecutive(there, back);
-    /* a.copy_(b); b.copy_(a). If the first is in a loop or a branch of its own, the second restores from it. */
-    return is_adjacent && !is_backup_pair(copy, back) && statements_are_consecutive(there, back);
+        return LEVEL_COUNT;
+    const struct after_copy_record *code = code_facts_find(operation->process, &facts_type, there, 0);
+    int64_t position = code && back->frame_count == there->frame_count ? position_in_caller(there, 0, back) : -1;
+    if (position >= 0 && code_range_has(code->paired_store, position) && taken->last_read <= copy->at.time)
+        return LEVEL_ERROR;
+
+    bool always_follows = position >= 0 && position < code->block_end;
+    if (may_be_used_unseen(copy) && !(always_follows && position < code->next_call_end))
+        return LEVEL_COUNT;
+    if (is_unused_view(taken, copy))
+        return LEVEL_ERROR;
+    bool is_next = always_follows && operation->thread->last_data_operation == copy->at.time;
+    return is_next && site_is_direct(back) && !is_backup_pair(copy, back) ? LEVEL_WARNING : LEVEL_COUNT;
 }
 
 static void check_copy(const struct operation *operation, const struct access *written, struct view *source)
 {
     const struct past_access *copy = source->storage->aliases ? find_opposite_copy(written->view, source) : NULL;
     struct view *taken = copy ? view_taken_before(source, copy) : NULL;
-    if (!taken || !was_meant_as_swap(operation, copy, taken))
+    enum level level = taken ? judge(operation, copy, taken) : LEVEL_COUNT;
+    if (level == LEVEL_COUNT)
         return;
-    struct finding *finding = finding_count(operation->process, RULE_SWAP, &operation->at);
+    struct finding *finding = finding_count_with(operation->process, RULE_SWAP, &operation->at, level, NULL);
     if (!finding_is_new(finding))
         return;
 
@@ -119,4 +136,14 @@ static void on_operation(const struct operation *operation)
     }
 }
 
-const struct observer swap_rule = {.on_operation = on_operation, .operation_facts = OPERATION_COPIES};
+static void on_record(const struct observed_record *record)
+{
+    code_facts_add(record, &facts_type);
+}
+
+const struct observer swap_rule = {
+    .on_operation = on_operation,
+    .operation_facts = OPERATION_COPIES,
+    .on_record = on_record,
+    .record_kinds = RECORD_BIT(RECORD_AFTER_COPY),
+};

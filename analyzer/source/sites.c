@@ -152,16 +152,6 @@ bool site_is_direct(struct site *site)
     return site->is_direct;
 }
 
-bool sites_share_lines(struct site *a, struct site *b)
-{
-    if (!sites_share_location(a, b) || !site_location(a)->line || a->places->len != b->places->len)
-        return false;
-    for (guint i = 0; i < a->places->len; i++)
-        if (!places_share_line(a->places->pdata[i], b->places->pdata[i]))
-            return false;
-    return true;
-}
-
 bool site_follows(const struct site *a, const struct site *b)
 {
     for (size_t i = a->frame_count, j = b->frame_count; i-- && j--;) {

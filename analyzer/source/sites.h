@@ -32,10 +32,6 @@ struct site {
     bool is_direct;                /* the user's code called the host itself, not through a framework */
     const struct location *inside; /* see site_inside() */
     const struct stack *stack;     /* NULL until asked for */
-    /* The latest answers from statements.h, and for which other site they hold. */
-    const struct site *predecessor, *variable_origin;
-    bool follows_predecessor;
-    uint8_t variable_fate;
     size_t frame_count;
     const struct frame *frames[];
 };
@@ -74,9 +70,6 @@ static inline bool sites_share_location(struct site *a, struct site *b)
 {
     return a == b || places_share_line(site_location(a), site_location(b));
 }
-
-/* Whether both are on the same line in every frame. */
-bool sites_share_lines(struct site *a, struct site *b);
 
 /* Whether `a` comes later in a Python function than `b`, so that only a loop can run it first. */
 bool site_follows(const struct site *a, const struct site *b);

@@ -1,7 +1,9 @@
 tracer_sources += files(
   'api.c',
   'arrays.c',
+  'bytecode.c',
   'callbacks.c',
+  'code_facts.c',
   'frames.c',
   'instructions.c',
   'locks.c',

@@ -175,6 +175,14 @@ static bool is_forwarding(const void *frame, bool callee_forwards)
     return false;
 }
 
+const void *python_innermost_recorded(const void *frame)
+{
+    for (bool forwards = false; frame; frame = python_caller(frame))
+        if (!python_is_shim(frame) && !(forwards = is_forwarding(frame, forwards)))
+            break;
+    return frame;
+}
+
 static inline void admit_unknown_frames(void)
 {
     static atomic_bool has_warned;

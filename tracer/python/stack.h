@@ -14,3 +14,6 @@ static inline uint64_t python_stack(void)
 /* For a stack that has native frames too: its Python part as a hash, and as a list of defined frames. */
 uint64_t python_stack_hash(const void *frame);
 size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity);
+
+/* The innermost frame that python_stack_from() does not leave out, or NULL. */
+const void *python_innermost_recorded(const void *frame);

@@ -74,6 +74,22 @@ def test_stacks_stay_right_in_loops_long_functions_and_under_profilers(trace, py
     assert sorted(stacks) == sorted(map(json.loads, traced.stdout.splitlines()))
 
 
+@pytest.fixture(scope="module")
+def bytecode_library(tmp_path_factory):
+    root, library = PROGRAM.parents[3], tmp_path_factory.mktemp("bytecode") / "bytecode.so"
+    source = root / "tracer/python/bytecode.c"
+    subprocess.run(["cc", "-shared", "-fPIC", f"-I{root}", f"-I{root}/core/include", source, "-o", library], check=True)
+    return library
+
+
+@pytest.mark.parametrize("version", SUPPORTED)
+def test_bytecode_is_read_rightly(python, bytecode_library):
+    folder = PROGRAM.parents[3] / "tracer/python"
+    assert subprocess.check_output([python, folder / "opcodes.py"], text=True) in (folder / "opcodes.h").read_text()
+    program = PROGRAM.with_name("python_bytecode.py")
+    assert subprocess.check_output([python, program, bytecode_library], text=True) == "done\n"
+
+
 @pytest.mark.parametrize("version", SUPPORTED)
 def test_the_package_works(python, python_environment):
     subprocess.run([python, "-Werror", "-c", USE_PACKAGE], env=python_environment, check=True)

@@ -1,5 +1,6 @@
 analyzer_tests = files(
   'rules/test_fanout.c',
+  'rules/test_lostwrite.c',
   'rules/test_outgrow.c',
   'rules/test_overlap.c',
   'rules/test_pinned.c',
@@ -8,6 +9,7 @@ analyzer_tests = files(
   'rules/test_saved.c',
   'rules/test_selfoverlap.c',
   'rules/test_stale.c',
+  'rules/test_swap.c',
   'story.c',
   'test_footprint_index.c',
   'test_table.c',

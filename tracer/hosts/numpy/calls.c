@@ -4,6 +4,7 @@
 
 #include "tracer/hosts/numpy/unread.h"
 #include "tracer/hosts/numpy/waiting.h"
+#include "tracer/python/code_facts.h"
 #include "tracer/python/stack.h"
 #include "tracer/record/selection_writer.h"
 #include "tracer/record/trace.h"
@@ -86,6 +87,7 @@ static OUT_OF_LINE void report_picks(const struct picks *picks)
 static HOT_PATH OUT_OF_LINE void report(struct numpy_call *call, void (*write)(struct batch *, uint64_t, uint64_t))
 {
     uint64_t id = operator_id(call->op, call->ufunc), stack = python_stack_from(python_running_frame());
+    python_report_code(call->op->traits & STRIDESCOPE_COPIES, python_running_frame(), stack);
     if (call->picks)
         report_picks(call->picks);
     write(&call->batch, id, stack);

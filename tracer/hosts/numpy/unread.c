@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "core/support/address_map.h"
+#include "tracer/python/code_facts.h"
 #include "tracer/python/instructions.h"
+#include "tracer/python/stack.h"
 
 struct copy {
     struct address_entry entry;
@@ -32,8 +34,10 @@ static bool are_one_place(struct python_place a, struct python_place b)
 bool note_copy(const struct array *array)
 {
     struct copy *copy = address_map_add(&copies, array, sizeof *copy);
+    const void *frame = python_frame_outside(python_running_frame(), is_numpys);
     if (copy)
-        copy->made_at = place_outside_numpy();
+        copy->made_at = python_place(frame);
+    python_report_code(STRIDESCOPE_LOOKS_LIKE_VIEW, frame, python_stack_from(frame));
     return copy;
 }
 

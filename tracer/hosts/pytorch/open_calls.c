@@ -1,6 +1,7 @@
 #include "tracer/hosts/pytorch/open_calls.h"
 
 #include "tracer/hosts/pytorch/calls.h"
+#include "tracer/python/code_facts.h"
 #include "tracer/python/stack.h"
 #include "tracer/record/operation.h"
 
@@ -52,6 +53,8 @@ bool open_call(const void *owner, const struct torch_operator *op, const struct 
     call->is_reported = !carries_out_enclosing_call(call, frame);
     call->stack = call->is_reported ? python_stack_from(frame) : call[-1].stack;
     call->outer_watch = kernel_watch;
+    if (call->is_reported)
+        python_report_code(op->traits, frame, call->stack);
 
     depth++;
     host_depth++;
