@@ -9,6 +9,7 @@ static struct {
     struct analysis *analysis;
     struct decoder *decoder;
     GPtrArray *expected;
+    bool is_about_notes;
     uint32_t thread;
     uint64_t last_id, next_address;
 } story = {.thread = 1, .next_address = 1 << 20};
@@ -178,6 +179,7 @@ static char *describe(int line, const char *rule, const char *level)
 void story_expect(int line, const char *rule, enum level level)
 {
     begin_story();
+    story.is_about_notes |= level == LEVEL_NOTE;
     g_ptr_array_add(story.expected, describe(line, rule, level_name(level)));
 }
 
@@ -204,7 +206,9 @@ void story_end(size_t unchecked)
     g_autoptr(Result) result = analysis_result(story.analysis);
     size_t listed = result->unchecked->len;
     EACH_FINDING(finding, result->findings) {
-        g_ptr_array_add(lines, describe((int)finding->id.location->line, finding->id.rule, level_name(finding->level)));
+        if (finding->level != LEVEL_NOTE || story.is_about_notes)
+            g_ptr_array_add(lines,
+                            describe((int)finding->id.location->line, finding->id.rule, level_name(finding->level)));
     }
     analysis_destroy(story.analysis);
 

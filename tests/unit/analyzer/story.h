@@ -9,7 +9,8 @@
  *     }
  *
  * Each macro writes the records that a host would, with its own line of the test as the user's line. The records go
- * through the real decoder. THE_END() fails unless the findings are exactly those that FINDS() has marked.
+ * through the real decoder. THE_END() fails unless the findings are exactly those that FINDS() has marked. Notes
+ * count only in a story that marks one.
  */
 #pragma once
 
