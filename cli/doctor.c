@@ -2,11 +2,11 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "analyzer/error.h"
 #include "analyzer/input/untraced.h"
 #include "cli/commands.h"
 #include "cli/gate/output.h"
 #include "cli/session/session.h"
+#include "cli/status.h"
 #include "reports/formats/explain.h"
 #include "reports/gate/verdict.h"
 #include "tracer/process/untraceable.h"

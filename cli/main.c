@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analyzer/error.h"
 #include "cli/commands.h"
+#include "cli/status.h"
 
 const char *argp_program_version = "stridescope " STRIDESCOPE_VERSION;
 

@@ -8,6 +8,7 @@ stridescope = executable(
   'session/child.c',
   'doctor.c',
   'session/halt.c',
+  'session/handover.c',
   'main.c',
   'session/orphans.c',
   'overlap.c',

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analyzer/error.h"
 #include "cli/commands.h"
+#include "cli/status.h"
 #include "core/solver/query.h"
 
 enum { OPTION_BATCH = 256, OPTION_WORK };

@@ -1,13 +1,12 @@
 /* stridescope report: the gate and its reports, from trace folders and JSON results. */
-#include "analyzer/error.h"
 #include "analyzer/input/replay.h"
 #include "cli/commands.h"
 #include "cli/gate/gate.h"
 #include "cli/gate/progress.h"
-#include "reports/failure.h"
 #include "reports/result/json.h"
 #include "reports/result/merge.h"
 #include "reports/result/sources.h"
+#include "trace/error.h"
 
 #include <stdlib.h>
 
@@ -122,7 +121,7 @@ static void warn_of_idle_option(const struct request *request)
         if (g_file_test(path, G_FILE_TEST_IS_DIR))
             continue;
         g_autoptr(GError) warning = NULL;
-        fail(&warning, STATUS_USAGE,
+        fail(&warning, ERROR_USAGE,
              "%s does nothing to a JSON result such as %s, whose findings have their places already; give it to `run`, "
              "or report from a trace folder",
              option, path);

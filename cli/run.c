@@ -3,7 +3,7 @@
 #include "cli/gate/output.h"
 #include "cli/session/session.h"
 
-enum { OPTION_TRACE = 0x100, OPTION_HALT };
+enum { OPTION_TRACE = 0x100, OPTION_HALT, OPTION_OUTER };
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
@@ -14,6 +14,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         return 0;
     case OPTION_TRACE:
         session->trace = *value ? value : NULL;
+        return 0;
+    case OPTION_OUTER:
+        session->outer = value;
         return 0;
     case OPTION_HALT:
         session->halts = true;
@@ -36,6 +39,7 @@ static const struct argp parser = {
             {"trace", OPTION_TRACE, "DIR", 0, "Also keep the events in DIR, in place of an earlier trace"},
             {"halt", OPTION_HALT, NULL, 0,
              "Raise SIGTRAP before the first write that one operation shows to be an error"},
+            {"outer-run", OPTION_OUTER, "DIR", OPTION_HIDDEN},
             {0},
         },
     .parser = parse_option,

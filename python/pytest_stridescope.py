@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 import pytest
 
+OLDEST_PYTEST = 7
+
 # Each is the option of that name of `stridescope run`.
 OPTIONS = {
     "json": ("FILE", "write the JSON result"),
@@ -33,7 +35,14 @@ def _run_options(namespace: object) -> list[str] | None:
     given = vars(namespace)
     options = [f"--{name}={value}" for name in OPTIONS if (value := given.get(f"stridescope-{name}")) is not None]
     runs_no_test = ("help", "version", "markers", "collectonly", "showfixtures", "show_fixtures_per_test", "setupplan")
-    return options if (options or given.get("stridescope")) and not any(map(given.get, runs_no_test)) else None
+    if not (options or given.get("stridescope")) or any(map(given.get, runs_no_test)):
+        return None
+    if getattr(pytest, "version_tuple", (0,))[0] < OLDEST_PYTEST:
+        raise pytest.UsageError(
+            f"--stridescope needs pytest {OLDEST_PYTEST} or later, and this is {pytest.__version__}. "
+            "Upgrade it, or check the whole suite with `stridescope run -- pytest`."
+        )
+    return options
 
 
 # Before output is captured and before any conftest.py is imported.

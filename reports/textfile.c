@@ -1,6 +1,6 @@
 #include "reports/textfile.h"
 
-#include "reports/failure.h"
+#include "trace/error.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -10,11 +10,11 @@ FILE *textfile_open(const char *path, GError **error)
     g_autoptr(FILE) file = fopen(path, "re");
     int first = file ? getc(file) : EOF;
     if (!file || ferror(file)) {
-        fail(error, STATUS_BAD_INPUT, "cannot read %s: %s", path, g_strerror(errno));
+        fail(error, ERROR_BAD_INPUT, "cannot read %s: %s", path, g_strerror(errno));
         return NULL;
     }
     if (first == 0xff || first == 0xfe) {
-        fail(error, STATUS_BAD_INPUT, "%s is UTF-16; save it as UTF-8", path);
+        fail(error, ERROR_BAD_INPUT, "%s is UTF-16; save it as UTF-8", path);
         return NULL;
     }
     /* Whatever else begins with this byte is not valid in any of our formats either. */
@@ -33,9 +33,9 @@ GPtrArray *textfile_lines(const char *path, GError **error)
     while (!feof(file) && !ferror(file) && bytes->len <= TEXTFILE_MAX_BYTES)
         g_string_append_len(bytes, block, (gssize)fread(block, 1, sizeof block, file));
     if (ferror(file))
-        fail(error, STATUS_BAD_INPUT, "cannot read %s: %s", path, g_strerror(errno));
+        fail(error, ERROR_BAD_INPUT, "cannot read %s: %s", path, g_strerror(errno));
     else if (bytes->len > TEXTFILE_MAX_BYTES)
-        fail(error, STATUS_BAD_INPUT, "%s is larger than the limit of %d MiB", path, TEXTFILE_MAX_BYTES >> 20);
+        fail(error, ERROR_BAD_INPUT, "%s is larger than the limit of %d MiB", path, TEXTFILE_MAX_BYTES >> 20);
     else
         return textfile_split(bytes->str, (gssize)bytes->len);
     return NULL;

@@ -8,8 +8,8 @@
 #include <sys/file.h>
 #include <zstd.h>
 
-#include "analyzer/error.h"
 #include "trace/deltas.h"
+#include "trace/error.h"
 #include "trace/file.h"
 #include "trace/renumber.h"
 
@@ -41,7 +41,7 @@ bool archive_prepare_folder(const char *folder, GError **error)
 {
     g_autoptr(GDir) dir = NULL;
     if (g_mkdir_with_parents(folder, 0777) || access(folder, W_OK | X_OK) || !(dir = g_dir_open(folder, 0, NULL))) {
-        g_set_error(error, STRIDESCOPE_ERROR, STATUS_CANNOT_WRITE, "cannot keep the trace in %s: %s", folder,
+        g_set_error(error, STRIDESCOPE_ERROR, ERROR_CANNOT_WRITE, "cannot keep the trace in %s: %s", folder,
                     g_strerror(errno));
         return false;
     }
@@ -119,7 +119,7 @@ bool archive_finish(struct archive *archive, const char *problem, GError **error
         archive->failure = g_strerror(errno);
     bool is_whole = !archive->failure;
     if (!is_whole)
-        g_set_error(error, STRIDESCOPE_ERROR, STATUS_CANNOT_WRITE, "cannot write %s: %s", archive->path,
+        g_set_error(error, STRIDESCOPE_ERROR, ERROR_CANNOT_WRITE, "cannot write %s: %s", archive->path,
                     archive->failure);
     renumbering_destroy(archive->renumbering);
     ZSTD_freeCCtx(archive->compressor);

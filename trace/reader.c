@@ -6,9 +6,9 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "analyzer/error.h"
 #include "trace/archive.h"
 #include "trace/deltas.h"
+#include "trace/error.h"
 #include "trace/file.h"
 
 enum {
@@ -125,7 +125,7 @@ struct trace_reader *trace_reader_open(const char *path, GError **error)
     const char *problem = read_header(reader);
     if (!problem)
         return g_steal_pointer(&reader);
-    g_set_error(error, STRIDESCOPE_ERROR, STATUS_BAD_INPUT, "cannot read %s: %s", path, problem);
+    g_set_error(error, STRIDESCOPE_ERROR, ERROR_BAD_INPUT, "cannot read %s: %s", path, problem);
     return NULL;
 }
 

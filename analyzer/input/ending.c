@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <unistd.h>
 
-#include "analyzer/error.h"
+#include "trace/error.h"
 
 bool ending_keep(const char *folder, int status, bool is_halt, GError **error)
 {
@@ -12,7 +12,7 @@ bool ending_keep(const char *folder, int status, bool is_halt, GError **error)
     json_auto_t *note = json_pack("{si sb}", "exit_status", status, "halted", is_halt);
     if (json_dump_file(note, path, 0) == 0)
         return true;
-    g_set_error(error, STRIDESCOPE_ERROR, STATUS_CANNOT_WRITE, "cannot write %s: %s", path, g_strerror(errno));
+    g_set_error(error, STRIDESCOPE_ERROR, ERROR_CANNOT_WRITE, "cannot write %s: %s", path, g_strerror(errno));
     return false;
 }
 

@@ -4,12 +4,12 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
-#include "analyzer/error.h"
 #include "analyzer/input/decoder.h"
 #include "analyzer/input/ending.h"
 #include "analyzer/input/static_hosts.h"
 #include "analyzer/input/untraced.h"
 #include "trace/archive.h"
+#include "trace/error.h"
 #include "trace/reader.h"
 
 enum { RECORDS_PER_PROGRESS = 1 << 16 };
@@ -49,7 +49,7 @@ static GPtrArray *list_traces(struct replay *replay, const char *folder, GError 
 {
     g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
     if (!dir) {
-        g_set_error(error, STRIDESCOPE_ERROR, STATUS_BAD_INPUT, "cannot read %s: %s", folder, g_strerror(errno));
+        g_set_error(error, STRIDESCOPE_ERROR, ERROR_BAD_INPUT, "cannot read %s: %s", folder, g_strerror(errno));
         return NULL;
     }
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);

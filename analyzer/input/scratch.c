@@ -6,7 +6,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "analyzer/error.h"
+#include "trace/error.h"
 #include "trace/file.h"
 
 #define FOLDER_PREFIX "stridescope-"
@@ -82,8 +82,8 @@ bool scratch_create(struct scratch *scratch, bool halts, GError **error)
     g_autofree char *folder = g_build_filename(parent, FOLDER_TEMPLATE, NULL);
     *scratch = (struct scratch){g_strdup(g_mkdtemp(folder)), -1, -1};
     if (!scratch->folder || !furnish(scratch, halts)) {
-        g_set_error(error, STRIDESCOPE_ERROR, STATUS_CANNOT_WRITE,
-                    "cannot make a scratch folder in %s: %s (set TMPDIR)", parent, g_strerror(errno));
+        g_set_error(error, STRIDESCOPE_ERROR, ERROR_CANNOT_WRITE, "cannot make a scratch folder in %s: %s (set TMPDIR)",
+                    parent, g_strerror(errno));
         return false;
     }
     scratch->socket_fd = listen_for_losses(scratch->folder);

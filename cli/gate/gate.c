@@ -2,7 +2,7 @@
 
 #include "cli/gate/progress.h"
 #include "cli/gate/report_files.h"
-#include "reports/failure.h"
+#include "cli/status.h"
 #include "reports/formats/terminal.h"
 #include "reports/formats/text.h"
 #include "reports/gate/baseline.h"
@@ -10,6 +10,7 @@
 #include "reports/gate/ignores.h"
 #include "reports/gate/suppressions.h"
 #include "reports/result/sources.h"
+#include "trace/error.h"
 
 #include <signal.h>
 
@@ -72,12 +73,12 @@ static bool load_baseline(struct gate *gate, const char *path, GError **error)
     if (!exists && (is_refreshed || is_result))
         return true;
     if (is_result)
-        return fail(error, STATUS_CANNOT_WRITE,
+        return fail(error, ERROR_CANNOT_WRITE,
                     "cannot write %s: it is also an input, the baseline; --write-baseline refreshes it", path);
     if (!is_refreshed && !gate_protect(gate, path, error))
         return false;
     if (!exists)
-        return fail(error, STATUS_BAD_INPUT, "cannot read %s: there is no such baseline; --write-baseline makes one",
+        return fail(error, ERROR_BAD_INPUT, "cannot read %s: there is no such baseline; --write-baseline makes one",
                     path);
     gate->baseline = baseline_load(path, error);
     return gate->baseline != NULL;
@@ -87,7 +88,7 @@ static bool load_suppressions(struct gate *gate, const char *path, GError **erro
 {
     if (report_files_replace(&gate->files, SETTING_WRITE_SUPPRESSIONS, path))
         return !g_file_test(path, G_FILE_TEST_EXISTS) ||
-               fail(error, STATUS_CANNOT_WRITE,
+               fail(error, ERROR_CANNOT_WRITE,
                     "cannot write %s: it is also an input, and its reasons would be lost; append the output of "
                     "`--write-suppressions -` to it",
                     path);
@@ -242,5 +243,11 @@ int gate_complain(const GError *error)
     g_autoptr(GString) line = g_string_new("stridescope: ");
     say(&(struct page){line}, STYLE_PLAIN, "%s", error->message);
     fprintf(stderr, "%s\n", line->str);
-    return error->domain == STRIDESCOPE_ERROR ? error->code : STATUS_BAD_INPUT;
+    static const int statuses[] = {[ERROR_USAGE] = STATUS_USAGE,
+                                   [ERROR_BAD_INPUT] = STATUS_BAD_INPUT,
+                                   [ERROR_CANNOT_WRITE] = STATUS_CANNOT_WRITE,
+                                   [ERROR_CANNOT_RUN] = STATUS_CANNOT_RUN,
+                                   [ERROR_NOT_FOUND] = STATUS_NOT_FOUND,
+                                   [ERROR_NO_VERDICT] = STATUS_NO_VERDICT};
+    return error->domain == STRIDESCOPE_ERROR ? statuses[error->code] : STATUS_BAD_INPUT;
 }

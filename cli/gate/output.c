@@ -1,6 +1,6 @@
 #include "cli/gate/output.h"
 
-#include "reports/failure.h"
+#include "trace/error.h"
 #include "trace/format.h"
 
 #include <errno.h>
@@ -18,7 +18,7 @@ static char *placeholder_value(const char *name, GError **error)
     if (g_str_equal(name, "host"))
         return g_strdup(g_get_host_name());
     if (!g_str_equal(name, "rank")) {
-        fail(error, STATUS_USAGE, "unknown placeholder {%s}; there are {rank}, {host} and {pid}", name);
+        fail(error, ERROR_USAGE, "unknown placeholder {%s}; there are {rank}, {host} and {pid}", name);
         return NULL;
     }
     for (const char *const *variable = rank_variables; *variable; variable++) {
@@ -28,7 +28,7 @@ static char *placeholder_value(const char *name, GError **error)
     }
     /* A default would let the ranks of an unknown launcher overwrite each other's findings. */
     g_autofree char *variables = g_strjoinv(", ", (char **)rank_variables);
-    fail(error, STATUS_USAGE, "{rank} needs a number in one of %s; without a launcher, use {pid}", variables);
+    fail(error, ERROR_USAGE, "{rank} needs a number in one of %s; without a launcher, use {pid}", variables);
     return NULL;
 }
 
@@ -53,7 +53,7 @@ char *output_expand(const char *pattern, GError **error)
 static bool cannot_write(const char *path, GError **error)
 {
     const char *name = g_str_equal(path, "-") ? "to standard output" : path;
-    return fail(error, STATUS_CANNOT_WRITE, "cannot write %s: %s", name, g_strerror(errno));
+    return fail(error, ERROR_CANNOT_WRITE, "cannot write %s: %s", name, g_strerror(errno));
 }
 
 /* Standard output or error, if that is what `path` names. */
@@ -98,7 +98,7 @@ bool output_check(const char *path, GError **error)
     if (standard_stream(path))
         return true;
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return fail(error, STATUS_CANNOT_WRITE, "cannot write %s: it is a folder", path);
+        return fail(error, ERROR_CANNOT_WRITE, "cannot write %s: it is a folder", path);
     if (access(path, W_OK) != 0 && errno != ENOENT)
         return cannot_write(path, error);
     if (!is_replaced(path))

@@ -1,13 +1,13 @@
 #include "cli/gate/report_files.h"
 
 #include "cli/gate/output.h"
-#include "reports/failure.h"
 #include "reports/formats/junit.h"
 #include "reports/formats/sarif.h"
 #include "reports/gate/baseline.h"
 #include "reports/gate/suppressions.h"
 #include "reports/html/html.h"
 #include "reports/result/json.h"
+#include "trace/error.h"
 
 static output_writer *const renderers[FORMAT_COUNT] = {
     [SETTING_JSON] = json_render,
@@ -46,7 +46,7 @@ bool report_files_spare(const struct report_files *files, const char *path, GErr
 {
     for (enum setting format = 0; path && format <= SETTING_LAST_REPORT; format++) {
         if (report_files_replace(files, format, path))
-            return fail(error, STATUS_CANNOT_WRITE,
+            return fail(error, ERROR_CANNOT_WRITE,
                         "cannot write %s: it is also an input or another report; choose another name",
                         files->paths[format]);
     }

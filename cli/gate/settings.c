@@ -1,7 +1,7 @@
 #include "cli/gate/settings.h"
 
-#include "reports/failure.h"
 #include "reports/textfile.h"
+#include "trace/error.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -69,10 +69,10 @@ static bool add(struct settings *settings, enum setting setting, const char *val
     g_autofree char *word = choices[setting] ? g_ascii_strdown(value, -1) : NULL;
     if (word && !g_strv_contains(choices[setting], word)) {
         g_autofree char *allowed = g_strjoinv(", ", (char **)choices[setting]);
-        return fail(error, STATUS_BAD_INPUT, "'%s' is not one of %s", value, allowed);
+        return fail(error, ERROR_BAD_INPUT, "'%s' is not one of %s", value, allowed);
     }
     if (!*value && setting > SETTING_LAST_PATH)
-        return fail(error, STATUS_BAD_INPUT, "a path cannot be empty");
+        return fail(error, ERROR_BAD_INPUT, "a path cannot be empty");
     append(settings, setting, word ? word : value);
     return true;
 }
@@ -107,20 +107,20 @@ static bool parse_line(const char *line, int number G_GNUC_UNUSED, void *context
     const struct settings_file *file = context;
     g_auto(GStrv) parts = g_strsplit(line, "=", 2), words = NULL;
     if (!parts[1])
-        return fail(error, STATUS_BAD_INPUT, "expected NAME = VALUE, not '%s'", line);
+        return fail(error, ERROR_BAD_INPUT, "expected NAME = VALUE, not '%s'", line);
     enum setting setting = setting_named(g_strdelimit(g_strstrip(parts[0]), "_", '-'));
     if (setting == SETTING_COUNT || setting == SETTING_FILE)
-        return fail(error, STATUS_BAD_INPUT, "unknown setting '%s'; `stridescope report --help` lists them", parts[0]);
+        return fail(error, ERROR_BAD_INPUT, "unknown setting '%s'; `stridescope report --help` lists them", parts[0]);
     if (setting == SETTING_WRITE_BASELINE)
-        return fail(error, STATUS_BAD_INPUT, "%s would make every run accept its findings; give it as an option",
+        return fail(error, ERROR_BAD_INPUT, "%s would make every run accept its findings; give it as an option",
                     parts[0]);
     bool is_list = setting == SETTING_OWN || setting == SETTING_FRAMEWORK;
     if (!is_list && file->settings->values[setting])
-        return fail(error, STATUS_BAD_INPUT, "%s is set twice", parts[0]);
+        return fail(error, ERROR_BAD_INPUT, "%s is set twice", parts[0]);
     if (!g_shell_parse_argv(parts[1], NULL, &words, NULL))
-        return fail(error, STATUS_BAD_INPUT, "%s has no value, or a quote is not closed", parts[0]);
+        return fail(error, ERROR_BAD_INPUT, "%s has no value, or a quote is not closed", parts[0]);
     if (words[1])
-        return fail(error, STATUS_BAD_INPUT, "%s takes one value a line; quote one that has spaces", parts[0]);
+        return fail(error, ERROR_BAD_INPUT, "%s takes one value a line; quote one that has spaces", parts[0]);
 
     const char *value = words[0];
     bool is_relative = setting <= SETTING_LAST_PATH && *value && !g_path_is_absolute(value) && !g_str_equal(value, "-");
@@ -155,7 +155,7 @@ static char *resolve_folder(const char *path, GError **error)
     g_autofree char *inside = g_strconcat(path, "/", NULL);
     char *resolved = realpath(inside, NULL);
     if (!resolved)
-        fail(error, STATUS_USAGE, "cannot use %s as the project's root: %s", path, g_strerror(errno));
+        fail(error, ERROR_USAGE, "cannot use %s as the project's root: %s", path, g_strerror(errno));
     return resolved;
 }
 

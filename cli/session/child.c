@@ -8,7 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analyzer/error.h"
+#include "cli/status.h"
+#include "trace/error.h"
 
 enum { SIGNAL_STATUS = 128 };
 
@@ -59,7 +60,7 @@ bool child_start(struct child *child, char **command, char **environment, GError
     /* With SIGCHLD ignored there would be no status to collect. */
     int failure = spawn(child, command, environment, &original, signal(SIGCHLD, SIG_DFL));
     if (failure)
-        g_set_error(error, STRIDESCOPE_ERROR, failure == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
+        g_set_error(error, STRIDESCOPE_ERROR, failure == ENOENT ? ERROR_NOT_FOUND : ERROR_CANNOT_RUN,
                     "cannot run %s: %s", command[0], g_strerror(failure));
     /* Neither a closed pipe nor a limit on file size may end us before the reports are written. */
     signal(SIGPIPE, SIG_IGN);

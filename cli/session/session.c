@@ -7,6 +7,7 @@
 #include "analyzer/input/live.h"
 #include "cli/session/child.h"
 #include "cli/session/halt.h"
+#include "cli/session/handover.h"
 #include "cli/session/orphans.h"
 #include "cli/session/runners.h"
 #include "cli/session/tracer_path.h"
@@ -76,7 +77,9 @@ int session_run(const struct session *session)
     struct halt halt = {session->gate};
     struct ring_options options = {
         .keep_folder = session->trace, .should_halt = session->halts ? halt_at_finding : NULL, .context = &halt};
-    g_autoptr(Analysis) analysis = analysis_create(gate_project(session->gate));
+    struct project project = *gate_project(session->gate);
+    project.traced_at = g_get_real_time() * 1000;
+    g_autoptr(Analysis) analysis = analysis_create(&project);
     g_autoptr(Live) live = live_create(analysis, &options, &error);
     g_autofree char *tracer = live ? tracer_preload_path(live_folder(live), &error) : NULL;
     if (!tracer)
@@ -99,12 +102,16 @@ int session_run(const struct session *session)
     bool is_kept = live_finish(live, &error) &&
                    (!session->trace || !child.status || ending_keep(session->trace, child.status, is_halt, &error));
     int keeping_status = is_kept ? 0 : gate_complain(error);
-    g_clear_pointer(&live, live_destroy);
     g_clear_pointer(&runners, runners_destroy);
     g_autoptr(Result) result = analysis_result(analysis);
+    sources_quote(result, project.root);
+    result = handover_collect(live_folder(live), result);
+    g_clear_pointer(&live, live_destroy);
     g_clear_pointer(&analysis, analysis_destroy);
     record_command(result->document, session->command, child.status, is_halt);
-    sources_quote(result, gate_project(session->gate)->root);
     int status = session->conclude(session->gate, result, child.status);
+    g_clear_error(&error);
+    if (session->outer && !handover_give(session->outer, result, &error))
+        keeping_status = gate_complain(error);
     return status ? status : keeping_status;
 }

@@ -4,7 +4,7 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
-#include "analyzer/error.h"
+#include "trace/error.h"
 
 #define PRELOAD_SEPARATORS " :"
 
@@ -19,8 +19,8 @@ char *tracer_path(GError **error)
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
             return g_steal_pointer(&path);
     }
-    g_set_error(error, STRIDESCOPE_ERROR, STATUS_NO_VERDICT, "the installation is incomplete: %s/%s/%s is missing",
-                base, folders[0], TRACER_FILE_NAME);
+    g_set_error(error, STRIDESCOPE_ERROR, ERROR_NO_VERDICT, "the installation is incomplete: %s/%s/%s is missing", base,
+                folders[0], TRACER_FILE_NAME);
     return NULL;
 }
 
@@ -35,7 +35,7 @@ char *tracer_preload_path(const char *folder, GError **error)
     if (!strpbrk(link, PRELOAD_SEPARATORS) &&
         (g_strcmp0(target, path) == 0 || (g_mkdir_with_parents(folder, 0700) == 0 && symlink(path, link) == 0)))
         return g_steal_pointer(&link);
-    g_set_error(error, STRIDESCOPE_ERROR, STATUS_CANNOT_WRITE,
+    g_set_error(error, STRIDESCOPE_ERROR, ERROR_CANNOT_WRITE,
                 "LD_PRELOAD cannot name %s, which has a space or a colon, and %s cannot stand in for it: %s", path,
                 link, g_strerror(errno));
     return NULL;

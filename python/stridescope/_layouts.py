@@ -12,6 +12,8 @@ Device = tuple[int | str, int]
 CPU: Device = (1, 0)
 CUDA = 2
 HOST_TYPES = (1, 3, 11, 13)
+# In DLManagedTensorVersioned, the version, context, deleter and flags come before the tensor.
+VERSIONED_HEADER_BYTES = 32
 PYBUF_STRIDES = 0x18
 
 _python = ctypes.PyDLL(None)
@@ -76,9 +78,14 @@ def _of_numpy(array: Any) -> Layout:
 
 
 def _of_dlpack(array: Any) -> Layout:
-    capsule = array.__dlpack__()
-    get_pointer = ctypes.PYFUNCTYPE(POINTER(_DLTensor), py_object, c_char_p)(("PyCapsule_GetPointer", _python))
-    tensor = get_pointer(capsule, b"dltensor").contents
+    # Only the versioned form can say that memory is read-only, so a producer may refuse the other.
+    try:
+        capsule = array.__dlpack__(max_version=(1, 0))
+    except TypeError:
+        capsule = array.__dlpack__()
+    name = ctypes.PYFUNCTYPE(c_char_p, py_object)(("PyCapsule_GetName", _python))(capsule)
+    address = ctypes.PYFUNCTYPE(c_void_p, py_object, c_char_p)(("PyCapsule_GetPointer", _python))(capsule, name)
+    tensor = _DLTensor.from_address(address + (VERSIONED_HEADER_BYTES if name == b"dltensor_versioned" else 0))
     itemsize, extra_bits = divmod(tensor.bits * tensor.lanes, 8)
     if extra_bits:
         raise TypeError("the elements of this array are not whole bytes")

@@ -10,7 +10,7 @@ import pytest
 from stridescope._native import COMMAND
 
 LIVE_VARIABLE = "STRIDESCOPE_LIVE"
-# Tells the restarted pytest and its workers that the run round them already has their options.
+# Tells the restarted pytest and its workers that the run around them already has their options.
 OPTIONS_VARIABLE = "STRIDESCOPE_PYTEST_OPTIONS"
 
 
@@ -24,7 +24,9 @@ def _traced(options: list[str], arguments: list[str]) -> tuple[list[str], dict[s
         raise pytest.UsageError(f"stridescope is not installed whole: cannot run {COMMAND}")
     sys.stdout.flush()
     sys.stderr.flush()
-    command = [str(COMMAND), "run", *options, "--", sys.executable, *arguments]
+    # The new run takes the tests from one that is around this process, so it hands its result over.
+    outer = [f"--outer-run={os.environ[LIVE_VARIABLE]}"] if LIVE_VARIABLE in os.environ else []
+    command = [str(COMMAND), "run", *options, *outer, "--", sys.executable, *arguments]
     return command, os.environ | {OPTIONS_VARIABLE: json.dumps(options)}
 
 

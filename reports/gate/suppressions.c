@@ -1,10 +1,10 @@
 #include "reports/gate/suppressions.h"
 
-#include "reports/failure.h"
 #include "reports/formats/explain.h"
 #include "reports/gate/fingerprint.h"
 #include "reports/result/sources.h"
 #include "reports/textfile.h"
+#include "trace/error.h"
 
 enum field {
     FIELD_RULE,
@@ -62,40 +62,58 @@ static bool parse_field(struct suppression *entry, const char *word, GError **er
 {
     g_auto(GStrv) parts = g_strsplit(word, "=", 2);
     if (g_strv_length(parts) < 2)
-        return fail(error, STATUS_BAD_INPUT,
+        return fail(error, ERROR_BAD_INPUT,
                     "expected KEY=VALUE, not '%s'; put no space around the = and quote a value that has spaces", word);
     enum field field = 0;
     while (field < FIELD_COUNT && g_ascii_strcasecmp(parts[0], field_names[field]) != 0)
         field++;
     if (field == FIELD_COUNT)
-        return fail(error, STATUS_BAD_INPUT,
+        return fail(error, ERROR_BAD_INPUT,
                     "unknown key '%s'; the keys are rule, kind, path, function, operation, source, dependency, victim, "
                     "message and reason",
                     parts[0]);
     if (entry->fields[field])
-        return fail(error, STATUS_BAD_INPUT, "%s is given twice; each suppression needs a line of its own", parts[0]);
+        return fail(error, ERROR_BAD_INPUT, "%s is given twice; each suppression needs a line of its own", parts[0]);
     const char *value = g_strstrip(parts[1]);
     if (field == FIELD_PATH && g_str_has_prefix(value, "./"))
         value += 2;
     if (!*value)
-        return fail(error, STATUS_BAD_INPUT, "%s is empty", parts[0]);
+        return fail(error, ERROR_BAD_INPUT, "%s is empty", parts[0]);
     entry->fields[field] = comparable(field, value);
     return true;
 }
 
+/* 0.1.0 gave a cell the path that its kernel made up, and knew no file for a function that was sent to a worker. */
+static void migrate_path(struct suppression *entry)
+{
+    char **path = &entry->fields[FIELD_PATH];
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GRegex) cell = g_regex_new("ipykernel_?[0-9*]*(?:/([0-9*]+)(?:\\.py)?)?$", 0, 0, NULL);
+    if (g_regex_match(cell, *path, 0, &match)) {
+        g_autofree char *number = g_match_info_fetch(match, 1);
+        g_free(*path);
+        *path = g_strdup_printf(CELL_PREFIX "%s>", number && *number ? number : "*");
+    } else if (g_str_equal(*path, "<dynamic-code>") && entry->fields[FIELD_FUNCTION]) {
+        g_clear_pointer(path, g_free);
+    }
+}
+
 static bool compile(struct suppression *entry, GError **error)
 {
+    if (entry->fields[FIELD_PATH] &&
+        (strstr(entry->fields[FIELD_PATH], "ipykernel") || *entry->fields[FIELD_PATH] == '<'))
+        migrate_path(entry);
     const char *rule = entry->fields[FIELD_RULE], *path = entry->fields[FIELD_PATH];
     if (rule && !g_str_equal(rule, "*") && !is_rule_name(rule)) {
         g_autofree char *names = rule_names();
-        return fail(error, STATUS_BAD_INPUT, "unknown rule '%s'; the rules are %s, and " UNCHECKED_RULE, rule, names);
+        return fail(error, ERROR_BAD_INPUT, "unknown rule '%s'; the rules are %s, and " UNCHECKED_RULE, rule, names);
     }
     const char *kind = entry->fields[FIELD_KIND];
     if (kind && !strpbrk(kind, "*?") && !g_str_equal(unchecked_kind(kind), kind))
-        return fail(error, STATUS_BAD_INPUT,
+        return fail(error, ERROR_BAD_INPUT,
                     "unknown kind '%s'; reports give the kind of an unchecked place in brackets", kind);
     if (!entry->fields[FIELD_REASON])
-        return fail(error, STATUS_BAD_INPUT, "a suppression needs a reason=\"...\"");
+        return fail(error, ERROR_BAD_INPUT, "a suppression needs a reason=\"...\"");
 
     bool selects = false;
     for (enum field field = 0; field < FIELD_REASON; field++) {
@@ -106,7 +124,7 @@ static bool compile(struct suppression *entry, GError **error)
         g_autofree char *below = g_build_filename(path, "*", NULL);
         entry->below_path = g_pattern_spec_new(below);
     }
-    return selects || fail(error, STATUS_BAD_INPUT, "a suppression needs a rule, path, function, operation or source");
+    return selects || fail(error, ERROR_BAD_INPUT, "a suppression needs a rule, path, function, operation or source");
 }
 
 static bool parse_line(const char *line, int number, void *entries, GError **error)
@@ -117,7 +135,7 @@ static bool parse_line(const char *line, int number, void *entries, GError **err
 
     g_auto(GStrv) words = NULL;
     if (!g_shell_parse_argv(line, NULL, &words, NULL))
-        return fail(error, STATUS_BAD_INPUT, "a quote is not closed, or the line ends in a backslash");
+        return fail(error, ERROR_BAD_INPUT, "a quote is not closed, or the line ends in a backslash");
     for (char **word = words; *word; word++) {
         if (!parse_field(entry, *word, error))
             return false;

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "reports/failure.h"
 #include "reports/result/schema.h"
 #include "reports/result/sources.h"
 #include "reports/textfile.h"
+#include "trace/error.h"
 
 /* For one finding, or one other top-level value. The number of findings has no limit. */
 enum { VALUE_MAX_BYTES = 256 << 20 };
@@ -104,8 +104,8 @@ static bool take(struct reader *reader, int character)
 static bool refuse_syntax(const struct reader *reader, int line, const char *cause)
 {
     if (ferror(reader->file))
-        return fail(reader->error, STATUS_BAD_INPUT, "cannot read %s: %s", reader->path, g_strerror(errno));
-    return fail(reader->error, STATUS_BAD_INPUT, "%s:%d: not a JSON result, or one cut short: %s", reader->path, line,
+        return fail(reader->error, ERROR_BAD_INPUT, "cannot read %s: %s", reader->path, g_strerror(errno));
+    return fail(reader->error, ERROR_BAD_INPUT, "%s:%d: not a JSON result, or one cut short: %s", reader->path, line,
                 cause);
 }
 
@@ -134,7 +134,7 @@ static json_t *read_value(struct reader *reader)
         g_string_append_c(reader->text, character);
     }
     if (reader->text->len > VALUE_MAX_BYTES) {
-        fail(reader->error, STATUS_BAD_INPUT, "%s:%d: a value is larger than the limit of %d MiB", reader->path,
+        fail(reader->error, ERROR_BAD_INPUT, "%s:%d: a value is larger than the limit of %d MiB", reader->path,
              first_line, VALUE_MAX_BYTES >> 20);
         return NULL;
     }
@@ -156,7 +156,7 @@ static bool check_layouts(const json_t *owner, GError **error)
 {
     FOR_EACH(view, json_object_get(owner, "views")) {
         if (length_of(view, "sizes") != length_of(view, "strides"))
-            return fail(error, STATUS_BAD_INPUT, " has a view with %zu sizes but %zu strides", length_of(view, "sizes"),
+            return fail(error, ERROR_BAD_INPUT, " has a view with %zu sizes but %zu strides", length_of(view, "sizes"),
                         length_of(view, "strides"));
     }
     return true;
@@ -166,7 +166,7 @@ static bool check_indices(const json_t *items, const char *key, size_t count, GE
 {
     FOR_EACH(item, items) {
         if (json_object_get(item, key) && (size_t)number_of(item, key) >= count)
-            return fail(error, STATUS_BAD_INPUT, " refers to its %s %" PRId64 " but has only %zu", key,
+            return fail(error, ERROR_BAD_INPUT, " refers to its %s %" PRId64 " but has only %zu", key,
                         number_of(item, key), count);
     }
     return true;
@@ -222,7 +222,7 @@ static bool read_member(struct reader *reader, struct result *result)
         return false;
     int64_t version = number_of(result->document, "schema");
     if (version > RESULT_SCHEMA)
-        return fail(reader->error, STATUS_BAD_INPUT,
+        return fail(reader->error, ERROR_BAD_INPUT,
                     "%s has schema %" PRId64 " and this release reads schema %d; upgrade stridescope", reader->path,
                     version, RESULT_SCHEMA);
     return !has_entries || read_entries(reader, result, key);

@@ -1,6 +1,6 @@
 #include "reports/result/schema.h"
 
-#include "reports/failure.h"
+#include "trace/error.h"
 
 static const char result_schema_text[] =
 #include "result_schema.h"
@@ -75,16 +75,16 @@ static bool check_choice(const json_t *value, const json_t *choices, GError **er
             return true;
     }
     g_autofree char *allowed = json_dumps(choices, 0);
-    return fail(error, STATUS_BAD_INPUT, " is not one of %s", allowed);
+    return fail(error, ERROR_BAD_INPUT, " is not one of %s", allowed);
 }
 
 static bool check_range(const char *verb, json_int_t number, const json_t *low, const json_t *high, GError **error)
 {
     if (low && number < json_integer_value(low))
-        return fail(error, STATUS_BAD_INPUT, " %s %lld, below the minimum of %lld", verb, number,
+        return fail(error, ERROR_BAD_INPUT, " %s %lld, below the minimum of %lld", verb, number,
                     json_integer_value(low));
     if (high && number > json_integer_value(high))
-        return fail(error, STATUS_BAD_INPUT, " %s %lld, above the limit of %lld", verb, number,
+        return fail(error, ERROR_BAD_INPUT, " %s %lld, above the limit of %lld", verb, number,
                     json_integer_value(high));
     return true;
 }
@@ -93,7 +93,7 @@ static bool check_required(const json_t *object, const json_t *keys, GError **er
 {
     FOR_EACH(key, keys) {
         if (!json_object_get(object, json_string_value(key)))
-            return fail(error, STATUS_BAD_INPUT, ".%s is missing", json_string_value(key));
+            return fail(error, ERROR_BAD_INPUT, ".%s is missing", json_string_value(key));
     }
     return true;
 }
@@ -137,7 +137,7 @@ static bool check(const json_t *value, const struct constraint *constraint, GErr
         return check_choice(value, constraint->choices, error);
     const char *type = type_names[json_typeof(value)];
     if (!g_str_equal(constraint->type, type))
-        return fail(error, STATUS_BAD_INPUT, " has type %s, not %s", type, constraint->type);
+        return fail(error, ERROR_BAD_INPUT, " has type %s, not %s", type, constraint->type);
     if (json_is_object(value))
         return check_object(value, constraint, error);
     if (json_is_array(value))

@@ -158,6 +158,36 @@ def test_ways_to_start(suite, stridescope, way):
     assert suite.output.count("stridescope: failed: 1 error") == 1
 
 
+@pytest.mark.parametrize(("text", "status", "found"), [(GOOD, 0, 0), (ALLOWED, 0, 1), (BAD, 1, 1)], ids=range(3))
+def test_a_run_around_the_plugins_own_sees_the_tests_too(suite, stridescope, text, status, found):
+    launcher = [stridescope, "run", "--json=outer.json", "--", sys.executable, "-m", "pytest"]
+    assert suite.write(text).run("--stridescope-json=result.json", launcher=launcher) == status, suite.output
+    assert len(suite.findings()) == found
+    assert [one["fingerprint"] for one in suite.findings("outer.json")] == [
+        one["fingerprint"] for one in suite.findings()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("marker", "comment", "status"),
+    [("", "", 69), ("@pytest.mark.stridescope_allow('unchecked')", "", 0), ("", "# stridescope: ignore[unchecked]", 0)],
+    ids=["open", "marker", "comment"],
+)
+def test_an_unchecked_place_costs_the_verdict_until_it_is_accepted(suite, marker, comment, status):
+    suite.write(f"import numpy, stridescope\n{GOOD}{marker}\ndef test_it():\n    stridescope.freeze([])  {comment}\n")
+    assert suite.run("--stridescope") == status, suite.output
+    assert {outcome for _, outcome in suite.outcomes} == {"passed"}
+    assert "1 place unchecked" in suite.output
+
+
+def test_a_pytest_that_is_too_old_is_refused_with_the_cause(suite):
+    script = "import sys, pytest; del pytest.version_tuple; sys.exit(pytest.main(sys.argv[1:]))"
+    assert (
+        suite.write(GOOD).run("--stridescope", launcher=[sys.executable, "-c", script]) == pytest.ExitCode.USAGE_ERROR
+    )
+    assert "needs pytest 7 or later" in suite.output
+
+
 def test_without_the_option_nothing_is_loaded(suite):
     suite.write(
         ALLOWED + "def test_untouched():\n    import sys\n    assert 'stridescope' not in sys.modules\n"
@@ -186,5 +216,12 @@ assert stridescope.shares_memory(Elsewhere(array, 2, 1), Elsewhere(array, 2, 1))
 assert not stridescope.shares_memory(Elsewhere(array, 2, 0), Elsewhere(array, 2, 1))
 assert not stridescope.shares_memory(Elsewhere(array, 2, 0), array)
 assert stridescope.shares_memory(Elsewhere(array, 3, 0), array), "pinned memory is the CPU's"
+
+class Foreign:
+    def __init__(self, array):
+        self.__dlpack__ = array.__dlpack__
+
+array.flags.writeable = False
+assert stridescope.find_overlap(Foreign(array[1::2]), array[3:]) == ((1,), (0,)), "read-only, so only versioned"
 """
     subprocess.run([sys.executable, "-c", program], env=python_environment, check=True)

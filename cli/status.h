@@ -1,9 +1,5 @@
-/* The one error domain of the analyzer, the reports and the command. A code is the exit status that it leads to. */
+/* The exit statuses of the command, other than 0 and those of the program that it runs. docs/gate.md explains them. */
 #pragma once
-
-#include <glib.h>
-
-#define STRIDESCOPE_ERROR g_quark_from_static_string("stridescope")
 
 enum exit_status {
     STATUS_USAGE = 64,
