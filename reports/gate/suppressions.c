@@ -88,7 +88,7 @@ static void migrate_path(struct suppression *entry)
 {
     char **path = &entry->fields[FIELD_PATH];
     g_autoptr(GMatchInfo) match = NULL;
-    g_autoptr(GRegex) cell = g_regex_new("ipykernel_?[0-9*]*(?:/([0-9*]+)(?:\\.py)?)?$", 0, 0, NULL);
+    g_autoptr(GRegex) cell = g_regex_new("ipykernel[_*][0-9*]*(?:/([0-9*]+)(?:\\.py)?)?$", 0, 0, NULL);
     if (g_regex_match(cell, *path, 0, &match)) {
         g_autofree char *number = g_match_info_fetch(match, 1);
         g_free(*path);
