@@ -56,6 +56,8 @@ enum {
     /* From the schema in a RecordFunction, which shares a std::variant with a label; and from its inputs */
     RECORD_HAS_SCHEMA = 32,
     RECORD_SEQUENCE = -8,
+    /* From its outputs */
+    RECORD_FORWARD_THREAD = 24,
     /* From the inline sizes of a TensorImpl. Above INLINE_RANK they hold a pointer to the sizes and strides. */
     GEOMETRY_PYTHON_OBJECT = -16,
     GEOMETRY_RANK = -8,
@@ -70,6 +72,7 @@ enum {
 };
 
 #define STEP_CALLBACKS_SYMBOL "_ZN2at27getStepCallbacksUnlessEmptyENS_11RecordScopeE"
+#define QUANTIZED_VTABLE_SYMBOL "_ZTVN2at11QTensorImplE"
 
 extern struct torch_abi {
     int record_schema, record_inputs, record_outputs;
@@ -89,6 +92,13 @@ extern struct stridescope_host torch_host;
 
 /* A symbol of libtorch_cpu, libtorch_python or what they depend on; or NULL. */
 void *torch_symbol(const char *name);
+
+/* The first function in a class's virtual table, as its objects point at it; or NULL. */
+static inline void **torch_vtable(const char *symbol)
+{
+    void **table = torch_symbol(symbol);
+    return table ? table + 2 : NULL;
+}
 
 /* Fills `torch` by running known operations on known tensors. Returns NULL, or the check that failed. */
 const char *torch_self_test(void);

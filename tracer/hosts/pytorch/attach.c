@@ -1,48 +1,59 @@
-/* Hooks PyTorch while `import torch` runs, or says why it cannot. */
-#include <dlfcn.h>
+/*
+ * Hooks libtorch, or says why it cannot. Under Python that happens during `import torch` (python/attach.c). Any other
+ * program is left alone until it first uses a tensor.
+ */
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "tracer/hosts/host.h"
-#include "tracer/hosts/pytorch/abi.h"
 #include "tracer/hosts/pytorch/hooks.h"
-#include "tracer/process/settings.h"
-#include "tracer/python/callbacks.h"
-#include "tracer/python/locks.h"
+#include "tracer/hosts/pytorch/open_calls.h"
+#include "tracer/hosts/pytorch/pseudo_operators.h"
+#include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/record/definitions.h"
 
-#define INIT_LOGGING_SYMBOL "_ZN3c1011initLoggingEv"
+#define MAKE_TENSOR_SYMBOL "_ZN2at11TensorMaker11make_tensorEv"
 
 static char version[64] = "unknown";
 
 struct stridescope_host torch_host = {"pytorch", version, .copy_function = "clone()"};
 
-static void read_version(void)
+static char **(*real_make_tensor)(char **result, void *maker);
+
+/* at::from_blob() is inline, and ends here. */
+static char **on_make_tensor(char **result, void *maker)
 {
-    PyObject *object = python_global("torch.version", "__version__");
-    const char *text = object ? py.PyUnicode_AsUTF8AndSize(object, NULL) : NULL;
-    if (text)
-        snprintf(version, sizeof version, "%.*s", (int)strcspn(text, "+"), text);
-    else
-        py.PyErr_Clear();
+    static const struct pseudo_operator from_blob = {"at::from_blob", STRIDESCOPE_RESULT};
+    real_make_tensor(result, maker);
+    if (!is_inside_kernel())
+        report_pseudo_operation(&from_blob, *result, NULL);
+    return result;
 }
 
-static void hook_python_layer(void)
+bool is_torch_module(const struct dl_phdr_info *module)
 {
-    hook_objects();
-    hook_loans();
-    hook_escapes();
-    hook_python_dispatch();
-    python_locks_follow_class(python_global("torch._C", "Future"), "set_result", "wait");
+    return strncmp(module_file_name(module), "libtorch_", strlen("libtorch_")) == 0;
+}
+
+static bool is_other_module(const struct dl_phdr_info *module)
+{
+    return !is_torch_module(module);
+}
+
+static void hook_from_blob(void)
+{
+    static const struct import_hook hooks[] = {
+        {MAKE_TENSOR_SYMBOL, on_make_tensor, &real_make_tensor, HOOK_OPTIONAL},
+        {0},
+    };
+    static struct import_table table = {hooks, torch_symbol, is_other_module};
+    hook_imports(&table);
 }
 
 /* Returns NULL, or why PyTorch is left untouched. */
-static const char *attach(void)
+static const char *install_hooks(void)
 {
-    if (!python_is_supported() || !py.PyGILState_Check())
-        return "it is not being imported by CPython, or CPython was built without the GIL";
-    read_version();
-
     static char problem[256];
     const char *failed_check = torch_self_test();
     if (failed_check) {
@@ -50,34 +61,106 @@ static const char *attach(void)
                  failed_check);
         return problem;
     }
+    tensors_find_types();
     if (!hook_lifetimes())
         return "its virtual tables cannot be made writable";
-
+    if (!hook_autograd())
+        return "its autograd lacks functions that every supported version has";
     hook_dispatcher();
-    hook_autograd();
-    hook_conversions();
-    hook_extension_calls();
+    hook_from_blob();
     hook_direct_calls();
-
-    python_locks_follow();
-    python_follow_exit();
-    python_when_defined("torch", "frombuffer", hook_python_layer);
     return NULL;
 }
 
-/* torch._C calls c10::initLogging() once its libraries are loaded and before any tensor exists. */
-__attribute__((visibility("default"))) void init_logging(void) __asm__(INIT_LOGGING_SYMBOL);
-
-void init_logging(void)
+static void read_library_version(void)
 {
-    void *c10 = dlopen("libc10.so", RTLD_NOLOAD | RTLD_LAZY);
-    void (*real)(void) = dlsym(c10 ? c10 : RTLD_NEXT, INIT_LOGGING_SYMBOL);
-    if (real)
-        real();
-
-    static atomic_bool tried;
-    if (settings()->enabled && !atomic_exchange(&tried, true))
-        define_host(&torch_host, attach());
+    uint64_t (*abi_version)(void) = torch_symbol("aoti_torch_abi_version");
+    uint64_t packed = abi_version ? abi_version() : 0;
+    if (packed)
+        snprintf(version, sizeof version, "%u.%u.%u", (uint8_t)(packed >> 56), (uint8_t)(packed >> 48),
+                 (uint8_t)(packed >> 40));
 }
 
-const struct host host_pytorch = {0};
+static __thread bool is_attaching;
+static bool is_hooked;
+
+static void attach_once(void)
+{
+    is_attaching = true;
+    if (strcmp(version, "unknown") == 0)
+        read_library_version();
+    const char *problem = install_hooks();
+    define_host(&torch_host, problem);
+    is_hooked = !problem;
+    is_attaching = false;
+}
+
+bool torch_attach(const char *known_version)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (known_version)
+        snprintf(version, sizeof version, "%.*s", (int)strcspn(known_version, "+"), known_version);
+    /* The start-up test runs operators itself. */
+    if (!is_attaching)
+        pthread_once(&once, attach_once);
+    return is_hooked;
+}
+
+void torch_refuse(const char *reason)
+{
+    define_host(&torch_host, reason);
+}
+
+/* ---- Without Python ---- */
+
+static char *(*first_step_callbacks)(char *result, uint8_t scope);
+
+static char *on_first_operator(char *result, uint8_t scope)
+{
+    torch_attach(NULL);
+    return first_step_callbacks(result, scope);
+}
+
+static char **on_first_make_tensor(char **result, void *maker)
+{
+    return torch_attach(NULL) ? on_make_tensor(result, maker) : real_make_tensor(result, maker);
+}
+
+/* The hooks that attaching installs take these slots over. */
+static void arm_slot(const struct dl_phdr_info *module, const struct import *import, const void *unused)
+{
+    (void)unused;
+    if (is_torch_module(module) && strcmp(import->symbol, STEP_CALLBACKS_SYMBOL) == 0)
+        module_store(module, import->slot, on_first_operator);
+    else if (!is_torch_module(module) && strcmp(import->symbol, MAKE_TENSOR_SYMBOL) == 0)
+        module_store(module, import->slot, on_first_make_tensor);
+}
+
+static bool is_make_tensor(const char *symbol)
+{
+    return strcmp(symbol, MAKE_TENSOR_SYMBOL) == 0;
+}
+
+static int arm_module(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size;
+    if (module_export(module, STEP_CALLBACKS_SYMBOL) || module_may_import(module, is_make_tensor))
+        for_each_import(module, arm_slot, unused);
+    return 0;
+}
+
+static void on_module(const struct dl_phdr_info *module)
+{
+    if (first_step_callbacks && !is_hooked)
+        arm_module((struct dl_phdr_info *)module, 0, NULL);
+    if (strcmp(module_file_name(module), "libtorch_cpu.so") != 0)
+        return;
+    first_step_callbacks = module_export(module, STEP_CALLBACKS_SYMBOL);
+    real_make_tensor = module_export(module, MAKE_TENSOR_SYMBOL);
+    if (first_step_callbacks && real_make_tensor)
+        for_each_module(arm_module, NULL);
+    else
+        torch_refuse("its library lacks functions that every supported version has");
+}
+
+const struct host host_pytorch = {.on_module = on_module};

@@ -4,6 +4,18 @@
 #include "tracer/hosts/pytorch/abi.h"
 #include "tracer/hosts/pytorch/operators.h"
 
-/* `arguments` has one value for each of the operator's parameters. Returns whether one is a wrapper. */
-bool call_begin(const struct torch_operator *op, const struct ivalue *arguments, uint64_t stack);
-void call_end(const struct torch_operator *op, struct ivalues results);
+struct call {
+    const struct torch_operator *op;
+    uint64_t stack;
+    /* call_begin() fills in the rest, which must start as zeros. */
+    bool has_wrapper;   /* so its real operands show only in the calls that it makes */
+    const char *sparse; /* the sparse tensor that it writes, or NULL */
+    uint64_t sparse_storage;
+};
+
+/*
+ * `arguments` has one value for each of the operator's parameters. Returns false, and begins nothing, for a call under
+ * a torch.func transform: that only leads to other calls, on the real tensors.
+ */
+bool call_begin(struct call *call, const struct ivalue *arguments);
+void call_end(const struct call *call, struct ivalues results);

@@ -14,7 +14,7 @@
 #define ENTRY_SYMBOL_INFIX "4callE"
 
 /* While a signature is unknown, this much of the caller's stack is passed on: more than any operator takes. */
-enum { UNKNOWN_STACK_WORDS = 96 };
+enum { UNKNOWN_STACK_WORDS = 96, MAX_CALLERS = 16 };
 
 /* One slot through which one module calls one entry point. */
 struct direct_entry {
@@ -29,9 +29,9 @@ struct direct_frame {
     struct direct_entry *entry;
     struct direct_frame *outer;
     const struct signature *signature; /* set if the call is reported from here */
-    /* Otherwise it goes the boxed way, which may teach its signature. */
+    /* Otherwise it goes the boxed way, which may reveal its signature. */
     const char *record;
-    struct signature *lesson;
+    struct signature *candidate;
     bool has_result;
     const char *first_result;
     uint64_t first_register;
@@ -62,7 +62,7 @@ size_t direct_enter(struct direct_frame *frame)
     frame->outer = innermost;
     frame->signature = NULL;
     frame->record = NULL;
-    frame->lesson = NULL;
+    frame->candidate = NULL;
     innermost = frame;
     if (!signature)
         return UNKNOWN_STACK_WORDS;
@@ -70,7 +70,7 @@ size_t direct_enter(struct direct_frame *frame)
     struct unboxed arguments;
     operator_ensure_defined(signature->op);
     if (signature_read_arguments(signature, arguments_of(frame), &arguments) &&
-        open_call(frame, signature->op, arguments.values))
+        open_call(frame, signature->op, arguments.values) == CALL_OPENED)
         frame->signature = signature;
     unboxed_clear(&arguments);
     return (signature->stack_words + 1) & ~(size_t)1;
@@ -84,17 +84,17 @@ void direct_learn_arguments(const char *record, const struct torch_operator *op,
     frame->record = record;
     frame->has_result = false;
     frame->first_register = arguments_of(frame)->integers[0];
-    struct signature *lesson = malloc(sizeof *lesson);
-    if (lesson && signature_learn(lesson, frame->entry->symbol, op, arguments_of(frame), arguments))
-        frame->lesson = lesson;
+    struct signature *candidate = malloc(sizeof *candidate);
+    if (candidate && signature_learn(candidate, frame->entry->symbol, op, arguments_of(frame), arguments))
+        frame->candidate = candidate;
     else
-        free(lesson);
+        free(candidate);
 }
 
 void direct_learn_results(const char *record, struct ivalues results)
 {
     struct direct_frame *frame = innermost;
-    if (frame && frame->record == record && frame->lesson && signature_guess_result(frame->lesson, results)) {
+    if (frame && frame->record == record && frame->candidate && signature_guess_result(frame->candidate, results)) {
         frame->has_result = true;
         frame->first_result = first_tensor(results);
     }
@@ -102,27 +102,27 @@ void direct_learn_results(const char *record, struct ivalues results)
 
 static bool result_agrees(const struct direct_frame *frame, const void *returned)
 {
-    const struct signature *lesson = frame->lesson;
+    const struct signature *candidate = frame->candidate;
     /* A number may come back in a register, and then there was no hidden first argument after all. */
-    if (lesson->result == FORM_IGNORED)
-        return !lesson->op->result_count || (uintptr_t)returned == frame->first_register;
+    if (candidate->result == FORM_IGNORED)
+        return !candidate->op->result_count || (uintptr_t)returned == frame->first_register;
     if (!is_readable(returned))
         return false;
     struct unboxed results;
-    bool agrees = signature_read_results(lesson, returned, &results) &&
+    bool agrees = signature_read_results(candidate, returned, &results) &&
                   first_tensor((struct ivalues){results.values, results.values + 1}) == frame->first_result;
     unboxed_clear(&results);
     return agrees;
 }
 
-static __attribute__((noinline)) void end_lesson(struct direct_frame *frame, const void *returned)
+static __attribute__((noinline)) void confirm_candidate(struct direct_frame *frame, const void *returned)
 {
     int saved_errno = errno;
     struct direct_entry *entry = frame->entry;
-    if (frame->lesson && frame->has_result && result_agrees(frame, returned)) {
-        entry->signature = frame->lesson;
+    if (frame->candidate && frame->has_result && result_agrees(frame, returned)) {
+        entry->signature = frame->candidate;
     } else {
-        free(frame->lesson);
+        free(frame->candidate);
         if (!entry->signature)
             patch_pointer(entry->slot, entry->real, NULL);
     }
@@ -133,7 +133,7 @@ void direct_leave(struct direct_frame *frame, const void *returned)
 {
     innermost = frame->outer;
     if (!frame->signature) {
-        end_lesson(frame, returned);
+        confirm_candidate(frame, returned);
         return;
     }
     struct unboxed results;
@@ -152,17 +152,21 @@ _Unwind_Reason_Code direct_unwind(int version, _Unwind_Action actions)
         innermost = frame->outer;
         if (frame->signature)
             close_refused_call();
-        free(frame->lesson);
+        free(frame->candidate);
     }
     return _URC_CONTINUE_UNWIND;
+}
+
+static bool is_entry_symbol(const char *symbol)
+{
+    return strncmp(symbol, ENTRY_SYMBOL_PREFIX, strlen(ENTRY_SYMBOL_PREFIX)) == 0;
 }
 
 static void route_slot(const struct dl_phdr_info *module, const struct import *import, const void *unused)
 {
     (void)unused;
     const char *symbol = import->symbol;
-    if (strncmp(symbol, ENTRY_SYMBOL_PREFIX, strlen(ENTRY_SYMBOL_PREFIX)) != 0 || !strstr(symbol, ENTRY_SYMBOL_INFIX) ||
-        entry_count == DIRECT_MAX_ENTRIES)
+    if (!is_entry_symbol(symbol) || !strstr(symbol, ENTRY_SYMBOL_INFIX) || entry_count == DIRECT_MAX_ENTRIES)
         return;
     void *real = torch_symbol(symbol);
     if (real) {
@@ -173,17 +177,19 @@ static void route_slot(const struct dl_phdr_info *module, const struct import *i
 
 struct modules {
     size_t count;
-    struct dl_phdr_info found[2];
+    struct dl_phdr_info found[MAX_CALLERS];
 };
 
-/* Python calls operators from the one, and autograd from the other. */
+/* Autograd calls operators from libtorch_cpu, Python from libtorch_python, and a C++ program from its own modules. */
 static int find_callers(struct dl_phdr_info *module, size_t size, void *argument)
 {
     (void)size;
     struct modules *modules = argument;
-    if (strstr(module->dlpi_name, "/libtorch_python.so") || strstr(module->dlpi_name, "/libtorch_cpu.so"))
+    const char *name = module_file_name(module);
+    if (is_torch_module(module) ? strcmp(name, "libtorch_python.so") == 0 || strcmp(name, "libtorch_cpu.so") == 0
+                                : !python_is_loaded() && module_may_import(module, is_entry_symbol))
         modules->found[modules->count++] = *module;
-    return modules->count == sizeof modules->found / sizeof *modules->found;
+    return modules->count == MAX_CALLERS;
 }
 
 void hook_direct_calls(void)

@@ -4,9 +4,8 @@
 #include "tracer/hosts/pytorch/direct.h"
 #include "tracer/hosts/pytorch/hooks.h"
 #include "tracer/hosts/pytorch/open_calls.h"
-#include "tracer/python/methods.h"
-#include "tracer/python/stack.h"
 #include "tracer/record/operation.h"
+#include "tracer/stack/stack.h"
 
 #define COMPILED_LABEL "Torch-Compiled Region"
 
@@ -30,7 +29,7 @@ static char *on_step_callbacks(char *result, uint8_t scope)
         if (result[STEP_ENGAGED] && FIELD(uint32_t, result, STEP_COUNT) == 1)
             result[STEP_ENGAGED] = false;
     } else if (!result[STEP_ENGAGED]) {
-        report_unchecked(&switched_off, python_stack());
+        report_unchecked(&switched_off, current_stack());
     }
     return result;
 }
@@ -43,10 +42,10 @@ static void start(const char *record, const char *schema)
     /* A boxed call hands over its whole stack, which ends with the arguments. */
     size_t given = FIELD(size_t, record, torch.record_inputs + 8);
     const struct ivalue *end = FIELD(struct ivalue *, record, torch.record_inputs) + given;
-    if (op && given >= op->parameter_count && open_call(record, op, end - op->parameter_count))
+    if (op && given >= op->parameter_count && open_call(record, op, end - op->parameter_count) != CALL_TOO_DEEP)
         direct_learn_arguments(record, op, end - op->parameter_count);
     else
-        report_unchecked(&unreadable_call, python_stack());
+        report_unchecked(&unreadable_call, current_stack());
 }
 
 static void *on_start(void **context, char *record)
@@ -55,7 +54,7 @@ static void *on_start(void **context, char *record)
     if (schema && !is_inside_kernel())
         start(record, schema);
     else if (!schema && strncmp(torch.record_name(record), COMPILED_LABEL, strlen(COMPILED_LABEL)) == 0)
-        report_unchecked(&compiled_region, python_stack());
+        report_unchecked(&compiled_region, current_stack());
     *context = NULL;
     return context;
 }
@@ -85,27 +84,23 @@ static void on_end(char *record, void *context)
     }
 }
 
+static void (*real_run_gloo_loop)(void *group, int worker);
+
+/* Gloo carries out collectives on threads of its own. Each has been reported where the program called it. */
+static void on_run_gloo_loop(void *group, int worker)
+{
+    open_calls_hide_thread();
+    real_run_gloo_loop(group, worker);
+}
+
 void hook_dispatcher(void)
 {
     torch.add_callback((struct record_callback){on_start, on_end, 1.0, {[SCOPE_OPERATORS] = true}, true, true});
     static const struct import_hook hooks[] = {
         {STEP_CALLBACKS_SYMBOL, on_step_callbacks, &torch.step_callbacks},
+        {"_ZN4c10d16ProcessGroupGloo7runLoopEi", on_run_gloo_loop, &real_run_gloo_loop, HOOK_OPTIONAL},
         {0},
     };
     static struct import_table table = {hooks, torch_symbol};
     hook_imports(&table);
-}
-
-/* It takes an operator and its two ordinary entries, and returns faster ones. */
-static PyObject *keep_ordinary_entries(const struct method_call *call)
-{
-    PyObject *dispatch = method_argument(call, 1, NULL), *redispatch = method_argument(call, 2, NULL);
-    return dispatch && redispatch ? py.Py_BuildValue("OO", dispatch, redispatch) : method_forward(call);
-}
-
-/* Since 2.14, a custom operator written in Python goes round the dispatcher unless it is being profiled. */
-void hook_python_dispatch(void)
-{
-    hook_optional_method(python_global("torch", "_C"), "_dispatch_make_pyobj_dispatch_fns", keep_ordinary_entries,
-                         NULL);
 }

@@ -5,9 +5,14 @@
 #include "tracer/hook/imports.h"
 #include "tracer/python/api.h"
 
+/* attach.c: hooks libtorch, the first time that it is called. The version may be NULL. False if that has failed. */
+bool torch_attach(const char *version);
+void torch_refuse(const char *reason);
+
+bool is_torch_module(const struct dl_phdr_info *module);
+
 /* dispatcher.c: every operator call. */
 void hook_dispatcher(void);
-void hook_python_dispatch(void);
 
 /* direct.c: a cheaper way to see most of them. */
 void hook_direct_calls(void);
@@ -17,24 +22,15 @@ bool hook_lifetimes(void);
 void lifetimes_notice_write(const struct operand_record *written);
 
 /* autograd.c: tensors saved for backward. */
-void hook_autograd(void);
+bool hook_autograd(void);
 
-/* Whether this thread is adding to a `.grad`, which autograd does under a lock. */
-bool autograd_is_accumulating(void);
-
-/* Whether the backward node that this thread is running has taken out a saved tensor. */
-bool autograd_has_recalled(void);
-
-/* Whether a wrapper subclass has been saved since backward last ran. */
-bool autograd_may_hold_wrapper(void);
-
-/* objects.c: from Python objects to tensors. */
+/* python/objects.c: from Python objects to tensors. */
 void hook_objects(void);
 
-/* loans.c: tensors over memory that Python objects own. */
+/* python/loans.c: tensors over memory that Python objects own. */
 void hook_conversions(void);
 void hook_loans(void);
 
-/* escapes.c: what aliases, reads, writes or moves a tensor's bytes without an operator. */
+/* python/escapes.c: what aliases, reads, writes or moves a tensor's bytes without an operator. */
 void hook_extension_calls(void);
 void hook_escapes(void);

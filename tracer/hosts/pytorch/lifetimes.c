@@ -3,13 +3,18 @@
 #include "tracer/hosts/pytorch/hooks.h"
 #include "tracer/hosts/pytorch/open_calls.h"
 #include "tracer/hosts/pytorch/python/loans.h"
+#include "tracer/hosts/pytorch/reassignments.h"
+#include "tracer/hosts/pytorch/recomputation.h"
+#include "tracer/hosts/pytorch/saved_views.h"
+#include "tracer/hosts/pytorch/tangents.h"
 #include "tracer/hosts/pytorch/tensors.h"
-#include "tracer/python/stack.h"
 #include "tracer/record/operation.h"
 #include "tracer/record/refcounts.h"
 #include "tracer/record/trace.h"
+#include "tracer/stack/stack.h"
 
 static void (*tensor_delete)(char *), (*tensor_release)(char *), (*storage_delete)(char *), (*storage_release)(char *);
+static void (*quantized_delete)(char *), (*quantized_release)(char *);
 
 static __thread uint64_t last_written_storage;
 
@@ -24,12 +29,13 @@ static void locate_end_of_last_written(const char *storage)
     last_written_storage = 0;
     union operand_buffer buffer;
     if (trace_is_open() && !is_inside_kernel() && describe_storage(storage, &buffer.operand))
-        report_mark(MARK_STORAGE_SEEN, python_stack(), 0, &buffer.operand, NULL);
+        report_mark(MARK_STORAGE_SEEN, current_stack(), 0, &buffer.operand, NULL);
 }
 
 static void tensor_ends(const char *tensor)
 {
     refcounts_forget(tensor);
+    reassignments_forget(tensor);
     report_view_released(tensor);
 }
 
@@ -38,6 +44,9 @@ static void storage_ends(const char *storage)
     if (storage_is_borrowed(storage))
         loans_forget(storage);
     contents_forget(storage);
+    saved_views_forget(storage);
+    recomputation_forget(storage);
+    tangents_forget(storage);
     if (last_written_storage == (uintptr_t)storage)
         locate_end_of_last_written(storage);
     report_storage_released(storage, FIELD(void *, storage, STORAGE_DATA));
@@ -53,13 +62,18 @@ static void storage_ends(const char *storage)
 
 DEFINE_HOOK(tensor_delete, tensor_ends)
 DEFINE_HOOK(tensor_release, tensor_ends)
+DEFINE_HOOK(quantized_delete, tensor_ends)
+DEFINE_HOOK(quantized_release, tensor_ends)
 DEFINE_HOOK(storage_delete, storage_ends)
 DEFINE_HOOK(storage_release, storage_ends)
 
+#define HOOK_CLASS(vtable, class)                                                            \
+    (patch_pointer((vtable) + SLOT_DELETE, on_##class##_delete, (void **)&class##_delete) && \
+     patch_pointer((vtable) + SLOT_RELEASE_RESOURCES, on_##class##_release, (void **)&class##_release))
+
 bool hook_lifetimes(void)
 {
-    return patch_pointer(torch.tensor_vtable + SLOT_DELETE, on_tensor_delete, (void **)&tensor_delete) &&
-           patch_pointer(torch.tensor_vtable + SLOT_RELEASE_RESOURCES, on_tensor_release, (void **)&tensor_release) &&
-           patch_pointer(torch.storage_vtable + SLOT_DELETE, on_storage_delete, (void **)&storage_delete) &&
-           patch_pointer(torch.storage_vtable + SLOT_RELEASE_RESOURCES, on_storage_release, (void **)&storage_release);
+    void **quantized_vtable = torch_vtable(QUANTIZED_VTABLE_SYMBOL);
+    return HOOK_CLASS(torch.tensor_vtable, tensor) && HOOK_CLASS(torch.storage_vtable, storage) &&
+           (!quantized_vtable || HOOK_CLASS(quantized_vtable, quantized));
 }

@@ -1,9 +1,11 @@
 #include "tracer/hosts/pytorch/open_calls.h"
 
 #include "tracer/hosts/pytorch/calls.h"
+#include "tracer/hosts/pytorch/tangents.h"
 #include "tracer/python/code_facts.h"
 #include "tracer/python/stack.h"
 #include "tracer/record/operation.h"
+#include "tracer/stack/stack.h"
 
 enum { MAX_DEPTH = 64 };
 
@@ -16,73 +18,103 @@ static const void *const null_word;
 
 __attribute__((used)) __thread struct kernel_watch kernel_watch = OUTSIDE_KERNEL;
 
+static __thread bool is_worker_thread;
 static __thread int depth;
 static __thread struct open_call {
+    struct call call;
     const void *owner;
-    const struct torch_operator *op;
     const char *first_argument;
-    uint64_t stack;
     struct kernel_watch outer_watch;
     bool is_reported;
-    bool has_wrapper; /* so its real operands show only in the calls that it makes */
+    bool may_update_tangent; /* so the calls that it makes are looked at, though only those count that do */
 } open_calls[MAX_DEPTH];
+
+void open_calls_hide_thread(void)
+{
+    is_worker_thread = true;
+}
 
 bool is_in_torch_ops(const void *frame)
 {
     return python_frame_is_in(frame, "/torch/_ops.py");
 }
 
-/* A TorchDispatchMode gets a call, or the parts that ATen breaks it into, and makes it again through torch.ops. */
-static bool carries_out_enclosing_call(const struct open_call *call, const void *frame)
+static bool repeats_enclosing_call(const struct open_call *open)
 {
-    if (!depth || call[-1].has_wrapper)
-        return false;
-    return (call[-1].op == call->op && call[-1].first_argument == call->first_argument) ||
-           (call[-1].op->is_aten && is_in_torch_ops(frame));
+    return open[-1].call.op == open->call.op && open[-1].first_argument == open->first_argument;
 }
 
-bool open_call(const void *owner, const struct torch_operator *op, const struct ivalue *arguments)
+/* A TorchDispatchMode gets a call, or the parts that ATen breaks it into, and makes it again through torch.ops. */
+static bool carries_out_enclosing_call(const struct open_call *open, const void *frame)
+{
+    const struct open_call *outer = open - 1;
+    if (outer->call.has_wrapper)
+        return false;
+    return repeats_enclosing_call(open) || (outer->call.op->is_aten && is_in_torch_ops(frame));
+}
+
+static bool should_report(const struct open_call *open, const void *frame)
+{
+    if (is_worker_thread && !frame)
+        return false;
+    if (!depth)
+        return true;
+    if (open[-1].may_update_tangent && !tangents_are_written(open->call.op, open->first_argument))
+        return false;
+    return !carries_out_enclosing_call(open, frame);
+}
+
+enum call_outcome open_call(const void *owner, const struct torch_operator *op, const struct ivalue *arguments)
 {
     if (depth == MAX_DEPTH)
-        return false;
+        return CALL_TOO_DEEP;
     const void *thread = python_thread(), *frame = python_frame(thread);
-    struct open_call *call = &open_calls[depth];
-    call->owner = owner;
-    call->op = op;
-    call->first_argument = op->parameter_count && arguments->tag == TAG_TENSOR ? arguments->object : NULL;
-    call->is_reported = !carries_out_enclosing_call(call, frame);
-    call->stack = call->is_reported ? python_stack_from(frame) : call[-1].stack;
-    call->outer_watch = kernel_watch;
-    if (call->is_reported)
-        python_report_code(op->traits, frame, call->stack);
+    struct open_call *open = &open_calls[depth];
+    open->call = (struct call){op};
+    open->owner = owner;
+    open->first_argument = op->parameter_count && arguments->tag == TAG_TENSOR ? arguments->object : NULL;
+    open->is_reported = should_report(open, frame);
+    open->may_update_tangent = tangents_may_be_updated(op, open->first_argument) &&
+                               (open->is_reported || (depth && repeats_enclosing_call(open)));
+    open->outer_watch = kernel_watch;
+    if (open->is_reported)
+        open->call.stack = frame ? python_stack_from(frame) : current_stack();
+    else if (depth)
+        open->call.stack = open[-1].call.stack;
+    if (open->is_reported)
+        python_report_code(op->traits, frame, open->call.stack);
 
     depth++;
+    if (open->is_reported && !call_begin(&open->call, arguments)) {
+        depth--;
+        return CALL_PASSED_ON;
+    }
     host_depth++;
-    call->has_wrapper = call->is_reported && call_begin(op, arguments, call->stack);
     const void *const *word = python_entry_word(thread);
-    bool hides_calls = op->is_aten && !call->has_wrapper;
+    open->may_update_tangent &= !open->call.has_wrapper;
+    bool hides_calls = op->is_aten && !open->call.has_wrapper && !open->may_update_tangent;
     kernel_watch = hides_calls ? (struct kernel_watch){word, *word} : (struct kernel_watch)OUTSIDE_KERNEL;
-    return true;
+    return CALL_OPENED;
 }
 
 const struct torch_operator *open_call_of(const void *owner)
 {
-    return depth && open_calls[depth - 1].owner == owner ? open_calls[depth - 1].op : NULL;
+    return depth && open_calls[depth - 1].owner == owner ? open_calls[depth - 1].call.op : NULL;
 }
 
 static const struct open_call *pop_call(void)
 {
-    const struct open_call *call = &open_calls[--depth];
+    const struct open_call *open = &open_calls[--depth];
     host_depth--;
-    kernel_watch = call->outer_watch;
-    return call;
+    kernel_watch = open->outer_watch;
+    return open;
 }
 
 void close_call(struct ivalues results)
 {
-    const struct open_call *call = pop_call();
-    if (call->is_reported)
-        call_end(call->op, results);
+    const struct open_call *open = pop_call();
+    if (open->is_reported)
+        call_end(&open->call, results);
 }
 
 void close_refused_call(void)
@@ -93,5 +125,5 @@ void close_refused_call(void)
 
 uint64_t open_call_stack(void)
 {
-    return is_inside_kernel() ? open_calls[depth - 1].stack : python_stack();
+    return is_inside_kernel() ? open_calls[depth - 1].call.stack : current_stack();
 }

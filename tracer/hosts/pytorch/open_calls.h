@@ -23,8 +23,17 @@ static inline bool is_inside_kernel(void)
 /* Whether a Python frame is calling an operator as `torch.ops.aten.add.Tensor(...)` does. */
 bool is_in_torch_ops(const void *frame);
 
-/* Reports the beginning of a call, which `owner` identifies. False if calls are nested too deeply. */
-bool open_call(const void *owner, const struct torch_operator *op, const struct ivalue *arguments);
+/* From now on, what this thread does outside Python code is part of calls that other threads have reported. */
+void open_calls_hide_thread(void);
+
+enum call_outcome {
+    CALL_OPENED,
+    CALL_PASSED_ON, /* see call_begin() */
+    CALL_TOO_DEEP,
+};
+
+/* Reports the beginning of a call, which `owner` identifies. Only a call that was opened must be closed. */
+enum call_outcome open_call(const void *owner, const struct torch_operator *op, const struct ivalue *arguments);
 
 /* The operator of the innermost open call, if that is `owner`'s; else NULL. */
 const struct torch_operator *open_call_of(const void *owner);

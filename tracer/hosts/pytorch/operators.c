@@ -142,6 +142,10 @@ static struct torch_operator *create_operator(const char *schema)
         op->parameters[i].use = use_by_schema(schema_argument(schema, i));
     apply_table(effects, op);
     apply_table(tolerances, op);
+    if (names_operator("_has_compatible_shallow_copy_type", schema))
+        op->role = ROLE_PRECEDES_REASSIGNMENT;
+    if (names_operator("_make_dual _unpack_dual", schema))
+        op->role = ROLE_HANDS_OVER_TANGENT;
     op->dim = find_parameter(op, "dim diagonal");
     op->returns_nothing_new =
         op->is_aten && count && (op->parameters[0].use & (STRIDESCOPE_WRITE | USE_RESIZABLE)) == STRIDESCOPE_WRITE;

@@ -12,6 +12,13 @@ struct parameter {
     uint8_t condition, condition_items;
 };
 
+/* Operators that tell the tracer something besides their operands. */
+enum operator_role {
+    ROLE_NONE,
+    ROLE_PRECEDES_REASSIGNMENT, /* PyTorch calls it just before `tensor.data = other` */
+    ROLE_HANDS_OVER_TANGENT,    /* its second argument or result is a forward-mode tangent */
+};
+
 struct torch_operator {
     uint64_t id;
     const char *schema, *arguments; /* what it was made from */
@@ -20,6 +27,7 @@ struct torch_operator {
     size_t dim; /* the number of the integer parameter that places the pattern, or `parameter_count` */
     bool fills;
     bool works_in_column_major;
+    enum operator_role role;
     bool is_aten;
     bool is_ignored;
     bool returns_nothing_new; /* its result is the operand that it wrote in place */

@@ -1,12 +1,14 @@
 #include "tracer/hosts/pytorch/pseudo_operators.h"
 
 #include "tracer/hosts/pytorch/tensors.h"
-#include "tracer/python/stack.h"
 #include "tracer/record/definitions.h"
 #include "tracer/record/operation.h"
+#include "tracer/stack/stack.h"
 
 static bool add_tensor(struct batch *batch, const char *tensor, unsigned use)
 {
+    while (describe_tensor(tensor, batch_next(batch)) == TENSOR_TRANSFORMED)
+        tensor = *tensor_parts(tensor).begin;
     if (describe_tensor(tensor, batch_next(batch)) != TENSOR_STRIDED)
         return false;
     batch_next(batch)->use = (uint16_t)use;
@@ -19,7 +21,7 @@ static void report(const struct pseudo_operator *meaning, struct batch *batch)
     uint64_t id = id_of_kind(RECORD_OPERATOR, (uintptr_t)meaning);
     if (!is_defined(id))
         define_operator(id, &torch_host, meaning->traits, (const char *[]){meaning->name, "self"}, 1);
-    operation_report(batch, id, python_stack());
+    operation_report(batch, id, current_stack());
 }
 
 void report_pseudo_operation(const struct pseudo_operator *meaning, const char *tensor, const char *view)

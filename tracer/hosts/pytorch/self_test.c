@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tracer/hosts/pytorch/abi.h"
+#include "tracer/python/api.h"
 
 enum { SEARCHED_BYTES = 400, FLOAT64 = 7 };
 
@@ -29,9 +30,12 @@ static const char *failure;
 void *torch_symbol(const char *name)
 {
     /* Python loads these with RTLD_LOCAL, so the global scope does not have them. */
-    static void *library;
-    if (!library)
-        library = dlopen("libtorch_python.so", RTLD_NOLOAD | RTLD_LAZY);
+    static void *with_python, *without_python;
+    if (!with_python && (python_is_loaded() || !without_python))
+        with_python = dlopen("libtorch_python.so", RTLD_NOLOAD | RTLD_LAZY);
+    if (!with_python && !without_python)
+        without_python = dlopen("libtorch_cpu.so", RTLD_NOLOAD | RTLD_LAZY);
+    void *library = with_python ? with_python : without_python;
     void *found = library ? dlsym(library, name) : NULL;
     if (!found)
         dlerror();

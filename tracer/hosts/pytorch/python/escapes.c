@@ -51,24 +51,13 @@ static PyObject *on_numpy(const struct method_call *call)
     return on_escape(call);
 }
 
-static void admit_data_of_wrapper(const char *tensor)
-{
-    static const struct blind_spot saved_wrapper = {
-        "opaque", "`.data` of a wrapper subclass was taken before backward, and writes through it were not checked",
-        "Run the same code once on plain tensors to check it."};
-    union operand_buffer buffer;
-    if (autograd_may_hold_wrapper() && describe_tensor(tensor, &buffer.operand) == TENSOR_WRAPPER)
-        report_unchecked(&saved_wrapper, python_stack());
-}
-
 static PyObject *on_data(const struct method_call *call)
 {
     static const struct pseudo_operator data = {"Tensor.data"};
     PyObject *result = method_forward(call);
     const char *tensor = tensor_of_object(call->self), *view = tensor_of_object(result);
     if (tensor && view) {
-        admit_data_of_wrapper(tensor);
-        contents_follow(tensor);
+        contents_follow_data(tensor);
         report_pseudo_operation(&data, tensor, view);
     }
     return result;

@@ -2,6 +2,8 @@
 #include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/python/arrays.h"
 
+enum { TYPE_TRAVERSE = 184, DICTIONARY_FLAG = 1 << 29, MAX_NESTING = 4 };
+
 static PyObject *tensor_type;
 static _Atomic int tensor_offset;
 
@@ -24,6 +26,46 @@ const char *tensor_of_object(const PyObject *object)
     if (!tensor_offset)
         tensor_offset = find_tensor_offset(object);
     return tensor_offset ? FIELD(char *, object, tensor_offset) : NULL;
+}
+
+struct attribute_search {
+    part_visitor *visit;
+    void *context;
+    bool is_in_dictionary;
+};
+
+static int visit_attribute(PyObject *value, void *argument);
+
+/* The garbage collector's walk finds slots and dictionaries alike, and runs no Python code. */
+static void visit_attributes(PyObject *object, struct attribute_search search)
+{
+    int (*traverse)(PyObject *, int (*)(PyObject *, void *), void *) = FIELD(void *, object->type, TYPE_TRAVERSE);
+    if (traverse)
+        traverse(object, visit_attribute, &search);
+}
+
+static int visit_attribute(PyObject *value, void *argument)
+{
+    const struct attribute_search *search = argument;
+    const char *tensor = tensor_of_object(value);
+    if (tensor)
+        for_each_part(tensor, search->visit, search->context);
+    else if (!search->is_in_dictionary && FIELD(unsigned long, value->type, TYPE_FLAGS) & DICTIONARY_FLAG)
+        visit_attributes(value, (struct attribute_search){search->visit, search->context, true});
+    return 0;
+}
+
+void for_each_attribute_part(PyObject *object, part_visitor *visit, void *context)
+{
+    /* Wrappers can refer to each other. */
+    static __thread int nesting;
+    if (!object || !tensor_type || nesting == MAX_NESTING)
+        return;
+    int state = py.PyGILState_Ensure();
+    nesting++;
+    visit_attributes(object, (struct attribute_search){visit, context});
+    nesting--;
+    py.PyGILState_Release(state);
 }
 
 static bool describe_object(PyObject *object, struct operand_record *operand)

@@ -1,0 +1,17 @@
+/*
+ * `weight.data = other` writes no byte, but gives the tensor another storage. If autograd has saved that very tensor,
+ * backward reads the new values. Sharding and offloading do this too, and put the same values back in time, so the old
+ * values are hashed and compared with those that backward gets.
+ */
+#pragma once
+
+#include "trace/format.h"
+#include "tracer/hosts/pytorch/autograd.h"
+
+/* The tensor may be about to get other data. */
+void reassignments_notice(const char *tensor, uint64_t stack);
+
+/* The node takes the tensor, which `operand` describes, for what forward saw. Reports it if it is not. */
+void reassignments_check(const char *tensor, const struct operand_record *operand, struct node *node);
+
+void reassignments_forget(const char *tensor);
