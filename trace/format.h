@@ -260,6 +260,9 @@ enum mark_kind {
     MARK_STORAGE_SEEN, /* only the operand's storage counts; the text names what may have moved it */
     MARK_UNREAD,       /* the storage is about to end, and nothing can have read it since it was last written */
     MARK_CONTENTS,     /* `value` is a hash of what the whole storage holds, until its next write */
+    /* At the mark's stack, a saved view was given other data, which the host now takes out. `value` is 1 if the values
+     * are known to differ. The text names the reader. */
+    MARK_REASSIGNED,
 };
 
 struct mark_record {

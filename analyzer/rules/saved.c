@@ -22,6 +22,9 @@ static const struct blind_spot unhashed = {
 static const struct blind_spot unknown_elements = {
     "indices", "a write to elements that are not known may have hit a tensor that was saved for backward",
     "Write after the backward pass, or save a `clone()`."};
+static const struct blind_spot unhashed_data = {
+    "unhashed", "a tensor that was saved for backward was given other data, and the values could not be compared",
+    "It is harmless if the values are the same. A run on the CPU can tell."};
 
 /* The first write to a saved view after one save. */
 struct overwrite {
@@ -63,6 +66,26 @@ struct checksum {
 
 static const struct slot_type checksum_type = {sizeof(struct checksum)};
 
+/* On a storage: when it last shrank. Sharding frees a saved weight so, and fills it again before backward. */
+struct shrinking {
+    struct slot slot;
+    uint64_t time;
+};
+
+static const struct slot_type shrinking_type = {sizeof(struct shrinking)};
+
+static void on_storage_moved(struct process *process, struct storage *storage)
+{
+    if (storage->loss == LOSS_SHRUNK)
+        ((struct shrinking *)slot_ensure(&storage->slots, &shrinking_type))->time = process->time;
+}
+
+static bool was_freed_since_save(const struct watch *watch)
+{
+    const struct shrinking *shrinking = slot_find(watch->watchpoint.view->storage->slots, &shrinking_type);
+    return shrinking && shrinking->time >= watch->since.time;
+}
+
 static const struct checksum *checksum_of(const struct storage *storage)
 {
     return slot_find(storage->slots, &checksum_type);
@@ -72,6 +95,7 @@ static const struct checksum *checksum_of(const struct storage *storage)
 struct unpacked {
     struct slot slot;
     GArray *spoiled;
+    uint64_t reported_time; /* of the last write that was reported: the host may unpack its victim in two ways */
 };
 
 static void clear_unpacked(void *slot)
@@ -88,6 +112,7 @@ struct spoiled {
     struct moment recalled;
     const char *reader;             /* interned */
     const struct blind_spot *doubt; /* NULL, or why the write can be neither blamed nor cleared */
+    bool is_reassigned;             /* the view itself stands for the write */
 };
 
 static bool contents_are_known(const struct storage *storage)
@@ -129,7 +154,7 @@ static void on_end(struct watchpoint *watchpoint)
 
 static void save(struct view *view, const struct moment *at, uint64_t sequence)
 {
-    static const struct watchpoint_type saved_type = {on_write, on_end};
+    static const struct watchpoint_type saved_type = {on_write, on_end, .follows_moves = true};
     if (!view->storage->aliases || !view->shape->bytes)
         return;
     struct watch *watch = slot_find(view->slots, &watch_type);
@@ -166,7 +191,7 @@ static void on_write(struct watchpoint *watchpoint, const struct operation *oper
     struct ss_witness witness;
     /* The first write after a keeping is the one to blame. */
     if ((watch->latest.write.view && watch->latest.sequence == watch->sequence) ||
-        operation->at.time <= watch->since.time ||
+        operation->at.time <= watch->since.time || was_freed_since_save(watch) ||
         !accesses_surely_meet(written, &(struct access){watch->watchpoint.view}, &witness))
         return;
     if (watch->contents && !is_unchanged(watch, watch->latest.sequence - 1)) {
@@ -221,7 +246,7 @@ static void unpack(struct process *process, struct view *view, const struct mome
                    const char *reader)
 {
     const struct watch *watch = slot_find(view->slots, &watch_type);
-    if (!watch)
+    if (!watch || was_freed_since_save(watch))
         return;
     if (watch->latest.write.view && watch->sequences_compare && sequence < watch->latest.sequence &&
         !is_unchanged(watch, sequence)) {
@@ -237,6 +262,17 @@ static void unpack(struct process *process, struct view *view, const struct mome
         await_read(process, &(struct spoiled){view, {{vague->view, .at = vague->at}}, *at, .doubt = &unknown_elements});
 }
 
+static void report_reassignment(struct finding *finding, const struct spoiled *spoiled)
+{
+    finding_say(finding, "a tensor that was saved for backward is given other data, so the gradient is computed from "
+                         "the new values");
+    finding_view(finding, spoiled->view, "read", "the saved tensor");
+    finding_step(finding, &spoiled->culprit.write.at, "its `.data` was assigned");
+    g_autofree char *text = g_strdup_printf("%s read it", spoiled->reader);
+    finding_step(finding, &spoiled->recalled, text);
+    finding_advise(finding, "Assign `.data` after the backward pass, or put the old values back before it.");
+}
+
 static void report(struct process *process, const struct spoiled *spoiled)
 {
     const struct overwrite *culprit = &spoiled->culprit;
@@ -249,6 +285,10 @@ static void report(struct process *process, const struct spoiled *spoiled)
     struct finding *finding = finding_count(process, RULE_SAVED, &write->at);
     if (!finding_is_new(finding))
         return;
+    if (spoiled->is_reassigned) {
+        report_reassignment(finding, spoiled);
+        return;
+    }
 
     finding_say(finding,
                 "%s overwrites a tensor that was saved for backward, through an alias that autograd does not follow",
@@ -277,27 +317,32 @@ static bool reads_overwritten_bytes(const struct view *read, const struct spoile
            ss_overlap(&layout, &written, SS_DEFAULT_WORK, NULL) != SS_DISJOINT;
 }
 
-static void check_read(const struct operation *operation, const struct access *read, GArray *list)
+static void check_read(const struct operation *operation, const struct access *read, struct unpacked *unpacked)
 {
+    GArray *list = unpacked->spoiled;
     for (guint i = 0; i < list->len;) {
         const struct spoiled *spoiled = &g_array_index(list, struct spoiled, i);
         if (!reads_overwritten_bytes(read->view, spoiled)) {
             i++;
             continue;
         }
-        report(operation->process, spoiled);
+        if (spoiled->is_reassigned)
+            g_array_index(list, struct spoiled, i).recalled = operation->at;
+        if (spoiled->is_reassigned || spoiled->culprit.write.at.time != unpacked->reported_time)
+            report(operation->process, spoiled);
+        unpacked->reported_time = spoiled->culprit.write.at.time;
         g_array_remove_index_fast(list, i);
     }
 }
 
 static void on_operation(const struct operation *operation)
 {
-    const struct unpacked *unpacked = slot_find(operation->thread->slots, &unpacked_type);
+    struct unpacked *unpacked = slot_find(operation->thread->slots, &unpacked_type);
     if (!unpacked)
         return;
     FOR_EACH_ACCESS(access, operation)
-        if (access->use & (STRIDESCOPE_READ | STRIDESCOPE_ESCAPES))
-            check_read(operation, access, unpacked->spoiled);
+        if (access->use & (STRIDESCOPE_READ | STRIDESCOPE_ESCAPES) && !(access->use & USE_BOOKKEEPING))
+            check_read(operation, access, unpacked);
 }
 
 static void on_mark(struct process *process, struct view *view, const struct moment *at, const struct mark_record *mark,
@@ -307,6 +352,13 @@ static void on_mark(struct process *process, struct view *view, const struct mom
         save(view, at, mark->value);
     } else if (mark->kind == MARK_UNPACKED) {
         unpack(process, view, at, mark->value, text);
+    } else if (mark->kind == MARK_REASSIGNED) {
+        struct moment assigned = *at;
+        assigned.op = analysis_operator(process->analysis, "Tensor.data", "", 0, NULL, 0);
+        await_read(
+            process,
+            &(struct spoiled){
+                view, {{view, .at = assigned}}, *at, g_intern_string(text), mark->value ? NULL : &unhashed_data, true});
     } else if (mark->kind == MARK_CONTENTS) {
         struct checksum *checksum = slot_ensure(&view->storage->slots, &checksum_type);
         checksum->hash = mark->value;
@@ -322,6 +374,7 @@ static void on_unpacks_end(const struct observed_record *record)
 const struct observer saved_rule = {
     .on_operation = on_operation,
     .operation_facts = OPERATION_READS | OPERATION_ESCAPES,
+    .on_storage_moved = on_storage_moved,
     .on_mark = on_mark,
     .on_record = on_unpacks_end,
     .record_kinds = RECORD_BIT(RECORD_UNPACKS_END),

@@ -27,6 +27,7 @@ void address_table_add(struct address_table *table, const struct address_entry *
         address_map_find(&table->map, entry->address) ? NULL : address_map_add(&table->map, entry->address, size);
     if (added) {
         memcpy(added + 1, entry + 1, size - sizeof *entry);
+        table->count++;
         ++*filter_of(table, entry->address);
     }
     address_table_unlock();
@@ -34,7 +35,8 @@ void address_table_add(struct address_table *table, const struct address_entry *
 
 void *address_table_lock(struct address_table *table, const void *address)
 {
-    if (!atomic_load_explicit(filter_of(table, address), memory_order_relaxed))
+    if (!atomic_load_explicit(&table->count, memory_order_relaxed) ||
+        !atomic_load_explicit(filter_of(table, address), memory_order_relaxed))
         return NULL;
     address_table_lock_all();
     void *entry = address_map_find(&table->map, address);
@@ -49,6 +51,7 @@ void address_table_remove(struct address_table *table, const void *address)
     if (!entry)
         return;
     address_map_remove(&table->map, entry);
+    table->count--;
     --*filter_of(table, address);
     address_table_unlock();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 #include "core/support/address_map.h"
 
@@ -10,6 +11,7 @@ enum { ADDRESS_FILTER_BITS = 14 };
 /* A zeroed one is empty. */
 struct address_table {
     struct address_map map;
+    _Atomic size_t count; /* an empty table costs no look at the filter, which is seldom in the cache */
     /* Counts the entries by a hash of their address, so that most other objects are passed over without the lock. */
     _Atomic uint32_t filter[1 << ADDRESS_FILTER_BITS];
 };
@@ -24,3 +26,11 @@ void address_table_unlock(void);
 
 /* For a fork, which must not copy a table that is half changed. */
 void address_table_lock_all(void);
+
+static inline bool address_table_contains(struct address_table *table, const void *address)
+{
+    if (!address_table_lock(table, address))
+        return false;
+    address_table_unlock();
+    return true;
+}

@@ -18,7 +18,7 @@ enum { MAX_NODES = 64 };
 
 static uint64_t (*next_sequence_number)(void), (*current_thread)(void);
 static int (*current_graph_task)(void);
-static bool (*requires_grad)(const char *tensor);
+static bool (*is_recording)(void), (*requires_grad)(const char *tensor);
 static void (*real_save)(char **saved, char **tensor, bool is_output, bool is_on_view);
 static char **(*real_unpack)(char **result, char **saved, void *node);
 
@@ -47,6 +47,11 @@ bool autograd_is_accumulating(void)
 bool autograd_is_in_backward(void)
 {
     return current_graph_task() != -1;
+}
+
+bool autograd_is_recording(void)
+{
+    return is_recording();
 }
 
 bool autograd_requires_grad(const char *tensor)
@@ -151,7 +156,8 @@ bool hook_autograd(void)
     current_thread = torch_symbol("_ZN2at14RecordFunction15currentThreadIdEv");
     current_graph_task = torch_symbol("_ZN5torch8autograd25get_current_graph_task_idEv");
     requires_grad = torch_symbol("_ZNK3c1010TensorImpl13requires_gradEv");
-    if (!next_sequence_number || !current_thread || !current_graph_task || !requires_grad)
+    is_recording = torch_symbol("_ZN3c108GradMode10is_enabledEv");
+    if (!is_recording || !next_sequence_number || !current_thread || !current_graph_task || !requires_grad)
         return false;
     torch.add_callback((struct record_callback){on_node_start, on_node_end, 1.0, {[SCOPE_BACKWARD] = true}});
     static const struct import_hook hooks[] = {

@@ -33,4 +33,7 @@ bool autograd_is_accumulating(void);
 /* Whether this thread is anywhere in a backward pass, its hooks included. */
 bool autograd_is_in_backward(void);
 
+/* Whether grad mode is on. */
+bool autograd_is_recording(void);
+
 bool autograd_requires_grad(const char *tensor);

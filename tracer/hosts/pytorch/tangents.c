@@ -7,18 +7,10 @@ atomic_int tangent_count;
 
 static struct address_table storages;
 
-static bool is_followed(const char *storage)
-{
-    if (!address_table_lock(&storages, storage))
-        return false;
-    address_table_unlock();
-    return true;
-}
-
 void tangents_follow(const char *tensor)
 {
     const char *storage = tensor_is_plain(tensor) ? FIELD(char *, tensor, TENSOR_STORAGE) : NULL;
-    if (storage && !is_followed(storage)) {
+    if (storage && !address_table_contains(&storages, storage)) {
         address_table_add(&storages, &(struct address_entry){storage}, sizeof(struct address_entry));
         tangent_count++;
     }
@@ -26,7 +18,7 @@ void tangents_follow(const char *tensor)
 
 void tangents_forget(const char *storage)
 {
-    if (atomic_load_explicit(&tangent_count, memory_order_relaxed) && is_followed(storage)) {
+    if (atomic_load_explicit(&tangent_count, memory_order_relaxed) && address_table_contains(&storages, storage)) {
         address_table_remove(&storages, storage);
         tangent_count--;
     }
@@ -34,5 +26,5 @@ void tangents_forget(const char *storage)
 
 bool tangents_are_written(const struct torch_operator *op, const char *self)
 {
-    return tangents_may_be_updated(op, self) && is_followed(FIELD(char *, self, TENSOR_STORAGE));
+    return tangents_may_be_updated(op, self) && address_table_contains(&storages, FIELD(char *, self, TENSOR_STORAGE));
 }

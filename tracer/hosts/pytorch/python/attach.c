@@ -1,6 +1,7 @@
 /* Hooks PyTorch while `import torch` runs. */
 #include <dlfcn.h>
 
+#include "tracer/hosts/pytorch/autograd.h"
 #include "tracer/hosts/pytorch/hooks.h"
 #include "tracer/hosts/pytorch/recomputation.h"
 #include "tracer/process/settings.h"
@@ -28,21 +29,32 @@ static PyObject *on_push_saved_tensor_hooks(const struct method_call *call)
 {
     PyObject *result = method_forward(call);
     if (result)
-        recomputation_enter_region();
+        recomputation_enter_region(REGION_HOOKS);
     return result;
 }
 
 static PyObject *on_pop_saved_tensor_hooks(const struct method_call *call)
 {
-    recomputation_leave_region();
+    recomputation_leave_region(REGION_HOOKS);
     return method_forward(call);
 }
 
-static void hook_saved_tensor_hooks(void)
+static PyObject *on_apply_function(const struct method_call *call)
+{
+    if (!autograd_is_recording())
+        return method_forward(call);
+    recomputation_enter_region(REGION_FUNCTION);
+    PyObject *result = method_forward(call);
+    recomputation_leave_region(REGION_FUNCTION);
+    return result;
+}
+
+static void hook_regions(void)
 {
     static const struct method_row rows[] = {
         {"torch._C._autograd._push_saved_tensors_default_hooks", on_push_saved_tensor_hooks},
         {"torch._C._autograd._pop_saved_tensors_default_hooks", on_pop_saved_tensor_hooks},
+        {"torch._C._FunctionBase.apply", on_apply_function},
         {0},
     };
     hook_methods(rows);
@@ -54,7 +66,7 @@ static void hook_python_layer(void)
     hook_loans();
     hook_escapes();
     hook_python_dispatch();
-    python_when_defined("torch.autograd", "Variable", hook_saved_tensor_hooks);
+    python_when_defined("torch._C", "_autograd", hook_regions);
     python_locks_follow_class(python_global("torch._C", "Future"), "set_result", "wait");
 }
 
