@@ -1,6 +1,5 @@
 """What cannot be checked, each on a line of its own."""
 
-import numpy as np
 import stridescope
 import torch
 
@@ -9,17 +8,18 @@ def double(x):
     return x * 2
 
 
-torch.eye(3).to_sparse().mul_(2)  # unchecked: opaque
-torch.vmap(lambda row: row.add_(1))(torch.ones(3, 3))  # unchecked: opaque
+opaque = torch.ones(2, 2).to_mkldnn().mul(2)
+opaque.relu_()  # unchecked: opaque
 # Two functions on one line give one entry.
-torch.vmap(lambda row: row.add_(1))(torch.ones(3, 3).add_(torch.eye(3).to_sparse()))  # unchecked: opaque
+(lambda: opaque.relu_())().relu_()  # unchecked: opaque
+nested = torch.nested.nested_tensor([torch.ones(2, 4), torch.ones(3, 4)])
+nested.add_(nested.detach())  # unchecked: opaque
 compiled = torch.compile(double, backend="eager")
 compiled(torch.ones(3))  # unchecked: compiled
-# Borrowed memory is not hashed, any more than a GPU's is.
-weight, loss = torch.from_numpy(np.ones(3)).requires_grad_(), 0
-for _ in range(2):
-    weight.data.mul_(torch.tensor([1, 0, 1]))  # unchecked: unhashed
-    loss = loss + weight.square().sum()
+# Values in another order cannot be compared, any more than those on a GPU.
+weight = torch.ones(2, 3, requires_grad=True)
+loss = (weight * weight).sum()
+weight.data = torch.ones(3, 2).T  # unchecked: unhashed
 loss.backward()
 rows, many = torch.ones(300, 4), torch.arange(100, 200)
 loss = (rows[:150] * torch.ones(4, requires_grad=True)).sum()

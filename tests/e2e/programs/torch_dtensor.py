@@ -44,11 +44,20 @@ def sharded_training():
 def data_before_backward():
     weight = wrap(torch.ones(3)).requires_grad_()
     loss = (weight * weight).sum()
-    weight.data.mul_(2)
+    weight.data.mul_(2)  # expect: saved
     loss.backward()
     weight.data.mul_(2)
 
 
+def collective_into_a_saved_tensor():
+    weight, batch = torch.ones(4, requires_grad=True), torch.ones(4)
+    loss = (weight * batch).sum()
+    torch.distributed.all_gather([batch.data], torch.full((4,), 7.0))  # expect: saved
+    loss.backward()
+    torch.distributed.all_gather([stridescope.freeze(torch.ones(4))], batch)  # expect: readonly
+
+
+collective_into_a_saved_tensor()
 hazards()
 copy_that_only_a_wrapper_reads()
 sharded_training()

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from scenarios import PROGRAMS, assert_as_expected, drop_notes, finding_in
+from scenarios import PROGRAMS, assert_as_expected, finding_in
 
 PYTHON_PACKAGE = Path(__file__).resolve().parents[3] / "python"
 
@@ -65,9 +65,16 @@ def test_hazards_among_many_views_of_one_storage(trace, torch_python):
 def test_distributed_tensors(trace, torch_python):
     program = PROGRAMS / "torch_dtensor.py"
     run = trace(torch_python, program, env={"PYTHONPATH": PYTHON_PACKAGE, "GLOO_SOCKET_IFNAME": "lo"})
-    drop_notes(run)
     assert_as_expected(run, program)
-    assert [entry["location"]["function"] for entry in run.result["unchecked"]] == ["data_before_backward"]
+    assert run.result["unchecked"] == []
+    assert finding_in(run, "collective_into_a_saved_tensor", "readonly")["count"] == 1
+
+
+@pytest.mark.parametrize("name", ["torch_saves.py", "torch_tensor_forms.py"])
+def test_what_plain_autograd_and_strided_tensors_leave_out(trace, torch_python, name):
+    run = trace(torch_python, PROGRAMS / name, env={"PYTHONPATH": PYTHON_PACKAGE})
+    assert_as_expected(run, PROGRAMS / name)
+    assert run.result["unchecked"] == []
 
 
 def test_threads(trace, torch_python):

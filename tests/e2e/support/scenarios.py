@@ -21,11 +21,6 @@ def assert_witness_holds(finding):
         assert start <= finding["witness"]["byte"] < start + view["itemsize"], finding["message"]
 
 
-def drop_notes(run):
-    """Gloo copies on threads of its own, where notes have no place in the program."""
-    run.result["findings"] = [finding for finding in run.findings if finding["level"] != "note"]
-
-
 def assert_as_expected(run, program):
     expected = expected_places(program)
     found = {

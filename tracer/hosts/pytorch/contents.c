@@ -18,6 +18,8 @@ enum {
     BUDGET_STORAGES = 4,
     /* For a write to unknown elements, all that was saved is hashed, with gaps up to this multiple of it. */
     MOST_GAPS = 8,
+    /* Backward never reads some of what a region reads. After this many saves and writes, that is taken as known. */
+    MOST_UNREAD_ROUNDS = 64,
 };
 
 /* The bytes that were written last. Hashing them again can wait until the fingerprint is needed. */
@@ -36,7 +38,8 @@ struct followed {
     uint64_t hashed_bytes;
     struct ss_span saved_span; /* of what was saved since the last unpack; empty if nothing was */
     uint64_t saved_bytes;
-    bool was_ever_saved;
+    unsigned rounds; /* of a save and then a write */
+    bool was_ever_saved, was_ever_unpacked;
     bool is_newly_saved; /* since the last write */
 };
 
@@ -151,7 +154,8 @@ static bool choose_region(const struct followed *followed, const struct operand_
     if (!followed->was_ever_saved || !ss_layout_span(&layout, &span))
         return false;
     bool is_small = checksum_cost(&layout) <= SMALL_WRITE_BYTES;
-    if (!is_small && !ss_spans_meet(span, saved))
+    bool is_never_read = !followed->counter && !followed->was_ever_unpacked && followed->rounds > MOST_UNREAD_ROUNDS;
+    if (!is_small && (is_never_read || !ss_spans_meet(span, saved)))
         return false;
     if (!is_small && written->use & STRIDESCOPE_PARTIAL) {
         int64_t begin = MAX(span.begin, saved.begin);
@@ -174,6 +178,7 @@ static void follow_write(struct followed *followed, const struct operand_record 
     struct region region;
     bool is_newly_saved = followed->is_newly_saved;
     followed->is_newly_saved = false;
+    followed->rounds += is_newly_saved;
     if (!check_bounds(followed, storage) || !choose_region(followed, written, &region) ||
         followed->hashed_bytes > BUDGET_BYTES + BUDGET_STORAGES * storage->storage_bytes) {
         assume_change(followed);
@@ -278,6 +283,7 @@ void contents_notice_unpack(const struct operand_record *saved)
         return;
     followed->saved_span = (struct ss_span){0};
     followed->saved_bytes = 0;
+    followed->was_ever_unpacked = true;
     if (check_bounds(followed, saved) && followed->region.itemsize) {
         settle(followed);
         report_mark(MARK_CONTENTS, 0, followed->rest, saved, NULL);

@@ -85,8 +85,7 @@ static void report_first_read(const char *tensor, struct operand_record *operand
     /* Buffers are often written again with the same values, and on a device that cannot be told from a change. */
     if ((operand->device_type || !nesting[REGION_HOOKS]) && !autograd_requires_grad(tensor))
         return;
-    if (nesting[REGION_HOOKS])
-        contents_follow_unchecked(operand);
+    contents_follow_unchecked(operand);
     contents_notice_save(operand);
     if (saved_views_add(operand, series_of(autograd_next_sequence().thread)))
         report_mark(MARK_SAVED, stack, current_number, operand, NULL);
