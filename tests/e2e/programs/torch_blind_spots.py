@@ -10,8 +10,6 @@ def double(x):
 
 opaque = torch.ones(2, 2).to_mkldnn().mul(2)
 opaque.relu_()  # unchecked: opaque
-# Two functions on one line give one entry.
-(lambda: opaque.relu_())().relu_()  # unchecked: opaque
 nested = torch.nested.nested_tensor([torch.ones(2, 4), torch.ones(3, 4)])
 nested.add_(nested.detach())  # unchecked: opaque
 compiled = torch.compile(double, backend="eager")

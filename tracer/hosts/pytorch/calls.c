@@ -39,7 +39,6 @@ static inline void start_gathering(struct gathering *gathering, struct join *joi
 
 static void notice_write(struct operand_record *operand)
 {
-    lifetimes_notice_write(operand);
     contents_notice_write(operand);
     if (autograd_is_accumulating())
         operand->use |= USE_BOOKKEEPING;

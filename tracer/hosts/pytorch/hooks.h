@@ -19,7 +19,6 @@ void hook_direct_calls(void);
 
 /* lifetimes.c: the ends of tensors and storages. */
 bool hook_lifetimes(void);
-void lifetimes_notice_write(const struct operand_record *written);
 
 /* autograd.c: tensors saved for backward. */
 bool hook_autograd(void);

@@ -1,7 +1,6 @@
 /* Neither destructor is called through a symbol, so the virtual tables are patched. */
 #include "tracer/hosts/pytorch/contents.h"
 #include "tracer/hosts/pytorch/hooks.h"
-#include "tracer/hosts/pytorch/open_calls.h"
 #include "tracer/hosts/pytorch/python/loans.h"
 #include "tracer/hosts/pytorch/reassignments.h"
 #include "tracer/hosts/pytorch/recomputation.h"
@@ -10,27 +9,9 @@
 #include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/record/operation.h"
 #include "tracer/record/refcounts.h"
-#include "tracer/record/trace.h"
-#include "tracer/stack/stack.h"
 
 static void (*tensor_delete)(char *), (*tensor_release)(char *), (*storage_delete)(char *), (*storage_release)(char *);
 static void (*quantized_delete)(char *), (*quantized_release)(char *);
-
-static __thread uint64_t last_written_storage;
-
-void lifetimes_notice_write(const struct operand_record *written)
-{
-    last_written_storage = written->storage;
-}
-
-/* It may be a lost temporary, and then the line on which it ends matters. */
-static void locate_end_of_last_written(const char *storage)
-{
-    last_written_storage = 0;
-    union operand_buffer buffer;
-    if (trace_is_open() && !is_inside_kernel() && describe_storage(storage, &buffer.operand))
-        report_mark(MARK_STORAGE_SEEN, current_stack(), 0, &buffer.operand, NULL);
-}
 
 static void tensor_ends(const char *tensor)
 {
@@ -47,8 +28,6 @@ static void storage_ends(const char *storage)
     saved_views_forget(storage);
     recomputation_forget(storage);
     tangents_forget(storage);
-    if (last_written_storage == (uintptr_t)storage)
-        locate_end_of_last_written(storage);
     report_storage_released(storage, FIELD(void *, storage, STORAGE_DATA));
 }
 
