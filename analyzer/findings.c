@@ -277,10 +277,23 @@ void finding_step(struct finding *finding, const struct moment *at, const char *
 {
     if (!at || !at->site)
         return;
-    struct story_step step = {intern_text(text), at->op ? at->op->name : "", site_location(at->site)->location,
+    struct story_step step = {intern_text(text),
+                              at->op ? at->op->name : "",
+                              site_location(at->site)->location,
                               site_stack(at->site),
-                              draft_of(finding)->rule == RULE_RACE ? (int64_t)at->thread : NO_INDEX};
+                              draft_of(finding)->rule == RULE_RACE ? (int64_t)at->thread : NO_INDEX,
+                              "",
+                              "",
+                              ""};
     g_array_append_val(finding->story, step);
+}
+
+void finding_step_on(struct finding *finding, const char *stream, const char *action, const char *waits_for)
+{
+    struct story_step *step = &g_array_index(finding->story, struct story_step, finding->story->len - 1);
+    step->stream = intern_text(stream);
+    step->action = intern_text(action);
+    step->waits_for = intern_text(waits_for);
 }
 
 void finding_origin(struct finding *finding, const struct view *view, const char *what)

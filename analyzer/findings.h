@@ -77,6 +77,9 @@ void finding_witness_at(struct finding *finding, const struct view *a, const str
 /* Adds to the story, unless there is no moment or it has no site. */
 void finding_step(struct finding *finding, const struct moment *at, const char *text);
 
+/* Puts the step that was added last on a stream. `action` is "read", "write" or "wait"; `waits_for` may be empty. */
+void finding_step_on(struct finding *finding, const char *stream, const char *action, const char *waits_for);
+
 /* Tells where the view came from, as far as that was seen. `what` names it. */
 void finding_origin(struct finding *finding, const struct view *view, const char *what);
 

@@ -120,6 +120,9 @@ enum record_kind {
     RECORD_RESULT_USE = 54, /* struct result_use_record */
     RECORD_AFTER_COPY = 55, /* struct after_copy_record */
 
+    RECORD_STREAM = 40, /* struct stream_record, in trace/streams.h */
+    RECORD_STREAM_TEXT, /* the same, then texts */
+
     RECORD_KINDS = 64,
 };
 

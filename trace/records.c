@@ -7,6 +7,7 @@
 #define VIEW(name) {name, FIELD_VIEW}
 #define STORAGE(name) {name, FIELD_STORAGE}
 #define STACK(name) {name, FIELD_STACK}
+#define STREAM_FIELDS FIELDS(HEX("device_flags_and_action"), STACK("at"), HEX("stream"), HEX("object"), HEX("value"))
 /* clang-format on */
 
 const struct record_layout record_layouts[RECORD_KINDS] = {
@@ -37,6 +38,8 @@ const struct record_layout record_layouts[RECORD_KINDS] = {
     [RECORD_AFTER_COPY] = {"after_copy", TAIL_WORDS,
                            FIELDS(STACK("at"), NUMBER("paired_from"), NUMBER("paired_to"), NUMBER("block_end"),
                                   NUMBER("next_call_end"))},
+    [RECORD_STREAM] = {"stream", TAIL_WORDS, STREAM_FIELDS},
+    [RECORD_STREAM_TEXT] = {"stream_text", TAIL_TEXTS, STREAM_FIELDS},
 };
 
 bool record_split(union record_header header, const uint64_t *body, struct record_parts *parts_ret)

@@ -187,6 +187,8 @@ struct observer;
 /* `observers` ends with NULL; see observer.h. */
 struct process *process_create(struct analysis *analysis, const struct trace_identity *identity,
                                const struct observer *const *observers);
+/* Adds one more, for work that most processes never need. */
+void process_subscribe(struct process *process, const struct observer *observer);
 /* The program is done, and only clean-up follows. */
 void process_exit(struct process *process);
 /* No more records follow. Judges the operations that were under way. */

@@ -30,6 +30,9 @@ struct observed_record {
 
 #define RECORD_BIT(kind) (UINT64_C(1) << (kind))
 
+struct stream_access;
+struct streams;
+
 struct observer {
     /* For each operand that is about to be written. Only the operation itself may be consulted. */
     void (*before_write)(const struct operation *operation, const struct access *written);
@@ -58,6 +61,10 @@ struct observer {
     /* It still has its alias set and its slots. At the end of a trace, `process->is_over` is set. */
     void (*on_storage_released)(struct process *process, struct storage *storage);
 
+    /* A stream, or the host beside streams, touches bytes; see streams.h. */
+    void (*on_stream_access)(struct process *process, const struct streams *streams,
+                             const struct stream_access *access);
+
     /* The program is done, and what it still holds is about to be cleaned up. Not called if the trace is cut short. */
     void (*on_exit)(struct process *process);
 };
@@ -79,6 +86,7 @@ enum { MOST_OBSERVERS = 31 };
     X(on_storage_moved)    \
     X(on_reach_changed)    \
     X(on_storage_released) \
+    X(on_stream_access)    \
     X(on_exit)
 
 struct subscribers {

@@ -221,6 +221,12 @@ static struct call *innermost_call(const struct thread *thread)
     return thread->calls->depth ? thread->calls->calls->pdata[thread->calls->depth - 1] : NULL;
 }
 
+const struct operation *calls_innermost(const struct thread *thread)
+{
+    const struct call *call = innermost_call(thread);
+    return call ? &call->operation : NULL;
+}
+
 static struct call *open_call(struct process *process, struct thread *thread, struct moment at)
 {
     struct calls *calls = thread->calls;

@@ -17,6 +17,9 @@ bool calls_begin(struct process *process, struct thread *thread, struct moment a
 bool calls_end(struct thread *thread, struct operands results);
 void calls_refuse(struct thread *thread);
 
+/* The innermost operation that is under way, or NULL. */
+const struct operation *calls_innermost(const struct thread *thread);
+
 /* Judges what was under way when the process ended: its writes may be what ended it. */
 void calls_finish(struct thread *thread);
 

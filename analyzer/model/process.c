@@ -2,16 +2,20 @@
 #include "analyzer/model/observer.h"
 #include "analyzer/model/operations.h"
 
-static struct subscribers *subscribe(const struct observer *const *observers)
+static void append(const struct observer **list, const struct observer *observer)
 {
-    struct subscribers *subscribers = g_new0(struct subscribers, 1);
-#define X(hook)                                      \
-    for (size_t i = 0, count = 0; observers[i]; i++) \
-        if (observers[i]->hook)                      \
-            subscribers->hook[count++] = observers[i];
+    while (*list)
+        list++;
+    *list = observer;
+}
+
+void process_subscribe(struct process *process, const struct observer *observer)
+{
+#define X(hook)         \
+    if (observer->hook) \
+        append(process->subscribers->hook, observer);
     OBSERVER_HOOKS(X)
 #undef X
-    return subscribers;
 }
 
 struct process *process_create(struct analysis *analysis, const struct trace_identity *identity,
@@ -22,10 +26,12 @@ struct process *process_create(struct analysis *analysis, const struct trace_ide
         .analysis = analysis,
         .identity = *identity,
         .number = ++analysis->process_count,
-        .subscribers = subscribe(observers),
+        .subscribers = g_new0(struct subscribers, 1),
         .timelines = timelines_create(),
         .found = g_ptr_array_new(),
     };
+    for (; *observers; observers++)
+        process_subscribe(process, *observers);
     return process;
 }
 

@@ -69,6 +69,7 @@ struct story_step {
     const struct location *location;
     const struct stack *stack;
     int64_t thread;
+    const char *stream, *action, *waits_for; /* for a step on a stream: "read", "write", or "wait" for another */
 };
 
 struct suppression_mark {

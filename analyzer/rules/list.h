@@ -22,6 +22,9 @@ RULE(READONLY, readonly, LEVEL_ERROR, "Memory that is read-only or frozen is wri
      "Copy the data before writing to it.")
 RULE(STALE, stale, LEVEL_ERROR, "A view is used after its memory was freed or moved, or outside its storage.",
      "Keep the owner of the memory alive and unresized, or make the view again afterwards.")
+RULE(STREAMRACE, streamrace, LEVEL_ERROR,
+     "Two streams, or a stream and the host, touch the same bytes, one writes, and nothing orders them.",
+     "Make the later one wait for the earlier.")
 RULE(LOSTWRITE, lostwrite, LEVEL_ERROR, "A write goes into a temporary copy that nothing reads.",
      "Write through a view of the original, or assign the result back to it.")
 RULE(RACE, race, LEVEL_WARNING, "Two threads touch the same bytes, one writes, and nothing orders them.",

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analyzer/describe.h"
+#include "analyzer/model/streams.h"
 #include "analyzer/rules/rule.h"
 
 static void tell_out_of_bounds(struct finding *finding, const struct operation *operation, const struct access *access)
@@ -56,4 +57,30 @@ static void on_operation(const struct operation *operation)
             report(operation, access);
 }
 
-const struct observer stale_rule = {.on_operation = on_operation, .operation_facts = OPERATION_USES_STALE};
+static void on_stream_access(struct process *process, const struct streams *streams, const struct stream_access *access)
+{
+    (void)streams;
+    if (!access->is_stale)
+        return;
+    const struct storage *storage = access->view->storage;
+    struct finding *finding = finding_count_with(process, RULE_STALE, &access->at, LEVEL_ERROR, storage->origin.site);
+    if (!finding_is_new(finding))
+        return;
+    bool writes = access->use & STRIDESCOPE_WRITE;
+    const char *loss = storage->is_live ? "moved" : "freed";
+    finding_say(finding, "a graph replay %s a tensor whose memory was %s after %s was captured",
+                writes ? "writes" : "reads", loss, moment_name(&access->captured_at));
+    struct placed_view room;
+    finding_view(finding, stream_access_view(access, &room), writes ? "write" : "read", "in the graph");
+    finding_step(finding, &storage->origin, "the tensor was allocated");
+    finding_step(finding, &access->captured_at, "the graph captured its address");
+    finding_step(finding, storage->lost_at, storage->is_live ? "its memory was moved" : "its memory was freed");
+    finding_step(finding, &access->at, "the graph was replayed, and still uses the old address");
+    finding_advise(finding, "Keep the tensor alive for as long as the graph is replayed, and copy new values into it.");
+}
+
+const struct observer stale_rule = {
+    .on_operation = on_operation,
+    .operation_facts = OPERATION_USES_STALE,
+    .on_stream_access = on_stream_access,
+};

@@ -1,4 +1,4 @@
-html_styles = ['theme.css', 'page.css', 'findings.css', 'picture.css', 'storage.css']
+html_styles = ['theme.css', 'page.css', 'findings.css', 'lanes.css', 'picture.css', 'storage.css']
 html_scripts = [
   'bytes.js',
   'dom.js',
@@ -7,6 +7,7 @@ html_scripts = [
   'format.js',
   'graph.js',
   'grid.js',
+  'lanes.js',
   'layout.js',
   'main.js',
   'picture.js',

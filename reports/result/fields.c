@@ -55,6 +55,9 @@ static const struct field step_fields[] = {
     {"location", LOCATION, ALWAYS, AT(location)},
     {"stack", STACK, ALWAYS, AT(stack)},
     {"thread", INDEX, OPTIONAL, AT(thread)},
+    {"stream", TEXT, OPTIONAL, AT(stream)},
+    {"action", TEXT, OPTIONAL, AT(action)},
+    {"waits_for", TEXT, OPTIONAL, AT(waits_for)},
     {0},
 };
 

@@ -41,6 +41,7 @@ struct dynamic_tables module_tables(const struct dl_phdr_info *module)
         {{(const void *)(table[DT_RELA] + nameless * sizeof(ElfW(Rela))),
           (const void *)(table[DT_RELA] + table[DT_RELASZ])},
          {(const void *)table[DT_JMPREL], (const void *)(table[DT_JMPREL] + table[DT_PLTRELSZ])}},
+        table[DT_SONAME] ? (const char *)(table[DT_STRTAB] + table[DT_SONAME]) : NULL,
     };
 }
 

@@ -93,8 +93,40 @@ void intercept_install(const struct dl_phdr_info *module, const struct import *i
         ELF64_R_TYPE(import->relocation->r_info) == RELOCATION_CALL && module_contains(module, *import->slot);
     void *offset = (void *)((uintptr_t)&intercept->real - module->dlpi_addr);
     if ((may_be_lazy && !module_store(module, (void **)&import->relocation->r_offset, offset)) ||
-        !module_store(module, import->slot, (void *)intercept_stubs[intercept_number(intercept)]))
+        !module_store(module, import->slot, intercept_stub(intercept)))
         report_unchecked(&unhooked, 0);
     else
         debug("hooked %s in %s", import->symbol, *module->dlpi_name ? module_file_name(module) : "the program");
+}
+
+struct request {
+    void *function;
+    const char *symbol;
+    intercept_handler *handler;
+    struct intercept *intercept;
+};
+
+static int serve(struct dl_phdr_info *module, size_t size, void *context)
+{
+    (void)module, (void)size;
+    struct request *request = context;
+    request->intercept = intercept_for(request->function, request->symbol);
+    if (request->intercept) {
+        request->intercept->real = request->function;
+        request->intercept->handler = request->handler;
+    }
+    return 1;
+}
+
+const struct intercept *intercept_function(void *function, const char *symbol, intercept_handler *handler)
+{
+    struct request request = {function, symbol, handler};
+    /* Visitors of modules take turns, which is what guards the table. */
+    for_each_module(serve, &request);
+    return request.intercept;
+}
+
+void *intercept_stub(const struct intercept *intercept)
+{
+    return (void *)intercept_stubs[intercept_number(intercept)];
 }

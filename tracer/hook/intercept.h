@@ -37,6 +37,10 @@ const struct intercept *intercept_prepare(const struct dl_phdr_info *module, con
 void intercept_install(const struct dl_phdr_info *module, const struct import *import,
                        const struct intercept *intercept);
 
+/* For a function that the program has looked up by name: it is handed the stub instead. NULL if all are taken. */
+const struct intercept *intercept_function(void *function, const char *symbol, intercept_handler *handler);
+void *intercept_stub(const struct intercept *intercept);
+
 /* From 0 up to INTERCEPT_COUNT, to index a handler's own table. */
 size_t intercept_number(const struct intercept *intercept);
 

@@ -54,7 +54,8 @@ struct dynamic_tables {
     const uint32_t *old_hash;
     struct {
         const ElfW(Rela) * begin, *end;
-    } relocations[2]; /* of data, and of calls */
+    } relocations[2];   /* of data, and of calls */
+    const char *soname; /* may be NULL */
 };
 
 struct dynamic_tables module_tables(const struct dl_phdr_info *module);

@@ -106,13 +106,27 @@ struct stridescope_tracer {
     void (*delegate)(bool begins);
 };
 
+/* Added in 0.2.0, under a symbol of its own, so that any header works with any tracer. */
+struct stridescope_stream_tracer {
+    void (*operation)(const void *stream, const struct stridescope_host *host, const char *name, unsigned traits,
+                      const struct stridescope_operand *operands, size_t count);
+    void (*name)(const void *stream, const char *label);
+    void (*record)(const void *event, const void *stream);
+    void (*wait)(const void *stream, const void *event);
+    void (*stream_finished)(const void *stream);
+    void (*event_finished)(const void *event);
+    void (*event_released)(const void *event);
+};
+
 static const struct stridescope_tracer *stridescope_attached;
+static const struct stridescope_stream_tracer *stridescope_streams;
 
 /* A weak symbol would be simpler, but the linker resolves those to null in position-dependent executables. */
 __attribute__((constructor(101))) static void stridescope_attach(void)
 {
     stridescope_attached = (const struct stridescope_tracer *)dlsym(NULL, "stridescope_tracer_v1");
-    if (!stridescope_attached)
+    stridescope_streams = (const struct stridescope_stream_tracer *)dlsym(NULL, "stridescope_stream_tracer_v1");
+    if (!stridescope_attached || !stridescope_streams)
         dlerror();
 }
 
@@ -180,6 +194,64 @@ static inline void stridescope_name(const struct stridescope_host *host, const s
 {
     if (stridescope_active())
         stridescope_attached->name(host, view, label);
+}
+
+/*
+ * A stream is a queue whose work runs later, in order, beside the caller and beside other streams. An event marks a
+ * point in one. Each is named by any address but NULL, and needs no creation. A library that reports work on streams
+ * must report every wait too: where none orders two accesses to the same bytes, that is a `streamrace` error.
+ */
+
+/* As stridescope_operation(), for work that is being queued. Call it from the thread that queues the work. */
+static inline void stridescope_stream_operation(const void *stream, const struct stridescope_host *host,
+                                                const char *name, unsigned traits,
+                                                const struct stridescope_operand *operands, size_t count)
+{
+    if (stridescope_streams)
+        stridescope_streams->operation(stream, host, name, traits, operands, count);
+    else
+        stridescope_operation(host, name, traits, operands, count);
+}
+
+/* Labels the stream in reports. The label is copied. */
+static inline void stridescope_stream_name(const void *stream, const char *label)
+{
+    if (stridescope_streams)
+        stridescope_streams->name(stream, label);
+}
+
+/* From now on, the event stands for the work that has been queued on the stream so far. */
+static inline void stridescope_event_record(const void *event, const void *stream)
+{
+    if (stridescope_streams)
+        stridescope_streams->record(event, stream);
+}
+
+/* Work that is queued on the stream from now on runs after the work that the event stands for. */
+static inline void stridescope_stream_wait(const void *stream, const void *event)
+{
+    if (stridescope_streams)
+        stridescope_streams->wait(stream, event);
+}
+
+/* Call these two once the caller has waited for the work, or a query has said that it is done. */
+static inline void stridescope_stream_finished(const void *stream)
+{
+    if (stridescope_streams)
+        stridescope_streams->stream_finished(stream);
+}
+
+static inline void stridescope_event_finished(const void *event)
+{
+    if (stridescope_streams)
+        stridescope_streams->event_finished(event);
+}
+
+/* Reports the end of an event, before its address can be used again. */
+static inline void stridescope_event_released(const void *event)
+{
+    if (stridescope_streams)
+        stridescope_streams->event_released(event);
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 import { h } from "report/dom.js";
 import { count, letter, number, operation, size } from "report/format.js";
+import { lanesCard } from "report/lanes.js";
 import { memoryPicture } from "report/picture.js";
 import { storageById } from "report/result.js";
 import { MOST_VIEWS } from "report/scene.js";
@@ -152,6 +153,7 @@ export function findingPage(finding) {
       sourceExcerpt(finding.inside),
     ],
     finding.fix && h("p.fix", h("b", "Fix"), h("span", prose(finding.fix))),
+    lanesCard(finding.story),
     // Without a witness the bug lies in the order of events more than in the bytes.
     finding.witness || finding.story.length === 0 ? cards : cards.reverse(),
     card(

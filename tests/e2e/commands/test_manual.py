@@ -233,7 +233,7 @@ def rules(page):
     """Each example gives the finding shown with its `-` lines, and none with its `+` lines."""
     diffs, outputs = page.take_all("diff"), page.take_all("text")
     names = [output.partition(".py")[0] for output in outputs]
-    assert names == re.findall(r"^\| \[`(\w+)`\]", (ROOT / "docs/rules.md").read_text(), re.MULTILINE)
+    assert names == re.findall(r"^\| \[`(\w+)`\]\(#", (ROOT / "docs/rules.md").read_text(), re.MULTILINE)
     for rule, diff in zip(names, diffs, strict=True):
         for name, dropped in (rule, "+"), (f"fixed_{rule}", "-"):
             page.save(f"{name}.py", "".join(line[1:] for line in diff.splitlines(True) if line[0] != dropped))

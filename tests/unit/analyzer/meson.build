@@ -9,6 +9,7 @@ analyzer_tests = files(
   'rules/test_saved.c',
   'rules/test_selfoverlap.c',
   'rules/test_stale.c',
+  'rules/test_streamrace.c',
   'rules/test_swap.c',
   'story.c',
   'test_footprint_index.c',

@@ -1,0 +1,1 @@
+tracer_sources += files('attach.c', 'calls.c', 'functions.c')
