@@ -116,7 +116,7 @@ enum record_kind {
 
     /* A reader skips those from here on that it does not know. They only add evidence, and the model ignores them. */
     RECORD_FIRST_OPTIONAL = 32,
-    RECORD_SOURCE = 46, /* struct source_record */
+    RECORD_SOURCE = 46,     /* struct source_record */
     RECORD_RESULT_USE = 54, /* struct result_use_record */
     RECORD_AFTER_COPY = 55, /* struct after_copy_record */
 

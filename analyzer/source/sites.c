@@ -7,7 +7,7 @@
 struct sites {
     GHashTable *frames, *sites;
     struct places *places;
-    GPtrArray *library_prefixes;
+    GPtrArray *library_prefixes, *library_namespaces;
 };
 
 static guint hash_frame(gconstpointer frame)
@@ -48,6 +48,7 @@ struct sites *sites_create(const struct project *project, GHashTable *texts)
         g_hash_table_new_full(hash_site, sites_equal, free_site, NULL),
         places_create(project, texts),
         g_ptr_array_new(),
+        g_ptr_array_new(),
     };
     return sites;
 }
@@ -58,14 +59,19 @@ void sites_destroy(struct sites *sites)
     g_hash_table_destroy(sites->sites);
     places_destroy(sites->places);
     g_ptr_array_unref(sites->library_prefixes);
+    g_ptr_array_unref(sites->library_namespaces);
     g_free(sites);
 }
 
 void sites_add_library_prefix(struct sites *sites, const char *prefix)
 {
-    prefix = g_intern_string(prefix);
-    if (*prefix && !g_ptr_array_find(sites->library_prefixes, prefix, NULL))
-        g_ptr_array_add(sites->library_prefixes, (gpointer)prefix);
+    g_auto(GStrv) words = g_strsplit(prefix, " ", 0);
+    for (char **word = words; *word; word++) {
+        GPtrArray *list = g_str_has_suffix(*word, "::") ? sites->library_namespaces : sites->library_prefixes;
+        const char *interned = g_intern_string(*word);
+        if (*interned && !g_ptr_array_find(list, interned, NULL))
+            g_ptr_array_add(list, (gpointer)interned);
+    }
 }
 
 void sites_add_source(struct sites *sites, const struct source_record *piece)
@@ -107,14 +113,48 @@ static bool has_prefix(const struct place *place, const char *prefix)
     return place->function && g_str_has_prefix(place->function, prefix);
 }
 
+/* The name of a C++ function template begins with its return type. */
+static const char *without_return_type(const char *function)
+{
+    const char *name = function;
+    for (int depth = 0; *function && (depth || *function != '('); function++) {
+        depth += (*function == '<') - (*function == '>');
+        if (*function == ' ' && !depth)
+            name = function + 1;
+    }
+    return name;
+}
+
+static bool is_in_library_namespace(const struct sites *sites, const struct place *place)
+{
+    for (guint i = 0; place->function && place->module && i < sites->library_namespaces->len; i++)
+        if (g_str_has_prefix(without_return_type(place->function), sites->library_namespaces->pdata[i]))
+            return true;
+    return false;
+}
+
+/* A C++ library lies in shared objects and in headers. It may call the user's code, so the first such frame ends it. */
+static guint count_namespace_places(const struct sites *sites, const GPtrArray *places)
+{
+    const struct place *const *list = (const void *)places->pdata;
+    guint count = 0;
+    for (guint i = 0; i < places->len && list[i]->module; i++) {
+        if (is_in_library_namespace(sites, list[i]))
+            count = i + 1;
+        else if (list[i]->file && list[i]->claim != NOT_OWN)
+            break;
+    }
+    return count;
+}
+
 /* How many of the innermost places are inside a library that annotates itself. */
 static guint count_library_places(const struct sites *sites, const GPtrArray *places)
 {
     const struct place *const *list = (const void *)places->pdata;
-    guint count = 0;
+    guint count = count_namespace_places(sites, places);
     for (guint i = 0; i < places->len && list[i]->module && list[i]->module == list[0]->module; i++) {
         if (has_prefix(list[i], "stridescope_operation"))
-            count = MIN(i + 2, places->len);
+            count = MAX(count, MIN(i + 2, places->len));
         else if (has_prefix(list[i], "stridescope_"))
             count = MAX(count, i + 1);
         for (guint prefix = 0; prefix < sites->library_prefixes->len; prefix++)

@@ -40,7 +40,8 @@ struct site {
 struct sites *sites_create(const struct project *project, GHashTable *texts);
 void sites_destroy(struct sites *sites);
 
-/* Functions with this prefix are a host's public interface, whatever file they are in. */
+/* Functions with this prefix are a host's own, whatever file they are in. It may be several, or C++ namespaces: "a::
+ * b::". */
 void sites_add_library_prefix(struct sites *sites, const char *prefix);
 
 void sites_add_source(struct sites *sites, const struct source_record *piece);

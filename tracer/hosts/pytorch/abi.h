@@ -72,6 +72,7 @@ enum {
 };
 
 #define STEP_CALLBACKS_SYMBOL "_ZN2at27getStepCallbacksUnlessEmptyENS_11RecordScopeE"
+#define MAKE_TENSOR_SYMBOL "_ZN2at11TensorMaker11make_tensorEv"
 #define QUANTIZED_VTABLE_SYMBOL "_ZTVN2at11QTensorImplE"
 
 extern struct torch_abi {

@@ -8,47 +8,16 @@
 
 #include "tracer/hosts/host.h"
 #include "tracer/hosts/pytorch/hooks.h"
-#include "tracer/hosts/pytorch/open_calls.h"
-#include "tracer/hosts/pytorch/pseudo_operators.h"
 #include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/record/definitions.h"
 
-#define MAKE_TENSOR_SYMBOL "_ZN2at11TensorMaker11make_tensorEv"
-
 static char version[64] = "unknown";
 
-struct stridescope_host torch_host = {"pytorch", version, .copy_function = "clone()"};
-
-static char **(*real_make_tensor)(char **result, void *maker);
-
-/* at::from_blob() is inline, and ends here. */
-static char **on_make_tensor(char **result, void *maker)
-{
-    static const struct pseudo_operator from_blob = {"at::from_blob", STRIDESCOPE_RESULT};
-    real_make_tensor(result, maker);
-    if (!is_inside_kernel())
-        report_pseudo_operation(&from_blob, *result, NULL);
-    return result;
-}
+struct stridescope_host torch_host = {"pytorch", version, "at:: c10:: torch::", "clone()"};
 
 bool is_torch_module(const struct dl_phdr_info *module)
 {
     return strncmp(module_file_name(module), "libtorch_", strlen("libtorch_")) == 0;
-}
-
-static bool is_other_module(const struct dl_phdr_info *module)
-{
-    return !is_torch_module(module);
-}
-
-static void hook_from_blob(void)
-{
-    static const struct import_hook hooks[] = {
-        {MAKE_TENSOR_SYMBOL, on_make_tensor, &real_make_tensor, HOOK_OPTIONAL},
-        {0},
-    };
-    static struct import_table table = {hooks, torch_symbol, is_other_module};
-    hook_imports(&table);
 }
 
 /* Returns NULL, or why PyTorch is left untouched. */
@@ -67,7 +36,7 @@ static const char *install_hooks(void)
     if (!hook_autograd())
         return "its autograd lacks functions that every supported version has";
     hook_dispatcher();
-    hook_from_blob();
+    hook_cpp_interface();
     hook_direct_calls();
     return NULL;
 }
@@ -114,6 +83,7 @@ void torch_refuse(const char *reason)
 /* ---- Without Python ---- */
 
 static char *(*first_step_callbacks)(char *result, uint8_t scope);
+static char **(*first_make_tensor)(char **result, void *maker);
 
 static char *on_first_operator(char *result, uint8_t scope)
 {
@@ -123,7 +93,11 @@ static char *on_first_operator(char *result, uint8_t scope)
 
 static char **on_first_make_tensor(char **result, void *maker)
 {
-    return torch_attach(NULL) ? on_make_tensor(result, maker) : real_make_tensor(result, maker);
+    bool is_followed = torch_attach(NULL);
+    first_make_tensor(result, maker);
+    if (is_followed)
+        report_from_blob(*result);
+    return result;
 }
 
 /* The hooks that attaching installs take these slots over. */
@@ -156,8 +130,8 @@ static void on_module(const struct dl_phdr_info *module)
     if (strcmp(module_file_name(module), "libtorch_cpu.so") != 0)
         return;
     first_step_callbacks = module_export(module, STEP_CALLBACKS_SYMBOL);
-    real_make_tensor = module_export(module, MAKE_TENSOR_SYMBOL);
-    if (first_step_callbacks && real_make_tensor)
+    first_make_tensor = module_export(module, MAKE_TENSOR_SYMBOL);
+    if (first_step_callbacks && first_make_tensor)
         for_each_module(arm_module, NULL);
     else
         torch_refuse("its library lacks functions that every supported version has");

@@ -17,6 +17,10 @@ void hook_dispatcher(void);
 /* direct.c: a cheaper way to see most of them. */
 void hook_direct_calls(void);
 
+/* cpp_interface.c: the aliases that C++ code makes without an operator. */
+void hook_cpp_interface(void);
+void report_from_blob(const char *tensor);
+
 /* lifetimes.c: the ends of tensors and storages. */
 bool hook_lifetimes(void);
 

@@ -3,6 +3,7 @@ tracer_sources += files(
   'autograd.c',
   'calls.c',
   'contents.c',
+  'cpp_interface.c',
   'direct.c',
   'direct_entry.S',
   'dispatcher.c',
