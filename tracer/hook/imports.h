@@ -26,10 +26,12 @@ struct import_table {
     void *(*find)(const char *symbol);
     bool (*accepts)(const struct dl_phdr_info *module); /* NULL takes every module */
 
+    uint64_t called; /* set by hook_imports(): a bit for each hook that has a slot, so a table holds at most 64 */
+
     /* The rest is private. */
     struct import_table *next;
     atomic_bool is_installed;
-    uint64_t active, called;       /* a bit for each hook, so at most 64 */
+    uint64_t active;
     bool is_wanted[UINT8_MAX + 1]; /* by a symbol's first letters: a BLAS has tens of thousands of imports */
 };
 

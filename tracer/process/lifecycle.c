@@ -5,6 +5,7 @@
 
 #include "tracer/hook/imports.h"
 #include "tracer/hosts/host.h"
+#include "tracer/process/channels.h"
 #include "tracer/process/children.h"
 #include "tracer/process/module_list.h"
 #include "tracer/process/settings.h"
@@ -13,6 +14,7 @@
 #include "tracer/python/api.h"
 #include "tracer/record/address_table.h"
 #include "tracer/record/definitions.h"
+#include "tracer/record/frozen.h"
 #include "tracer/record/refcounts.h"
 #include "tracer/record/trace.h"
 
@@ -49,15 +51,29 @@ void lifecycle_exit(void)
         trace_append(RECORD_EXITING, 0, "", 0);
 }
 
+static void before_fork(void)
+{
+    frozen_before_fork();
+    address_table_lock_all();
+}
+
+static void after_fork_in_parent(void)
+{
+    address_table_unlock();
+    frozen_after_fork(false);
+}
+
 /* Locks come first, then the trace, then what writes to it. */
 static void after_fork(void)
 {
     address_table_unlock();
+    frozen_after_fork(true);
     modules_after_fork();
     refcounts_after_fork();
     trace_after_fork();
     forget_definitions();
     threads_after_fork();
+    channels_after_fork();
     test_name_after_fork();
     TELL_HOSTS(after_fork)
 }
@@ -67,7 +83,8 @@ __attribute__((constructor)) static void start(void)
     int saved_errno = errno;
     children_start();
     if (settings()->enabled) {
-        pthread_atfork(address_table_lock_all, address_table_unlock, after_fork);
+        pthread_atfork(before_fork, after_fork_in_parent, after_fork);
+        threads_start();
         TELL_HOSTS(start)
         modules_start();
     }

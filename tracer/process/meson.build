@@ -1,4 +1,5 @@
 tracer_sources += files(
+  'channels.c',
   'children.c',
   'lifecycle.c',
   'module_list.c',

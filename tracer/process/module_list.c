@@ -24,7 +24,7 @@ static bool is_of_distribution(const char *path)
 
 static int open_list(void)
 {
-    char path[PATH_MAX];
+    static char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/" MODULES_FILE, settings()->folder);
     int flags = O_WRONLY | O_APPEND | O_CLOEXEC | (settings()->live ? 0 : O_CREAT), fd = open(path, flags, 0600);
     if (fd >= 0 || errno != ENOENT || settings()->live)
@@ -52,7 +52,7 @@ static void append(const char *path)
 void module_list_add(const struct dl_phdr_info *module)
 {
     const char *name = module->dlpi_name;
-    char path[PATH_MAX];
+    static char path[PATH_MAX];
     ssize_t length = *name ? 0 : readlink("/proc/self/exe", path, sizeof path - 1);
     path[length > 0 ? length : 0] = '\0';
     if (*name == '/')

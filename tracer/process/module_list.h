@@ -6,4 +6,5 @@
 
 #include "tracer/hook/modules.h"
 
+/* One thread at a time. */
 void module_list_add(const struct dl_phdr_info *module);

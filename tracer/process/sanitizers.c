@@ -1,6 +1,8 @@
 #include "tracer/process/sanitizers.h"
 
-#include "tracer/hook/patch.h"
+#include <stddef.h>
+
+#include "tracer/hook/modules.h"
 
 __attribute__((visibility("default"))) const char *asan_default_options(void) __asm__("__asan_default_options");
 
@@ -10,13 +12,13 @@ const char *asan_default_options(void)
 }
 
 /* The executable comes first, and any answer but 0 ends the walk. */
-static int executable_contains(struct dl_phdr_info *module, size_t size, void *address)
+static int executable_has_runtime(struct dl_phdr_info *module, size_t size, void *unused)
 {
-    (void)size;
-    return module_contains(module, address) ? 1 : -1;
+    (void)size, (void)unused;
+    return module_export(module, "__interceptor_pthread_create") ? 1 : -1;
 }
 
 bool sanitizer_hides_locks(void)
 {
-    return for_each_module(executable_contains, find_symbol("__interceptor_pthread_create")) > 0;
+    return for_each_module(executable_has_runtime, NULL) > 0;
 }

@@ -1,16 +1,28 @@
 /*
  * Reports what orders the program's threads, for the `race` rule.
  *
- * Only threads whose synchronisation is visible are announced, and only those are checked. In a Python program they
- * are the interpreter's threads, ordered by Python's locks and queues but not by the GIL. In any other program they are
- * POSIX and C11 threads and their primitives. Pools of OpenMP and TBB, which mostly spin, are left out.
+ * A thread is followed if its synchronisation is visible, and only those are checked. In a Python program they are the
+ * interpreter's threads, ordered by Python's locks and queues but not by the GIL. In any other program they are POSIX
+ * and C11 threads and their primitives. Pools of OpenMP and TBB, which mostly spin, are left out.
+ *
+ * Threads are followed from their start, but nothing is reported before the first operation: until then there is
+ * nothing to order, and most processes never have one.
  */
 #pragma once
 
 #include "trace/format.h"
 
-/* Starts following, if that has not been done. */
-void threads_follow(void);
+void threads_start(void);
+void threads_after_fork(void);
+
+/* Announces the threads that are alive, and reports from then on. Only the first call in a process does anything. */
+void threads_report(void);
+
+/* The calling thread has written its first record, so its end has to be reported. */
+void threads_await_end(void);
+
+/* Whether releases and acquisitions are being reported. */
+bool threads_are_ordered(void);
 
 /* Call just before the object is released, and just after it has been acquired. */
 void threads_release(const void *object);
@@ -19,7 +31,5 @@ void threads_acquire(const void *object);
 /* From now on, acquiring `object` means that `thread` has ended. */
 void threads_bind(const void *object, uint32_t thread);
 
-/* The thread that this one started last. */
+/* The followed thread that this one is starting or has started last. */
 uint32_t threads_last_spawned(void);
-
-void threads_after_fork(void);

@@ -4,6 +4,7 @@
 
 #include "tracer/hook/patch.h"
 #include "tracer/process/lifecycle.h"
+#include "tracer/python/frames.h"
 #include "tracer/python/methods.h"
 #include "tracer/python/source.h"
 
@@ -48,6 +49,7 @@ static PyObject *on_exit_function(PyObject *self, PyObject *unused)
 {
     (void)self, (void)unused;
     lifecycle_exit();
+    python_frames_notice_exit();
     return py.Py_BuildValue("");
 }
 

@@ -24,6 +24,11 @@ struct line_cursor {
 static int (*move_line_cursor)(int offset, struct line_cursor *cursor);
 static void *(*attached_thread)(void);
 
+/* An interpreter that exits frees the frames of daemon threads, which may be in the middle of a host's call. */
+static const char *_Atomic exiting_thread;
+static __thread char this_thread;
+static int (*is_finalizing)(void);
+
 /* A new code object may get a dead one's address, so each death changes the ids of frames at that address. */
 static _Atomic uint32_t code_epochs[1 << EPOCH_BITS];
 static void (*real_code_dealloc)(void *code);
@@ -43,9 +48,10 @@ void python_frames_attach(void)
     PYTHON_LAYOUT(CHOOSE_COLUMN)
     move_line_cursor = python_symbol("_PyCode_CheckLineNumber");
     attached_thread = python_symbol("PyThreadState_GetUnchecked") ?: python_symbol("_PyThreadState_UncheckedGet");
+    is_finalizing = python_symbol("Py_IsFinalizing") ?: python_symbol("_Py_IsFinalizing");
     int instructions = python_layout.code_instructions;
     frames_are_known =
-        move_line_cursor && attached_thread &&
+        move_line_cursor && attached_thread && is_finalizing &&
         (instructions == NONE || FIELD(ssize_t, py.PyCode_Type, TYPE_BASICSIZE) == instructions) &&
         patch_pointer(&FIELD(void *, py.PyCode_Type, TYPE_DEALLOC), on_code_dealloc, (void **)&real_code_dealloc);
 }
@@ -63,7 +69,15 @@ bool python_holds_gil(void)
 
 const void *python_thread(void)
 {
-    return frames_are_known ? py.PyGILState_GetThisThreadState() : NULL;
+    if (!frames_are_known ||
+        (__builtin_expect(exiting_thread != NULL, 0) && exiting_thread != &this_thread && is_finalizing()))
+        return NULL;
+    return py.PyGILState_GetThisThreadState();
+}
+
+void python_frames_notice_exit(void)
+{
+    exiting_thread = &this_thread;
 }
 
 const void *python_frame(const void *thread)

@@ -8,6 +8,7 @@
 #include "tracer/python/api.h"
 
 void python_frames_attach(void);
+void python_frames_notice_exit(void);
 bool python_frames_are_known(void);
 
 /* NULL if Python does not know this thread. */

@@ -59,6 +59,7 @@ enum {
     TYPE_GET_ATTRIBUTE = 144,
     TYPE_FLAGS = 168,
     TYPE_BASE = 256,
+    TYPE_NEW = 312,
     TYPE_DICT = 264,
     FUNCTION_DEFINITION = 16,   /* the PyMethodDef of a C function */
     DESCRIPTOR_DEFINITION = 40, /* that of a method, or the PyGetSetDef of a property */

@@ -4,6 +4,7 @@
 
 #include "tracer/python/arrays.h"
 #include "tracer/python/stack.h"
+#include "tracer/record/frozen.h"
 #include "tracer/record/operation.h"
 
 static const struct blind_spot unknown_object = {
@@ -23,7 +24,7 @@ void stridescope_mark_object_v1(PyObject *object, const char *action, const char
     union operand_buffer buffer;
     freeze_count += kind == MARK_FROZEN;
     if (python_introduce_array(object, &buffer.operand))
-        report_mark(kind, python_stack(), 0, &buffer.operand, label);
+        report_user_mark(kind, (struct caller){0}, &buffer.operand, label);
     else if (kind == MARK_FROZEN && python_is_supported())
         report_unchecked(&unknown_object, python_stack());
 }

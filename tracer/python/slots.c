@@ -8,6 +8,7 @@ static const struct {
     int table, offset;
     const char *wrappers[3];
 } slots[] = {
+    [SLOT_NEW] = {IN_TYPE, TYPE_NEW},
     [SLOT_DEALLOC] = {IN_TYPE, TYPE_DEALLOC},
     [SLOT_CALL] = {IN_TYPE, TYPE_CALL, {"__call__"}},
     [SLOT_GET_ATTRIBUTE] = {IN_TYPE, TYPE_GET_ATTRIBUTE},

@@ -23,8 +23,6 @@ enum {
     MEMO_BITS = 11,
     SHORT_WALK = 6,       /* frames; cheaper than a memo */
     MEMO_INTERVAL = 4096, /* frames of longer walks, after which memos are made */
-    /* A stack of more than STACK_MAX_FRAMES is a recursion. So that its levels share an id, this much of it is kept. */
-    RECURSION_FRAMES = 32,
 };
 
 static const uint64_t BASE = 0x9e3779b97f4a7c15U, BASE_INVERSE = 0xf1de83e19937733dU;
@@ -111,8 +109,9 @@ static int make_memos(void *unused)
     (void)unused;
     const void *frame = python_running_frame();
     struct walk walk = walk_from(frame, SIZE_MAX, true);
-    if (walk.steps)
-        make_frame_objects(walk.steps);
+    if (!walk.steps)
+        return 0;
+    make_frame_objects(walk.steps);
     for (; walk.steps--; frame = python_caller(frame)) {
         walk.hash = (walk.hash - term_of(frame)) * BASE_INVERSE;
         walk.depth--;
@@ -120,9 +119,12 @@ static int make_memos(void *unused)
         if (!mark || !*mark)
             continue;
         struct memo *memo = &memos[address_slot(frame, MEMO_BITS)];
-        memo->hash = walk.hash;
+        /* Only so many frames are recorded, and the levels of a deep recursion should share their ids. */
+        bool is_deep = walk.depth > STACK_MAX_FRAMES;
+        uint64_t hash = is_deep ? walk_from(python_caller(frame), STACK_MAX_FRAMES, false).hash : walk.hash;
+        memo->hash = hash;
         memo->depth = walk.depth;
-        memo->check = memo_check(frame, walk.hash, walk.depth);
+        memo->check = memo_check(frame, hash, walk.depth);
         *mark = MARKED;
     }
     return 0;
@@ -144,10 +146,10 @@ static __attribute__((noinline)) void pay_for_walk(size_t steps)
 
 uint64_t python_stack_hash(const void *frame)
 {
-    struct walk walk = walk_from(frame, STACK_MAX_FRAMES + 1, true);
+    struct walk walk = walk_from(frame, STACK_MAX_FRAMES, true);
     if (walk.steps > SHORT_WALK)
         pay_for_walk(walk.steps);
-    return walk.depth <= STACK_MAX_FRAMES ? walk.hash : ~walk_from(frame, RECURSION_FRAMES, false).hash;
+    return walk.hash;
 }
 
 static __attribute__((noinline)) void define_python_frame(uint64_t id, const void *frame)
@@ -195,8 +197,6 @@ size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity)
     admit_unknown_frames();
     size_t count = 0;
     bool forwards = false;
-    if (walk_from(frame, STACK_MAX_FRAMES + 1, true).depth > STACK_MAX_FRAMES)
-        capacity = RECURSION_FRAMES;
     for (size_t depth = 0; frame && depth < capacity; depth++, frame = python_caller(frame)) {
         if (python_is_shim(frame))
             continue;

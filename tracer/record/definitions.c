@@ -1,11 +1,13 @@
 #include "tracer/record/definitions.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "tracer/process/settings.h"
 #include "tracer/process/test_name.h"
 #include "tracer/process/threads.h"
+#include "tracer/record/frozen.h"
 #include "tracer/record/trace.h"
 
 _Alignas(4096) _Atomic uint64_t defined_ids[DEFINED_SLOTS], recent_ids[RECENT_SLOTS];
@@ -40,24 +42,69 @@ void define_operator(uint64_t id, const struct stridescope_host *host, unsigned 
         define_host(host, NULL);
     /* Every stream defines an operator before its first operation, and a process without one needs neither hook. */
     test_name_follow();
-    threads_follow();
+    threads_report();
+    frozen_inherit();
 
     struct operator_record record = {id, host_id(host), traits, (uint32_t)parameter_count};
     trace_append_texts(RECORD_OPERATOR, &record, sizeof record, texts, 1 + parameter_count);
     mark_defined(id);
 }
 
+struct kept_record {
+    struct kept_record *next;
+    enum record_kind kind;
+    size_t words;
+    uint64_t body[]; /* it begins with the id */
+};
+
+__thread struct kept_record **kept_definitions;
+static __thread bool has_kept_all;
+
+bool definitions_keep(struct kept_record **list)
+{
+    kept_definitions = list;
+    return has_kept_all |= list != NULL;
+}
+
+/* Returns the zeroed body to fill in, or NULL. */
+static void *keep(enum record_kind kind, size_t bytes)
+{
+    size_t words = (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+    struct kept_record *record = calloc(1, sizeof *record + words * sizeof(uint64_t));
+    has_kept_all &= record != NULL;
+    if (!record)
+        return NULL;
+    *record = (struct kept_record){NULL, kind, words};
+    *kept_definitions = record;
+    kept_definitions = &record->next;
+    return record->body;
+}
+
+void definitions_repeat(const struct kept_record *list)
+{
+    for (; list; list = list->next) {
+        trace_append(list->kind, 0, list->body, list->words);
+        mark_defined(list->body[0]);
+    }
+}
+
 void define_frame(const struct frame_record *frame, const char *place, const char *detail)
 {
-    const char *texts[] = {place, detail};
+    const char *texts[] = {place ?: "", detail ?: ""};
     trace_append_texts(RECORD_FRAME, frame, sizeof *frame, texts, 2);
     mark_defined(frame->id);
+    char *copy = kept_definitions ? keep(RECORD_FRAME, sizeof *frame + strlen(texts[0]) + strlen(texts[1]) + 2) : NULL;
+    if (copy)
+        stpcpy(stpcpy(mempcpy(copy, frame, sizeof *frame), texts[0]) + 1, texts[1]);
 }
 
 void define_stack(const uint64_t *ids, size_t frame_count)
 {
     trace_append(RECORD_STACK, 0, ids, 1 + frame_count);
     mark_defined(ids[0]);
+    void *copy = kept_definitions ? keep(RECORD_STACK, (1 + frame_count) * sizeof *ids) : NULL;
+    if (copy)
+        memcpy(copy, ids, (1 + frame_count) * sizeof *ids);
 }
 
 /* Dropping the pages zeroes them without copying any. */

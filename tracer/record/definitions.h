@@ -27,8 +27,22 @@ static inline uint64_t id_of_kind(enum record_kind kind, uint64_t value)
     return id_mix(id_mix(0, kind), value);
 }
 
+/* A copy of the definition of a frame or a stack. */
+struct kept_record;
+
+extern __thread struct kept_record **kept_definitions;
+
+/*
+ * Until it is called with NULL, nothing counts as defined for this thread, and what it defines is also added to
+ * `*list`. That last call returns false if memory ran out.
+ */
+bool definitions_keep(struct kept_record **list);
+void definitions_repeat(const struct kept_record *list);
+
 static inline bool is_defined(uint64_t id)
 {
+    if (__builtin_expect(kept_definitions != NULL, 0))
+        return false;
     _Atomic uint64_t *recent = &recent_ids[id % RECENT_SLOTS];
     if (__builtin_expect(atomic_load_explicit(recent, memory_order_acquire) == id, 1))
         return true;

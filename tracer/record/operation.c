@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tracer/record/frozen.h"
 #include "tracer/record/trace.h"
 
 __thread int host_depth;
@@ -97,6 +98,8 @@ void report_mark(enum mark_kind kind, uint64_t stack, uint64_t value, const stru
         struct mark_record mark;
         uint64_t operand[OPERAND_MAX_WORDS];
     } record;
+    if (kind == MARK_STORAGE_SEEN)
+        frozen_notice_storage(operand);
     size_t operand_bytes = operand_words(operand) * sizeof(uint64_t);
     record.mark = (struct mark_record){kind, stack, value};
     memcpy(record.operand, operand, operand_bytes);
@@ -112,6 +115,7 @@ static inline void tell_of_release(const void *id)
 
 void report_view_released(const void *id)
 {
+    frozen_forget_view(id);
     tell_of_release(id);
     uint64_t body[] = {(uintptr_t)id};
     if (trace_is_open())
@@ -120,6 +124,7 @@ void report_view_released(const void *id)
 
 void report_storage_released(const void *id, const void *data)
 {
+    frozen_forget_storage(id);
     tell_of_release(id);
     uint64_t body[] = {(uintptr_t)id, (uintptr_t)data};
     if (trace_is_open())
@@ -128,6 +133,7 @@ void report_storage_released(const void *id, const void *data)
 
 void report_storage_released_by(const void *id, const void *data, uint64_t stack)
 {
+    frozen_forget_storage(id);
     uint64_t body[] = {(uintptr_t)id, (uintptr_t)data, stack};
     trace_append(RECORD_STORAGE_RELEASED, 0, body, 3);
 }

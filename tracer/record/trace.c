@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "tracer/process/threads.h"
 #include "tracer/record/trace_file.h"
 
 enum state { UNOPENED, OPEN, STOPPED };
@@ -38,8 +39,10 @@ void trace_become_thread(uint32_t number)
 
 uint32_t trace_thread(void)
 {
-    if (__builtin_expect(!this_thread, 0))
+    if (__builtin_expect(!this_thread, 0)) {
         this_thread = trace_new_thread();
+        threads_await_end();
+    }
     return this_thread;
 }
 

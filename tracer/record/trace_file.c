@@ -32,10 +32,11 @@ static const char *in_folder(char path[PATH_MAX], const char *name)
 
 enum presence { GONE, PRESENT, UNKNOWN };
 
+static char analyzer_path[PATH_MAX];
+
 static enum presence analyzer_presence(void)
 {
-    char path[PATH_MAX];
-    int fd = open(in_folder(path, ANALYZER_FILE), O_RDONLY | O_CLOEXEC);
+    int fd = open(analyzer_path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return errno == ENOENT ? GONE : UNKNOWN;
     bool is_locked = flock(fd, LOCK_SH | LOCK_NB) != 0;
@@ -158,8 +159,8 @@ static bool send_word_of_loss(void)
 /* Under a live analyzer this needs no disk space, and either no descriptor or no access to the folder. */
 static void report_loss(const char *stem, int error)
 {
-    char path[PATH_MAX + sizeof LOST_SUFFIX];
-    if (settings()->live && (chmod(in_folder(path, ANALYZER_FILE), 0400) == 0 || send_word_of_loss()))
+    static char path[PATH_MAX + sizeof LOST_SUFFIX];
+    if (settings()->live && (chmod(analyzer_path, 0400) == 0 || send_word_of_loss()))
         return;
     snprintf(path, sizeof path, "%s%s", stem, LOST_SUFFIX);
     mkdir(path, 0700);
@@ -172,6 +173,7 @@ bool trace_file_create(struct trace_file *file)
     *file = (struct trace_file){0};
     if (!settings()->enabled)
         return false;
+    in_folder(analyzer_path, ANALYZER_FILE);
     if (settings()->live && analyzer_presence() == GONE) {
         /* It may only look so, from a sandbox with a /tmp of its own. */
         send_word_of_loss();
@@ -182,7 +184,7 @@ bool trace_file_create(struct trace_file *file)
     /* A pid alone is no name: exec keeps it, and other machines may share the folder. */
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    char name[64], draft[PATH_MAX];
+    static char name[64], draft[PATH_MAX];
     snprintf(name, sizeof name, "%ld%09ld-%d", now.tv_sec, now.tv_nsec, getpid());
     in_folder(draft, name);
     stpcpy(stpcpy(file->path, draft), TRACE_SUFFIX);

@@ -16,7 +16,7 @@ struct trace_file {
     char path[PATH_MAX];
 };
 
-/* On failure, leaves word that this process went unrecorded. */
+/* One thread at a time. On failure, leaves word that this process went unrecorded. */
 bool trace_file_create(struct trace_file *file);
 
 /* Makes a growing stream hold at least `words`. Returns 0 or an errno. */

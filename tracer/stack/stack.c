@@ -169,10 +169,16 @@ static int describe_module(struct dl_phdr_info *module, size_t size, void *argum
 
 static void define_native_frame(uint64_t id, const void *address)
 {
-    struct description description = {address};
-    for_each_module(describe_module, &description);
-    struct frame_record frame = {.id = id, .position = (uintptr_t)address - description.bias, .native = true};
-    define_frame(&frame, description.module, description.build_id);
+    /* A path is too long for a small stack. */
+    struct description *description = calloc(1, sizeof *description);
+    if (description) {
+        description->address = address;
+        for_each_module(describe_module, description);
+    }
+    struct frame_record frame = {
+        .id = id, .position = (uintptr_t)address - (description ? description->bias : 0), .native = true};
+    define_frame(&frame, description ? description->module : NULL, description ? description->build_id : NULL);
+    free(description);
 }
 
 static bool is_own_code(const char *address)

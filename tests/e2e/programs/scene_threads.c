@@ -4,9 +4,10 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <semaphore.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 
-enum { THREADS = 64, SMALL_STACK_BYTES = 128 << 10 };
+enum { THREADS = 64, SMALL_STACK_BYTES = 16 << 10 };
 
 static pthread_barrier_t start_line;
 
@@ -135,15 +136,61 @@ static void fill(void)
 
 static void *fill_through_plugin(void *unused)
 {
+    pthread_barrier_wait(&start_line);
     under_plugins_lock(fill);
     return unused;
 }
 
+/* The plug-in is loaded while the other thread is running. */
 SCENE(share_under_lock_of_plugin)
 {
     shared = ss_zeros(SS_FLOAT32, SS_DIMS(4));
-    under_plugins_lock = dlsym(dlopen(detail, RTLD_NOW), "under_lock");
+    pthread_barrier_init(&start_line, NULL, 2);
     pthread_t thread = start_thread(fill_through_plugin);
+    under_plugins_lock = dlsym(dlopen(detail, RTLD_NOW), "under_lock");
     fill_through_plugin(NULL);
     pthread_join(thread, NULL);
+}
+
+static void *fill_when_told(void *unused)
+{
+    pthread_barrier_wait(&start_line);
+    fill();
+    return unused;
+}
+
+/* The thread is older than the first tensor. */
+SCENE(share_with_early_thread)
+{
+    pthread_barrier_init(&start_line, NULL, 2);
+    pthread_t thread = start_thread(fill_when_told);
+    shared = ss_zeros(SS_FLOAT32, SS_DIMS(4));
+    fill();
+    pthread_barrier_wait(&start_line);
+    if (detail_is("racing"))
+        fill();
+    pthread_join(thread, NULL);
+    fill();
+}
+
+static void *unmap_own_handle(void *handle)
+{
+    pthread_detach(pthread_self());
+    munmap(handle, sizeof(pthread_t));
+    sem_post(&holding);
+    return NULL;
+}
+
+/* On one core, a child often runs before pthread_create() returns. */
+SCENE(threads_free_their_handles)
+{
+    hazard();
+    cpu_set_t one_core = {0};
+    CPU_SET(sched_getcpu(), &one_core);
+    sched_setaffinity(0, sizeof one_core, &one_core);
+    for (int i = 0; i < 3000; i++) {
+        pthread_t *handle = mmap(NULL, sizeof *handle, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        assert(pthread_create(handle, NULL, unmap_own_handle, handle) == 0);
+        sem_wait(&holding);
+    }
 }

@@ -21,9 +21,7 @@ static OUT_OF_LINE void release(const struct array *array, struct followed *entr
 {
     struct followed last = unfollow(entry);
     bool is_lost = last.is_copy && copy_ends_unread(array), is_root = array_root(array) == array;
-    if (last.stream != followed.stream)
-        return;
-    if (is_lost)
+    if (is_lost && last.stream == followed.stream)
         mark_storage(MARK_UNREAD, array, NULL);
     report_view_released(array);
     /* A view that was left behind is a storage of its own. */

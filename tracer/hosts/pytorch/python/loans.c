@@ -5,9 +5,13 @@
 #include "tracer/hosts/pytorch/hooks.h"
 #include "tracer/hosts/pytorch/pseudo_operators.h"
 #include "tracer/hosts/pytorch/tensors.h"
+#include "tracer/python/callbacks.h"
 #include "tracer/python/methods.h"
 #include "tracer/python/ndarray.h"
+#include "tracer/python/slots.h"
 #include "tracer/record/address_table.h"
+
+enum { BUFFER_STRIDED = 0x18 };
 
 struct terms {
     enum { OWNER_UNKNOWN, OWNER_ARRAY, OWNER_TENSOR, OWNER_BUFFER } kind;
@@ -133,37 +137,122 @@ static struct terms terms_of_array(PyObject *object)
     return terms;
 }
 
+static const struct pseudo_operator from_numpy = {"torch.from_numpy", STRIDESCOPE_RESULT};
 static char **(*real_from_numpy)(char **result, PyObject *array, bool warns);
 
 static char **on_from_numpy(char **result, PyObject *array, bool warns)
 {
-    static const struct pseudo_operator from_numpy = {"torch.from_numpy", STRIDESCOPE_RESULT};
     real_from_numpy(result, array, warns);
     lend(*result, terms_of_array(array), &from_numpy);
+    return result;
+}
+
+/* Asking such an object for its buffer would run the program's code once more. */
+static bool exports_through_python(PyObject *object)
+{
+    PYTHON_OWNED PyObject *method =
+        python_is_heap_type(object->type) ? python_attribute(object->type, "__buffer__") : NULL;
+    return method && method->type != py.PyWrapperDescr_Type;
+}
+
+/* False if the tensor does not lie in the buffer of `object`. */
+static bool find_buffer_terms(PyObject *object, const char *storage, struct terms *ret)
+{
+    Py_buffer buffer;
+    if (py.PyObject_GetBuffer(object, &buffer, BUFFER_STRIDED)) {
+        py.PyErr_Clear();
+        return false;
+    }
+    /* PyTorch keeps the exporter alive, which need not be the argument: a PickleBuffer passes the request on. */
+    PyObject *exporter = buffer.obj;
+    bool is_kept = exporter == object || strcmp(FIELD(char *, object->type, TYPE_NAME), "pickle.PickleBuffer") == 0;
+    /* Bytes cannot move, and a memoryview stops its exporter from moving. */
+    bool can_move = exporter && is_kept && exporter->type != py.PyMemoryView_Type &&
+                    !exports_through_python(exporter) && strcmp(FIELD(char *, exporter->type, TYPE_NAME), "bytes") != 0;
+    if (can_move && is_array(exporter))
+        *ret = terms_of_array(exporter);
+    else
+        *ret = (struct terms){can_move ? OWNER_BUFFER : OWNER_UNKNOWN, can_move ? exporter : NULL,
+                              .readonly = buffer.readonly};
+    intptr_t data = FIELD(intptr_t, storage, STORAGE_DATA);
+    bool is_inside = holds(buffer.buf, buffer.len, (struct ss_span){data, data});
+    py.PyBuffer_Release(&buffer);
+    return is_inside;
+}
+
+/* `result` may have been made over the memory of `source`. */
+static PyObject *lend_from(PyObject *source, PyObject *result, const struct pseudo_operator *conversion)
+{
+    const char *tensor = tensor_of_object(result), *storage = tensor ? FIELD(char *, tensor, TENSOR_STORAGE) : NULL;
+    if (!source || !storage || !storage_is_borrowed(storage) || tensor_of_object(source))
+        return result;
+    struct terms terms;
+    if (is_array(source))
+        lend(tensor, terms_of_array(source), conversion);
+    else if (!exports_through_python(source) && find_buffer_terms(source, storage, &terms))
+        lend(tensor, terms, conversion);
     return result;
 }
 
 static PyObject *on_from_buffer(const struct method_call *call)
 {
     static const struct pseudo_operator from_buffer = {"torch.frombuffer", STRIDESCOPE_RESULT};
-    PyObject *result = method_forward(call), *owner = method_argument(call, 0, call->hook->context);
-    const char *tensor = tensor_of_object(result);
-    Py_buffer buffer;
-    if (!tensor || !owner || tensor_of_object(owner))
-        return result;
-    if (is_array(owner)) {
-        lend(tensor, terms_of_array(owner), &from_buffer);
-    } else if (py.PyObject_GetBuffer(owner, &buffer, 0) == 0) {
-        /* Bytes cannot move, and a memoryview stops its exporter from moving. */
-        bool is_fixed =
-            owner->type == py.PyMemoryView_Type || strcmp(FIELD(char *, owner->type, TYPE_NAME), "bytes") == 0;
-        struct terms terms = {is_fixed ? OWNER_UNKNOWN : OWNER_BUFFER, owner, .readonly = buffer.readonly};
-        py.PyBuffer_Release(&buffer);
-        lend(tensor, terms, &from_buffer);
-    } else {
-        py.PyErr_Clear();
+    return lend_from(method_argument(call, 0, call->hook->context), method_forward(call), &from_buffer);
+}
+
+/* Some builds call tensor_from_numpy() through no slot. There the functions that lead to it are hooked instead. */
+static PyObject *lend_from_array(PyObject *source, PyObject *result)
+{
+    return source && is_array(source) ? lend_from(source, result, &from_numpy) : result;
+}
+
+static PyObject *on_array_conversion(const struct method_call *call)
+{
+    return lend_from_array(method_argument(call, 0, call->hook->context), method_forward(call));
+}
+
+typedef PyObject *constructor(PyObject *type, PyObject *arguments, PyObject *keywords);
+static constructor *real_new_tensor, *real_new_typed_tensor;
+
+static PyObject *construct(constructor *real, PyObject *type, PyObject *arguments, PyObject *keywords)
+{
+    struct python_items given = python_items(arguments);
+    return lend_from_array(given.count == 1 ? given.items[0] : NULL, real(type, arguments, keywords));
+}
+
+static PyObject *on_new_tensor(PyObject *type, PyObject *arguments, PyObject *keywords)
+{
+    return construct(real_new_tensor, type, arguments, keywords);
+}
+
+static PyObject *on_new_typed_tensor(PyObject *type, PyObject *arguments, PyObject *keywords)
+{
+    return construct(real_new_typed_tensor, type, arguments, keywords);
+}
+
+/* Such as torch.FloatTensor. They come after the other objects of torch._C. */
+static void hook_typed_constructors(void)
+{
+    static const char *const types[] = {"BoolTensor", "ByteTensor", "CharTensor", "DoubleTensor", "FloatTensor",
+                                        "HalfTensor", "IntTensor",  "LongTensor", "ShortTensor"};
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        PyObject *type = python_global("torch", types[i]);
+        hook_outcome(types[i], HOOK_REQUIRED,
+                     type && hook_slot(type, SLOT_NEW, on_new_typed_tensor, &real_new_typed_tensor));
     }
-    return result;
+}
+
+static void hook_array_conversions(void)
+{
+    static const struct method_row rows[] = {
+        {"torch._C._VariableFunctions.from_numpy", on_array_conversion},
+        {"torch._C._VariableFunctions.as_tensor", on_array_conversion, "data"},
+        {0},
+    };
+    hook_methods(rows);
+    PyObject *type = python_global("torch._C", "TensorBase");
+    hook_outcome("torch.Tensor", HOOK_REQUIRED, type && hook_slot(type, SLOT_NEW, on_new_tensor, &real_new_tensor));
+    python_when_defined("torch", "FloatTensor", hook_typed_constructors);
 }
 
 /* Only a DLManagedTensorVersioned can say so. */
@@ -187,14 +276,17 @@ static PyObject *on_from_dlpack(const struct method_call *call)
     return result;
 }
 
+static bool is_from_numpy_hooked;
+
 void hook_conversions(void)
 {
     static const struct import_hook hooks[] = {
-        {"_ZN5torch5utils17tensor_from_numpyEP7_objectb", on_from_numpy, &real_from_numpy},
+        {"_ZN5torch5utils17tensor_from_numpyEP7_objectb", on_from_numpy, &real_from_numpy, HOOK_OPTIONAL},
         {0},
     };
     static struct import_table table = {hooks, torch_symbol};
     hook_imports(&table);
+    is_from_numpy_hooked = table.called;
 }
 
 void hook_loans(void)
@@ -203,4 +295,6 @@ void hook_loans(void)
     hook_method(functions, "frombuffer", on_from_buffer, "buffer");
     hook_method(functions, "asarray", on_from_buffer, "obj");
     hook_method(python_global("torch", "_C"), "_from_dlpack", on_from_dlpack, NULL);
+    if (!is_from_numpy_hooked)
+        hook_array_conversions();
 }
