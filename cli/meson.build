@@ -18,6 +18,7 @@ stridescope = executable(
   'session/runners.c',
   'session/session.c',
   'session/tracer_path.c',
+  'session/witness.c',
   gate_sources,
   untraceable_source,
   c_args: [tracer_name_arg, '-DTRACER_FROM_INSTALLED_COMMAND="@0@"'.format(tracer_from_command)],

@@ -40,7 +40,7 @@ static void remove_if_finished(const char *folder, const char *name)
 bool archive_prepare_folder(const char *folder, GError **error)
 {
     g_autoptr(GDir) dir = NULL;
-    if (g_mkdir_with_parents(folder, 0777) || access(folder, W_OK | X_OK) || !(dir = g_dir_open(folder, 0, NULL))) {
+    if (g_mkdir_with_parents(folder, 0700) || access(folder, W_OK | X_OK) || !(dir = g_dir_open(folder, 0, NULL))) {
         g_set_error(error, STRIDESCOPE_ERROR, ERROR_CANNOT_WRITE, "cannot keep the trace in %s: %s", folder,
                     g_strerror(errno));
         return false;
@@ -85,11 +85,20 @@ void archive_add(struct archive *archive, union record_header header, const uint
     archive->waiting_words += 1 + header.words;
 }
 
+FILE *trace_open_private(const char *path, int flags)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0600);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, flags & O_APPEND ? "a" : "w");
+    if (fd >= 0 && !file)
+        close(fd);
+    return file;
+}
+
 struct archive *archive_create(const char *folder, const char *trace_name, const struct trace_header *header)
 {
     struct archive *archive = g_new0(struct archive, 1);
     archive->path = g_strconcat(folder, "/", trace_name, ".zst", NULL);
-    archive->file = fopen(archive->path, "wxe");
+    archive->file = trace_open_private(archive->path, O_EXCL);
     if (archive->file)
         flock(fileno(archive->file), LOCK_EX);
     else

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdio.h>
 
 #include "trace/format.h"
 
@@ -18,3 +19,7 @@ void archive_add(struct archive *archive, union record_header header, const uint
 
 /* Frees it. `problem` is NULL, or says why events are missing. */
 bool archive_finish(struct archive *archive, const char *problem, GError **error);
+
+/* Opens a file of a trace folder for writing, so that only its user can read it. `flags` are further ones for open().
+ */
+FILE *trace_open_private(const char *path, int flags);

@@ -1,5 +1,6 @@
-# The reading side. The tracer uses only format.h.
-trace_sources = files(
+# The reading side. The tracer uses only headers, and this.
+command_source = files('command.c')
+trace_sources = command_source + files(
   'archive.c',
   'deltas.c',
   'file.c',

@@ -5,7 +5,7 @@ endif
 tracer_name = 'stridescope-tracer'
 tracer_name_arg = '-DTRACER_FILE_NAME="lib@0@.so"'.format(tracer_name)
 
-tracer_sources = support_sources + layout_sources + solver_sources
+tracer_sources = support_sources + command_source + layout_sources + solver_sources
 subdir('arch/x86_64')
 subdir('hook')
 subdir('process')

@@ -10,7 +10,8 @@ bool ending_keep(const char *folder, int status, bool is_halt, GError **error)
 {
     g_autofree char *path = g_strdup_printf("%s/0-%d" ENDING_SUFFIX, folder, getpid());
     json_auto_t *note = json_pack("{si sb}", "exit_status", status, "halted", is_halt);
-    if (json_dump_file(note, path, 0) == 0)
+    g_autofree char *text = json_dumps(note, 0);
+    if (g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
         return true;
     g_set_error(error, STRIDESCOPE_ERROR, ERROR_CANNOT_WRITE, "cannot write %s: %s", path, g_strerror(errno));
     return false;

@@ -127,7 +127,7 @@ static void add_lost_process(struct live *live, const char *problem)
         return;
     g_autofree char *name = g_strdup_printf("0-%d" LOST_SUFFIX, getpid());
     g_autofree char *marker = g_build_filename(live->options->keep_folder, name, NULL);
-    g_mkdir(marker, 0777);
+    g_mkdir(marker, 0700);
 }
 
 static void add_untraced_programs(struct live *live)

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "analyzer/source/project.h"
+#include "trace/archive.h"
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -117,7 +118,8 @@ static bool holds_host(Elf *elf, const struct host_marks *host)
     GElf_Shdr header;
     if (find_section(elf, ".symtab", &header))
         return find_function(elf, ".symtab", host);
-    Elf_Data *text = find_section(elf, ".rodata", &header);
+    /* A library for GPUs words its complaints as BLAS does, and its calls would not be checked anyway. */
+    Elf_Data *text = find_section(elf, ".nv_fatbin", &header) ? NULL : find_section(elf, ".rodata", &header);
     for (const char *const *message = host->messages; text && *message; message++)
         if (memmem(text->d_buf, MIN(text->d_size, MOST_TEXT_BYTES), *message, strlen(*message)))
             return true;
@@ -130,7 +132,7 @@ static void report(struct static_hosts *hosts, const char *path, const struct ho
                                                host->name, project_file_name(hosts->analysis->project, path));
     struct blind_spot spot = {"static", message, "Link it as a shared library, at least for this check."};
     analysis_add_unchecked(hosts->analysis, sites_site(hosts->analysis->sites, NULL, 0), &spot);
-    FILE *kept = hosts->kept_list ? fopen(hosts->kept_list, "ae") : NULL;
+    FILE *kept = hosts->kept_list ? trace_open_private(hosts->kept_list, O_APPEND) : NULL;
     if (kept) {
         fwrite(path, 1, strlen(path) + 1, kept);
         fclose(kept);

@@ -34,6 +34,6 @@ void untraced_add(struct analysis *analysis, const char *path, const char *keep_
         analysis_add_lost_process(analysis, "it ran without the tracer");
     if (keep_folder) {
         g_autofree char *name = g_path_get_basename(path), *copy = g_build_filename(keep_folder, name, NULL);
-        g_file_set_contents(copy, note ? note : "", -1, NULL);
+        g_file_set_contents_full(copy, note ? note : "", -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
     }
 }

@@ -58,7 +58,11 @@ bool child_start(struct child *child, char **command, char **environment, GError
     *child = (struct child){.signal_fd = signalfd(-1, &taken, SFD_NONBLOCK | SFD_CLOEXEC)};
 
     /* With SIGCHLD ignored there would be no status to collect. */
-    int failure = spawn(child, command, environment, &original, signal(SIGCHLD, SIG_DFL));
+    sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
+    witness_start(&child->witness);
+    int failure = spawn(child, command, environment, &original, on_child);
+    if (failure)
+        witness_stop(&child->witness);
     if (failure)
         g_set_error(error, STRIDESCOPE_ERROR, failure == ENOENT ? ERROR_NOT_FOUND : ERROR_CANNOT_RUN,
                     "cannot run %s: %s", command[0], g_strerror(failure));
@@ -69,13 +73,11 @@ bool child_start(struct child *child, char **command, char **environment, GError
     return !failure;
 }
 
-/* The terminal signals its whole foreground group, but tells only the session's leader that it has hung up. */
-static bool has_it_already(const struct child *child, const struct signalfd_siginfo *info)
+/* The command may also have signalled us itself, as a wrapper does that passes signals up. */
+static bool has_it_already(struct child *child, const struct signalfd_siginfo *info)
 {
-    bool is_for_group =
-        info->ssi_signo == SIGINT || info->ssi_signo == SIGQUIT || (info->ssi_signo == SIGHUP && getsid(0) != getpid());
-    return (GPid)info->ssi_pid == child->pid ||
-           (info->ssi_code == SI_KERNEL && is_for_group && getpgid(child->pid) == getpgrp());
+    bool was_for_group = witness_has_seen(&child->witness, (int)info->ssi_signo);
+    return (GPid)info->ssi_pid == child->pid || (was_for_group && getpgid(child->pid) == getpgrp());
 }
 
 void child_poll(struct child *child)
@@ -94,6 +96,7 @@ void child_poll(struct child *child)
         if (pid != child->pid || child->has_ended)
             continue;
         child->has_ended = true;
+        witness_stop(&child->witness);
         child->ended_at = g_get_monotonic_time();
         child->status = WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
     }

@@ -12,6 +12,7 @@
 #include "cli/session/runners.h"
 #include "cli/session/tracer_path.h"
 #include "reports/result/sources.h"
+#include "trace/command.h"
 #include "tracer/process/sanitizers.h"
 #include "tracer/process/untraceable.h"
 
@@ -65,8 +66,9 @@ static void follow(struct live *live, struct child *child, const Orphans *orphan
 static void record_command(json_t *document, char *const *command, int status, bool is_halt)
 {
     json_t *words = json_array();
-    for (; *command; command++)
-        json_array_append_new(words, text_from_bytes(*command));
+    const char *public[COMMAND_MAX_WORDS];
+    for (size_t i = 0, count = command_public_words(command, public); i < count; i++)
+        json_array_append_new(words, text_from_bytes(public[i]));
     json_object_update_new(document, json_pack("{so si so*}", "command", words, "exit_status", status, "halted",
                                                is_halt ? json_true() : NULL));
 }

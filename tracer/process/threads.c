@@ -15,7 +15,7 @@
 #include "tracer/record/trace.h"
 
 /* The tracer's hooks run on the program's stacks, so a small one gets this much more. */
-enum { SMALL_STACK_BYTES = 1 << 20, TRACER_STACK_BYTES = 64 << 10 };
+enum { SMALL_STACK_BYTES = 1 << 20, TRACER_STACK_BYTES = 256 << 10 };
 
 static const struct blind_spot hidden_locks = {
     "threads", "threads were not checked for races: a sanitizer that is linked into the program hides its locks",

@@ -15,6 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "trace/command.h"
 #include "tracer/process/settings.h"
 
 /* A growing stream is mapped once, far past its end, so that records never move. */
@@ -64,9 +65,10 @@ static void read_command(char *command, size_t size)
         return;
     ssize_t length = read(fd, command, size - 1);
     close(fd);
-    for (ssize_t i = 0; i + 1 < length; i++)
-        if (!command[i])
-            command[i] = ' ';
+    if (length <= 0)
+        return;
+    /* A process that has set its title may have joined its arguments by spaces. */
+    command_cut(command, size, strchr(command, ' ') && access(command, F_OK) ? ' ' : '\0');
 }
 
 static void write_identity(struct trace_header *header)

@@ -34,6 +34,16 @@ def test_a_signal_to_us_goes_to_the_program_and_the_report_is_written(stage, sce
     assert not list(stage.scratch.iterdir())
 
 
+@pytest.mark.parametrize("receivers", ["us", "group", "us, then group"])
+def test_a_signal_reaches_the_program_once(stage, scenes, receivers):
+    with stage.started("setsid", *stage.traced(scenes, "count_signals", str(signal.SIGTERM.value))) as run:
+        if "us" in receivers:
+            run.terminate()
+        if "group" in receivers:
+            os.killpg(run.pid, signal.SIGTERM)
+        assert run.wait(PATIENCE_SECONDS) == 101
+
+
 @contextmanager
 def on_terminal(stage, command):
     """A process that leads a session on a new terminal, once it has said that it is ready; and the keyboard."""

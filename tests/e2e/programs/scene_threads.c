@@ -7,7 +7,8 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 
-enum { THREADS = 64, SMALL_STACK_BYTES = 16 << 10 };
+/* OpenBLAS takes 60 KiB of each stack for its thread-local variables. */
+enum { THREADS = 64, SMALL_STACK_BYTES = 80 << 10 };
 
 static pthread_barrier_t start_line;
 

@@ -44,17 +44,13 @@ enum {
     STORAGE_BYTES = 48,
     /* FunctionSchema, Argument and AliasInfo */
     SCHEMA_NAME = 0,
-    SCHEMA_OVERLOAD = 32,
     SCHEMA_RESULTS = 24, /* from its arguments */
     ARGUMENT_NAME = 0,
-    ARGUMENT_ALIAS = 96,
-    ARGUMENT_IS_OUT = 105,
     ALIAS_IS_WRITE = 136,
     /* std::optional<at::StepCallbacks> */
     STEP_COUNT = 8,
     STEP_ENGAGED = 96,
-    /* From the schema in a RecordFunction, which shares a std::variant with a label; and from its inputs */
-    RECORD_HAS_SCHEMA = 32,
+    /* From the inputs of a RecordFunction */
     RECORD_SEQUENCE = -8,
     /* From its outputs */
     RECORD_FORWARD_THREAD = 24,
@@ -71,13 +67,20 @@ enum {
     SLOT_RELEASE_RESOURCES = 2,
 };
 
+/* These follow a std::string, which has 32 bytes, or 8 in the old ABI that PyPI's wheels used up to 2.6. */
+#define SCHEMA_OVERLOAD (torch.string_bytes)
+#define ARGUMENT_ALIAS (torch.string_bytes + 64)
+#define ARGUMENT_IS_OUT (torch.string_bytes + 73)
+/* From the schema in a RecordFunction, which shares a std::variant with a label. */
+#define RECORD_HAS_SCHEMA (torch.string_bytes)
+
 #define STEP_CALLBACKS_SYMBOL "_ZN2at27getStepCallbacksUnlessEmptyENS_11RecordScopeE"
 #define MAKE_TENSOR_SYMBOL "_ZN2at11TensorMaker11make_tensorEv"
 #define QUANTIZED_VTABLE_SYMBOL "_ZTVN2at11QTensorImplE"
 
 extern struct torch_abi {
     int record_schema, record_inputs, record_outputs;
-    int schema_arguments, argument_bytes;
+    int string_bytes, schema_arguments, argument_bytes;
     int tensor_geometry, storage_allocator;
     uint32_t list_tag;
     void **tensor_vtable, **storage_vtable;

@@ -22,8 +22,7 @@ static void tensor_ends(const char *tensor)
 
 static void storage_ends(const char *storage)
 {
-    if (storage_is_borrowed(storage))
-        loans_forget(storage);
+    loans_forget(storage);
     contents_forget(storage);
     saved_views_forget(storage);
     recomputation_forget(storage);

@@ -161,6 +161,8 @@ static bool check_geometry(void)
 static bool check_permute(const char *record, const char *name)
 {
     DISCOVER(torch.record_schema, peek(peek(record, offset), SCHEMA_NAME) == name, "a record's schema");
+    /* In the new ABI a short string lies inside its object, and in the old one an object is only a pointer. */
+    torch.string_bytes = name == peek(record, torch.record_schema) + 2 * sizeof(void *) ? 32 : 8;
     DISCOVER(torch.record_inputs,
              (size_t)peek(record, offset + 8) == 2 && peek(peek(record, offset), 0) == *known.tensor,
              "a record's inputs");
