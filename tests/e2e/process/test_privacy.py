@@ -31,6 +31,7 @@ def unpacked(path):
         (f"-uc 'import train # {SECRET}' {SECRET}", "-c"),
         (f"- {SECRET} < train.py", ""),
     ],
+    ids=range(7),  # the name of the running test is in the reports
 )
 def test_a_process_is_named_by_its_program_and_script(stage, arguments, shown):
     for name in "train.py", "my train.py":
@@ -52,8 +53,8 @@ def test_the_arguments_in_a_trace_of_version_1_are_left_out(stage):
     checksum = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
     checksum.restype = ctypes.c_uint64
     struct.pack_into("<Q", trace, command.stop, checksum(bytes(trace), ctypes.c_size_t(command.stop)))
-    (stage.folder / "1-1.events").write_bytes(trace)
-    stage.report("1-1.events")
+    (stage.scratch / "1-1.events").write_bytes(trace)
+    stage.report(stage.scratch)
     assert [process["command"] for process in stage.result()["processes"]] == ["python train.py"]
 
 
