@@ -266,6 +266,12 @@ enum mark_kind {
     /* At the mark's stack, a saved view was given other data, which the host now takes out. `value` is 1 if the values
      * are known to differ. The text names the reader. */
     MARK_REASSIGNED,
+    MARK_FREED,        /* a borrowed storage has lost its bytes; `value` is an enum release_kind */
+};
+
+enum release_kind {
+    RELEASE_BY_CALL,   /* free() or its like, at the mark's stack */
+    RELEASE_BY_RETURN, /* they were in the frame of the call made there, which has returned */
 };
 
 struct mark_record {

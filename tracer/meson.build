@@ -7,6 +7,7 @@ tracer_name_arg = '-DTRACER_FILE_NAME="lib@0@.so"'.format(tracer_name)
 
 tracer_sources = support_sources + command_source + layout_sources + solver_sources
 subdir('arch/x86_64')
+subdir('borrow')
 subdir('hook')
 subdir('process')
 subdir('python')

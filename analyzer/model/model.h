@@ -44,7 +44,7 @@ struct moment {
 };
 
 /* Why a storage's bytes are no longer its own. */
-enum loss { LOSS_NONE, LOSS_FREED, LOSS_MOVED, LOSS_BY_OWNER, LOSS_SHRUNK };
+enum loss { LOSS_NONE, LOSS_FREED, LOSS_MOVED, LOSS_BY_OWNER, LOSS_SHRUNK, LOSS_RETURNED };
 
 struct storage {
     uint64_t id;
@@ -226,7 +226,8 @@ static inline struct thread *process_find_thread(const struct process *process, 
 struct storage *storage_see(struct process *process, const struct operand_record *record, const struct moment *at);
 void storage_update(struct process *process, struct storage *storage, const struct operand_record *record,
                     const struct moment *at);
-/* In these two, `cause` may be NULL. */
+/* In these three, `cause` may be NULL. */
+void storage_lose_bytes(struct process *process, struct storage *storage, enum loss loss, const struct moment *cause);
 void storage_release(struct process *process, struct storage *storage, int64_t data, const struct moment *cause);
 void storage_set_loss(struct storage *storage, enum loss loss, const struct moment *cause);
 void storage_unref(struct storage *storage);

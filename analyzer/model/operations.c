@@ -190,6 +190,8 @@ static void apply_mark(struct process *process, struct view *view, const struct 
         view->storage->saved_views += !view->is_saved;
         view->is_saved = true;
     }
+    if (mark->kind == MARK_FREED && view->storage->aliases)
+        storage_lose_bytes(process, view->storage, mark->value == RELEASE_BY_RETURN ? LOSS_RETURNED : LOSS_FREED, at);
     if (mark->kind == MARK_NAMED)
         view->label = g_intern_string(text);
     NOTIFY(process, on_mark, process, view, at, mark, text);

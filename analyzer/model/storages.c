@@ -30,7 +30,7 @@ void storage_set_loss(struct storage *storage, enum loss loss, const struct mome
     storage->lost_at = cause && loss != LOSS_NONE ? g_memdup2(cause, sizeof *cause) : NULL;
 }
 
-static void lose_bytes(struct process *process, struct storage *storage, enum loss loss, const struct moment *cause)
+void storage_lose_bytes(struct process *process, struct storage *storage, enum loss loss, const struct moment *cause)
 {
     storage_set_loss(storage, loss, cause);
     alias_set_leave(process, storage);
@@ -50,7 +50,7 @@ static void strand_borrowers(struct process *process, const struct storage *owne
         next = link->next;
         if (borrower->flags & STORAGE_BORROWED && borrower->origin.time <= held_until &&
             borrower->data >= owner->data && borrower->data < owner->data + owner->bytes)
-            lose_bytes(process, borrower, loss, cause);
+            storage_lose_bytes(process, borrower, loss, cause);
     }
 }
 
@@ -84,7 +84,7 @@ void storage_update(struct process *process, struct storage *storage, const stru
     if (storage->flags != record->storage_flags)
         set_flags(process, storage, record->storage_flags);
     if (record->storage_flags & STORAGE_GONE && storage->aliases)
-        lose_bytes(process, storage, LOSS_BY_OWNER, NULL);
+        storage_lose_bytes(process, storage, LOSS_BY_OWNER, NULL);
     storage->last_seen = process->time;
 }
 
@@ -140,6 +140,6 @@ void storage_release(struct process *process, struct storage *storage, int64_t d
     set_flags(process, storage, storage->flags & ~STORAGE_BORROWED);
     storage->is_live = false;
     /* Only a view that is still live can come to ask for the cause. */
-    lose_bytes(process, storage, LOSS_FREED, storage->views.length ? cause : NULL);
+    storage_lose_bytes(process, storage, LOSS_FREED, storage->views.length ? cause : NULL);
     storage_unref(storage);
 }

@@ -26,6 +26,7 @@ static void tell_loss(struct finding *finding, const struct operation *operation
         [LOSS_FREED] = "its memory was freed",
         [LOSS_MOVED] = "the owner of its memory moved the data elsewhere",
         [LOSS_BY_OWNER] = "the owner of its memory moved or freed it",
+        [LOSS_RETURNED] = "the call that had its memory on the stack returned",
         [LOSS_SHRUNK] = "its storage was shrunk",
     };
     const struct storage *storage = access->view->storage;

@@ -38,7 +38,8 @@ static uint8_t sketch_of(const char *symbol)
 static void hook_slot(const struct dl_phdr_info *module, const struct import *import, const void *context)
 {
     struct import_table *table = (struct import_table *)context;
-    if (!table->is_wanted[sketch_of(import->symbol)])
+    if (!table->is_wanted[sketch_of(import->symbol)] ||
+        (table->spares_variables && ELF64_R_TYPE(import->relocation->r_info) == RELOCATION_WORD))
         return;
     for (int i = 0; table->hooks[i].symbol; i++) {
         const struct import_hook *hook = &table->hooks[i];

@@ -25,6 +25,7 @@ struct import_table {
      */
     void *(*find)(const char *symbol);
     bool (*accepts)(const struct dl_phdr_info *module); /* NULL takes every module */
+    bool spares_variables; /* leaves alone pointers that begin as the function, and that the program may have changed */
 
     uint64_t called; /* set by hook_imports(): a bit for each hook that has a slot, so a table holds at most 64 */
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "tracer/borrow/loans.h"
 #include "tracer/hook/imports.h"
 #include "tracer/hosts/host.h"
 #include "tracer/process/channels.h"
@@ -70,6 +71,7 @@ static void after_fork(void)
     frozen_after_fork(true);
     modules_after_fork();
     refcounts_after_fork();
+    loans_after_fork();
     trace_after_fork();
     forget_definitions();
     threads_after_fork();

@@ -217,6 +217,34 @@ uint64_t native_stack(struct caller caller)
     return addresses && is_defined(id) ? id : unwind_and_define(caller.return_slot, unloads, python_id);
 }
 
+uint64_t lone_frame_stack(const void *return_address)
+{
+    uint64_t frame = frame_id(atomic_load_explicit(&unload_count, memory_order_relaxed), return_address);
+    uint64_t ids[] = {id_of_kind(RECORD_STACK, frame), frame};
+    if (!is_defined(ids[0])) {
+        int saved_errno = errno;
+        define_native_frame(frame, return_address);
+        define_stack(ids, 1);
+        errno = saved_errno;
+    }
+    return ids[0];
+}
+
+struct caller stack_frame_of(struct caller caller, const void *address)
+{
+    void *const *slot = caller.return_slot;
+    if ((uintptr_t)address - (uintptr_t)slot > LARGEST_FRAME)
+        return (struct caller){NULL};
+    native_stack(caller);
+    uint64_t path = first_path(slot, atomic_load_explicit(&unload_count, memory_order_relaxed));
+    while (slot && (const void *)slot < address) {
+        path = id_mix(path, (uintptr_t)*slot);
+        const struct step *step = steps ? find_step(path) : NULL;
+        slot = step && step->path == path ? step->return_slot : NULL;
+    }
+    return (struct caller){slot};
+}
+
 static __attribute__((noinline)) uint64_t native_stack_here(void)
 {
     uint64_t id = native_stack(THIS_CALLER);

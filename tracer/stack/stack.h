@@ -23,3 +23,12 @@ struct caller {
  * Python, Python's frames take the place of the interpreter's.
  */
 uint64_t native_stack(struct caller caller);
+
+/*
+ * The call, from `caller` outwards, in whose frame `address` lies. Its `return_slot` is NULL if there is none among the
+ * frames that a stack holds.
+ */
+struct caller stack_frame_of(struct caller caller, const void *address);
+
+/* A stack of one frame, for a hook that has time to note only its return address. */
+uint64_t lone_frame_stack(const void *return_address);

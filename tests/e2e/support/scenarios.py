@@ -45,3 +45,13 @@ def finding_in(run, function, rule=None):
     ]
     assert len(matching) == 1, f"{function}: {[finding['message'] for finding in matching]}"
     return matching[0]
+
+
+def assert_releases_are_named(run, program):
+    """The story of each `stale` finding names the nearest line above it that is marked `// released`."""
+    lines = Path(program).read_text().splitlines()
+    for finding in run.findings:
+        line = finding["location"]["line"]
+        if finding["rule"] == "stale" and not lines[line - 1].split("// expect")[0].rstrip().endswith("/* unknown */"):
+            released = max(number for number, text in enumerate(lines[:line], 1) if "// released" in text)
+            assert released in [step["location"].get("line") for step in finding["story"]], finding["story"]

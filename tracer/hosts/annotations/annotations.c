@@ -1,6 +1,7 @@
 /* The host behind <stridescope/annotate.h>: our own tensor core, and any library that describes itself. */
 #include <string.h>
 
+#include "tracer/borrow/loans.h"
 #include "tracer/record/definitions.h"
 #include "tracer/record/operation.h"
 #include "tracer/record/streams.h"
@@ -92,6 +93,8 @@ static inline void report(const void *stream, const struct stridescope_host *hos
         }
         operand->use = operands[i].use & PUBLIC_USES;
         operand->parameter = (uint8_t)(i < OPERATOR_MAX_PARAMETERS ? i : OPERATOR_MAX_PARAMETERS - 1);
+        if (operand->storage_flags & STORAGE_BORROWED)
+            loan_see(operand, THIS_CALLER);
         batch_add(&batch);
     }
     if (stream)
@@ -107,6 +110,7 @@ static void on_operation(const struct stridescope_host *host, const char *name, 
 
 static void on_storage_released(const void *id, const void *data)
 {
+    loan_end(id, data);
     if (trace_is_open())
         report_storage_released_by(id, data, native_stack(THIS_CALLER));
 }

@@ -1,0 +1,1 @@
+tracer_sources += files('allocator.c', 'frames.c', 'loans.c')
