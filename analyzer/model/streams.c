@@ -71,6 +71,7 @@ static void touch(struct streams *streams, struct stream_access *access, struct 
     access->view = view;
     access->address = view->storage->data + view->offset;
     access->use = use & KEPT_USES;
+    access->waits_before = streams->wait_count;
     struct capture *capture = access->stream->capture;
     access->capture = capture ? capture->number : 0;
     if (capture)
@@ -251,7 +252,8 @@ static void replay_accesses(struct streams *streams, struct stream *stream, cons
 {
     const struct captured_access *each = (const void *)capture->accesses->data, *end = each + capture->accesses->len;
     struct stream_access access = {stream, timeline_now(stream->timeline),
-                                   .at = own_moment(record, "graph replay", each->at.op->copy_function)};
+                                   .at = own_moment(record, "graph replay", each->at.op->copy_function),
+                                   .waits_before = streams->wait_count};
     for (; each < end; each++) {
         if (stream->capture) {
             capture_add(stream->capture, each);

@@ -68,6 +68,7 @@ struct stream_access {
     struct moment at;
     struct moment captured_at; /* in a replay; zeroed otherwise */
     uint64_t capture;          /* 0, or the number of the capture: it meets only the rest of that capture */
+    uint64_t waits_before;     /* what `wait_count` was */
     bool is_private;           /* as STREAM_IS_PRIVATE */
     bool is_stale;             /* a replay uses memory that the storage no longer has */
 };

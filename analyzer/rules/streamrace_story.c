@@ -2,14 +2,15 @@
 
 #include "analyzer/rules/rule.h"
 
-enum { MOST_WAITS_TOLD = 3, MOST_STEPS = 4 + 2 * (1 + MOST_WAITS_TOLD) };
+enum { MOST_WAITS_TOLD = 3, MOST_STEPS = 2 + 2 * 2 + 1 + MOST_WAITS_TOLD };
 
 struct step {
     struct moment at;
-    int order; /* among steps of one time. A wait has the time of the operation before it. */
-    const struct stream *stream, *waits_for;
-    const char *event;
+    uint64_t order; /* among steps of one time: a wait has the time of the last operation that began */
     char *text;
+    const struct stream *stream; /* may be NULL */
+    const char *action;
+    const struct stream *waits_for;
 };
 
 struct story {
@@ -55,67 +56,52 @@ static char *advice(const struct streams *streams, const struct stream_access *e
 
 static void add_access(struct story *story, const struct stream_access *access, const char *remark)
 {
-    bool is_queued = access->stream->id;
-    const char *verb = is_write(access) ? is_queued ? "was given a write of" : "wrote"
-                       : is_queued      ? "was given a read of"
-                                        : "read";
+    const char *action = is_write(access) ? "write" : "read", *name = access->stream->name;
+    char *text = access->stream->id
+                     ? g_strdup_printf("a %s of the bytes was queued on %s%s", action, name, remark)
+                     : g_strdup_printf("%s %s them%s", name, is_write(access) ? "wrote" : "read", remark);
     story->steps[story->count++] =
-        (struct step){access->at, 0, access->stream, .event = is_write(access) ? "write" : "read",
-                      .text = g_strdup_printf("%s %s the bytes%s", access->stream->name, verb, remark)};
+        (struct step){access->at, 2 * access->waits_before + 1, text, access->stream, action};
     if (access->captured_at.op)
-        story->steps[story->count++] = (struct step){
-            access->captured_at, .text = g_strdup_printf("the %s was captured", is_write(access) ? "write" : "read")};
+        story->steps[story->count++] =
+            (struct step){access->captured_at, 0, g_strdup_printf("the %s was captured", action)};
 }
 
-/* A wait that is known to be too early for `earlier`, or that leads elsewhere. */
-static void add_wait(struct story *story, const struct stream_wait *wait, int order,
-                     const struct stream_access *earlier)
-{
-    bool is_early = wait->source == earlier->stream;
-    bool is_after = wait->at.time >= earlier->at.time;
-    story->steps[story->count++] = (struct step){
-        wait->at,
-        order,
-        wait->waiter,
-        wait->source,
-        "wait",
-        g_strdup_printf("%s waited for %s%s", wait->waiter->name, wait->source->name,
-                        is_early && is_after ? ", but only for work from before that access" : ""),
-    };
-}
-
-/* The last wait that would have helped had it come later, and the last few of the two streams in between. */
+/* The last wait that would have helped had it come later, and the last few that the two have made in between. */
 static void add_waits(struct story *story, const struct streams *streams, const struct stream_access *earlier,
                       const struct stream_access *later)
 {
     bool has_near_miss = false;
     int others = 0;
-    for (int back = 1; back <= (int)MIN(streams->wait_count, REMEMBERED_WAITS); back++) {
-        const struct stream_wait *wait = &streams->waits[(streams->wait_count - (uint64_t)back) % REMEMBERED_WAITS];
+    for (uint64_t number = streams->wait_count; number && number + REMEMBERED_WAITS > streams->wait_count; number--) {
+        const struct stream_wait *wait = &streams->waits[(number - 1) % REMEMBERED_WAITS];
         bool is_near_miss = wait->waiter == later->stream && wait->source == earlier->stream;
-        bool is_between =
-            (wait->waiter == later->stream || wait->waiter == earlier->stream) && wait->at.time + 1 >= earlier->at.time;
-        if (is_near_miss ? has_near_miss : !is_between || others++ >= MOST_WAITS_TOLD)
+        bool is_after = number > earlier->waits_before;
+        bool is_between = (wait->waiter == later->stream || wait->waiter == earlier->stream) &&
+                          (is_after || wait->at.time + 1 >= earlier->at.time);
+        if (wait->at.time < earlier->view->storage->origin.time ||
+            (is_near_miss ? has_near_miss : !is_between || others++ >= MOST_WAITS_TOLD))
             continue;
         has_near_miss |= is_near_miss;
-        /* The waits of the later operation come before its work, and so do those that hand work to a private stream. */
-        bool is_inside = wait->at.time == later->at.time ||
-                         (earlier->is_private && wait->at.time == earlier->at.time && wait->waiter == earlier->stream);
-        add_wait(story, wait, is_inside ? -back : REMEMBERED_WAITS + 1 - back, earlier);
+        char *text = g_strdup_printf("%s waited for %s%s", wait->waiter->name, wait->source->name,
+                                     is_near_miss && is_after ? ", but only for earlier work" : "");
+        story->steps[story->count++] = (struct step){wait->at, 2 * number, text, wait->waiter, "wait", wait->source};
     }
 }
 
 static int compare_steps(const void *first, const void *second)
 {
     const struct step *a = first, *b = second;
-    return a->at.time != b->at.time ? (a->at.time > b->at.time ? 1 : -1) : a->order - b->order;
+    if (a->at.time != b->at.time)
+        return a->at.time > b->at.time ? 1 : -1;
+    return (a->order > b->order) - (a->order < b->order);
 }
 
 static void add_allocation(struct story *story, const struct stream_access *access, const char *text)
 {
     const struct moment *origin = &access->view->storage->origin;
     if (origin->op)
-        story->steps[story->count++] = (struct step){*origin, -REMEMBERED_WAITS - 1, .text = g_strdup(text)};
+        story->steps[story->count++] = (struct step){*origin, 0, g_strdup(text)};
 }
 
 static void tell(struct finding *finding, const struct streams *streams, const struct stream_access *earlier,
@@ -126,14 +112,13 @@ static void tell(struct finding *finding, const struct streams *streams, const s
     if (is_reuse(earlier, later))
         add_allocation(&story, later, "that tensor had been freed, and its memory went to a new one");
     add_access(&story, earlier, "");
-    g_autofree char *remark = g_strdup_printf(", without having waited for that work of %s", earlier->stream->name);
-    add_access(&story, later, remark);
+    add_access(&story, later, ", with no wait for that");
     add_waits(&story, streams, earlier, later);
     qsort(story.steps, story.count, sizeof *story.steps, compare_steps);
     for (const struct step *step = story.steps; step < story.steps + story.count; step++) {
         finding_step(finding, &step->at, step->text);
         if (step->stream && step->at.site)
-            finding_step_on(finding, step->stream->name, step->event, step->waits_for ? step->waits_for->name : "");
+            finding_step_on(finding, step->stream->name, step->action, step->waits_for ? step->waits_for->name : "");
         g_free(step->text);
     }
 }
@@ -150,6 +135,11 @@ void streamrace_report(struct process *process, const struct streams *streams, c
                 is_reuse(earlier, later) ? ", for a tensor that has been freed" : "");
     struct placed_view rooms[2];
     struct view *now = stream_access_view(later, &rooms[0]), *before = stream_access_view(earlier, &rooms[1]);
+    /* A copy into a new tensor knew only its bytes. */
+    struct ss_span first = stream_access_span(earlier), second = stream_access_span(later);
+    if (!before->storage->id && first.begin == second.begin && first.end == second.end &&
+        now->shape->bytes == before->shape->bytes)
+        before = now;
     g_autofree char *now_name = g_strdup_printf("on %s", later->stream->name);
     g_autofree char *before_name = g_strdup_printf("on %s", earlier->stream->name);
     finding_view(finding, now, is_write(later) ? "write" : "read", now_name);

@@ -8,6 +8,7 @@
 
 #include "tracer/hosts/host.h"
 #include "tracer/hosts/pytorch/hooks.h"
+#include "tracer/hosts/pytorch/streams.h"
 #include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/record/definitions.h"
 
@@ -35,6 +36,7 @@ static const char *install_hooks(void)
         return "its virtual tables cannot be made writable";
     if (!hook_autograd())
         return "its autograd lacks functions that every supported version has";
+    streams_attach();
     hook_dispatcher();
     hook_cpp_interface();
     hook_direct_calls();

@@ -25,6 +25,7 @@ struct gathering {
     uint64_t stack;
     struct join *join; /* of the call's one list, or NULL */
     const char *written_sparse, *written_nested;
+    struct device_work work;
     struct batch batch;
 };
 
@@ -34,6 +35,7 @@ static inline void start_gathering(struct gathering *gathering, struct join *joi
     gathering->stack = stack;
     gathering->join = join;
     gathering->written_sparse = gathering->written_nested = NULL;
+    gathering->work = (struct device_work){0};
     batch_init(&gathering->batch);
 }
 
@@ -103,6 +105,7 @@ static void add_tensor(struct gathering *gathering, const char *tensor, unsigned
         recomputation_notice(tensor, operand, gathering->stack);
     if (operand->storage_bytes >= REFCOUNTS_LEAST_BYTES && operand->view)
         bases_notice(operand);
+    streams_notice_tensor(&gathering->work, operand);
     batch_add(&gathering->batch);
 }
 
@@ -156,6 +159,7 @@ static const char *values_of(const char *sparse)
 static __attribute__((noinline)) void notice_other_forms(struct call *call, const struct gathering *gathering,
                                                          const struct ivalue *arguments)
 {
+    call->has_other_forms = true;
     call->has_wrapper = gathering->forms & (1U << TENSOR_WRAPPER | 1U << TENSOR_TRANSFORMED);
     if (gathering->written_forms & 1U << TENSOR_OPAQUE)
         report_unchecked(&opaque_write, call->stack);
@@ -189,6 +193,8 @@ bool call_begin(struct call *call, const struct ivalue *arguments)
     if (op->pattern && op->pattern < PATTERN_JOIN && !gathering.forms)
         indexing_report(op, arguments, &gathering.batch);
     operation_begin(&gathering.batch, op->id, call->stack);
+    call->work = gathering.work;
+    streams_begin_call(op);
     if (gathering.forms)
         notice_other_forms(call, &gathering, arguments);
     if (op->role == ROLE_PRECEDES_REASSIGNMENT)
@@ -215,8 +221,12 @@ void call_end(const struct call *call, struct ivalues results)
     const struct torch_operator *op = call->op;
     struct gathering gathering;
     start_gathering(&gathering, NULL, call->stack);
+    gathering.work = call->work;
     for (const struct ivalue *result = results.begin; !op->returns_nothing_new && result < results.end; result++)
         add_value(&gathering, result, STRIDESCOPE_RESULT, (size_t)(result - results.begin));
+    /* A wrapper's work shows in the calls that it makes. Other forms can hand out memory that only looks new. */
+    if (gathering.work.is_more_than_view && !call->has_wrapper)
+        streams_end_call(op, gathering.work.devices, call->has_other_forms ? STREAM_ONLY_ALLOCATES : 0);
     operation_end(&gathering.batch);
     if (call->sparse)
         report_sparse_write(call, &gathering);

@@ -3,6 +3,7 @@
 
 #include "tracer/hosts/pytorch/abi.h"
 #include "tracer/hosts/pytorch/operators.h"
+#include "tracer/hosts/pytorch/streams.h"
 
 struct call {
     const struct torch_operator *op;
@@ -11,6 +12,8 @@ struct call {
     bool has_wrapper;   /* so its real operands show only in the calls that it makes */
     const char *sparse; /* the sparse tensor that it writes, or NULL */
     uint64_t sparse_storage;
+    bool has_other_forms; /* than the strided one */
+    struct device_work work;
 };
 
 /*

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "trace/format.h"
+#include "trace/streams.h"
 
 /* How a call's other arguments choose the elements of its first. */
 enum pattern {
@@ -44,6 +45,7 @@ struct description {
     bool works_in_column_major; /* so an `out` in any other order is only written at the end, from a copy */
     unsigned traits;
     enum pattern pattern;
+    unsigned stream_flags; /* enum stream_flag */
 };
 
 /* What is read and written, and which aliasing does no harm. */

@@ -95,6 +95,9 @@ const struct description effects[] = {
      "c10d::scatter_ c10d::alltoall_ c10d::alltoall_base_",
      "output outputs output_tensor output_tensors output_lists", WRITE, READ},
 
+    /* On a stream, a doubtful write must not make a race with a reader. */
+    {"c10d::reduce_ c10d::broadcast_", .stream_flags = STREAM_ONLY_READS},
+
     /* ---- Operators that touch some elements ---- */
 
     {"index _unsafe_index index_put_ _index_put_impl_", "self", PARTIAL, .pattern = PATTERN_SUBSCRIPTS},
@@ -110,6 +113,8 @@ const struct description effects[] = {
 
     /* ---- Results ---- */
 
+    {"empty empty_like empty_strided empty_permuted new_empty new_empty_strided _lazy_clone",
+     .stream_flags = STREAM_ONLY_ALLOCATES},
     {"empty empty_like empty_strided empty_permuted new_empty new_empty_strided zeros_like new_zeros clone",
      .traits = TRAIT_MAKES_SCRATCH},
     {"index reshape reshape_as flatten ravel contiguous to type_as flip fliplr flipud rot90 roll diag index_select "

@@ -25,6 +25,7 @@ tracer_sources += files(
   'selection.c',
   'self_test.c',
   'signatures.c',
+  'streams.c',
   'subscripts.c',
   'tangents.c',
   'tensors.c',

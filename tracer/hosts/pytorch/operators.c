@@ -85,6 +85,7 @@ static void apply(const struct description *description, struct torch_operator *
 {
     size_t condition = find_parameter(op, description->only_if);
     op->traits |= description->traits;
+    op->stream_flags |= description->stream_flags;
     op->works_in_column_major |= description->works_in_column_major;
     op->fills |= description->fills;
     if (description->pattern)
@@ -136,6 +137,7 @@ static struct torch_operator *create_operator(const char *schema)
     op->parameter_count = count;
     op->result_count = count_arguments(schema, torch.schema_arguments + SCHEMA_RESULTS);
     op->is_aten = after_prefix(name, ATEN) != name;
+    op->is_collective = after_prefix(name, "c10d::") != name;
     /* lift_fresh only announces a tensor that was made outside the dispatcher, and would be named as its origin. */
     op->is_ignored = strcmp(name, ATEN "lift_fresh") == 0 || after_prefix(name, "profiler::") != name;
     for (size_t i = 0; i < count; i++)

@@ -28,7 +28,8 @@ struct torch_operator {
     bool fills;
     bool works_in_column_major;
     enum operator_role role;
-    bool is_aten;
+    bool is_aten, is_collective;
+    unsigned stream_flags; /* enum stream_flag */
     bool is_ignored;
     bool returns_nothing_new; /* its result is the operand that it wrote in place */
     size_t parameter_count, result_count;

@@ -10,12 +10,23 @@ void streams_attach(void);
 /* Follows the Python functions that give graphs' memory to ordinary allocations. */
 void hook_graph_pools(void);
 
-/* A set of CUDA devices, in which the operand has memory. */
-static inline uint64_t streams_devices_of(const struct operand_record *operand)
+/* What a call's tensors say of its work on devices. It starts as zeros. */
+struct device_work {
+    uint64_t devices; /* a bit for each CUDA device */
+    uint64_t storage; /* the first one on a device */
+    bool is_more_than_view;
+};
+
+static inline void streams_notice_tensor(struct device_work *work, const struct operand_record *operand)
 {
-    return operand->device_type == DEVICE_TYPE_CUDA && operand->data && operand->device_index < 64
-               ? UINT64_C(1) << operand->device_index
-               : 0;
+    if (!operand->device_type && !work->devices)
+        return;
+    if (!work->storage && !(operand->use & STRIDESCOPE_RESULT))
+        work->storage = operand->storage;
+    work->is_more_than_view |=
+        operand->use & (STRIDESCOPE_READ | STRIDESCOPE_WRITE) || operand->storage != work->storage;
+    if (operand->device_type == DEVICE_TYPE_CUDA && operand->data && operand->device_index < 64)
+        work->devices |= UINT64_C(1) << operand->device_index;
 }
 
 static inline void streams_begin_call(const struct torch_operator *op)
@@ -24,5 +35,5 @@ static inline void streams_begin_call(const struct torch_operator *op)
         cuda_activity = (struct cuda_activity){0};
 }
 
-/* Right before the operation ends, if it has memory on any device. `flags` are enum stream_flag. */
+/* Right before the operation ends, if it is more than a view. `flags` are enum stream_flag. */
 void streams_end_call(const struct torch_operator *op, uint64_t devices, unsigned flags);

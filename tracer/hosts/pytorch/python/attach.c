@@ -4,6 +4,7 @@
 #include "tracer/hosts/pytorch/autograd.h"
 #include "tracer/hosts/pytorch/hooks.h"
 #include "tracer/hosts/pytorch/recomputation.h"
+#include "tracer/hosts/pytorch/streams.h"
 #include "tracer/process/settings.h"
 #include "tracer/python/callbacks.h"
 #include "tracer/python/locks.h"
@@ -66,6 +67,7 @@ static void hook_python_layer(void)
     hook_loans();
     hook_escapes();
     hook_python_dispatch();
+    hook_graph_pools();
     python_when_defined("torch._C", "_autograd", hook_regions);
     python_locks_follow_class(python_global("torch._C", "Future"), "set_result", "wait");
 }
