@@ -110,7 +110,7 @@ enum ss_verdict ss_self_overlap(const struct ss_layout *layout, uint64_t work_li
 
     uint64_t quick_work = min_u64(work_limit, QUICK_WORK), work = work_limit - quick_work;
     enum ss_verdict verdict = try_each_leader(&question, &quick_work);
-    if (verdict == SS_UNDECIDED)
+    if (verdict == SS_UNDECIDED && work)
         verdict = try_all_leaders(&question, &work);
     return verdict == SS_UNDECIDED ? try_each_leader(&question, &work) : verdict;
 }

@@ -20,19 +20,6 @@ void batch_spill(struct batch *batch)
     batch->spilled = true;
 }
 
-bool strides_nest(const struct ss_layout *layout)
-{
-    for (int dim = 0; dim < layout->rank; dim++) {
-        int64_t stride = labs(layout->strides[dim]), reach = layout->itemsize;
-        for (int other = 0; other < layout->rank; other++)
-            if (other != dim && labs(layout->strides[other]) <= stride)
-                reach += (layout->sizes[other] - 1) * labs(layout->strides[other]);
-        if (layout->sizes[dim] > 1 && stride < reach)
-            return false;
-    }
-    return true;
-}
-
 static bool is_suspicious_write(const struct batch *batch, const struct operand_record *written)
 {
     struct ss_layout layout = operand_layout(written);

@@ -12,6 +12,7 @@
  */
 #pragma once
 
+#include "core/layout/layout.h"
 #include "trace/format.h"
 
 enum {
@@ -58,9 +59,6 @@ static inline void batch_add(struct batch *batch)
     for (struct operand_record * (operand) = (void *)((batch)->words + BEGIN_WORDS); \
          (const uint64_t *)(operand) < (batch)->words + (batch)->used;               \
          (operand) = (void *)((uint64_t *)(operand) + operand_words(operand)))
-
-/* Whether each stride steps over all that the smaller ones reach, so that no two indices meet. */
-bool strides_nest(const struct ss_layout *layout);
 
 /* Whether a written operand may share bytes with itself or another. A cheap test that errs towards yes. */
 bool batch_is_suspicious(const struct batch *batch);

@@ -132,8 +132,13 @@ static __attribute__((noinline)) bool make_room(uint64_t end)
     return made;
 }
 
+void (*_Atomic trace_flush_deferred)(void);
+
 uint64_t trace_append(enum record_kind kind, unsigned flags, const void *body, size_t words)
 {
+    void (*flush)(void) = atomic_load_explicit(&trace_flush_deferred, memory_order_acquire);
+    if (__builtin_expect(flush != NULL, 0))
+        flush();
     if (__builtin_expect(stream.state != OPEN, 0) && !open_trace())
         return 0;
     uint64_t position = atomic_fetch_add_explicit(&stream.file.header->reserved, words + 1, memory_order_relaxed);

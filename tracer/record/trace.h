@@ -17,6 +17,9 @@ void trace_append_texts(enum record_kind kind, const void *fixed, size_t fixed_b
 /* For records that only mean something after earlier ones, such as releases: a forked child has none at first. */
 bool trace_is_open(void);
 
+/* NULL, or writes the records that a host has held back, which must come before any other. It clears this pointer. */
+extern void (*_Atomic trace_flush_deferred)(void);
+
 /* Changes with each record, of any thread. */
 uint64_t trace_position(void);
 

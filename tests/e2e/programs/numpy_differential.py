@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from numpy_views import random_strides
 
 # The statement, then the shapes of x (written), y and z. p is a permutation of x's rows, m a mask of x's shape with as
 # many true entries as a row of y has elements, and r a mask of half its rows.
@@ -55,6 +56,12 @@ CALLS = [
     ("np.stack((y, z), axis=1, out=x)", (4, 2), (4,), (4,)),
     ("x[y] = 0", LINE, HALF),
     ("x[y] = p[:3]", LINE, HALF),
+    ("x.flat[y] = p[:3]", LINE, HALF),
+    ("x.setfield(y, float)", LINE, LINE),
+    ("x.setfield(y, 'f8', 0)", SQUARE, SQUARE),
+    ("x[m.tolist()] = y", LINE, HALF),
+    ("x[:] = [[y], [z]]", (2, 1, 4), (4,), (4,)),
+    ("np.concatenate(y, out=x)", (8,), (2, 4)),
     ("x += y", LINE, LINE),
     ("x *= y", SQUARE, (4,)),
     ("np.subtract(y, z, out=x)", SQUARE, SQUARE, SQUARE),
@@ -85,16 +92,7 @@ rng = random.Random(5)
 
 def random_view(shape):
     """A function that cuts a view of this shape, in which no two indices meet, out of a buffer."""
-    order, strides, reach = list(range(len(shape))), [0] * len(shape), 1
-    is_dense = rng.random() < 0.4
-    if not is_dense:
-        rng.shuffle(order)
-    for dim in reversed(order):
-        strides[dim] = reach * (1 if is_dense else rng.choice((1, 1, 2, 3, -1, -2)))
-        reach = abs(strides[dim]) * shape[dim]
-    start = rng.randrange(6) + sum(
-        -stride * (size - 1) for size, stride in zip(shape, strides, strict=True) if stride < 0
-    )
+    strides, start = random_strides(rng, shape, rng.random() < 0.4)
     return lambda buffer: np.ndarray(shape, buffer.dtype, buffer, 8 * start, [8 * stride for stride in strides])
 
 
@@ -111,7 +109,7 @@ def try_call(function, statement, *shapes):
         "m": random_mask(shapes[0], HALF[0] if shapes[0] == LINE else shapes[1][-1]),
         "r": random_mask((rows,), rows // 2),
     }
-    is_index = statement.startswith("x[y]")
+    is_index = statement.startswith(("x[y]", "x.flat[y]"))
     got = np.array([rng.randrange(rows) for _ in range(400)]) if is_index else np.arange(1.0, 401.0) ** 2
     expected = got.copy()
     views = [cut(got) for cut in cuts]

@@ -312,6 +312,54 @@ def handed_over_when_complete():
     in_threads(consume, lambda: frames.append(np.ones(4)))
 
 
+def element_loops_that_reach_a_frozen_element():
+    a, m = np.zeros(1000), np.zeros((30, 30))
+    stridescope.freeze(a[777:778]), stridescope.freeze(m[20, 20:21])
+    for i in range(0, 1000, 2):
+        a[i] = a[i + 1]
+    for i in [*range(700, 777), *range(999, 777, -1)]:
+        a[i] = 1
+    for i in range(1000):
+        a[i] = a[i - 1]  # expect: readonly
+    for i in range(1000):
+        a.flat[i * 7 % 1000] = i  # expect: readonly
+    for i in range(30):
+        for j in range(30):
+            m[i][j] = 1  # expect: readonly
+
+
+def element_loop_comes_before_what_another_thread_does_next():
+    a, flags = np.zeros(100), []
+
+    def fill():
+        for i in range(100):
+            a[i] = 1
+        flags.append("filled")
+        while len(flags) < 2:
+            time.sleep(0.001)
+
+    def freeze():
+        while not flags:
+            time.sleep(0.001)
+        flags.append(stridescope.freeze(a))
+
+    in_threads(fill, freeze)
+
+
+def written_in_other_ways_beside_a_frozen_part():
+    a = np.zeros(8)
+    stridescope.freeze(a[6:])
+    a.put([0, 5], 1)
+    a.put([0, -1], 1)  # expect: readonly
+    np.putmask(a, np.arange(8) < 6, 1)
+    np.putmask(a, np.arange(8) < 7, 1)  # expect: readonly
+    memoryview(a)[5] = 1.0
+    memoryview(a)[5:7] = memoryview(a)[:2]  # expect: readonly
+    with np.nditer(a, op_flags=["readwrite"]) as elements:
+        for element in elements:
+            element[...] = 2  # expect: readonly
+
+
 def forked_with_a_view_in_hand():
     a = np.arange(12.0)
     half = a[:6]

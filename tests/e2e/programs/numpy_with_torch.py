@@ -100,6 +100,13 @@ def copies_read_by_the_other_side():
     return a.sum(), t.sum()
 
 
+def tensor_as_the_value_of_an_assignment():
+    a = np.arange(12.0)
+    t = torch.from_numpy(a)
+    a[:6] = t[::2]
+    a[::2] = t[:6]  # expect: overlap
+
+
 def unordered_threads():
     a = np.zeros(4)
     t, both_run = torch.from_numpy(a), threading.Barrier(2)

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "core/layout/layout.h"
 #include "trace/format.h"
 #include "tracer/hook/patch.h"
 #include "tracer/python/ndarray.h"
@@ -22,6 +23,9 @@ enum { DTYPE_KIND = 24, DTYPE_BYTE_ORDER = 26, DTYPE_ITEMSIZE_1 = 32, DTYPE_ITEM
 /* Offsets in a ufunc. */
 enum { UFUNC_INPUTS = 16, UFUNC_OUTPUTS = 20, UFUNC_NAME = 56, UFUNC_HAS_SIGNATURE = 104 };
 
+/* The offset of the array in a flatiter. */
+enum { FLATITER_ARRAY = 1320 };
+
 /* Places in the tables of the C API. */
 enum { API_ABI_VERSION = 0, API_ARRAY_TYPE = 2, API_SET_BASE = 282 };
 
@@ -30,7 +34,7 @@ extern struct numpy {
     int version; /* 12404 for 1.24.4 */
     int itemsize_offset;
     PyObject *core, *globals; /* the extension module, and the package's dictionary */
-    PyObject *array_type, *flatiter_type, *ufunc_type, *integer_type;
+    PyObject *array_type, *flatiter_type, *ufunc_type, *integer_type, *number_type;
     void **array_api, **ufunc_api;
     bool is_in_use;
     char folder[PATH_MAX];
@@ -51,6 +55,11 @@ static inline struct array *as_array(PyObject *object)
         return (struct array *)object;
     bool may_be_subclass = FIELD(ssize_t, object->type, TYPE_BASICSIZE) >= (ssize_t)sizeof(struct array);
     return may_be_subclass && py.PyType_IsSubtype(object->type, numpy.array_type) ? (struct array *)object : NULL;
+}
+
+static inline struct array *array_of_flatiter(const PyObject *iterator)
+{
+    return FIELD(struct array *, iterator, FLATITER_ARRAY);
 }
 
 bool type_overrides_ufuncs(PyObject *type);
@@ -87,10 +96,7 @@ static inline int64_t dtype_itemsize(const PyObject *dtype)
 
 static inline int64_t array_size(const struct array *array)
 {
-    int64_t size = 1;
-    for (int dim = 0; dim < array->rank; dim++)
-        size *= array->sizes[dim];
-    return size;
+    return layout_size((struct ss_layout){.rank = array->rank, .sizes = array->sizes});
 }
 
 /* At its address. */
@@ -100,8 +106,31 @@ static inline struct ss_layout array_layout(const struct array *array)
                               array->strides};
 }
 
-/* Some of an array's bytes, as items. In a field, or in `real` or `imag`, those are of another kind than the array's.
- */
+/* In row-major order, with no gaps. */
+static inline bool is_dense(const struct array *array)
+{
+    return array->flags & ARRAY_C_CONTIGUOUS;
+}
+
+static inline bool is_native(const struct array *array)
+{
+    return FIELD(char, array->dtype, DTYPE_BYTE_ORDER) != '>';
+}
+
+static inline bool have_one_type(const struct array *a, const struct array *b)
+{
+    return a->dtype == b->dtype ||
+           (dtype_kind(a->dtype) == dtype_kind(b->dtype) && dtype_itemsize(a->dtype) == dtype_itemsize(b->dtype) &&
+            is_native(a) == is_native(b));
+}
+
+/* `other` may be any object, or NULL. */
+static inline bool arrays_may_meet(const struct array *array, PyObject *other)
+{
+    return as_array(other) && layouts_may_meet(array_layout(array), array_layout((struct array *)other));
+}
+
+/* Some of an array's bytes. A field, `real` or `imag` has items of another kind than the array. */
 struct part {
     struct ss_layout layout;
     char kind;
@@ -110,22 +139,6 @@ struct part {
 static inline struct part whole_of(const struct array *array)
 {
     return (struct part){array_layout(array), dtype_kind(array->dtype)};
-}
-
-static inline struct ss_span span_of(struct ss_layout layout)
-{
-    struct ss_span span;
-    return ss_layout_span(&layout, &span) ? span : (struct ss_span){layout.offset, layout.offset};
-}
-
-static inline bool layouts_may_meet(struct ss_layout a, struct ss_layout b)
-{
-    return ss_spans_meet(span_of(a), span_of(b));
-}
-
-static inline bool layouts_are_identical(struct ss_layout a, struct ss_layout b)
-{
-    return ss_layouts_are_identical(&a, &b);
 }
 
 /* The array that stands for the storage: the one that owns the bytes, or took them from something else. */

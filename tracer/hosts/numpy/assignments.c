@@ -1,3 +1,4 @@
+#include "tracer/hosts/numpy/elements.h"
 #include "tracer/hosts/numpy/hooks.h"
 #include "tracer/hosts/numpy/unread.h"
 #include "tracer/hosts/numpy/writes.h"
@@ -7,9 +8,9 @@ static const struct numpy_operator set_item[] = {
     {"ndarray.__setitem__", 0, {{"self"}, {"value"}, {"key"}}},
     {"ndarray.__setitem__", STRIDESCOPE_COPIES, {{"self"}, {"value"}}},
 };
-static const struct numpy_operator set_flat = {"flatiter.__setitem__", 0, {{"self"}, {"value"}}};
+static const struct numpy_operator set_flat = {"flatiter.__setitem__", 0, {{"self"}, {"value"}, {"key"}}};
 
-static int (*real_set_item)(struct array *array, PyObject *key, PyObject *value);
+static int (*real_set_item)(void *array, PyObject *key, PyObject *value);
 
 static int run_set_item(struct numpy_call *call, struct array *array, PyObject *key, PyObject *value)
 {
@@ -18,41 +19,26 @@ static int run_set_item(struct numpy_call *call, struct array *array, PyObject *
 }
 
 /* The value, broadcast to the result and with the selected dimensions first, as the loop reads it. */
-static bool value_in_order(const struct array *value, const struct index *index, const struct picks *picks,
-                           struct grid *ret)
+static bool value_in_order(const struct array *value, const struct index *index, const struct index_dims *selected,
+                           struct layout_buffer *ret)
 {
-    int selected = picks->selected.rank, before = index->selected_at, rank = selected + index->part.rank;
+    int before = index->selected_at, rank = selected->rank + index->part.rank;
     if (rank > SS_MAX_RANK)
         return false;
-    int64_t sizes[SS_MAX_RANK];
+    int64_t sizes[SS_MAX_RANK], strides[SS_MAX_RANK];
     int place[SS_MAX_RANK];
     for (int dim = 0; dim < rank; dim++) {
-        int kept = dim - selected;
-        place[dim] = kept < 0 ? before + dim : kept + (kept < before ? 0 : selected);
-        sizes[place[dim]] = kept < 0 ? picks->selected.sizes[dim] : index->part.sizes[kept];
+        int kept = dim - selected->rank;
+        place[dim] = kept < 0 ? before + dim : kept + (kept < before ? 0 : selected->rank);
+        sizes[place[dim]] = kept < 0 ? selected->sizes[dim] : index->part.sizes[kept];
     }
-    struct grid spread;
-    if (!grid_broadcast(array_layout(value), (struct ss_layout){.rank = rank, .sizes = sizes}, &spread))
+    struct ss_layout spread = array_layout(value);
+    if (!layout_broadcast(&spread, &(struct ss_layout){.rank = rank, .sizes = sizes}, strides, &spread))
         return false;
-    *ret = spread;
-    for (int dim = 0; dim < rank; dim++) {
-        ret->sizes[dim] = spread.sizes[place[dim]];
-        ret->strides[dim] = spread.strides[place[dim]];
-    }
+    *ret = (struct layout_buffer){spread.offset, spread.itemsize};
+    for (int dim = 0; dim < rank; dim++)
+        buffer_append(ret, sizes[place[dim]], strides[place[dim]]);
     return true;
-}
-
-/* An element that is written may be the index of a later one. */
-static unsigned use_of_selector(const struct array *array, PyObject *selector, const struct picks *picks)
-{
-    if (!is_unguarded(LOOP_OWN_INDEX) || as_mask(selector) || !arrays_may_meet(array, selector))
-        return READS;
-    struct ss_layout entries = array_layout((struct array *)selector);
-    struct ledger ledger = ledger_over(entries);
-    bool goes_wrong = layout_size(entries) != (int64_t)picks->count || picks->piece.rank ||
-                      ledger_scatter(&ledger, picks, entries, false, ONE_BY_ONE);
-    ledger_free(&ledger);
-    return read_use(goes_wrong);
 }
 
 static OUT_OF_LINE int set_selected(struct numpy_call *call, struct array *array, PyObject *key,
@@ -62,30 +48,29 @@ static OUT_OF_LINE int set_selected(struct numpy_call *call, struct array *array
     for (int i = 0; i < index->selector_count; i++)
         if (selects_nothing(index->selectors[i].object))
             return real_set_item(array, key, value);
-    bool is_full_mask = tuple_or_single(&key).count == 1 && as_mask(first) && as_mask(first)->rank == array->rank;
-    bool may_go_wrong = is_unguarded(is_full_mask ? LOOP_FULL_MASK : LOOP_INDEX_ARRAY);
+    int mask_rank = as_mask(first) ? as_mask(first)->rank : is_mask_list(python_items(first));
+    bool is_full_mask = tuple_or_single(&key).count == 1 && mask_rank == array->rank;
+    bool reads_value = (is_full_mask || numpy.version < INDEX_ARRAY_GUARDED) && arrays_may_meet(array, value);
+    bool reads_index = !is_full_mask && numpy.version < OWN_INDEX_GUARDED;
 
-    enum pace pace = index->part.rank ? IN_ANY_ORDER : ONE_BY_ONE;
-    pace = is_full_mask ? IN_RUNS : pace;
-
-    struct picks picks = {0};
-    int64_t limit = picks_limit(array, may_go_wrong ? value : NULL, is_unguarded(LOOP_OWN_INDEX) ? first : NULL);
-    bool is_known = picks_of_index(array_layout(array), index, limit, &picks);
-    struct grid spread;
+    SELECTION(selection);
+    int64_t limit = selection_limit(array, reads_value ? value : NULL, reads_index ? first : NULL);
+    struct selection *known = select_by_index(&selection, array_layout(array), index, limit) ? &selection : NULL;
+    struct layout_buffer spread;
     struct ss_layout from = {0};
-    may_go_wrong = may_go_wrong && arrays_may_meet(array, value);
-    if (may_go_wrong && is_known && (may_go_wrong = value_in_order((struct array *)value, index, &picks, &spread)))
-        from = grid_layout(&spread);
-    add_scatter(call, array, is_known ? &picks : NULL, value, may_go_wrong ? &from : NULL, pace);
-    if (is_full_mask)
-        add_mask(call, array, as_mask(first));
-    for (int i = 0; !is_full_mask && i < index->selector_count; i++) {
-        PyObject *selector = index->selectors[i].object;
-        call_add(call, KEY, is_known ? use_of_selector(array, selector, &picks) : READS, selector);
+    if (reads_value && known && (reads_value = value_in_order(as_array(value), index, &selection.set.walk, &spread)))
+        from = buffer_layout(&spread);
+    enum copy_order order = index->part.rank ? IN_ANY_ORDER : ONE_BY_ONE;
+    add_scatter(call, array, known, value, reads_value ? &from : NULL, is_full_mask ? IN_RUNS : order);
+    for (int i = 0; i < index->selector_count; i++) {
+        if (is_full_mask && as_mask(first))
+            add_mask(call, array, as_mask(first));
+        else if (reads_index)
+            add_own_index(call, array, known, index->selectors[i].object);
+        else
+            call_add(call, KEY, READS, index->selectors[i].object);
     }
-    int status = run_set_item(call, array, key, value);
-    picks_free(&picks);
-    return status;
+    return run_set_item(call, array, key, value);
 }
 
 /* `a[1:] += b` ends in a copy onto itself, and `objects[0] += b` may store the object that is there. */
@@ -100,10 +85,8 @@ static bool changes_nothing(const struct array *array, const struct part *part, 
     return source && layouts_are_identical(part->layout, array_layout(source)) && have_one_type(array, source);
 }
 
-static HOT_PATH int on_set_item(struct array *array, PyObject *key, PyObject *value)
+static HOT_PATH OUT_OF_LINE int report_set_item(struct array *array, PyObject *key, PyObject *value)
 {
-    if (!value || key == py._Py_FalseStruct || !numpy_is_in_use())
-        return real_set_item(array, key, value);
     struct numpy_call call;
     call_init(&call, set_item);
     struct index index;
@@ -124,40 +107,107 @@ static HOT_PATH int on_set_item(struct array *array, PyObject *key, PyObject *va
     return run_set_item(&call, array, key, value);
 }
 
-/* `key` is NULL for all. The picks must be freed once the call has ended. */
-static void start_flat(struct numpy_call *call, const struct array *array, PyObject *key, PyObject *value,
-                       struct picks *picks)
+/* Whether storing it in an array of numbers reads no array. */
+static bool is_number(const PyObject *value)
+{
+    PyObject *type = value->type;
+    return type == py.PyFloat_Type || type == py.PyLong_Type || value == py._Py_TrueStruct ||
+           value == py._Py_FalseStruct || py.PyType_IsSubtype(type, numpy.number_type);
+}
+
+static bool stores_number(const struct array *array, const PyObject *value)
+{
+    char kind = dtype_kind(array->dtype);
+    return kind != 'O' && kind != 'V' && is_number(value);
+}
+
+/* A store that is about to be made by `real`. */
+struct store {
+    int (*real)(void *target, PyObject *key, PyObject *value);
+    void *target;
+    PyObject *key, *value;
+};
+
+static HOT_PATH OUT_OF_LINE int report_element(const struct array *array, const char *address,
+                                               const struct store *store)
+{
+    enum { FILLS = WRITES | STRIDESCOPE_MAY_REPEAT };
+    struct numpy_call call;
+    call_init(&call, set_item);
+    struct part element = {{(intptr_t)address, dtype_itemsize(array->dtype)}, dtype_kind(array->dtype)};
+    call_add_array(&call, DESTINATION, FILLS, array, &element, 0);
+    call_start(&call);
+    int status = call_finish_status(&call, store ? store->real(store->target, store->key, store->value) : 0);
+    if (status == 0 && store)
+        elements_start(array, set_item, FILLS);
+    return status;
+}
+
+/* The store may fail, so it joins its run afterwards. By then a warning may have run Python code, and closed the run.
+ */
+static int set_element(const struct array *array, const char *address, struct store store)
+{
+    struct element_run *run = elements_find(array, set_item);
+    if (!run)
+        return report_element(array, address, &store);
+    int status = store.real(store.target, store.key, store.value);
+    if (status == 0 && elements_are_open(run, array, set_item))
+        elements_add(run, address);
+    else if (status == 0)
+        report_element(array, address, NULL);
+    return status;
+}
+
+static HOT_PATH int on_set_item(struct array *array, PyObject *key, PyObject *value)
+{
+    if (!value || key == py._Py_FalseStruct || !numpy_is_in_use())
+        return real_set_item(array, key, value);
+    const char *address = element_address(array, key);
+    if (address && stores_number(array, value))
+        return set_element(array, address, (struct store){real_set_item, array, key, value});
+    return report_set_item(array, key, value);
+}
+
+/* `key` is NULL for all. */
+static void start_flat(struct numpy_call *call, const struct array *array, PyObject *key, PyObject *value)
 {
     call_init(call, &set_flat);
+    SELECTION(selection);
     const struct array *source = as_array(value);
     bool is_whole = !key || key == py._Py_EllipsisObject;
     if (is_whole && !source && !python_items(value).count) {
         call_add_array(call, DESTINATION, WRITES | STRIDESCOPE_MAY_REPEAT, array, NULL, 0);
     } else if (!selects_nothing(key) && !(source && !array_size(source))) {
-        bool is_known = picks_of_flat_key(array_layout(array), key, picks_limit(array, value, NULL), picks);
+        PyObject *index = key && tuple_or_single(&key).count == 1 ? tuple_or_single(&key).items[0] : NULL;
+        int64_t limit = selection_limit(array, value, index);
+        struct selection *known = select_by_flat_key(&selection, array_layout(array), key, limit) ? &selection : NULL;
         /* A value of another type is converted first, which copies it. */
-        bool is_read_in_place = source && have_one_type(array, source) && is_unguarded(LOOP_FLAT);
+        bool is_read_in_place = source && have_one_type(array, source);
         /* `a.flat = value` also copies the value to give it Fortran order, if the array has that. */
         is_read_in_place = is_read_in_place && (key || !(array->flags & ~source->flags & ARRAY_F_CONTIGUOUS));
         struct ss_layout from = source ? array_layout(source) : (struct ss_layout){0};
-        add_scatter(call, array, is_known ? picks : NULL, value, is_read_in_place ? &from : NULL, ONE_BY_ONE);
+        add_scatter(call, array, known, value, is_read_in_place ? &from : NULL, ONE_BY_ONE);
+        if (as_mask(index))
+            add_mask(call, array, as_mask(index));
+        else
+            add_own_index(call, array, known, index);
     }
     call_start(call);
 }
 
-static int (*real_set_flat_item)(PyObject *iterator, PyObject *key, PyObject *value);
+static int (*real_set_flat_item)(void *iterator, PyObject *key, PyObject *value);
 
 static int on_set_flat_item(PyObject *iterator, PyObject *key, PyObject *value)
 {
-    PYTHON_OWNED PyObject *array = python_attribute(iterator, "base");
-    if (!value || !as_array(array) || !numpy_is_in_use())
+    if (!value || !numpy_is_in_use())
         return real_set_flat_item(iterator, key, value);
+    const struct array *array = array_of_flatiter(iterator);
+    const char *address = flat_element_address(array, key);
+    if (address && stores_number(array, value))
+        return set_element(array, address, (struct store){real_set_flat_item, iterator, key, value});
     struct numpy_call call;
-    struct picks picks = {0};
-    start_flat(&call, (struct array *)array, key, value, &picks);
-    int status = call_finish_status(&call, real_set_flat_item(iterator, key, value));
-    picks_free(&picks);
-    return status;
+    start_flat(&call, array, key, value);
+    return call_finish_status(&call, real_set_flat_item(iterator, key, value));
 }
 
 static property_setter *real_set_flat, *real_set_real, *real_set_imag;
@@ -167,11 +217,8 @@ static int on_set_flat(PyObject *array, PyObject *value, void *closure)
     if (!value || !numpy_is_in_use())
         return real_set_flat(array, value, closure);
     struct numpy_call call;
-    struct picks picks = {0};
-    start_flat(&call, (struct array *)array, NULL, value, &picks);
-    int status = call_finish_status(&call, real_set_flat(array, value, closure));
-    picks_free(&picks);
-    return status;
+    start_flat(&call, (struct array *)array, NULL, value);
+    return call_finish_status(&call, real_set_flat(array, value, closure));
 }
 
 static int set_component(PyObject *self, PyObject *value, void *closure, property_setter *real, int component)
@@ -207,9 +254,79 @@ static int on_set_imag(PyObject *array, PyObject *value, void *closure)
     return set_component(array, value, closure, real_set_imag, 1);
 }
 
+static PyObject *on_set_field(const struct method_call *method)
+{
+    static const struct numpy_operator set_field[] = {
+        {"ndarray.setfield", 0, {{"self"}, {"val"}}},
+        {"ndarray.setfield", STRIDESCOPE_COPIES, {{"self"}, {"val"}}},
+    };
+    const struct array *array = (struct array *)method->self;
+    PyObject *value = method_argument(method, 0, "value"), *type = method_argument(method, 1, "dtype");
+    PyObject *given_offset = method_argument(method, 2, "offset");
+    if (!value || !type || !numpy_is_in_use())
+        return method_forward(method);
+    struct numpy_call call;
+    call_init(&call, set_field);
+    PYTHON_OWNED PyObject *dtype = py.PyObject_CallMethod(numpy.core, "dtype", "(O)", type);
+    int64_t offset = 0;
+    if (dtype && (!given_offset || integer_of(given_offset, &offset)) && offset >= 0 &&
+        offset <= dtype_itemsize(array->dtype) - dtype_itemsize(dtype)) {
+        struct part field = {array_layout(array), dtype_kind(dtype)};
+        field.layout.offset += offset;
+        field.layout.itemsize = dtype_itemsize(dtype);
+        add_assignment(&call, array, &field, value);
+    } else {
+        py.PyErr_Clear();
+        add_scatter(&call, array, NULL, value, NULL, ONE_BY_ONE);
+    }
+    return call_forward(&call, method);
+}
+
+/* A memoryview moves its value as memmove() does, so only what it writes matters. */
+static int (*real_set_memory)(PyObject *view, PyObject *key, PyObject *value);
+
+static const Py_buffer *buffer_of(const PyObject *view)
+{
+    enum { MEMORYVIEW_BUFFER = 56 };
+    return &FIELD(Py_buffer, view, MEMORYVIEW_BUFFER);
+}
+
+static OUT_OF_LINE void report_memory(const Py_buffer *buffer, PyObject *key)
+{
+    static const struct numpy_operator set_memory = {"memoryview.__setitem__", 0, {{"self"}}};
+    struct ss_layout layout = {(intptr_t)buffer->buf, buffer->itemsize, buffer->ndim, buffer->shape, buffer->strides};
+    const struct array *array = (struct array *)buffer->obj;
+    struct index index;
+    bool is_known = index_parse(layout, NULL, key, &index) == INDEX_BASIC;
+    struct part part = {buffer_layout(&index.part), dtype_kind(array->dtype)};
+    struct numpy_call call;
+    call_init(&call, &set_memory);
+    call_add_array(&call, DESTINATION, is_known ? WRITES : WRITES_SOME, array, is_known ? &part : NULL, 0);
+    call_start(&call);
+    call_finish_status(&call, 0);
+}
+
+/* The view may have been released, so it is looked at only once the write has succeeded. */
+static int on_set_memory(PyObject *view, PyObject *key, PyObject *value)
+{
+    int status = real_set_memory(view, key, value);
+    if (status == 0 && as_array(buffer_of(view)->obj) && numpy_is_in_use())
+        report_memory(buffer_of(view), key);
+    return status;
+}
+
+static bool hook_memoryviews(void)
+{
+    PYTHON_OWNED PyObject *array = py.PyObject_CallMethod(numpy.core, "empty", "i", 3);
+    PYTHON_OWNED PyObject *view = python_attribute(array, "data");
+    return view && buffer_of(view)->obj == array && buffer_of(view)->buf == ((struct array *)array)->data &&
+           hook_slot(py.PyMemoryView_Type, SLOT_SET_ITEM, on_set_memory, &real_set_memory);
+}
+
 bool hook_assignments(void)
 {
-    return hook_slot(numpy.array_type, SLOT_SET_ITEM, on_set_item, &real_set_item) &&
+    return hook_memoryviews() && hook_method(numpy.array_type, "setfield", on_set_field, NULL) &&
+           hook_slot(numpy.array_type, SLOT_SET_ITEM, on_set_item, &real_set_item) &&
            hook_slot(numpy.flatiter_type, SLOT_SET_ITEM, on_set_flat_item, &real_set_flat_item) &&
            hook_setter(numpy.array_type, "flat", on_set_flat, &real_set_flat) &&
            hook_setter(numpy.array_type, "real", on_set_real, &real_set_real) &&

@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "tracer/hosts/host.h"
-#include "tracer/hosts/numpy/followed.h"
+#include "tracer/hosts/numpy/deferred.h"
+#include "tracer/hosts/numpy/elements.h"
 #include "tracer/hosts/numpy/hooks.h"
-#include "tracer/hosts/numpy/waiting.h"
+#include "tracer/hosts/numpy/tracked.h"
 #include "tracer/python/callbacks.h"
 #include "tracer/python/locks.h"
 #include "tracer/python/stack.h"
@@ -68,12 +69,13 @@ static bool find_objects(void)
     numpy.flatiter_type = python_global("numpy", "flatiter");
     numpy.ufunc_type = python_global("numpy", "ufunc");
     numpy.integer_type = python_global("numpy", "integer");
+    numpy.number_type = python_global("numpy", "number");
     numpy.array_api = table_of("_ARRAY_API");
     numpy.ufunc_api = table_of("_UFUNC_API");
     const char *file = text_of(python_global("numpy", "__file__")), *slash = strrchr(file, '/');
     snprintf(numpy.folder, sizeof numpy.folder, "%.*s/", slash ? (int)(slash - file) : 0, file);
-    return numpy.globals && numpy.flatiter_type && numpy.ufunc_type && numpy.integer_type && numpy.array_api &&
-           numpy.ufunc_api && numpy.array_api[API_ARRAY_TYPE] == numpy.array_type &&
+    return numpy.globals && numpy.flatiter_type && numpy.ufunc_type && numpy.integer_type && numpy.number_type &&
+           numpy.array_api && numpy.ufunc_api && numpy.array_api[API_ARRAY_TYPE] == numpy.array_type &&
            numpy.ufunc_api[0] == numpy.ufunc_type;
 }
 
@@ -88,9 +90,11 @@ static bool arrays_are_as_expected(void)
 {
     PYTHON_OWNED PyObject *made = py.PyObject_CallMethod(numpy.core, "empty", "(ii)s", 3, 5, ">u2");
     PYTHON_OWNED PyObject *turned = made ? python_attribute(made, "T") : NULL;
+    PYTHON_OWNED PyObject *flat = python_attribute(made, "flat");
     const struct array *array = as_array(made), *view = as_array(turned);
     Py_buffer buffer;
-    if (!array || !view || py.PyObject_GetBuffer(made, &buffer, 0)) {
+    if (!array || !view || !flat || FIELD(ssize_t, flat->type, TYPE_BASICSIZE) <= FLATITER_ARRAY ||
+        array_of_flatiter(flat) != array || py.PyObject_GetBuffer(made, &buffer, 0)) {
         py.PyErr_Clear();
         return false;
     }
@@ -139,7 +143,7 @@ static const char *attach(void)
     python_locks_follow();
     python_follow_exit();
     if (!hook_array_lifetimes() || !hook_records() || !hook_subscripts() || !hook_assignments() || !hook_copies() ||
-        !hook_ufuncs() || !hook_functions())
+        !hook_outputs() || !hook_ufuncs() || !hook_functions())
         return "a function that every supported version has is missing";
     rehash_overridable_functions();
     return NULL;
@@ -167,8 +171,9 @@ static void on_extension(const char *name)
 /* The child's trace knows none of the parent's arrays. */
 static void after_fork(void)
 {
-    followed.stream++;
-    waiting_after_fork();
+    tracked.generation++;
+    deferred_views_after_fork();
+    elements_after_fork();
 }
 
 const struct host host_numpy = {

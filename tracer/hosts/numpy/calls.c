@@ -2,8 +2,9 @@
 
 #include <stdio.h>
 
+#include "tracer/hosts/numpy/deferred.h"
 #include "tracer/hosts/numpy/unread.h"
-#include "tracer/hosts/numpy/waiting.h"
+#include "tracer/python/arrays.h"
 #include "tracer/python/code_facts.h"
 #include "tracer/python/stack.h"
 #include "tracer/record/selection_writer.h"
@@ -48,7 +49,7 @@ void call_add_array(struct numpy_call *call, int parameter, unsigned use, const 
         if (!(array->flags & ARRAY_WRITEABLE))
             operand->storage_flags |= STORAGE_READONLY;
     }
-    call->is_urgent |= operand->storage_flags & STORAGE_GONE || (use & READS) == STRIDESCOPE_READ;
+    call->begins_early |= operand->storage_flags & STORAGE_GONE || (use & READS) == STRIDESCOPE_READ;
     /* Such an operand may run Python code, whose own BLAS calls must be seen. */
     if (call->uses_blas && (dtype_kind(array->dtype) == 'O' || array->head.type != numpy.array_type))
         call->uses_blas = false;
@@ -65,6 +66,23 @@ static OUT_OF_LINE void add_list(struct numpy_call *call, int parameter, unsigne
             call_add_array(call, parameter, use, (struct array *)list.items[i], NULL, (uint32_t)i + 1);
 }
 
+bool describe_foreign(PyObject *object, struct operand_record *ret)
+{
+    const struct array_type *type = python_array_type(object);
+    return type && !type->prepare && type->describe(object, ret) && !ret->device_type;
+}
+
+static OUT_OF_LINE void add_foreign(struct numpy_call *call, int parameter, unsigned use)
+{
+    struct operand_record *operand = batch_next(&call->batch);
+    if (use & STRIDESCOPE_WRITE || call->batch.used > BATCH_WORDS - 2 * OPERAND_MAX_WORDS)
+        return;
+    operand->use = (uint16_t)use;
+    operand->parameter = (uint8_t)parameter;
+    operand->item = 0;
+    batch_add(&call->batch);
+}
+
 void call_add(struct numpy_call *call, int parameter, unsigned use, PyObject *object)
 {
     if (!object || !use)
@@ -73,14 +91,15 @@ void call_add(struct numpy_call *call, int parameter, unsigned use, PyObject *ob
         call_add_array(call, parameter, use, (struct array *)object, NULL, 0);
     else if (python_items(object).count)
         add_list(call, parameter, use, object);
+    else if (array_types[1] && describe_foreign(object, batch_next(&call->batch)))
+        add_foreign(call, parameter, use);
 }
 
-static OUT_OF_LINE void report_picks(const struct picks *picks)
+static OUT_OF_LINE void report_selection(struct selection *selection)
 {
     struct selection_writer writer;
-    selection_writer_start(&writer, &(struct operand_record){0}, picks->piece);
-    for (size_t i = 0; i < picks->count; i++)
-        selection_writer_add(&writer, picks->shift + picks->offsets[i]);
+    selection_writer_start(&writer, &(struct operand_record){0}, selection->piece);
+    selection_writer_add_set(&writer, &selection->set, selection->shift, INT64_MIN);
     selection_writer_flush(&writer);
 }
 
@@ -88,16 +107,17 @@ static HOT_PATH OUT_OF_LINE void report(struct numpy_call *call, void (*write)(s
 {
     uint64_t id = operator_id(call->op, call->ufunc), stack = python_stack_from(python_running_frame());
     python_report_code(call->op->traits & STRIDESCOPE_COPIES, python_running_frame(), stack);
-    if (call->picks)
-        report_picks(call->picks);
+    if (call->selection)
+        report_selection(call->selection);
     write(&call->batch, id, stack);
 }
 
 void call_start(struct numpy_call *call)
 {
     announce_views();
-    call->is_urgent |= call->batch.spilled || (trace_halts() && call->written);
-    if (call->is_urgent) {
+    /* A selection is read from index arrays, which the call may overwrite. */
+    call->begins_early |= call->batch.spilled || call->selection || (trace_halts() && call->written);
+    if (call->begins_early) {
         report(call, operation_begin);
         batch_init(&call->batch);
     }
@@ -118,7 +138,7 @@ static void finish(struct numpy_call *call, bool succeeded, PyObject *result)
 {
     host_depth -= call->uses_blas;
     if (!succeeded) {
-        if (call->is_urgent)
+        if (call->begins_early)
             operation_refused();
         return;
     }
@@ -128,7 +148,7 @@ static void finish(struct numpy_call *call, bool succeeded, PyObject *result)
         for (ssize_t i = 0; i < results.count && i < MAX_PARAMETERS; i++)
             add_result(call, as_array(results.items[i]), (size_t)i);
     }
-    if (call->is_urgent)
+    if (call->begins_early)
         operation_end(&call->batch);
     else if (call->batch.used > BEGIN_WORDS)
         report(call, operation_report);

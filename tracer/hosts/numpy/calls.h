@@ -16,16 +16,17 @@
 #include <string.h>
 
 #include "tracer/hosts/numpy/operators.h"
-#include "tracer/hosts/numpy/picks.h"
+#include "tracer/hosts/numpy/selection.h"
+#include "tracer/python/methods.h"
 #include "tracer/record/operation.h"
 
 struct numpy_call {
     const struct numpy_operator *op;
     const PyObject *ufunc;
     const struct array *written;
-    const struct picks *picks;           /* of the first operand */
+    struct selection *selection;         /* of the first operand */
     const struct blind_spot *blind_spot; /* reported unless NumPy refuses the call */
-    bool is_urgent;                      /* it is begun before it runs */
+    bool begins_early;                   /* it is begun before it runs */
     bool may_be_elided;                  /* NumPy itself may have chosen a temporary as the output */
     bool uses_blas;                      /* set it before operands are added */
     struct batch batch;
@@ -42,7 +43,10 @@ static inline void call_init(struct numpy_call *call, const struct numpy_operato
 void call_add_array(struct numpy_call *call, int parameter, unsigned use, const struct array *array,
                     const struct part *part, uint32_t item);
 
-/* Adds an array, or those in a list or tuple. Anything else, and NULL, is left out. */
+/* False unless the object is another host's tensor in host memory, which NumPy reads in place. */
+bool describe_foreign(PyObject *object, struct operand_record *ret);
+
+/* Adds an array, those in a list or tuple, or another host's tensor. Anything else, and NULL, is left out. */
 void call_add(struct numpy_call *call, int parameter, unsigned use, PyObject *object);
 
 void call_start(struct numpy_call *call);
@@ -50,6 +54,13 @@ void call_start(struct numpy_call *call);
 /* These return what they are given, which tells whether NumPy raised an error. */
 PyObject *call_finish(struct numpy_call *call, PyObject *result);
 int call_finish_status(struct numpy_call *call, int status);
+
+/* Starts the call, makes it and finishes it. */
+static inline PyObject *call_forward(struct numpy_call *call, const struct method_call *method)
+{
+    call_start(call);
+    return call_finish(call, method_forward(method));
+}
 
 /* Reports afterwards what made a view of `source`, or else read it with `use`. Either object may be anything. */
 PyObject *report_derived(const struct numpy_operator *op, PyObject *source, unsigned use, PyObject *result);

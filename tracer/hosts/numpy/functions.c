@@ -1,14 +1,12 @@
 /* The functions and methods that need no code of their own. Those written in Python are seen through these. */
-#include "tracer/hosts/numpy/calls.h"
 #include "tracer/hosts/numpy/hooks.h"
-#include "tracer/python/methods.h"
+#include "tracer/hosts/numpy/writes.h"
 
 enum {
     /* For the first parameter: the result is a view of it, or else it is read. Nothing else counts. */
     VIEWS = USE_READ_IF_COPIED,
-    /* A key, or what is converted to a mask. If it selects nothing, nothing is written. */
-    SELECTS = 1 << 8,
-    MASKS = 1 << 9,
+    /* A key. If it selects nothing, nothing is written. */
+    SELECTS = 1 << 16,
     FILLS = WRITES | STRIDESCOPE_MAY_REPEAT,
     MAY_COPY = STRIDESCOPE_LOOKS_LIKE_VIEW,
     SCRATCH = TRAIT_MAKES_SCRATCH,
@@ -24,7 +22,6 @@ static const struct numpy_operator functions[] = {
     {"numpy.asanyarray", MAY_COPY, {{"a", VIEWS}}},
     {"numpy.ascontiguousarray", MAY_COPY, {{"a", VIEWS}}},
     {"numpy.asfortranarray", MAY_COPY, {{"a", VIEWS}}},
-    {"numpy.putmask", 0, {{"a", WRITES_SOME}, {"mask", MASKS}, {"values", READS_SOME}}},
     {"numpy.where", 0, {{"condition", READS}, {"x", READS_SOME}, {"y", READS_SOME}}},
     {"numpy.count_nonzero", 0, {{"a", READS}}},
     {"numpy.lexsort", 0, {{"keys", READS}}},
@@ -65,23 +62,19 @@ static const struct numpy_operator methods[] = {
     {"ndarray.tolist", 0, {{"self", READS}}},
     {"ndarray.tobytes", 0, {{"self", READS}}},
     {"ndarray.tofile", 0, {{"self", READS}}},
-    {"ndarray.item", 0, {{"self", READS_SOME}}},
     {"ndarray.nonzero", 0, {{"self", READS}}},
     {"ndarray.argsort", 0, {{"self", READS}}},
     {"ndarray.argpartition", 0, {{"self", READS}}},
     {"ndarray.repeat", 0, {{"self", READS_SOME}, {"repeats", READS}}},
     {"ndarray.searchsorted", 0, {{"self", READS_SOME}, {"v", READS}}},
-    {"ndarray.argmax", 0, {{"self", READS}, {"axis"}, {"out", WRITES}}},
-    {"ndarray.argmin", 0, {{"self", READS}, {"axis"}, {"out", WRITES}}},
-    {"ndarray.take", MAY_COPY, {{"self", READS_SOME}, {"indices", READS}, {"axis"}, {"out", WRITES}}},
     {"ndarray.compress", MAY_COPY, {{"self", READS_SOME}, {"condition", READS}, {"axis"}, {"out", WRITES}}},
-    {"ndarray.put", 0, {{"self", WRITES_SOME}, {"indices", SELECTS}, {"values", READS_SOME}}},
     {"ndarray.fill", 0, {{"self", FILLS}}},
     {"ndarray.itemset", 0, {{"self", FILLS | STRIDESCOPE_PARTIAL}}},
-    {"ndarray.setfield", 0, {{"self", FILLS | STRIDESCOPE_PARTIAL}, {"val", READS}}},
     {"ndarray.sort", 0, {{"self", UPDATES}}},
     {"ndarray.partition", 0, {{"self", UPDATES}}},
 };
+
+enum { REDUCE_OUT = 3 };
 
 static const struct numpy_operator ufunc_methods[] = {
     {".reduce", 0, {{"array", READS}, {"axis"}, {"dtype"}, {"out", WRITES}}},
@@ -92,9 +85,8 @@ static const struct numpy_operator ufunc_methods[] = {
     {".at", 0, {{"a", READS_SOME | FILLS}, {"indices", SELECTS}, {"b", READS}}},
 };
 
-/* These take any number of inputs, and `out` by name only. */
+/* It takes any number of inputs, and `out` by name only. */
 static const struct numpy_operator einsum = {"numpy.einsum", 0, {{"operands", READS_SOME}, {"out", WRITES}}};
-static const struct numpy_operator choose = {"ndarray.choose", 0, {{"choices", READS_SOME}, {"out", WRITES}, {"self"}}};
 static const struct numpy_operator dot = {"ndarray.dot", 0, {{"self", READS}, {"b", READS}, {"out", WRITES}}};
 /* clang-format on */
 
@@ -116,7 +108,6 @@ static PyObject *report_call(const struct method_call *method, enum calling call
     for (int i = 0; is_reported && i < MAX_PARAMETERS; i++) {
         operands[i] = op->parameters[i].use ? argument(method, i, calling) : NULL;
         is_reported = !(op->parameters[i].use == SELECTS && selects_nothing(operands[i])) &&
-                      !(op->parameters[i].use == MASKS && is_all_false(operands[i])) &&
                       !(calling & ON_UFUNC && operands[i] && overrides_ufuncs(operands[i]));
     }
     if (!is_reported)
@@ -126,10 +117,11 @@ static PyObject *report_call(const struct method_call *method, enum calling call
     call_init(&call, op);
     call.ufunc = calling & ON_UFUNC ? method->self : NULL;
     call.uses_blas = calling & WITH_BLAS;
-    for (int i = 0; i < MAX_PARAMETERS; i++)
-        call_add(&call, i, op->parameters[i].use & (SELECTS | MASKS) ? READS : op->parameters[i].use, operands[i]);
-    call_start(&call);
-    return call_finish(&call, method_forward(method));
+    bool is_reread = op == ufunc_methods && is_read_again(operands[0], operands[REDUCE_OUT], "_ptp");
+    call_add(&call, 0, is_reread ? STRIDESCOPE_READ : op->parameters[0].use, operands[0]);
+    for (int i = 1; i < MAX_PARAMETERS; i++)
+        call_add(&call, i, op->parameters[i].use == SELECTS ? READS : op->parameters[i].use, operands[i]);
+    return call_forward(&call, method);
 }
 
 static inline PyObject *handle(const struct method_call *method, enum calling calling)
@@ -161,7 +153,7 @@ static PyObject *on_ufunc_method(const struct method_call *method)
     return report_call(method, ON_UFUNC);
 }
 
-static PyObject *on_variadic(const struct method_call *method)
+static PyObject *on_einsum(const struct method_call *method)
 {
     const struct numpy_operator *op = method->hook->context;
     if (!numpy_is_in_use())
@@ -172,9 +164,7 @@ static PyObject *on_variadic(const struct method_call *method)
     for (ssize_t i = 0; (input = method_argument(method, i, NULL)); i++)
         call_add(&call, 0, op->parameters[0].use, input);
     call_add(&call, 1, op->parameters[1].use, method_argument(method, -1, "out"));
-    call_add(&call, 2, READS, method->self);
-    call_start(&call);
-    return call_finish(&call, method_forward(method));
+    return call_forward(&call, method);
 }
 
 /* It works in place if it returns the array itself. */
@@ -216,8 +206,7 @@ bool hook_functions(void)
     hook_each(numpy.array_type, methods, sizeof methods, on_method);
     hook_each(numpy.ufunc_type, ufunc_methods, sizeof ufunc_methods, on_ufunc_method);
     return hook_method(numpy.array_type, "dot", on_product, &dot) &&
-           hook_method(numpy.array_type, "choose", on_variadic, &choose) &&
-           hook_method(numpy.core, "c_einsum", on_variadic, &einsum) &&
+           hook_method(numpy.core, "c_einsum", on_einsum, &einsum) &&
            hook_method(numpy.array_type, "byteswap", on_byteswap, NULL) &&
            patch_pointer(&numpy.array_api[API_SET_BASE], on_set_base, (void **)&real_set_base);
 }

@@ -12,11 +12,14 @@ bool hook_records(void);
 /* subscripts.c: `a[key]` and `a.flat[key]`. */
 bool hook_subscripts(void);
 
-/* assignments.c: `a[key] = value`, also through `flat`, `real` and `imag`. */
+/* assignments.c: `a[key] = value`, also through `flat`, `real`, `imag`, `setfield` or a memoryview. */
 bool hook_assignments(void);
 
-/* copies.c: copyto, concatenate and place. */
+/* copies.c: copyto, place, put, putmask and concatenate. */
 bool hook_copies(void);
+
+/* outputs.c: take, choose, argmax, argmin and the functions of business days. */
+bool hook_outputs(void);
 
 /* ufuncs.c: every ufunc, including those that other modules make later. */
 bool hook_ufuncs(void);

@@ -34,16 +34,7 @@ static inline bool bound_of(PyObject *object, int64_t size, int64_t lowest, int6
     return true;
 }
 
-static inline bool keep(struct grid *part, int64_t size, int64_t stride)
-{
-    if (part->rank == SS_MAX_RANK)
-        return false;
-    part->sizes[part->rank] = size;
-    part->strides[part->rank++] = stride;
-    return true;
-}
-
-static bool cut(struct grid *part, const struct slice *slice, int64_t size, int64_t stride)
+static bool cut(struct layout_buffer *part, const struct slice *slice, int64_t size, int64_t stride)
 {
     int64_t step = 1;
     if (slice->step != py._Py_NoneStruct && (!integer_of(slice->step, &step) || !step || step == INT64_MIN))
@@ -53,10 +44,10 @@ static bool cut(struct grid *part, const struct slice *slice, int64_t size, int6
         return false;
     int64_t length = step < 0 ? start - stop : stop - start;
     if (length <= 0)
-        return keep(part, 0, stride);
+        return buffer_append(part, 0, stride);
     int64_t count = step == 1 ? length : (length - 1) / (step < 0 ? -step : step) + 1;
     part->offset += start * stride;
-    return keep(part, count, count > 1 ? step * stride : stride);
+    return buffer_append(part, count, count > 1 ? step * stride : stride);
 }
 
 static int dims_used_by(PyObject *entry)
@@ -69,7 +60,7 @@ static int dims_used_by(PyObject *entry)
 static OUT_OF_LINE enum index_form select_field(struct ss_layout layout, PyObject *dtype, PyObject *name,
                                                 struct index *ret)
 {
-    struct grid *part = &ret->part;
+    struct layout_buffer *part = &ret->part;
     PYTHON_OWNED PyObject *fields = dtype && dtype_kind(dtype) == 'V' ? python_attribute(dtype, "fields") : NULL;
     PYTHON_OWNED PyObject *field = fields ? py.PyObject_GetItem(fields, name) : NULL;
     struct python_items parts = field ? python_items(field) : (struct python_items){0};
@@ -82,7 +73,7 @@ static OUT_OF_LINE enum index_form select_field(struct ss_layout layout, PyObjec
     part->offset += offset;
     part->itemsize = dtype_itemsize(parts.items[0]);
     for (int dim = 0; dim < layout.rank; dim++)
-        keep(part, layout.sizes[dim], layout.strides[dim]);
+        buffer_append(part, layout.sizes[dim], layout.strides[dim]);
     return INDEX_BASIC;
 }
 
@@ -102,7 +93,7 @@ static int find_selected_at(struct python_items entries, const int *kept_before)
 
 enum index_form index_parse(struct ss_layout layout, PyObject *dtype, PyObject *key, struct index *ret)
 {
-    struct grid *part = &ret->part;
+    struct layout_buffer *part = &ret->part;
     part->offset = layout.offset;
     part->itemsize = layout.itemsize;
     ret->kind = dtype ? dtype_kind(dtype) : 0;
@@ -123,13 +114,13 @@ enum index_form index_parse(struct ss_layout layout, PyObject *dtype, PyObject *
             is_understood = is_understood && cut(part, (struct slice *)entry, layout.sizes[dim], layout.strides[dim]);
             dim++;
         } else if (entry == py._Py_NoneStruct) {
-            is_understood = keep(part, 1, 0);
+            is_understood = buffer_append(part, 1, 0);
         } else if (entry == py._Py_EllipsisObject) {
             int end = layout.rank;
             for (ssize_t later = i + 1; later < entries.count; later++)
                 end -= dims_used_by(entries.items[later]);
             for (is_understood = true; dim < end; dim++)
-                is_understood &= keep(part, layout.sizes[dim], layout.strides[dim]);
+                is_understood &= buffer_append(part, layout.sizes[dim], layout.strides[dim]);
         } else if (is_understood && integer_of(entry, &position)) {
             position += position < 0 ? layout.sizes[dim] : 0;
             is_understood = position >= 0 && position < layout.sizes[dim];
@@ -145,10 +136,29 @@ enum index_form index_parse(struct ss_layout layout, PyObject *dtype, PyObject *
             return INDEX_UNKNOWN;
     }
     for (; dim < layout.rank; dim++)
-        if (!keep(part, layout.sizes[dim], layout.strides[dim]))
+        if (!buffer_append(part, layout.sizes[dim], layout.strides[dim]))
             return INDEX_UNKNOWN;
     if (!ret->selector_count)
         return INDEX_BASIC;
     ret->selected_at = find_selected_at(entries, kept_before);
     return INDEX_FANCY;
+}
+
+bool clips_or_wraps(PyObject *mode)
+{
+    enum { RAISE = 2 };
+    int64_t number;
+    if (!mode || mode == py._Py_NoneStruct)
+        return false;
+    if (integer_of(mode, &number))
+        return number != RAISE;
+    return mode->type == py.PyUnicode_Type && py.PyUnicode_CompareWithASCIIString(mode, "raise") != 0;
+}
+
+int axis_of(PyObject *given, const struct array *array)
+{
+    int64_t axis;
+    if (!given || !integer_of(given, &axis) || axis < -array->rank || axis >= array->rank)
+        return -1;
+    return (int)(axis < 0 ? axis + array->rank : axis);
 }

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "tracer/hosts/numpy/abi.h"
-#include "tracer/hosts/numpy/walk.h"
 
 enum index_form {
     INDEX_UNKNOWN, /* such as an object with __index__ */
@@ -16,8 +15,8 @@ enum index_form {
 enum { MOST_SELECTORS = 8 };
 
 struct index {
-    struct grid part; /* what the basic entries leave, with each selector at zero */
-    char kind;        /* of its items, if `dtype` was given */
+    struct layout_buffer part; /* what the basic entries leave, with each selector at zero */
+    char kind;                 /* of its items, if `dtype` was given */
     int selector_count;
     struct selector {
         PyObject *object; /* integers or a mask, in an array or a list */
@@ -28,8 +27,7 @@ struct index {
 
 static inline struct part index_part(const struct index *index)
 {
-    const struct grid *part = &index->part;
-    return (struct part){{part->offset, part->itemsize, part->rank, part->sizes, part->strides}, index->kind};
+    return (struct part){buffer_layout(&index->part), index->kind};
 }
 
 /* For `layout` at its address. `dtype` is needed only to look up a field, and may be NULL. */
@@ -37,6 +35,25 @@ enum index_form index_parse(struct ss_layout layout, PyObject *dtype, PyObject *
 
 /* A Python or NumPy integer, clipped to 64 bits. False for anything else. */
 bool integer_of(PyObject *object, int64_t *ret);
+
+/* The axis counted from the front; or -1 for NULL, None and a bad one. */
+int axis_of(PyObject *given, const struct array *array);
+
+/* For the `mode` of take, choose and put, which may be NULL. In the default mode they work in a copy of `out`. */
+bool clips_or_wraps(PyObject *mode);
+
+/* Whether NumPy can use the array, which may be NULL, as indices without converting it. */
+static inline bool holds_positions(const struct array *array)
+{
+    return array && dtype_kind(array->dtype) == 'i' && dtype_itemsize(array->dtype) == sizeof(intptr_t) &&
+           is_native(array);
+}
+
+/* Judged by its first item. */
+static inline bool is_mask_list(struct python_items list)
+{
+    return list.count && (list.items[0] == py._Py_TrueStruct || list.items[0] == py._Py_FalseStruct);
+}
 
 /* NULL unless `object` is an array of booleans. */
 static inline const struct array *as_mask(PyObject *object)

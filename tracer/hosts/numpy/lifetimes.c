@@ -1,9 +1,8 @@
 /* The ends of arrays, and the calls that move their bytes. */
-#include "tracer/hosts/numpy/describe.h"
-#include "tracer/hosts/numpy/followed.h"
+#include "tracer/hosts/numpy/deferred.h"
 #include "tracer/hosts/numpy/hooks.h"
+#include "tracer/hosts/numpy/tracked.h"
 #include "tracer/hosts/numpy/unread.h"
-#include "tracer/hosts/numpy/waiting.h"
 #include "tracer/python/arrays.h"
 #include "tracer/python/methods.h"
 #include "tracer/python/slots.h"
@@ -17,15 +16,15 @@ static void mark_storage(enum mark_kind kind, const struct array *array, const c
     report_mark(kind, python_stack(), 0, &buffer.operand, text);
 }
 
-static OUT_OF_LINE void release(const struct array *array, struct followed *entry)
+static OUT_OF_LINE void release(const struct array *array, struct tracked *entry)
 {
-    struct followed last = unfollow(entry);
+    struct tracked last = untrack(entry);
     bool is_lost = last.is_copy && copy_ends_unread(array), is_root = array_root(array) == array;
-    if (is_lost && last.stream == followed.stream)
+    if (is_lost && last.generation == tracked.generation)
         mark_storage(MARK_UNREAD, array, NULL);
     report_view_released(array);
     /* A view that was left behind is a storage of its own. */
-    if (is_root || followed.resized_count)
+    if (is_root || tracked.resized_count)
         report_storage_released(array, array->data);
 }
 
@@ -33,7 +32,7 @@ static void (*real_dealloc)(struct array *array);
 
 static HOT_PATH void on_dealloc(struct array *array)
 {
-    struct followed *entry = leave_waiting(array) ? NULL : followed_find(array);
+    struct tracked *entry = cancel_deferred(array) ? NULL : tracked_find(array);
     if (entry)
         release(array, entry);
     real_dealloc(array);
@@ -70,9 +69,9 @@ static PyObject *on_resize(const struct method_call *call)
     make_known(array);
     mark_storage(MARK_STORAGE_SEEN, array, NULL);
     PyObject *result = method_forward(call);
-    struct followed *entry = result ? followed_find(array) : NULL;
+    struct tracked *entry = result ? tracked_find(array) : NULL;
     if (entry) {
-        followed.resized_count += !entry->is_resized;
+        tracked.resized_count += !entry->is_resized;
         entry->is_resized = true;
         mark_storage(MARK_STORAGE_SEEN, array, call->hook->context);
     }
@@ -83,7 +82,7 @@ bool hook_array_lifetimes(void)
 {
     static struct array_type arrays = {&numpy.host,    NULL,           describe_object, describe_root,
                                        prepare_object, announce_views, is_readonly};
-    waiting_start();
+    deferred_views_start();
     arrays.type = numpy.array_type;
     python_add_array_type(&arrays);
     return hook_slot(numpy.array_type, SLOT_DEALLOC, on_dealloc, &real_dealloc) &&

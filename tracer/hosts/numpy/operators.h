@@ -7,7 +7,7 @@
 enum { MAX_PARAMETERS = 6 };
 
 enum {
-    /* NumPy copies an input that overlaps an output, save where tolerances.c says otherwise. */
+    /* NumPy copies an input that overlaps an output, save where replay.h says otherwise. */
     READS = STRIDESCOPE_READ | STRIDESCOPE_MAY_OVERLAP,
     READS_SOME = READS | STRIDESCOPE_PARTIAL,
     WRITES = STRIDESCOPE_WRITE,
@@ -26,7 +26,7 @@ struct numpy_operator {
 
 void operator_define(uint64_t id, const struct numpy_operator *op, const PyObject *ufunc);
 
-/* Defined in the stream. `ufunc` may be NULL. */
+/* Defined in the trace. `ufunc` may be NULL. */
 static inline uint64_t operator_id(const struct numpy_operator *op, const PyObject *ufunc)
 {
     uint64_t id = id_mix(id_mix(RECORD_OPERATOR, (uintptr_t)op), ufunc ? FIELD(uintptr_t, ufunc, UFUNC_NAME) : 0);

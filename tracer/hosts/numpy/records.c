@@ -1,8 +1,8 @@
 #include "tracer/hosts/numpy/records.h"
 
-#include "tracer/hosts/numpy/followed.h"
+#include "tracer/hosts/numpy/deferred.h"
 #include "tracer/hosts/numpy/hooks.h"
-#include "tracer/hosts/numpy/waiting.h"
+#include "tracer/hosts/numpy/tracked.h"
 #include "tracer/python/slots.h"
 #include "tracer/record/refcounts.h"
 
@@ -22,7 +22,7 @@ OUT_OF_LINE void call_add_record(struct numpy_call *call, int parameter, unsigne
     struct operand_record *operand = batch_next(&call->batch);
     struct part part = {record_layout(record), dtype_kind(record->dtype)};
     describe_operand((const struct array *)record->base, &part, false, operand);
-    operand->view = follow(record) ? (uintptr_t)record : 0;
+    operand->view = track(record) ? (uintptr_t)record : 0;
     operand->use = (uint16_t)use;
     operand->parameter = (uint8_t)parameter;
     /* It may hold a view and not the owner, whose count then says nothing. */
@@ -34,10 +34,10 @@ static void (*real_dealloc)(struct record *record);
 
 static void on_dealloc(struct record *record)
 {
-    struct followed *entry = followed_find(record);
+    struct tracked *entry = tracked_find(record);
     if (entry) {
         report_view_released(record);
-        unfollow(entry);
+        untrack(entry);
     }
     real_dealloc(record);
 }

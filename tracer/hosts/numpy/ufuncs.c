@@ -1,6 +1,6 @@
 /* Calls of ufuncs, which is also what the arithmetic operators make. Their methods are in functions.c. */
-#include "tracer/hosts/numpy/calls.h"
 #include "tracer/hosts/numpy/hooks.h"
+#include "tracer/hosts/numpy/writes.h"
 #include "tracer/python/methods.h"
 
 enum { NAMED_INPUTS = 3, MORE_INPUTS = NAMED_INPUTS, OUT, WHERE };
@@ -10,7 +10,7 @@ static const struct numpy_operator ufunc_call = {"", 0, {{"x1"}, {"x2"}, {"x3"},
 typedef PyObject *vectorcall(PyObject *callable, PyObject *const *arguments, size_t count, PyObject *keywords);
 
 static vectorcall *real_call;
-static PyObject *array_ufunc_name, *default_array_ufunc, *out_name, *where_name;
+static PyObject *array_ufunc_name, *default_array_ufunc, *out_name, *where_name, *ceil_ufunc;
 
 struct arguments {
     struct python_items inputs, outputs;
@@ -41,23 +41,27 @@ static inline bool any_overrides(struct python_items operands)
     return false;
 }
 
-/* Whether indices that meet in `out` meet in `input` too, so that they all get the same value. */
-static OUT_OF_LINE bool meets_alike(const struct array *out, PyObject *input)
+static OUT_OF_LINE bool repeats_get_equal_values(struct ss_layout out, PyObject *input)
 {
     if (!as_array(input))
         return python_items(input).count < 2;
-    struct ss_layout to = array_layout(out);
-    struct grid from, distinct;
-    if (!grid_broadcast(array_layout((struct array *)input), to, &from) || !grid_broadcast(to, to, &distinct))
+    struct ss_layout from = array_layout((struct array *)input);
+    return layout_repeats_get_equal_values(&out, &from, SHALLOW_WORK);
+}
+
+/*
+ * A ufunc copies no input that is the very same elements as its output. That is wrong for these products, in which one
+ * element of the output needs a whole line of that input.
+ */
+static OUT_OF_LINE bool is_overwritten_factor(const PyObject *ufunc, PyObject *input, struct python_items outputs)
+{
+    const struct array *factor = as_array(input), *out = outputs.count == 1 ? as_array(outputs.items[0]) : NULL;
+    if (!factor || !out || factor->rank != out->rank || array_size(out) < 2 || !have_one_type(factor, out) ||
+        !layouts_are_identical(array_layout(factor), array_layout(out)))
         return false;
-    bool is_uniform = true, is_parallel = true;
-    for (int dim = 0; dim < to.rank; dim++) {
-        is_uniform &= !from.strides[dim];
-        is_parallel &= from.strides[dim] * to.itemsize == distinct.strides[dim] * from.itemsize;
-        distinct.sizes[dim] = from.strides[dim] || to.strides[dim] ? to.sizes[dim] : 1;
-    }
-    to = grid_layout(&distinct);
-    return is_uniform || is_parallel || strides_nest(&to);
+    return ufunc == py.PyDict_GetItemString(numpy.globals, "vecdot") ||
+           (numpy.version < MATVEC_GUARDED && (ufunc == py.PyDict_GetItemString(numpy.globals, "matvec") ||
+                                               ufunc == py.PyDict_GetItemString(numpy.globals, "vecmat")));
 }
 
 static unsigned use_of_output(const PyObject *ufunc, const struct array *out, const struct arguments *arguments)
@@ -68,7 +72,7 @@ static unsigned use_of_output(const PyObject *ufunc, const struct array *out, co
     if (out->flags & ARRAY_C_CONTIGUOUS || FIELD(int, ufunc, UFUNC_HAS_SIGNATURE) || strides_nest(&layout))
         return WRITES;
     for (ssize_t i = 0; i < arguments->inputs.count; i++)
-        if (!meets_alike(out, arguments->inputs.items[i]))
+        if (!repeats_get_equal_values(layout, arguments->inputs.items[i]))
             return WRITES;
     return WRITES | STRIDESCOPE_MAY_REPEAT;
 }
@@ -77,16 +81,24 @@ static void add_arguments(struct numpy_call *call, const struct arguments *argum
 {
     struct python_items inputs = arguments->inputs, outputs = arguments->outputs;
     /* In `a += b`, one operand is both. */
+    bool has_signature = FIELD(int, call->ufunc, UFUNC_HAS_SIGNATURE);
+    bool is_reread = call->ufunc == ceil_ufunc && inputs.count && outputs.count &&
+                     is_read_again(inputs.items[0], outputs.items[0], "fix");
     PyObject *updated =
-        inputs.count && outputs.count == 1 && inputs.items[0] == outputs.items[0] ? inputs.items[0] : NULL;
+        !has_signature && !is_reread && inputs.count && outputs.count == 1 && inputs.items[0] == outputs.items[0]
+            ? inputs.items[0]
+            : NULL;
     for (ssize_t i = 0; i < outputs.count && !(arguments->where && selects_nothing(arguments->where)); i++) {
         const struct array *out = as_array(outputs.items[i]);
         if (out)
             call_add_array(call, OUT, use_of_output(call->ufunc, out, arguments) | (updated ? READS : 0), out, NULL,
                            outputs.count > 1 ? (uint32_t)i + 1 : 0);
     }
-    for (ssize_t i = updated ? 1 : 0; i < inputs.count; i++)
-        call_add(call, i < NAMED_INPUTS ? (int)i : MORE_INPUTS, arguments->where ? READS_SOME : READS, inputs.items[i]);
+    for (ssize_t i = updated ? 1 : 0; i < inputs.count; i++) {
+        unsigned use =
+            read_use(is_reread || (has_signature && is_overwritten_factor(call->ufunc, inputs.items[i], outputs)));
+        call_add(call, i < NAMED_INPUTS ? (int)i : MORE_INPUTS, arguments->where ? READS_SOME : use, inputs.items[i]);
+    }
     call_add(call, WHERE, READS, arguments->where);
 }
 
@@ -155,6 +167,7 @@ bool hook_ufuncs(void)
     if (!array_ufunc_name || !FIELD(ssize_t, numpy.ufunc_type, TYPE_VECTORCALL_OFFSET))
         return false;
     default_array_ufunc = py._PyType_Lookup(numpy.array_type, array_ufunc_name);
+    ceil_ufunc = py.PyDict_GetItemString(numpy.globals, "ceil");
     real_call = *entry_of(py.PyDict_GetItemString(numpy.globals, "add"));
     PyObject *value;
     for (ssize_t position = 0; py.PyDict_Next(py.PyModule_GetDict(numpy.core), &position, NULL, &value);)

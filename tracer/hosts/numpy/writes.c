@@ -1,27 +1,29 @@
 #include "tracer/hosts/numpy/writes.h"
 
 #include "tracer/hosts/numpy/records.h"
+#include "tracer/python/arrays.h"
+#include "tracer/python/frames.h"
 
-enum { FEW_PICKS = 64, MOST_PICKS = 1 << 22 };
+enum { FEW_INDICES = 64, MOST_INDICES = 1 << 22 };
 
-static const struct blind_spot unknown_picks = {
-    "index", "an assignment to overlapping memory had an index that could not be followed",
-    "Index with integers, slices, and arrays of at most 4,194,304 entries."};
+const struct blind_spot unknown_elements = {
+    "indices", "an assignment to overlapping memory had an index or a value that could not be followed",
+    "Use integers, slices, and arrays of at most 4,194,304 indices; or assign a `copy()`."};
 
 /* Row by row, so that rows with no gaps are compared as fast as they are copied. */
 static OUT_OF_LINE bool hold_equal_bytes(struct ss_layout to, struct ss_layout from)
 {
-    struct grid spread;
-    if (!grid_broadcast(from, to, &spread))
+    int64_t strides[SS_MAX_RANK];
+    if (!layout_broadcast(&from, &to, strides, &from))
         return false;
-    from = grid_layout(&spread);
     while (to.rank && to.strides[to.rank - 1] == to.itemsize && from.strides[to.rank - 1] == to.itemsize)
         to.itemsize *= to.sizes[from.rank = --to.rank];
-    struct walk targets, sources;
-    walk_start(&targets, to);
-    walk_start(&sources, from);
+    struct layout_iterator targets, sources;
+    iterator_start(&targets, to);
+    iterator_start(&sources, from);
     for (int64_t left = layout_size(to); left > 0; left--)
-        if (memcmp((const void *)walk_next(&targets), (const void *)walk_next(&sources), (size_t)to.itemsize) != 0)
+        if (memcmp((const void *)iterator_next(&targets), (const void *)iterator_next(&sources), (size_t)to.itemsize) !=
+            0)
             return false;
     return true;
 }
@@ -39,8 +41,8 @@ static bool has_changed_unseen(struct ss_layout to, struct ss_layout from)
 
 static void call_as_copy(struct numpy_call *call, struct ss_layout to, struct ss_layout from)
 {
-    /* Stale bytes make a call urgent, and must not be read here. */
-    if (call->is_urgent || !has_changed_unseen(to, from))
+    /* Stale bytes make a call begin early, and must not be read here. */
+    if (call->begins_early || !has_changed_unseen(to, from))
         call->op++;
 }
 
@@ -48,47 +50,79 @@ static void add_copy(struct numpy_call *call, const struct array *array, const s
                      const struct array *source)
 {
     struct ss_layout to = part ? part->layout : array_layout(array), from = array_layout(source);
-    unsigned use = READS;
-    if (assignment_is_unguarded(to, from) && dtype_kind(array->dtype) != 'V') {
-        struct ledger ledger = ledger_between(to, from);
-        if (ledger_assign(&ledger, to, from, have_one_type(array, source), NULL))
-            use = STRIDESCOPE_READ | STRIDESCOPE_MAY_BE_OUTPUT;
-        ledger_free(&ledger);
-    }
+    bool goes_wrong =
+        dtype_kind(array->dtype) != 'V' && assignment_goes_wrong(to, from, have_one_type(array, source), NULL);
     call_add_array(call, DESTINATION, WRITES, array, part, 0);
-    call_add_array(call, VALUE, use, source, NULL, 0);
+    call_add_array(call, VALUE, goes_wrong ? STRIDESCOPE_READ | STRIDESCOPE_MAY_BE_OUTPUT : READS, source, NULL, 0);
     call_as_copy(call, to, from);
 }
 
+static OUT_OF_LINE bool add_foreign_copy(struct numpy_call *call, const struct array *array, const struct part *part,
+                                         PyObject *value)
+{
+    union operand_buffer source;
+    if (!describe_foreign(value, &source.operand))
+        return false;
+    struct ss_layout to = part ? part->layout : array_layout(array), from = operand_layout(&source.operand);
+    bool goes_wrong = assignment_goes_wrong(to, from, to.itemsize == from.itemsize, NULL);
+    call_add_array(call, DESTINATION, WRITES, array, part, 0);
+    call_add(call, VALUE, goes_wrong ? STRIDESCOPE_READ | STRIDESCOPE_MAY_BE_OUTPUT : READS, value);
+    call_as_copy(call, to, from);
+    return true;
+}
+
 /* NumPy assigns the items of nested lists one by one, if their shape is the destination's. */
-static OUT_OF_LINE void add_items(struct numpy_call *call, struct ledger *ledger, struct ss_layout to, PyObject *value,
-                                  uint32_t item)
+static void replay_items(struct numpy_call *call, struct shadow *shadow, struct ss_layout to, PyObject *value,
+                         uint32_t item)
 {
     const struct array *source = as_array(value);
     if (source) {
-        bool goes_wrong = source->rank == to.rank && is_unguarded(LOOP_PIECES) &&
-                          ledger_assign(ledger, to, array_layout(source), have_one_type(call->written, source), NULL);
+        bool goes_wrong = source->rank == to.rank &&
+                          replay_assignment(shadow, to, array_layout(source), have_one_type(call->written, source));
         call_add_array(call, VALUE, read_use(goes_wrong), source, NULL, item);
         return;
     }
     struct python_items list = python_items(value);
     if (!list.count)
-        ledger_fill(ledger, to);
-    for (ssize_t i = 0; to.rank && list.count == to.sizes[0] && i < list.count; i++) {
-        struct ss_layout row = {to.offset + i * to.strides[0], to.itemsize, to.rank - 1, to.sizes + 1, to.strides + 1};
-        add_items(call, ledger, row, list.items[i], item ? item : (uint32_t)i + 1);
-    }
+        replay_fill(shadow, to);
+    for (ssize_t i = 0; to.rank && list.count == to.sizes[0] && i < list.count; i++)
+        replay_items(call, shadow, row_of(to, i), list.items[i], item ? item : (uint32_t)i + 1);
 }
 
-static OUT_OF_LINE bool list_may_meet(struct ss_layout to, PyObject *value, int depth)
+static bool holds_bytes_of(PyObject *value, struct ss_layout layout, int depth)
 {
     if (as_array(value))
-        return layouts_may_meet(to, array_layout((struct array *)value));
+        return may_share_bytes(layout, array_layout((struct array *)value));
     struct python_items list = python_items(value);
-    for (ssize_t i = 0; depth < to.rank && i < list.count; i++)
-        if (list_may_meet(to, list.items[i], depth + 1))
+    for (ssize_t i = 0; depth > 0 && i < list.count; i++)
+        if (holds_bytes_of(list.items[i], layout, depth - 1))
             return true;
     return false;
+}
+
+/* Whether an item may be read after an earlier one, or a part of itself, has landed on it. */
+static bool items_need_replay(struct ss_layout to, struct python_items list)
+{
+    int64_t sizes[SS_MAX_RANK];
+    struct ss_layout written = to;
+    written.sizes = memcpy(sizes, to.sizes, (size_t)to.rank * sizeof *sizes);
+    for (ssize_t i = 0; list.count == to.sizes[0] && i < list.count; i++) {
+        const struct array *source = as_array(list.items[i]);
+        sizes[0] = source ? i : i + 1;
+        if (holds_bytes_of(list.items[i], written, to.rank - 1) ||
+            (source && assignment_goes_wrong(row_of(to, i), array_layout(source), false, NULL)))
+            return true;
+    }
+    return false;
+}
+
+static OUT_OF_LINE void add_items(struct numpy_call *call, struct ss_layout to, PyObject *list, bool takes_objects)
+{
+    SHADOW(shadow, span_of(to));
+    if (!takes_objects && items_need_replay(to, python_items(list)))
+        replay_items(call, &shadow, to, list, 0);
+    else
+        call_add(call, VALUE, READS, list);
 }
 
 void add_assignment(struct numpy_call *call, const struct array *array, const struct part *part, PyObject *value)
@@ -106,47 +140,73 @@ void add_assignment(struct numpy_call *call, const struct array *array, const st
         call_as_copy(call, to, record_layout(as_record(value)));
         return;
     }
+    if (to.rank && array_types[1] && add_foreign_copy(call, array, part, value))
+        return;
     bool is_list = to.rank && python_items(value).count > 0;
     call_add_array(call, DESTINATION, is_list ? WRITES : WRITES | STRIDESCOPE_MAY_REPEAT, array, part, 0);
-    if (is_list && !takes_objects && list_may_meet(to, value, 0)) {
-        struct ledger ledger = ledger_over(to);
-        add_items(call, &ledger, to, value, 0);
-        ledger_free(&ledger);
-    } else if (is_list) {
-        call_add(call, VALUE, READS, value);
-    }
+    if (is_list)
+        add_items(call, to, value, takes_objects);
 }
 
-int64_t picks_limit(const struct array *array, PyObject *value, PyObject *other)
+static bool shares_bytes_with(const struct array *array, PyObject *other)
 {
-    struct ss_layout layout = array_layout(array);
-    return !strides_nest(&layout) || arrays_may_meet(array, value) || arrays_may_meet(array, other) ? MOST_PICKS
-                                                                                                    : FEW_PICKS;
+    return as_array(other) && may_share_bytes(array_layout(array), array_layout((struct array *)other));
 }
 
-OUT_OF_LINE void add_scatter(struct numpy_call *call, const struct array *array, const struct picks *picks,
-                             PyObject *value, const struct ss_layout *from, enum pace pace)
+int64_t selection_limit(const struct array *array, PyObject *value, PyObject *index)
 {
     struct ss_layout layout = array_layout(array);
-    bool may_meet = from && arrays_may_meet(array, value), goes_wrong = false;
-    if (picks && may_meet) {
-        struct ledger ledger = ledger_between(layout, *from);
-        goes_wrong = ledger_scatter(&ledger, picks, *from, have_one_type(array, (struct array *)value), pace);
-        ledger_free(&ledger);
-    } else if (!picks && (may_meet || !strides_nest(&layout))) {
-        call->blind_spot = &unknown_picks;
-    }
-    call->picks = picks;
-    call_add_array(call, DESTINATION, picks ? WRITES_SOME : WRITES_SOME | STRIDESCOPE_MAY_REPEAT, array, NULL, 0);
+    bool matters = !strides_nest(&layout) || shares_bytes_with(array, value) ||
+                   (!as_mask(index) && shares_bytes_with(array, index));
+    return matters ? MOST_INDICES : FEW_INDICES;
+}
+
+OUT_OF_LINE void add_scatter(struct numpy_call *call, const struct array *array, struct selection *selection,
+                             PyObject *value, const struct ss_layout *from, enum copy_order order)
+{
+    struct ss_layout layout = array_layout(array);
+    bool may_meet = from && shares_bytes_with(array, value), may_repeat = !strides_nest(&layout);
+    bool goes_wrong = selection && may_meet &&
+                      scatter_goes_wrong(layout, selection, *from, have_one_type(array, as_array(value)), order);
+    if (!selection && (may_meet || may_repeat))
+        call->blind_spot = &unknown_elements;
+    if (selection && (goes_wrong || may_repeat || selection->set.count <= FEW_INDICES))
+        call->selection = selection;
+    call_add_array(call, DESTINATION, call->selection ? WRITES_SOME : WRITES_SOME | STRIDESCOPE_MAY_REPEAT, array, NULL,
+                   0);
     call_add(call, VALUE, read_use(goes_wrong), value);
 }
 
 void add_mask(struct numpy_call *call, const struct array *array, const struct array *mask)
 {
-    struct ledger ledger = ledger_over(array_layout(mask));
-    bool goes_wrong = arrays_may_meet(array, (PyObject *)mask) && is_unguarded(LOOP_FULL_MASK) &&
-                      !layouts_are_identical(array_layout(array), array_layout(mask)) &&
-                      ledger_follow_mask(&ledger, array_layout(array), array_layout(mask));
-    ledger_free(&ledger);
-    call_add_array(call, KEY, read_use(goes_wrong), mask, NULL, 0);
+    call_add_array(call, KEY, read_use(mask_goes_wrong(array_layout(array), array_layout(mask))), mask, NULL, 0);
+}
+
+void add_own_index(struct numpy_call *call, const struct array *array, struct selection *selection, PyObject *index)
+{
+    /* Indices of another type are converted first, which copies them. */
+    bool goes_wrong = holds_positions(as_array(index)) && shares_bytes_with(array, index);
+    if (goes_wrong && !selection) {
+        call->blind_spot = &unknown_elements;
+        goes_wrong = false;
+    } else if (goes_wrong && array_size(as_array(index)) == selection->set.count && !selection->piece.rank) {
+        goes_wrong =
+            scatter_goes_wrong(array_layout(array), selection, array_layout(as_array(index)), false, ONE_BY_ONE);
+    }
+    call_add(call, KEY, read_use(goes_wrong), index);
+}
+
+static bool is_outside_numpy(const char *file)
+{
+    return strncmp(file, numpy.folder, strlen(numpy.folder)) != 0;
+}
+
+OUT_OF_LINE bool is_read_again(PyObject *input, PyObject *out, const char *function)
+{
+    const void *frame = as_array(out) && arrays_may_meet(as_array(out), input) ? python_running_frame() : NULL;
+    if (!frame || python_is_shim(frame))
+        return false;
+    char name[16];
+    python_copy_string(FIELD(void *, python_code(frame), python_layout.code_name), name, sizeof name);
+    return strcmp(name, function) == 0 && python_frame_outside(frame, is_outside_numpy) == frame;
 }

@@ -2,37 +2,43 @@
 #pragma once
 
 #include "tracer/hosts/numpy/calls.h"
-#include "tracer/hosts/numpy/ledger.h"
-#include "tracer/hosts/numpy/tolerances.h"
+#include "tracer/hosts/numpy/replay.h"
 
 enum { DESTINATION, VALUE, KEY };
 
 /* `call->op` must be followed by a twin that has STRIDESCOPE_COPIES. `part` is NULL for all of the array. */
 void add_assignment(struct numpy_call *call, const struct array *array, const struct part *part, PyObject *value);
 
-/* How many picks are worth listing: a few always, and many if a verdict depends on it. `other` may be anything. */
-int64_t picks_limit(const struct array *array, PyObject *value, PyObject *other);
+/* How many indices are worth reading: a few always, and many if a verdict may depend on them. */
+int64_t selection_limit(const struct array *array, PyObject *value, PyObject *index);
 
-/* A write to `picks`, or to unknown ones if NULL. `from` is NULL, or the value as an unguarded loop reads it. */
-void add_scatter(struct numpy_call *call, const struct array *array, const struct picks *picks, PyObject *value,
-                 const struct ss_layout *from, enum pace pace);
+/* A write to `selection`, or to unknown elements if NULL. `from` is NULL, or the value as an unguarded loop reads it.
+ */
+void add_scatter(struct numpy_call *call, const struct array *array, struct selection *selection, PyObject *value,
+                 const struct ss_layout *from, enum copy_order order);
 
 /* A mask that is read while `array` is written. */
 void add_mask(struct numpy_call *call, const struct array *array, const struct array *mask);
 
-static inline bool have_one_type(const struct array *a, const struct array *b)
+/* An index array that is read while the elements that it selects are written. `selection` may be NULL. */
+void add_own_index(struct numpy_call *call, const struct array *array, struct selection *selection, PyObject *index);
+
+/*
+ * NumPy's `ptp` and, before 2.3, `fix` are written in Python. They store a first result in `out`, and then read their
+ * input again. This says whether the call comes from `function` of NumPy's, and its input shares bytes with `out`.
+ */
+bool is_read_again(PyObject *input, PyObject *out, const char *function);
+
+/* For a call whose writes to overlapping memory could not be worked out. */
+extern const struct blind_spot unknown_elements;
+
+static inline struct ss_layout row_of(struct ss_layout layout, int64_t row)
 {
-    return a->dtype == b->dtype ||
-           (dtype_kind(a->dtype) == dtype_kind(b->dtype) && dtype_itemsize(a->dtype) == dtype_itemsize(b->dtype) &&
-            FIELD(char, a->dtype, DTYPE_BYTE_ORDER) == FIELD(char, b->dtype, DTYPE_BYTE_ORDER));
+    return (struct ss_layout){layout.offset + row * layout.strides[0], layout.itemsize, layout.rank - 1,
+                              layout.sizes + 1, layout.strides + 1};
 }
 
-static inline bool arrays_may_meet(const struct array *array, PyObject *other)
-{
-    return as_array(other) && layouts_may_meet(array_layout(array), array_layout((struct array *)other));
-}
-
-/* The use of an input, given whether a replay went wrong. */
+/* The use of an input, given whether the loop reads it after overwriting it. */
 static inline unsigned read_use(bool is_overwritten_first)
 {
     return is_overwritten_first ? STRIDESCOPE_READ : READS;

@@ -22,7 +22,6 @@ tracer_sources += files(
   'reassignments.c',
   'recomputation.c',
   'saved_views.c',
-  'selection.c',
   'self_test.c',
   'signatures.c',
   'streams.c',

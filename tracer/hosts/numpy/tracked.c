@@ -1,6 +1,13 @@
-#include "tracer/hosts/numpy/describe.h"
+#include "tracer/hosts/numpy/tracked.h"
 
-#include "tracer/hosts/numpy/followed.h"
+#include "tracer/record/operation.h"
+#include "tracer/record/refcounts.h"
+
+static const struct blind_spot no_memory = {"memory", "the tracer had no memory left to follow an array", "", true};
+
+struct tracked_objects tracked;
+
+/* ---- Describing ---- */
 
 static const uint8_t kinds[256] = {['b'] = STRIDESCOPE_BOOL,
                                    ['i'] = STRIDESCOPE_INT,
@@ -61,4 +68,69 @@ void describe_array(const struct array *array, const struct part *part, struct o
     }
     describe_storage(array, operand);
     operand->offset = layout.offset - (int64_t)operand->data;
+}
+
+/* ---- Tracking ---- */
+
+struct tracked *track(const void *object)
+{
+    struct tracked *added = address_map_add(&tracked.map, object, sizeof *added);
+    if (added)
+        added->generation = tracked.generation;
+    else
+        report_unchecked(&no_memory, 0);
+    return added;
+}
+
+struct tracked untrack(struct tracked *object)
+{
+    struct tracked last = *object;
+    address_map_remove(&tracked.map, &object->entry);
+    tracked.resized_count -= last.is_resized;
+    if (last.is_large)
+        refcounts_forget(last.entry.address);
+    return last;
+}
+
+static uint32_t count_references(const void *array)
+{
+    return reference_count(array);
+}
+
+static bool has_references_counted(const struct operand_record *operand)
+{
+    return operand->storage_bytes >= REFCOUNTS_LEAST_BYTES && !(operand->storage_flags & STORAGE_BORROWED);
+}
+
+void notice_references(const struct array *array, const struct operand_record *operand)
+{
+    if (!has_references_counted(operand))
+        return;
+    if ((uintptr_t)array->base == operand->storage)
+        refcounts_notice_view(operand);
+    else if (operand->view != operand->storage) /* a subclass's view holds another view, so the count says nothing */
+        refcounts_forget((const void *)operand->storage);
+}
+
+struct tracked *track_array(const struct array *array, const struct operand_record *whole)
+{
+    struct tracked *entry = track(array);
+    if (entry && whole->view == whole->storage && has_references_counted(whole)) {
+        entry->is_large = true;
+        refcounts_notice_base(whole, count_references);
+    }
+    notice_references(array, whole);
+    return entry;
+}
+
+/* Its root goes first: the analyzer takes the oldest view for the base. */
+OUT_OF_LINE void introduce(const struct array *array, uint64_t stack)
+{
+    const struct array *root = array_root(array);
+    if (root != array && !is_known(root))
+        introduce(root, stack);
+    union operand_buffer buffer;
+    describe_array(array, NULL, &buffer.operand);
+    report_mark(MARK_STORAGE_SEEN, stack, 0, &buffer.operand, NULL);
+    track_array(array, &buffer.operand);
 }

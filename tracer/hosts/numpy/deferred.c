@@ -1,28 +1,27 @@
-#include "tracer/hosts/numpy/waiting.h"
+#include "tracer/hosts/numpy/deferred.h"
 
-#include "tracer/hosts/numpy/describe.h"
-#include "tracer/hosts/numpy/followed.h"
+#include "tracer/hosts/numpy/tracked.h"
 #include "tracer/hosts/numpy/unread.h"
 #include "tracer/python/stack.h"
 #include "tracer/record/operation.h"
 
-enum { MOST_WAITING = 8 };
+enum { MOST_DEFERRED = 8 };
 
-static struct waiting_view {
+static struct deferred_view {
     const struct array *view, *source;
     const struct numpy_operator *op;
     uint64_t stack;
     bool is_nameless;
-} waiting[MOST_WAITING];
-static int waiting_count;
+} deferred[MOST_DEFERRED];
+static int deferred_count;
 static bool has_announced;
 
 /* Since Python 3.14 a variable can be loaded without counting a reference. */
 static int (*is_unique_temporary)(const void *object);
 
-static struct waiting_view *find_waiting(const struct array *view)
+static struct deferred_view *find_deferred(const struct array *view)
 {
-    for (struct waiting_view *entry = waiting + waiting_count; entry-- > waiting;)
+    for (struct deferred_view *entry = deferred + deferred_count; entry-- > deferred;)
         if (entry->view == view)
             return entry;
     return NULL;
@@ -30,7 +29,7 @@ static struct waiting_view *find_waiting(const struct array *view)
 
 static bool is_new(const struct array *array)
 {
-    return !is_known(array) && !find_waiting(array);
+    return !is_known(array) && !find_deferred(array);
 }
 
 static OUT_OF_LINE void introduce_here(const struct array *array)
@@ -50,12 +49,18 @@ void make_known(const struct array *array)
         introduce_here(array);
 }
 
+const struct array *name_of_operand(const struct array *array)
+{
+    const struct deferred_view *entry = deferred_count && is_temporary(array) ? find_deferred(array) : NULL;
+    return entry ? entry->source : array;
+}
+
 void describe_operand(const struct array *array, const struct part *part, bool may_be_nameless,
                       struct operand_record *operand)
 {
     describe_array(array, part, operand);
     may_be_nameless = may_be_nameless && is_temporary(array) && !(operand->storage_flags & STORAGE_GONE);
-    struct waiting_view *entry = may_be_nameless ? find_waiting(array) : NULL;
+    struct deferred_view *entry = may_be_nameless ? find_deferred(array) : NULL;
     const struct array *named = entry ? entry->source : array;
     make_known(named);
     operand->view = (uintptr_t)named;
@@ -63,7 +68,7 @@ void describe_operand(const struct array *array, const struct part *part, bool m
     if (entry)
         entry->is_nameless = true;
     else
-        notice_holders(array, operand);
+        notice_references(array, operand);
 }
 
 bool describe_result(const struct numpy_operator *op, const struct array *array, struct operand_record *operand)
@@ -79,13 +84,13 @@ bool describe_result(const struct numpy_operator *op, const struct array *array,
         return false;
     describe_array(array, NULL, operand);
     operand->use = STRIDESCOPE_RESULT;
-    struct followed *entry = follow_array(array, operand);
+    struct tracked *entry = track_array(array, operand);
     if (entry && array == root && op->traits & STRIDESCOPE_LOOKS_LIKE_VIEW)
         entry->is_copy = note_copy(array);
     return true;
 }
 
-static OUT_OF_LINE void announce(const struct waiting_view *entry)
+static OUT_OF_LINE void announce(const struct deferred_view *entry)
 {
     if (!is_known(entry->source))
         introduce(entry->source, entry->stack);
@@ -98,13 +103,13 @@ static OUT_OF_LINE void announce(const struct waiting_view *entry)
     result->use = STRIDESCOPE_RESULT;
     batch_add(&batch);
     operation_report(&batch, operator_id(entry->op, NULL), entry->stack);
-    follow_array(entry->view, result);
+    track_array(entry->view, result);
 }
 
 static bool is_source(const struct array *array)
 {
-    for (int i = 0; i < waiting_count; i++)
-        if (waiting[i].source == array)
+    for (int i = 0; i < deferred_count; i++)
+        if (deferred[i].source == array)
             return true;
     return false;
 }
@@ -112,32 +117,32 @@ static bool is_source(const struct array *array)
 void announce_views(void)
 {
     int kept = 0;
-    for (int i = 0; i < waiting_count; i++) {
-        if (waiting[i].is_nameless && !is_source(waiting[i].view)) {
-            waiting[kept] = waiting[i];
-            waiting[kept++].is_nameless = false;
+    for (int i = 0; i < deferred_count; i++) {
+        if (deferred[i].is_nameless && !is_source(deferred[i].view)) {
+            deferred[kept] = deferred[i];
+            deferred[kept++].is_nameless = false;
         } else {
-            announce(&waiting[i]);
+            announce(&deferred[i]);
         }
     }
-    waiting_count = kept;
+    deferred_count = kept;
 }
 
 OUT_OF_LINE void announce_all_views(void)
 {
-    for (int i = 0; i < waiting_count; i++)
-        announce(&waiting[i]);
-    waiting_count = 0;
+    for (int i = 0; i < deferred_count; i++)
+        announce(&deferred[i]);
+    deferred_count = 0;
 }
 
 void note_view(const struct numpy_operator *op, const struct array *source, const struct array *view)
 {
     /* A subclass's __array_finalize__ may have used it already. */
-    if (view->head.type != numpy.array_type ? !is_new(view) : find_waiting(view) != NULL)
+    if (view->head.type != numpy.array_type ? !is_new(view) : find_deferred(view) != NULL)
         return;
-    if (waiting_count == MOST_WAITING)
+    if (deferred_count == MOST_DEFERRED)
         announce_all_views();
-    waiting[waiting_count++] = (struct waiting_view){view, source, op, python_stack_from(python_running_frame())};
+    deferred[deferred_count++] = (struct deferred_view){view, source, op, python_stack_from(python_running_frame())};
     /* A reinterpretation is worth a note however briefly it lives, and a program must not look as if it did nothing. */
     if (view->dtype != source->dtype || !has_announced) {
         has_announced = true;
@@ -145,16 +150,16 @@ void note_view(const struct numpy_operator *op, const struct array *source, cons
     }
 }
 
-bool leave_waiting(const struct array *array)
+bool cancel_deferred(const struct array *array)
 {
-    struct waiting_view *entry = find_waiting(array);
+    struct deferred_view *entry = find_deferred(array);
     if (!entry) {
         if (is_source(array))
             announce_all_views();
         return false;
     }
     const struct array *source = entry->source;
-    for (waiting_count--; entry < waiting + waiting_count; entry++) {
+    for (deferred_count--; entry < deferred + deferred_count; entry++) {
         entry[0] = entry[1];
         if (entry->source == array)
             entry->source = source;
@@ -162,14 +167,14 @@ bool leave_waiting(const struct array *array)
     return true;
 }
 
-/* A child has a stream of its own, in which no stack has been defined. */
-void waiting_after_fork(void)
+/* A child has a trace of its own, in which no stack has been defined. */
+void deferred_views_after_fork(void)
 {
-    waiting_count = 0;
+    deferred_count = 0;
     has_announced = false;
 }
 
-void waiting_start(void)
+void deferred_views_start(void)
 {
     is_unique_temporary = find_symbol("PyUnstable_Object_IsUniqueReferencedTemporary");
 }

@@ -9,8 +9,8 @@
 
 #include "tracer/hosts/numpy/operators.h"
 
-void waiting_start(void);
-void waiting_after_fork(void);
+void deferred_views_start(void);
+void deferred_views_after_fork(void);
 
 /* Introduces the array, unless it is known or waits. */
 void make_known(const struct array *array);
@@ -18,6 +18,9 @@ void make_known(const struct array *array);
 /* Describes the elements `part` of `array`, which has just been passed to an operation. NULL stands for all of it. */
 void describe_operand(const struct array *array, const struct part *part, bool may_be_nameless,
                       struct operand_record *operand);
+
+/* The array under whose name describe_operand() would report a part of this one. */
+const struct array *name_of_operand(const struct array *array);
 
 /* Call it until it returns false: an array may come with a base that is new too. */
 bool describe_result(const struct numpy_operator *op, const struct array *array, struct operand_record *operand);
@@ -29,4 +32,4 @@ void announce_views(void);
 void announce_all_views(void);
 
 /* For an array that ends. Returns whether it was waiting, and so was never announced. */
-bool leave_waiting(const struct array *array);
+bool cancel_deferred(const struct array *array);
