@@ -23,6 +23,7 @@ analyzer_sources = files(
   'model/history.c',
   'model/operations.c',
   'model/pairs.c',
+  'model/parking.c',
   'model/process.c',
   'model/references.c',
   'model/shapes.c',

@@ -6,3 +6,4 @@ int command_report(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_overlap(int argc, char **argv);
 int command_preload(int argc, char **argv);
+int command_dump(int argc, char **argv);

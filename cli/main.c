@@ -14,13 +14,13 @@ static const struct command {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"run", command_run},         {"report", command_report},   {"doctor", command_doctor},
-    {"overlap", command_overlap}, {"preload", command_preload},
+    {"overlap", command_overlap}, {"preload", command_preload}, {"dump", command_dump},
 };
 
 static error_t parse_argument(int key, char *value, struct argp_state *state)
 {
     if (key == ARGP_KEY_NO_ARGS)
-        argp_error(state, "name a command: run, report, doctor, overlap or preload");
+        argp_error(state, "name a command: run, report, doctor, overlap, preload or dump");
     if (key != ARGP_KEY_ARG)
         return ARGP_ERR_UNKNOWN;
     for (const struct command *command = commands; command < commands + G_N_ELEMENTS(commands); command++) {
@@ -47,6 +47,7 @@ static const struct argp parser = {
             {"doctor", .flags = OPTION_DOC | OPTION_NO_USAGE, .doc = "Can a program's tensor libraries be checked?"},
             {"overlap", .flags = OPTION_DOC | OPTION_NO_USAGE, .doc = "Does a view overlap itself, or another?"},
             {"preload", .flags = OPTION_DOC | OPTION_NO_USAGE, .doc = "Print the tracer's path, for LD_PRELOAD"},
+            {"dump", .flags = OPTION_DOC | OPTION_NO_USAGE, .doc = "Print the records of a trace"},
             {.doc = "Options:", .group = -1},
             {0},
         },

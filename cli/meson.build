@@ -7,6 +7,7 @@ stridescope = executable(
   'session/attribution.c',
   'session/child.c',
   'doctor.c',
+  'dump.c',
   'session/halt.c',
   'session/handover.c',
   'main.c',

@@ -119,6 +119,8 @@ enum record_kind {
     RECORD_SOURCE = 46,     /* struct source_record */
     RECORD_RESULT_USE = 54, /* struct result_use_record */
     RECORD_AFTER_COPY = 55, /* struct after_copy_record */
+    RECORD_GENERATION =
+        56, /* frames and stacks that were not defined or used since the last of these may be forgotten */
 
     RECORD_STREAM = 40, /* struct stream_record, in trace/streams.h */
     RECORD_STREAM_TEXT, /* the same, then texts */
@@ -266,7 +268,7 @@ enum mark_kind {
     /* At the mark's stack, a saved view was given other data, which the host now takes out. `value` is 1 if the values
      * are known to differ. The text names the reader. */
     MARK_REASSIGNED,
-    MARK_FREED,        /* a borrowed storage has lost its bytes; `value` is an enum release_kind */
+    MARK_FREED, /* a borrowed storage has lost its bytes; `value` is an enum release_kind */
 };
 
 enum release_kind {

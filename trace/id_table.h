@@ -28,6 +28,12 @@ static inline size_t id_table_count(const struct id_table *table)
     return HASH_COUNT(table->map.entries);
 }
 
+/* What was added first. The table must not be empty. */
+static inline void *id_table_oldest(const struct id_table *table)
+{
+    return ((const struct id_entry *)table->map.entries)->value;
+}
+
 /* `value` must not be NULL. */
 void id_table_set(struct id_table *table, uint64_t id, void *value);
 

@@ -5,6 +5,7 @@ trace_sources = command_source + files(
   'deltas.c',
   'file.c',
   'id_table.c',
+  'print.c',
   'reader.c',
   'records.c',
   'renumber.c',

@@ -17,6 +17,7 @@ enum {
     HEADER_WORDS = TRACE_HEADER_BYTES / sizeof(uint64_t)
 };
 
+#define TRACE_IS_DAMAGED "its trace is damaged"
 #define CUT_SHORT "its trace is cut short"
 
 struct trace_reader {
@@ -195,4 +196,24 @@ const char *trace_reader_problem(const struct trace_reader *reader)
 uint64_t trace_reader_bytes(const struct trace_reader *reader)
 {
     return reader->file_bytes;
+}
+
+static gint by_path(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *trace_list(const char *folder, GError **error)
+{
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+    if (!dir) {
+        g_set_error(error, STRIDESCOPE_ERROR, ERROR_BAD_INPUT, "cannot read %s: %s", folder, g_strerror(errno));
+        return NULL;
+    }
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; (name = g_dir_read_name(dir));)
+        if (g_str_has_suffix(name, TRACE_SUFFIX) || g_str_has_suffix(name, ARCHIVE_SUFFIX))
+            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    g_ptr_array_sort(paths, by_path);
+    return paths;
 }

@@ -5,9 +5,10 @@
 
 #include "trace/format.h"
 
-#define TRACE_IS_DAMAGED "its trace is damaged"
-
 typedef struct trace_reader TraceReader;
+
+/* The paths of the traces in a folder, in the order in which their processes began. */
+GPtrArray *trace_list(const char *folder, GError **error);
 
 /* Fails if the file is no stream, or not one that this version can read. */
 struct trace_reader *trace_reader_open(const char *path, GError **error);

@@ -35,6 +35,7 @@ const struct record_layout record_layouts[RECORD_KINDS] = {
     [RECORD_RESULT_USE] = {"result_use", TAIL_WORDS,
                            FIELDS(STACK("at"), NUMBER("fate"), NUMBER("from"), NUMBER("to"), NUMBER("uses"),
                                   NUMBER("last_from"), NUMBER("last_to"))},
+    [RECORD_GENERATION] = {"generation"},
     [RECORD_AFTER_COPY] = {"after_copy", TAIL_WORDS,
                            FIELDS(STACK("at"), NUMBER("paired_from"), NUMBER("paired_to"), NUMBER("block_end"),
                                   NUMBER("next_call_end"))},

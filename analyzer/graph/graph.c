@@ -42,6 +42,12 @@ void graph_destroy(struct graph *graph)
     g_free(graph);
 }
 
+/* Tells the live objects of all processes apart. Their own addresses change when they are parked. */
+static uint64_t instance_of(const struct process *process, uint64_t id)
+{
+    return id ^ process->number << 48;
+}
+
 static bool is_full(const struct graph *graph)
 {
     return id_table_count(&graph->nodes) >= MOST_NODES;
@@ -105,7 +111,7 @@ static struct storage_node *node_of_storage(struct process *process, struct stor
                                       storage->flags & STORAGE_BORROWED,
                                       .bytes = storage->bytes,
                                       .least_reachable = INT64_MAX,
-                                      .first = storage,
+                                      .first = instance_of(process, storage->id),
                                       .views = g_ptr_array_new()};
         id_table_set(&graph->nodes, id, node);
         g_ptr_array_add(graph->storages, node);
@@ -138,17 +144,17 @@ static struct view_node *find_repetition(struct view_node *parent, const struct 
     return parent && parent->depth >= MOST_DEPTH ? parent : NULL;
 }
 
-static struct view_node *create_view_node(struct graph *graph, struct node_key key, struct storage_node *storage,
+static struct view_node *create_view_node(struct process *process, struct node_key key, struct storage_node *storage,
                                           struct view_node *parent, const struct view *view)
 {
     struct view_node *node = g_new(struct view_node, 1);
     *node = (struct view_node){key,
-                               graph->view_count++,
+                               process->analysis->graph->view_count++,
                                storage,
                                parent,
                                parent ? parent->depth + 1 : 0,
                                view->origin,
-                               .first = view->is_live ? view : NULL,
+                               .first = view->is_live ? instance_of(process, view->id) : 0,
                                .kind = view->kind,
                                .shape = shape_ref(view->shape),
                                .offset = view->offset};
@@ -175,7 +181,7 @@ static struct view_node *node_of_view(struct process *process, struct view *view
     if (!node && is_full(graph) && !is_needed)
         return NULL;
     if (!node)
-        id_table_set(&graph->nodes, id, node = create_view_node(graph, key, storage, parent, view));
+        id_table_set(&graph->nodes, id, node = create_view_node(process, key, storage, parent, view));
     node->count++;
     node->layouts_vary =
         node->layouts_vary || node->offset != view->offset || !shapes_are_equal(node->shape, view->shape);
@@ -204,8 +210,8 @@ static void on_mark(struct process *process, struct view *view, const struct mom
 
 static void on_view_released(struct process *process, struct view *view)
 {
-    if (view->node && view->node->first == view) {
-        view->node->first = NULL;
+    if (view->node && view->node->first == instance_of(process, view->id)) {
+        view->node->first = 0;
         view->node->died = process->is_over ? 0 : process->time;
     }
 }
@@ -231,8 +237,8 @@ static void on_storage_released(struct process *process, struct storage *storage
         return;
     node->live--;
     node->released += !process->is_over;
-    if (node->first == storage) {
-        node->first = NULL;
+    if (node->first == instance_of(process, storage->id)) {
+        node->first = 0;
         node->died = process->is_over ? 0 : process->time;
     }
 }

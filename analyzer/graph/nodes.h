@@ -25,7 +25,7 @@ struct storage_node {
     bool is_borrowed, bytes_vary, is_cited, is_written;
     int64_t bytes, least_reachable;
     uint64_t count, released, live, peak_live, died;
-    const struct storage *first; /* while it lives */
+    uint64_t first; /* the instance_of() the first, while it lives */
     GPtrArray *views;
     GArray *twins;
     uint64_t views_left_out;
@@ -42,7 +42,7 @@ struct view_node {
     const char *label;
     bool layouts_vary, is_cited, is_chosen;
     uint64_t count, reads, died;
-    const struct view *first; /* while it lives */
+    uint64_t first; /* as in a storage node */
     GPtrArray *writes;
     uint8_t kind;
     struct shape *shape; /* a reference */

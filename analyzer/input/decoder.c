@@ -1,16 +1,26 @@
 #include "analyzer/input/decoder.h"
 
+#include <inttypes.h>
+#include <sys/mman.h>
+
 #include "analyzer/model/observer.h"
 #include "analyzer/model/operations.h"
+#include "analyzer/model/parking.h"
 #include "analyzer/rules/table.h"
+
+enum { WORDS_PER_MEMORY_CHECK = 1 << 16, SPARE_BYTES = 16 << 20, SPARE_BYTES_PER_OBJECT = 48 };
 
 struct decoder {
     struct process *process;
     struct thread *thread; /* of the last record; may be NULL */
+    uint64_t record_count;
+    int64_t words_to_check;
+    bool lacks_memory;
     const char *test;
     struct site *nowhere;
     GPtrArray *host_list;
-    struct id_table hosts, operators, frames; /* by id */
+    struct id_table hosts, operators; /* by id */
+    struct definitions frames;
 };
 
 static bool take_texts(struct record_parts *parts, const char **texts, size_t count)
@@ -36,11 +46,12 @@ struct decoder *decoder_create(struct analysis *analysis, const struct trace_ide
 {
     struct decoder *decoder = g_new(struct decoder, 1);
     *decoder = (struct decoder){
+        .words_to_check = WORDS_PER_MEMORY_CHECK,
         .process = process_create(analysis, identity, all_observers),
         .nowhere = sites_site(analysis->sites, NULL, 0),
         .host_list = g_ptr_array_new_with_free_func(g_free),
     };
-    define(&decoder->process->sites, 0, decoder->nowhere);
+    define(&decoder->process->sites.current, 0, decoder->nowhere);
     return decoder;
 }
 
@@ -54,7 +65,7 @@ void decoder_finish(struct decoder *decoder, const char *problem)
     g_ptr_array_unref(decoder->host_list);
     id_table_clear(&decoder->hosts, NULL);
     id_table_clear(&decoder->operators, g_free);
-    id_table_clear(&decoder->frames, NULL);
+    definitions_clear(&decoder->frames);
     g_free(decoder);
 }
 
@@ -98,7 +109,7 @@ static bool define_frame(struct decoder *decoder, const struct frame_record *rec
 {
     const char *texts[2];
     return take_texts(parts, texts, 2) &&
-           define(&decoder->frames, record->id,
+           define(&decoder->frames.current, record->id,
                   sites_frame(decoder->process->analysis->sites, record, texts[0], texts[1]));
 }
 
@@ -107,10 +118,16 @@ static bool define_stack(struct decoder *decoder, const uint64_t *ids, size_t co
     const struct frame *frames[STACK_MAX_FRAMES];
     if (count > 1 + STACK_MAX_FRAMES)
         return false;
-    for (size_t i = 1; i < count; i++)
-        if (!(frames[i - 1] = id_table_find(&decoder->frames, ids[i])))
+    size_t known = 0;
+    for (size_t i = 1; i < count; i++) {
+        frames[known] = definitions_find(&decoder->frames, ids[i]);
+        /* A thread can be held up between its frames and its stack, while others begin generations. */
+        if (!frames[known] && !decoder->frames.has_forgotten)
             return false;
-    return define(&decoder->process->sites, ids[0], sites_site(decoder->process->analysis->sites, frames, count - 1));
+        known += frames[known] != NULL;
+    }
+    return define(&decoder->process->sites.current, ids[0],
+                  sites_site(decoder->process->analysis->sites, frames, known));
 }
 
 /* Its site is NULL if the stack was never defined. */
@@ -251,6 +268,10 @@ static bool apply_rare(struct decoder *decoder, union record_header header, cons
     case RECORD_THREAD_ENDED:
         process_end_thread(decoder->process, g_steal_pointer(&decoder->thread));
         return true;
+    case RECORD_GENERATION:
+        definitions_begin_generation(&decoder->frames);
+        definitions_begin_generation(&decoder->process->sites);
+        return define(&decoder->process->sites.current, 0, decoder->nowhere);
     case RECORD_TEST:
         decoder->test = *parts.texts ? g_intern_string(parts.texts) : NULL;
         return true;
@@ -262,8 +283,36 @@ static bool apply_rare(struct decoder *decoder, union record_header header, cons
     }
 }
 
+/* An allocation that fails ends the program. So the analysis stops while tables can still grow and reports be made. */
+static bool has_spare_memory(struct decoder *decoder)
+{
+    const struct process *process = decoder->process;
+    size_t bytes = SPARE_BYTES + SPARE_BYTES_PER_OBJECT * (id_table_count(&process->views) +
+                                                           id_table_count(&process->storages) + parked_count(process));
+    void *spare = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    decoder->words_to_check = WORDS_PER_MEMORY_CHECK;
+    decoder->lacks_memory = spare == MAP_FAILED;
+    if (!decoder->lacks_memory)
+        munmap(spare, bytes);
+    return !decoder->lacks_memory;
+}
+
+const char *decoder_problem(const struct decoder *decoder)
+{
+    if (decoder->lacks_memory)
+        return "stridescope ran out of memory, and did not check the rest of it";
+    g_autofree char *text = g_strdup_printf("its trace is damaged at record %" PRIu64, decoder->record_count);
+    return g_intern_string(text);
+}
+
 bool decoder_apply(struct decoder *decoder, union record_header header, const uint64_t *body)
 {
+    decoder->record_count++;
+    if (G_UNLIKELY((decoder->words_to_check -= 1 + header.words) < 0)) {
+        park_idle_storages(decoder->process);
+        if (!has_spare_memory(decoder))
+            return false;
+    }
     if (header.words < record_layouts[header.kind].field_count)
         return false;
     if (!decoder->thread || decoder->thread->number != header.thread)

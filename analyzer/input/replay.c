@@ -1,6 +1,5 @@
 #include "analyzer/input/replay.h"
 
-#include <errno.h>
 #include <glib/gstdio.h>
 #include <string.h>
 
@@ -8,8 +7,6 @@
 #include "analyzer/input/ending.h"
 #include "analyzer/input/static_hosts.h"
 #include "analyzer/input/untraced.h"
-#include "trace/archive.h"
-#include "trace/error.h"
 #include "trace/reader.h"
 
 enum { RECORDS_PER_PROGRESS = 1 << 16 };
@@ -24,51 +21,34 @@ struct replay {
 static void replay_file(struct replay *replay, struct trace_reader *reader)
 {
     struct decoder *decoder = decoder_create(replay->analysis, trace_reader_identity(reader));
-    bool is_sound = true;
+    const char *problem = NULL;
     union record_header header;
     const uint64_t *body;
-    for (uint64_t count = 0; is_sound && (body = trace_reader_next(reader, &header)); count++) {
+    for (uint64_t count = 0; !problem && (body = trace_reader_next(reader, &header)); count++) {
         /* Nothing waits for a stored trace. */
         header.flags &= header.kind == RECORD_BEGIN ? ~(unsigned)BEGIN_WAITS : ~0U;
-        is_sound = decoder_apply(decoder, header, body);
+        if (!decoder_apply(decoder, header, body))
+            problem = decoder_problem(decoder);
         if (replay->progress && count % RECORDS_PER_PROGRESS == 0)
             replay->progress(replay->done_bytes + trace_reader_bytes(reader), replay->total_bytes);
     }
-    const char *problem = trace_reader_problem(reader);
-    decoder_finish(decoder, problem || is_sound ? problem : TRACE_IS_DAMAGED);
+    decoder_finish(decoder, trace_reader_problem(reader) ? trace_reader_problem(reader) : problem);
     replay->done_bytes += trace_reader_bytes(reader);
 }
 
-static gint by_path(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-/* In the order in which their processes began. */
-static GPtrArray *list_traces(struct replay *replay, const char *folder, GError **error)
+/* Everything in the folder that is not a trace. */
+static void read_notes(struct replay *replay, const char *folder)
 {
     g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
-    if (!dir) {
-        g_set_error(error, STRIDESCOPE_ERROR, ERROR_BAD_INPUT, "cannot read %s: %s", folder, g_strerror(errno));
-        return NULL;
-    }
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name; (name = g_dir_read_name(dir));) {
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        GStatBuf status;
         if (g_str_has_suffix(name, LOST_SUFFIX))
             analysis_add_lost_process(replay->analysis, "it could not make its event file");
         if (g_str_has_suffix(name, UNTRACED_SUFFIX))
             untraced_add(replay->analysis, path, NULL);
         if (g_str_has_suffix(name, ENDING_SUFFIX) && !ending_read(path, replay->ending))
             analysis_add_lost_process(replay->analysis, "the note of how it failed is damaged");
-        if (!g_str_has_suffix(name, TRACE_SUFFIX) && !g_str_has_suffix(name, ARCHIVE_SUFFIX))
-            continue;
-        replay->total_bytes += g_stat(path, &status) ? 0 : (uint64_t)status.st_size;
-        g_ptr_array_add(paths, g_steal_pointer(&path));
     }
-    g_ptr_array_sort(paths, by_path);
-    return paths;
 }
 
 /* Names begin with the time, which unlike a file's own survives copying. */
@@ -84,9 +64,14 @@ struct result *replay_trace(const char *folder, const struct project *project,
     g_autoptr(Analysis) analysis = analysis_create(&as_traced);
     json_auto_t *ending = json_object();
     struct replay replay = {analysis, progress, ending, .total_bytes = 1};
-    g_autoptr(GPtrArray) paths = list_traces(&replay, folder, error);
+    g_autoptr(GPtrArray) paths = trace_list(folder, error);
     if (!paths)
         return NULL;
+    read_notes(&replay, folder);
+    for (guint i = 0; i < paths->len; i++) {
+        GStatBuf status;
+        replay.total_bytes += g_stat(paths->pdata[i], &status) ? 0 : (uint64_t)status.st_size;
+    }
     as_traced.traced_at = paths->len ? start_of(paths->pdata[paths->len - 1]) : 0;
     for (guint i = 0; i < paths->len; i++) {
         g_autoptr(GError) failure = NULL;

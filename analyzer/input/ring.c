@@ -144,7 +144,7 @@ static void drain(struct ring *ring, bool skips_unfinished)
         if (!is_finished && !skips_unfinished)
             break;
         if (is_finished && !consume(ring, header)) {
-            ring->problem = "its events were damaged, perhaps by a stray write in the program";
+            ring->problem = header.words > RECORD_MAX_WORDS ? "its trace is damaged" : decoder_problem(ring->decoder);
             ring->header->abandoned = true;
             break;
         }

@@ -3,6 +3,8 @@
  *
  * A span alone cannot tell the columns of a matrix apart, since each reaches from the first row to the last. What does
  * is the address modulo the length of a row. So a footprint also has bands: for a period, the remainders that occur.
+ * Many columns together fill their band, yet may all be even ones. That shows in the grid: a band whose period divides
+ * every distance between two runs of bytes.
  */
 #pragma once
 
@@ -19,6 +21,7 @@ struct band {
 struct footprint {
     struct ss_span span;
     struct band bands[FOOTPRINT_BANDS];
+    struct band grid; /* here a period of 0 stands for one run, and 1 for all addresses */
 };
 
 /* The bytes of `layout`, placed so that they fill `span`: its offset does not count. With no layout, all of `span`. */

@@ -9,6 +9,7 @@
 #include <glib.h>
 #include <stridescope/overlap.h>
 
+#include "analyzer/model/definitions.h"
 #include "analyzer/model/footprint_index.h"
 #include "analyzer/model/shapes.h"
 #include "analyzer/model/slots.h"
@@ -46,6 +47,7 @@ struct moment {
 /* Why a storage's bytes are no longer its own. */
 enum loss { LOSS_NONE, LOSS_FREED, LOSS_MOVED, LOSS_BY_OWNER, LOSS_SHRUNK, LOSS_RETURNED };
 
+/* A new member of a storage or a view needs a place in parking.c too. */
 struct storage {
     uint64_t id;
     int64_t data, bytes;
@@ -170,11 +172,12 @@ struct process {
     uint64_t storage_count, view_count, write_count;
 
     struct id_table storages, views; /* live ones, by id */
+    struct parking *parking;         /* more of them; may be NULL */
     struct footprint_index alias_sets;
     struct id_table siblings; /* by storage; see siblings.h */
     unsigned borrowed_count;
-    struct id_table threads; /* by number */
-    struct id_table sites;   /* by the id of the stack */
+    struct id_table threads;  /* by number */
+    struct definitions sites; /* by the id of the stack */
     struct timelines *timelines;
     struct subscribers *subscribers;
     struct slot *slots;
@@ -199,20 +202,28 @@ void process_destroy(struct process *process);
 struct thread *process_thread(struct process *process, uint32_t number);
 void process_end_thread(struct process *process, struct thread *thread);
 
+/* In parking.c, for the two below. */
+struct view *unpark_view(struct process *process, uint64_t id);
+struct storage *unpark_storage(struct process *process, uint64_t id);
+
 /* These four find what is alive under an id of the trace, or NULL. None is a new reference. */
-static inline struct view *process_view(const struct process *process, uint64_t id)
+static inline struct view *process_view(struct process *process, uint64_t id)
 {
-    return id_table_find(&process->views, id);
+    struct view *view = id_table_find(&process->views, id);
+    return view || !process->parking ? view : unpark_view(process, id);
 }
 
-static inline struct storage *process_storage(const struct process *process, uint64_t id)
+static inline struct storage *process_storage(struct process *process, uint64_t id)
 {
-    return id_table_find(&process->storages, id);
+    struct storage *storage = id_table_find(&process->storages, id);
+    return storage || !process->parking ? storage : unpark_storage(process, id);
 }
 
-static inline struct site *process_site(const struct process *process, uint64_t stack)
+static inline struct site *process_site(struct process *process, uint64_t stack)
 {
-    return id_table_find(&process->sites, stack);
+    struct site *site = definitions_find(&process->sites, stack);
+    /* A host may have held the id for generations. Its event still counts, though without a line. */
+    return site || !process->sites.has_forgotten ? site : definitions_find(&process->sites, 0);
 }
 
 static inline struct thread *process_find_thread(const struct process *process, uint32_t number)

@@ -1,6 +1,7 @@
 #include "analyzer/analysis.h"
 #include "analyzer/model/observer.h"
 #include "analyzer/model/operations.h"
+#include "analyzer/model/parking.h"
 
 static void append(const struct observer **list, const struct observer *observer)
 {
@@ -78,9 +79,17 @@ void process_finish(struct process *process, bool is_whole)
         process->last_blind_time = UINT64_MAX;
 }
 
+static void release_with_storage(struct process *process, struct view *view)
+{
+    struct storage *storage = view->storage;
+    view_release(process, view);
+    storage_release(process, storage, 0, NULL);
+}
+
 void process_destroy(struct process *process)
 {
     process->is_exiting = process->is_over = true;
+    unpark_all(process, release_with_storage);
     g_autoptr(GPtrArray) views = id_table_take_all(&process->views);
     for (guint i = 0; i < views->len; i++)
         view_release(process, views->pdata[i]);
@@ -93,7 +102,7 @@ void process_destroy(struct process *process)
 
     slots_clear(&process->slots);
     id_table_clear(&process->siblings, NULL);
-    id_table_clear(&process->sites, NULL);
+    definitions_clear(&process->sites);
     shapes_clear(&process->shapes);
     timelines_destroy(process->timelines);
     g_ptr_array_unref(process->found);

@@ -1,10 +1,16 @@
 /* The life of a storage: first sight, moves, the loss of its bytes, and release. */
 #include "analyzer/model/alias_sets.h"
 #include "analyzer/model/observer.h"
+#include "analyzer/model/parking.h"
 
 static uint16_t device_of(const struct operand_record *record)
 {
     return (uint16_t)(record->device_type << 8 | record->device_index);
+}
+
+static struct ss_span span_of(const struct operand_record *record)
+{
+    return (struct ss_span){(int64_t)record->data, (int64_t)(record->data + record->storage_bytes)};
 }
 
 static struct storage *storage_create(const struct operand_record *record, const struct moment *at)
@@ -72,6 +78,8 @@ static void move(struct process *process, struct storage *storage, const struct 
         storage_set_loss(storage, has_shrunk ? LOSS_SHRUNK : LOSS_NONE, cause);
     set_flags(process, storage, record->storage_flags);
     storage->device = device_of(record);
+    if (storage->flags & STORAGE_BORROWED)
+        unpark_meeting(process, span_of(record));
     alias_set_move(process, storage, (int64_t)record->data, (int64_t)record->storage_bytes);
     NOTIFY(process, on_storage_moved, process, storage);
 }
@@ -95,6 +103,7 @@ static struct storage *see_plain_memory(struct process *process, const struct op
     struct ss_layout layout = operand_layout(record);
     struct ss_span span = {0};
     ss_layout_span(&layout, &span);
+    unpark_meeting(process, span);
     struct storage *storage = alias_sets_find_storage(process, device_of(record), span);
     if (!storage) {
         storage = storage_create(record, at);
@@ -111,7 +120,7 @@ struct storage *storage_see(struct process *process, const struct operand_record
 {
     if (!record->storage)
         return see_plain_memory(process, record, at);
-    struct storage *storage = id_table_find(&process->storages, record->storage);
+    struct storage *storage = process_storage(process, record->storage);
     if (!storage) {
         storage = storage_create(record, at);
         storage->references = 1;
@@ -120,6 +129,8 @@ struct storage *storage_see(struct process *process, const struct operand_record
         process->storage_count++;
         /* A fresh allocation shares nothing. An owner that is first seen later in life may have lent its bytes. */
         bool is_borrowed = storage->flags & STORAGE_BORROWED, is_fresh = record->use & STRIDESCOPE_RESULT;
+        if (is_borrowed)
+            unpark_meeting(process, span_of(record));
         if (!(record->storage_flags & STORAGE_GONE))
             alias_set_join(process, storage, is_borrowed || (!is_fresh && process->borrowed_count));
         else

@@ -181,7 +181,7 @@ struct view *view_see(struct process *process, const struct operand_record *reco
 {
     if (!storage_is_possible(record))
         return NULL;
-    struct view *view = id_table_find(&process->views, record->view);
+    struct view *view = process_view(process, record->view);
     if (!view || record->use & USE_CUT_FROM_VIEW || !is_same_view(view, record))
         return see_new_view(process, record, at, operation, view);
     if (view->storage->is_live)

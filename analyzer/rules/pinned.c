@@ -1,29 +1,24 @@
 /*
- * pinned: a small view is all that keeps a large storage alive.
+ * pinned: small views from one place are all that keeps much memory alive. That is so for a moment in most programs,
+ * between taking a slice and cloning it, so it must also last: such storages pile up, or a mere sliver of one is used
+ * again and again or kept to the end.
  *
- * That is so for a moment in most programs, between taking a slice and cloning it. It is reported when such storages
- * pile up, when one lasts to the end, or when a sliver of one is used again and again. A small view that is
- * saved pins its storage too: all of it goes into the file, and comes back when that is loaded.
+ * A small view that is serialised pins its storage too: all of it goes into the file.
  */
 #include "analyzer/rules/rule.h"
 
 enum {
-    MIB = 1 << 20,
-    LEAST_RATIO = 32,
-    PILE_COUNT = 3,
-    PILE_BYTES = 12 * MIB,
-    LASTING_BYTES = 8 * MIB,
-    SAVED_BYTES = 4 * MIB,
-    LASTING_RATIO = 100,
+    LEAST_BYTES = 8 << 20,
+    SMALL_RATIO = 32,
     SLIVER_RATIO = 500,
-    SLIVER_USES = 2,
+    PILE_COUNT = 3,
     MOST_VIEWS_TRIED = 4,
 };
 
 /* The storages that are pinned by views from one call site. */
 struct pile {
     GQueue pins;
-    int64_t wasted_bytes;
+    int64_t bytes;
 };
 
 struct pin {
@@ -31,9 +26,8 @@ struct pin {
     GList link; /* its data is the storage */
     struct pile *pile;
     struct view *keeper; /* a reference */
-    int64_t wasted_bytes;
-    unsigned uses;
-    bool is_reported;
+    int64_t bytes;
+    bool was_used, is_reported;
 };
 
 /* On the process. */
@@ -60,7 +54,7 @@ static void clear_pin(void *slot)
 {
     struct pin *pin = slot;
     g_queue_unlink(&pin->pile->pins, &pin->link);
-    pin->pile->wasted_bytes -= pin->wasted_bytes;
+    pin->pile->bytes -= pin->bytes;
     view_unref(pin->keeper);
 }
 
@@ -96,7 +90,7 @@ static void update_pin(struct process *process, struct storage *storage, int64_t
     /* What a host keeps for itself, it lets go of by itself. */
     bool is_pinned = storage->bytes >= REFCOUNTS_LEAST_BYTES && storage->is_live &&
                      !(storage->flags & STORAGE_BORROWED) && !storage->saved_views && storage->reachable_bytes > 0 &&
-                     has_ratio(storage, LEAST_RATIO) && !process->is_exiting;
+                     has_ratio(storage, SMALL_RATIO) && !process->is_exiting;
     if (pin_of(storage) && (!is_pinned || !pin_of(storage)->keeper->is_live))
         slot_remove(&storage->slots, &pin_type);
     struct view *keeper = is_pinned && !pin_of(storage) ? find_keeper(storage) : NULL;
@@ -107,9 +101,9 @@ static void update_pin(struct process *process, struct storage *storage, int64_t
     if (!pile)
         g_hash_table_insert(piles_of(process), keeper->origin.site, pile = g_new0(struct pile, 1));
     struct pin *pin = slot_ensure(&storage->slots, &pin_type);
-    *pin = (struct pin){pin->slot, {storage}, pile, view_ref(keeper), storage->bytes - storage->reachable_bytes};
+    *pin = (struct pin){pin->slot, {storage}, pile, view_ref(keeper), storage->bytes};
     g_queue_push_tail_link(&pile->pins, &pin->link);
-    pile->wasted_bytes += pin->wasted_bytes;
+    pile->bytes += pin->bytes;
 }
 
 static char *format_bytes(int64_t bytes)
@@ -126,7 +120,7 @@ static void on_serialise(const struct operation *operation)
     if (!saved_bytes)
         return;
     struct view *view = operation->accesses[1].view;
-    if (view->storage->bytes < SAVED_BYTES || saved_bytes > view->storage->bytes / LEAST_RATIO)
+    if (view->storage->bytes < LEAST_BYTES || saved_bytes > view->storage->bytes / SMALL_RATIO)
         return;
     struct finding *finding = finding_count(operation->process, RULE_PINNED, &operation->at);
     if (!finding_is_new(finding))
@@ -162,9 +156,11 @@ static void report(struct process *process, const struct storage *storage)
     finding_step(finding, &slice->origin, "the small view was made, and it outlives the tensor that it came from");
 }
 
-static void check_pile(struct process *process, const struct pile *pile)
+/* `has_lasted` says that they are not just on their way to a clone. */
+static void check_pile(struct process *process, const struct pile *pile, bool has_lasted)
 {
-    if (pile->pins.length < PILE_COUNT || pile->wasted_bytes < PILE_BYTES)
+    if (pile->bytes < LEAST_BYTES ||
+        (pile->pins.length < PILE_COUNT && !(has_lasted && has_ratio(pile->pins.tail->data, SLIVER_RATIO))))
         return;
     for (const GList *link = pile->pins.tail; link && !pin_of(link->data)->is_reported; link = link->prev)
         report(process, link->data);
@@ -172,14 +168,11 @@ static void check_pile(struct process *process, const struct pile *pile)
 
 static void on_access(void *slot, const struct operation *operation, const struct access *access)
 {
-    struct process *process = operation->process;
-    const struct storage *storage = access->view->storage;
     struct pin *pin = slot;
     if (!access->use)
         return;
-    check_pile(process, pin->pile);
-    if (++pin->uses >= SLIVER_USES && storage->bytes >= LASTING_BYTES && has_ratio(storage, SLIVER_RATIO))
-        report(process, storage);
+    check_pile(operation->process, pin->pile, pin->was_used);
+    pin->was_used = true;
 }
 
 static void on_storage_seen(struct process *process, struct storage *storage)
@@ -189,7 +182,7 @@ static void on_storage_seen(struct process *process, struct storage *storage)
     GHashTableIter piles;
     g_hash_table_iter_init(&piles, piles_of(process));
     for (gpointer pile; g_hash_table_iter_next(&piles, NULL, &pile);) {
-        check_pile(process, pile);
+        check_pile(process, pile, false);
         if (!((struct pile *)pile)->pins.length)
             g_hash_table_iter_remove(&piles);
     }
@@ -198,13 +191,8 @@ static void on_storage_seen(struct process *process, struct storage *storage)
 static void check_at_exit(struct process *process)
 {
     g_autoptr(GList) piles = g_hash_table_get_values(piles_of(process));
-    for (const GList *each = piles; each; each = each->next) {
-        const struct pile *pile = each->data;
-        check_pile(process, pile);
-        for (const GList *link = pile->pins.head; link && pile->wasted_bytes >= LASTING_BYTES; link = link->next)
-            if (has_ratio(link->data, LASTING_RATIO))
-                report(process, link->data);
-    }
+    for (const GList *each = piles; each; each = each->next)
+        check_pile(process, each->data, true);
 }
 
 static void on_mark(struct process *process G_GNUC_UNUSED, struct view *view, const struct moment *at G_GNUC_UNUSED,

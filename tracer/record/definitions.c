@@ -105,6 +105,12 @@ void define_stack(const uint64_t *ids, size_t frame_count)
     void *copy = kept_definitions ? keep(RECORD_STACK, (1 + frame_count) * sizeof *ids) : NULL;
     if (copy)
         memcpy(copy, ids, (1 + frame_count) * sizeof *ids);
+    /* So that the analyzer can forget too. The cache could not hold many more anyway. */
+    static _Atomic uint64_t count;
+    if (++count % (DEFINED_SLOTS / 2) == 0) {
+        forget_definitions();
+        trace_append(RECORD_GENERATION, 0, ids, 0);
+    }
 }
 
 /* Dropping the pages zeroes them without copying any. */

@@ -1,9 +1,11 @@
-"""Compares a run with the `# expect: RULE` comments in its program. Notes count only where one is expected."""
+"""Compares a run with the `# expect: RULE` comments in its program. Every note that is shown needs one too."""
 
 import re
 from pathlib import Path
 
 PROGRAMS = Path(__file__).parents[1] / "programs"
+SHOWN_LIKELIHOOD = 50
+WITNESSED_RULES = {"overlap", "selfoverlap", "fanout", "swap", "saved", "outgrow", "race", "clobber"}
 
 
 def expected_places(program):
@@ -13,6 +15,8 @@ def expected_places(program):
 
 
 def assert_witness_holds(finding):
+    if finding["rule"] in WITNESSED_RULES or any(view["name"] == "frozen" for view in finding["views"]):
+        assert len(finding.get("witness", {}).get("elements", [])) == 2, f"no witness: {finding['message']}"
     for element in finding.get("witness", {}).get("elements", []):
         view = finding["views"][element["view"]]
         assert all(0 <= index < size for index, size in zip(element["index"], view["sizes"], strict=True))
@@ -26,7 +30,9 @@ def assert_as_expected(run, program):
     found = {
         (finding["rule"], finding["location"].get("line"))
         for finding in run.findings
-        if finding["level"] != "note" or (finding["rule"], finding["location"].get("line")) in expected
+        if finding["level"] != "note"
+        or finding["likelihood"] >= SHOWN_LIKELIHOOD
+        or (finding["rule"], finding["location"].get("line")) in expected
     }
     assert run.stdout.split()[-1:] == ["done"], run.stderr
     assert found == expected, f"missed {sorted(expected - found)}, false {sorted(found - expected)}\n{run.stderr}"

@@ -13,6 +13,7 @@ analyzer_tests = files(
   'rules/test_swap.c',
   'story.c',
   'test_footprint_index.c',
+  'test_parking.c',
   'test_table.c',
 )
 test(

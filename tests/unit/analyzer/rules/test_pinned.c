@@ -10,8 +10,10 @@ static struct tensor first_row_of_a_large_matrix(int line)
 Test(pinned, rows_pile_up_and_each_keeps_its_matrix)
 {
     struct tensor rows[3];
+    int line = __LINE__;
     for (int i = 0; i < 3; i++)
-        rows[i] = first_row_of_a_large_matrix(__LINE__), i ? (void)0 : FINDS(pinned, WARNING);
+        rows[i] = first_row_of_a_large_matrix(line);
+    story_expect(line, "pinned", LEVEL_WARNING);
     READ(rows[0]);
     for (int i = 0; i < 3; i++)
         release(rows[i]);
