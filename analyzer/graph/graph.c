@@ -5,7 +5,7 @@
 #include "analyzer/model/alias_sets.h"
 
 /* A test suite has ever more call stacks. Past this, only what a finding cites gets a node. */
-enum { MOST_NODES = 200000 };
+enum { MOST_NODES = 1 << 15 };
 enum { MOST_TWINS = 16, MOST_DEPTH = 32, SEPARATE_RESULTS = 8, WRITE_VARIANT = -1 };
 
 /* The node with this key, or NULL; in that case `id_ret` is where to add it. */

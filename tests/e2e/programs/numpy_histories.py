@@ -218,7 +218,7 @@ def frozen():
     m = grid()
     column = m[:, 0]
     stridescope.freeze(m[0])
-    m[1:] = 0
+    m[1:] = 0  # expect: clobber
     m[[1, 2]] = 1
     m[m < 0] = 2
     m[False] = 2

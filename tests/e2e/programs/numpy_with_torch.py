@@ -16,18 +16,18 @@ def backward_after(tensor, change):
 def by_from_numpy():
     a = np.arange(8.0)
     backward_after(torch.from_numpy(a)[:4], lambda: a[4:].fill(0))
-    backward_after(torch.from_numpy(a)[:4], lambda: a[2:].fill(0))  # expect: saved
+    backward_after(torch.from_numpy(a)[:4], lambda: a[2:].fill(0))  # expect: saved clobber
 
 
 def by_numpy_method():
     t = torch.arange(8.0)
     a = t.numpy()
-    backward_after(t, lambda: np.negative(a, out=a))  # expect: saved
+    backward_after(t, lambda: np.negative(a, out=a))  # expect: saved clobber
 
 
 def by_dlpack_from_array():
     a = np.random.default_rng(1).random(8)
-    backward_after(torch.from_dlpack(a), lambda: a.put(0, 1))  # expect: saved
+    backward_after(torch.from_dlpack(a), lambda: a.put(0, 1))  # expect: saved clobber
 
 
 def by_dlpack_from_tensor():
@@ -40,7 +40,7 @@ def by_dlpack_from_tensor():
 def by_buffer_protocol():
     buffer = bytearray(64)
     a, t = np.frombuffer(buffer), torch.frombuffer(buffer, dtype=torch.float64)
-    backward_after(t, lambda: np.copyto(a, 1))  # expect: saved
+    backward_after(t, lambda: np.copyto(a, 1))  # expect: saved clobber
 
 
 def last_element_of_a_loop():
@@ -48,7 +48,7 @@ def last_element_of_a_loop():
 
     def fill():
         for i in range(len(a)):
-            a[i] = 1  # expect: saved
+            a[i] = 1  # expect: saved clobber
 
     backward_after(torch.from_numpy(a)[-1:], fill)
 
@@ -118,7 +118,7 @@ def unordered_threads():
     reader = threading.Thread(target=read)
     reader.start()
     both_run.wait()
-    a[:] = 1  # expect: race
+    a[:] = 1  # expect: race clobber
     reader.join()
 
 

@@ -81,7 +81,7 @@ def copies_that_are_no_swap():
     x.copy_(best)
     staging = torch.zeros(6)
     outside = staging.numpy()
-    staging.copy_(x[1])
+    staging.copy_(x[1])  # expect: clobber
     outside += 1
     x[1].copy_(staging)
 
@@ -118,7 +118,7 @@ def writes_that_leave_the_saved_values():
     for _ in range(3):
         h = torch.ones(200, requires_grad=True)
         for _ in range(3):
-            layer.weight.data *= mask
+            layer.weight.data *= mask  # expect: clobber
             h = layer(h)
         h.sum().backward()
         layer.weight.data.sub_(layer.weight.grad, alpha=1e-6)
@@ -180,13 +180,13 @@ def saved_and_edited_through_an_array_that_ends():
 def saved_and_left_as_it_was_by_numpy():
     batch, w = np.ones((2, 3), np.float32), leaf()
     loss = (torch.from_numpy(batch) * w * w).sum()
-    np.clip(batch, -5, 5, out=batch)
+    np.clip(batch, -5, 5, out=batch)  # expect: clobber
     weights = w.detach().numpy()
-    weights[0] += 1
+    weights[0] += 1  # expect: clobber
     weights[0] -= 1
     loss.backward()
     loss = (torch.from_numpy(batch) * w).sum()
-    np.clip(batch, -5, 0, out=batch)  # expect: saved
+    np.clip(batch, -5, 0, out=batch)  # expect: saved clobber
     loss.backward()
 
 

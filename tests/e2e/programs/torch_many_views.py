@@ -16,7 +16,7 @@ def saved_time_steps():
         states.data[:, step] = step
         losses.append((states[:, step] * weight).sum())
     states.data[:, STEPS] = -1.0
-    states.data[2, 77, 1] = -1.0  # expect: saved
+    states.data[2, 77, 1] = -1.0  # expect: saved clobber
     sum(losses).backward()
 
 
