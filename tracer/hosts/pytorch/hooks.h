@@ -20,6 +20,9 @@ void hook_direct_calls(void);
 /* cpp_interface.c: the aliases that C++ code makes without an operator. */
 void hook_cpp_interface(void);
 void report_from_blob(const char *tensor);
+/* For storages over borrowed memory: at each use, and at their end. */
+void blobs_see(const struct operand_record *operand);
+void blobs_forget(const char *storage);
 
 /* lifetimes.c: the ends of tensors and storages. */
 bool hook_lifetimes(void);

@@ -23,6 +23,7 @@ static void tensor_ends(const char *tensor)
 static void storage_ends(const char *storage)
 {
     loans_forget(storage);
+    blobs_forget(storage);
     contents_forget(storage);
     saved_views_forget(storage);
     recomputation_forget(storage);

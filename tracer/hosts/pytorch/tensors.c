@@ -1,5 +1,6 @@
 #include "tracer/hosts/pytorch/tensors.h"
 
+#include "tracer/hosts/pytorch/hooks.h"
 #include "tracer/hosts/pytorch/python/loans.h"
 #include "tracer/record/operation.h"
 
@@ -168,8 +169,10 @@ enum tensor_form describe_tensor(const char *tensor, struct operand_record *oper
         operand->dims[dim] = sizes[dim];
         operand->dims[rank + dim] = (int64_t)((uint64_t)strides[dim] * itemsize);
     }
-    if (operand->storage_flags & STORAGE_BORROWED)
+    if (operand->storage_flags & STORAGE_BORROWED) {
+        blobs_see(operand);
         loans_check(operand);
+    }
     return TENSOR_STRIDED;
 }
 
