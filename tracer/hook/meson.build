@@ -4,4 +4,5 @@ tracer_sources += files(
   'intercept.c',
   'modules.c',
   'patch.c',
+  'program_symbols.c',
 )

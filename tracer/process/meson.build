@@ -1,6 +1,7 @@
 tracer_sources += files(
   'channels.c',
   'children.c',
+  'cpp_tests.c',
   'lifecycle.c',
   'module_list.c',
   'posix_sync.c',

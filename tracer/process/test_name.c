@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tracer/hook/imports.h"
+#include "tracer/process/cpp_tests.h"
 #include "tracer/python/api.h"
 #include "tracer/record/trace.h"
 
@@ -13,6 +15,7 @@
 static atomic_bool following;
 
 _Atomic unsigned test_changes;
+atomic_bool test_name_needs_polling;
 
 static void report_test(const char *name)
 {
@@ -57,6 +60,17 @@ static bool report_criterion(void)
     return true;
 }
 
+__attribute__((noinline)) void test_name_poll(void)
+{
+    static _Atomic uint64_t last_hash;
+    char name[TEST_NAME_BYTES];
+    if (!cpp_tests_poll(name))
+        return;
+    uint64_t hash = XXH3_64bits_withSeed(name, strlen(name), (uint64_t)getpid());
+    if (atomic_exchange(&last_hash, hash) != hash)
+        report_test(name);
+}
+
 void test_name_follow(void)
 {
     static const struct import_hook hooks[] = {{"setenv", on_setenv}, {"unsetenv", on_unsetenv}, {0}};
@@ -68,9 +82,12 @@ void test_name_follow(void)
         report_pytest(value);
     if (python_is_loaded())
         hook_imports(&table);
+    else if (!test_name_needs_polling)
+        test_name_needs_polling = cpp_tests_find();
 }
 
 void test_name_after_fork(void)
 {
     following = false;
+    cpp_tests_after_fork();
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tracer/process/test_name.h"
 #include "tracer/record/frozen.h"
 #include "tracer/record/trace.h"
 
@@ -44,6 +45,8 @@ bool batch_is_suspicious(const struct batch *batch)
 
 static void begin(struct batch *batch, uint64_t operator_id, uint64_t stack, unsigned flags)
 {
+    if (atomic_load_explicit(&test_name_needs_polling, memory_order_relaxed))
+        test_name_poll();
     void (*listener)(const struct batch *) = atomic_load_explicit(&operation_listener, memory_order_relaxed);
     if (listener)
         listener(batch);
