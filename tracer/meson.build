@@ -19,6 +19,7 @@ subdir('hosts/cuda')
 subdir('hosts/ggml')
 subdir('hosts/numpy')
 subdir('hosts/pytorch')
+subdir('hosts/untraced')
 
 # It needs nothing but libc, and carries a private copy of the unwinder, so that no library of the program's can clash.
 # A sanitizer's runtime would have to be loaded before the program's libc, so sanitized builds leave the tracer plain.

@@ -12,6 +12,7 @@
 #include "trace/archive.h"
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define NOT_TRACED "which stridescope does not trace"
 
 /* Of a larger table or section, only this much is read. */
 enum { MOST_SYMBOLS = 1 << 19, MOST_TEXT_BYTES = 8 << 20 };
@@ -25,6 +26,11 @@ static const struct host_marks {
     const char *const *messages;  /* what is left to go by in a stripped file */
     const char *const *libraries; /* patterns for the shared libraries that are meant to hold it */
     bool is_internal;             /* in an installed package it is one more of that package's own loops */
+    /* A common library is in many dependencies, so it counts only in the program itself and the project's libraries. */
+    bool is_common;
+    const char *header;        /* part of a header's path, which debug information has even if all was inlined */
+    const char *marker;        /* a string in each file that was built with our header for it */
+    const char *what, *advice; /* if it is not merely linked statically */
 } marks[] = {
     {"BLAS or LAPACK",
      LIST("cblas_[sdczi]*", "LAPACKE_[sdcz]*", "[sdcz]axpy_", "[sdcz]copy_", "[sdcz]scal_", "[sdcz]swap_", "[sd]rot_",
@@ -33,6 +39,22 @@ static const struct host_marks {
      LIST("*blas*", "*lapack*", "libmkl*", "libblis*", "lib?atlas*", "libatlas*", "libflame*", "libtmglib*"), true},
     {"ggml", LIST("ggml_init", "ggml_graph_compute"), LIST("not enough space in the context's memory pool"),
      LIST("libggml*")},
+    {"libtorch", LIST("_ZN2at4_ops5copy_4callE*"), LIST("aten::_has_compatible_shallow_copy_type"), LIST("libtorch*"),
+     .is_common = true},
+    {"OpenCV", LIST("_ZN2cv3Mat6createEiPKii"), LIST("General configuration for OpenCV"), LIST("libopencv_*"),
+     .is_common = true},
+    {"Eigen", LIST("_ZN5Eigen*", "_ZNK5Eigen*"), LIST("Eigen/src/Core/", "N5Eigen"), .is_common = true,
+     "Eigen/src/Core", "stridescope_eigen_v", "and it was built without stridescope's header",
+     "Compile every file with `-include stridescope/eigen.h`."},
+    {"Armadillo", LIST("_ZN4arma*", "_ZNK4arma*"), LIST("Mat::init(): "), LIST("libarmadillo*"), .is_common = true,
+     "armadillo_bits", .what = NOT_TRACED,
+     "Armadillo guards against aliasing, except for matrices over memory of your own. Check those, then accept this "
+     "entry."},
+    {"xtensor", LIST("_ZN2xt*", "_ZNK2xt*"), LIST("N2xt15broadcast_error"), .is_common = true, "include/xtensor",
+     .what = NOT_TRACED, "Check each `xt::noalias` and `xt::adapt` by hand, then accept this entry."},
+    {"FFTW", LIST("fftw_execute*", "fftw[flq]_execute*"), LIST("fftw: %s:%d: assertion failed"),
+     LIST("libfftw*", "libmkl*"), .is_common = true, .what = NOT_TRACED,
+     "Check by hand that each plan's input and output are the same array or share no byte, then accept this entry."},
 };
 
 /* What these bring along serves operations that are checked as a whole. */
@@ -74,14 +96,21 @@ void static_hosts_destroy(struct static_hosts *hosts)
 }
 
 /* fnmatch() is slow to say no, and a library has very many names. */
-static bool may_begin_with(const char *pattern, char first)
+static bool may_match(const char *pattern, const char *text)
 {
-    return *pattern == '*' || *pattern == first || (*pattern == '[' && memchr(pattern, first, strcspn(pattern, "]")));
+    if (*pattern == '[')
+        return memchr(pattern, *text, strcspn(pattern, "]"));
+    for (; *pattern && !strchr("*?[", *pattern); pattern++, text++)
+        if (*pattern != *text)
+            return false;
+    return true;
 }
 
 static bool matches(const char *const *patterns, const char *text)
 {
-    while (*patterns && !(may_begin_with(*patterns, *text) && fnmatch(*patterns, text, 0) == 0))
+    if (!patterns)
+        return false;
+    while (*patterns && !(may_match(*patterns, text) && fnmatch(*patterns, text, 0) == 0))
         patterns++;
     return *patterns;
 }
@@ -106,31 +135,64 @@ static const char *find_function(Elf *elf, const char *table, const struct host_
         bool is_defined =
             symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size > JUMP_BYTES;
         const char *name = is_defined ? elf_strptr(elf, header.sh_link, symbol.st_name) : NULL;
-        /* This spares the many names of C++ the matching. */
-        if (name && *name != '_' && matches(host->functions, name))
+        if (name && matches(host->functions, name))
             return name;
     }
     return NULL;
 }
 
+static bool section_contains(Elf *elf, const char *section, const char *text, size_t length)
+{
+    GElf_Shdr header;
+    Elf_Data *data = find_section(elf, section, &header);
+    return data && memmem(data->d_buf, MIN(data->d_size, MOST_TEXT_BYTES), text, length);
+}
+
+static bool names_header(Elf *elf, const char *header)
+{
+    return section_contains(elf, ".debug_line_str", header, strlen(header)) ||
+           section_contains(elf, ".debug_line", header, strlen(header));
+}
+
 static bool holds_host(Elf *elf, const struct host_marks *host)
 {
     GElf_Shdr header;
-    if (find_section(elf, ".symtab", &header))
+    if (host->header && names_header(elf, host->header))
+        return true;
+    if (find_section(elf, ".symtab", &header) && !host->header)
         return find_function(elf, ".symtab", host);
     /* A library for GPUs words its complaints as BLAS does, and its calls would not be checked anyway. */
-    Elf_Data *text = find_section(elf, ".nv_fatbin", &header) ? NULL : find_section(elf, ".rodata", &header);
-    for (const char *const *message = host->messages; text && *message; message++)
-        if (memmem(text->d_buf, MIN(text->d_size, MOST_TEXT_BYTES), *message, strlen(*message)))
+    bool is_for_gpu = !host->is_common && find_section(elf, ".nv_fatbin", &header);
+    for (const char *const *message = host->messages; !is_for_gpu && *message; message++)
+        if (section_contains(elf, ".rodata", *message, strlen(*message)))
             return true;
-    return find_function(elf, ".dynsym", host);
+    return find_function(elf, ".symtab", host) || find_function(elf, ".dynsym", host);
+}
+
+/* With debug information, each compilation unit is checked for the header, which is not done here. */
+static bool reports_host(Elf *elf, const struct host_marks *host)
+{
+    GElf_Shdr header;
+    return host->marker && (find_section(elf, ".debug_info", &header) ||
+                            section_contains(elf, ".rodata", host->marker, strlen(host->marker)));
+}
+
+static bool is_program(Elf *elf)
+{
+    GElf_Ehdr file;
+    GElf_Shdr header;
+    return (gelf_getehdr(elf, &file) && file.e_type == ET_EXEC) || find_section(elf, ".interp", &header);
 }
 
 static void report(struct static_hosts *hosts, const char *path, const struct host_marks *host)
 {
-    g_autofree char *message = g_strdup_printf("%s is linked statically into %s, where its calls cannot be seen",
-                                               host->name, project_file_name(hosts->analysis->project, path));
-    struct blind_spot spot = {"static", message, "Link it as a shared library, at least for this check."};
+    const char *file = project_file_name(hosts->analysis->project, path);
+    g_autofree char *message =
+        host->what
+            ? g_strdup_printf("%s uses %s, %s", file, host->name, host->what)
+            : g_strdup_printf("%s is linked statically into %s, where its calls cannot be seen", host->name, file);
+    struct blind_spot spot = {host->what ? "untraced" : "static", message,
+                              host->advice ?: "Link it as a shared library, at least for this check."};
     analysis_add_unchecked(hosts->analysis, sites_site(hosts->analysis->sites, NULL, 0), &spot);
     FILE *kept = hosts->kept_list ? trace_open_private(hosts->kept_list, O_APPEND) : NULL;
     if (kept) {
@@ -148,10 +210,14 @@ void static_hosts_examine(struct static_hosts *hosts, const char *path)
     Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
     const char *file = strrchr(real, '/') + 1;
     bool is_own = project_owns(hosts->analysis->project, real);
-    for (size_t i = 0; elf && gelf_getclass(elf) == ELFCLASS64 && i < G_N_ELEMENTS(marks); i++)
-        if ((is_own || !marks[i].is_internal) && !(strstr(file, ".so") && matches(marks[i].libraries, file)) &&
-            holds_host(elf, &marks[i]))
-            report(hosts, real, &marks[i]);
+    bool is_in_project = *project_file_name(hosts->analysis->project, real) != '/';
+    for (size_t i = 0; elf && gelf_getclass(elf) == ELFCLASS64 && i < G_N_ELEMENTS(marks); i++) {
+        const struct host_marks *host = &marks[i];
+        bool counts = host->is_common ? is_own && (is_in_project || is_program(elf)) : is_own || !host->is_internal;
+        if (counts && !(strstr(file, ".so") && matches(host->libraries, file)) && holds_host(elf, host) &&
+            !reports_host(elf, host))
+            report(hosts, real, host);
+    }
     elf_end(elf);
     if (fd >= 0)
         close(fd);

@@ -1,6 +1,6 @@
 /*
- * Notices a host that is linked statically into a program or a library. Calls to it go through no table that the
- * tracer could take over, so the result must say that they were not checked.
+ * Notices an array library that is linked statically or compiled into a program or a library. Calls to it go through no
+ * table that the tracer could take over, so the result must say that they were not checked.
  */
 #pragma once
 

@@ -51,7 +51,8 @@ struct host {
     X(cuda)      \
     X(ggml)      \
     X(numpy)     \
-    X(pytorch)
+    X(pytorch)   \
+    X(untraced)
 
 #define DECLARE_HOST(name) extern const struct host host_##name;
 HOSTS(DECLARE_HOST)
