@@ -50,6 +50,7 @@ analyzer_sources = files(
   'rules/stale.c',
   'rules/streamrace.c',
   'rules/streamrace_story.c',
+  'rules/strides.c',
   'rules/swap.c',
   'rules/table.c',
   'result/finding.c',

@@ -122,8 +122,10 @@ enum record_kind {
     RECORD_GENERATION =
         56, /* frames and stacks that were not defined or used since the last of these may be forgotten */
 
-    RECORD_STREAM = 40, /* struct stream_record, in trace/streams.h */
-    RECORD_STREAM_TEXT, /* the same, then texts */
+    RECORD_STREAM = 40,           /* struct stream_record, in trace/streams.h */
+    RECORD_STREAM_TEXT,           /* the same, then texts */
+    RECORD_STRIDES_IGNORED = 44,  /* struct misuse_record, a view, and the layout through which the code reached it */
+    RECORD_UNDECLARED_WRITE = 45, /* struct misuse_record, and an operand that its operator's schema only reads */
 
     RECORD_KINDS = 64,
 };
@@ -193,7 +195,7 @@ enum {
     USE_RESIZABLE = 1 << 14,      /* an output whose real layout is the one that the END gives it */
     USE_CUT_FROM_VIEW = 1 << 13,  /* it lasts for this operation only, and `view` names the one it was cut from */
     USE_BOOKKEEPING = 1 << 12,    /* the host updates it for itself: under its own lock, and never to rely on it */
-    USE_OBSERVED = 1 << 11,       /* in an END: the call turned out to use this operand so, which adds to the BEGIN */
+    USE_OBSERVED = 1 << 11,       /* its bytes were seen to change; in an END, its use adds to that in the BEGIN */
 };
 
 /* Likewise for enum stridescope_trait. */
@@ -278,6 +280,24 @@ enum release_kind {
 
 struct mark_record {
     uint64_t kind, stack, value;
+};
+
+/* What shows that compiled code has ignored the strides of a view. */
+enum stride_evidence {
+    STRIDES_RESPECTED,
+    STRIDES_CHANGED_GAP, /* `byte` has changed, and the view does not have it */
+    STRIDES_LOADS_GAP,   /* the code computes the address of such a byte, and loads from it */
+    STRIDES_STORES_GAP,  /* or stores to it */
+    STRIDES_UNTOLD,      /* it got the view's address and size, and not its strides */
+    STRIDES_OTHER_ORDER, /* it reaches the view at the same offsets as one whose elements lie in another order */
+    STRIDES_PACKED_STEP, /* it steps from row to row as if the view were in row-major order */
+};
+
+/* About the thread's latest call of an operator. */
+struct misuse_record {
+    uint64_t stack, operator_id;
+    uint64_t evidence; /* enum stride_evidence */
+    int64_t byte;      /* from the view's first element */
 };
 
 enum sync_kind {

@@ -8,6 +8,7 @@
 #define STORAGE(name) {name, FIELD_STORAGE}
 #define STACK(name) {name, FIELD_STACK}
 #define STREAM_FIELDS FIELDS(HEX("device_flags_and_action"), STACK("at"), HEX("stream"), HEX("object"), HEX("value"))
+#define MISUSE_FIELDS FIELDS(STACK("at"), {"operator", FIELD_OPERATOR}, NUMBER("evidence"), HEX("byte"))
 /* clang-format on */
 
 const struct record_layout record_layouts[RECORD_KINDS] = {
@@ -32,6 +33,8 @@ const struct record_layout record_layouts[RECORD_KINDS] = {
     [RECORD_FINISH] = {"finish", TAIL_TEXTS},
     [RECORD_UNPACKS_END] = {"unpacks_end"},
     [RECORD_THREAD_ENDED] = {"thread_ended"},
+    [RECORD_STRIDES_IGNORED] = {"strides_ignored", TAIL_OPERANDS, MISUSE_FIELDS},
+    [RECORD_UNDECLARED_WRITE] = {"undeclared_write", TAIL_OPERANDS, MISUSE_FIELDS},
     [RECORD_RESULT_USE] = {"result_use", TAIL_WORDS,
                            FIELDS(STACK("at"), NUMBER("fate"), NUMBER("from"), NUMBER("to"), NUMBER("uses"),
                                   NUMBER("last_from"), NUMBER("last_to"))},

@@ -8,7 +8,7 @@
 
 #include "trace/operands.h"
 
-enum field_type { FIELD_NUMBER, FIELD_HEX, FIELD_VIEW, FIELD_STORAGE, FIELD_STACK };
+enum field_type { FIELD_NUMBER, FIELD_HEX, FIELD_VIEW, FIELD_STORAGE, FIELD_STACK, FIELD_OPERATOR };
 
 enum record_tail {
     TAIL_WORDS,        /* any number of words, or none */

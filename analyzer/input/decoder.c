@@ -225,6 +225,14 @@ static bool pass_to_observers(struct decoder *decoder, enum record_kind kind, co
             return false;
     struct observed_record record = {decoder->process, decoder->thread, moment_at(decoder, stack), kind, body, *parts};
     record.at.time = decoder->process->time;
+    for (size_t i = 0; i < layout->field_count; i++) {
+        if (layout->fields[i].type != FIELD_OPERATOR)
+            continue;
+        const struct host_operator *entry = id_table_find(&decoder->operators, body[i]);
+        if (!entry)
+            return false;
+        record.at.op = entry->info;
+    }
     FOR_EACH_SUBSCRIBER(each, decoder->process, on_record)
         if ((*each)->record_kinds & RECORD_BIT(kind))
             (*each)->on_record(&record);

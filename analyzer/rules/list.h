@@ -22,6 +22,8 @@ RULE(READONLY, readonly, LEVEL_ERROR, "Memory that is read-only or frozen is wri
      "Copy the data before writing to it.")
 RULE(STALE, stale, LEVEL_ERROR, "A view is used after its memory was freed or moved, or outside its storage.",
      "Keep the owner of the memory alive and unresized, or make the view again afterwards.")
+RULE(STRIDES, strides, LEVEL_ERROR, "Compiled code treats a strided view as packed.",
+     "Pass the code the view's strides, or a packed copy of the view.")
 RULE(STREAMRACE, streamrace, LEVEL_ERROR,
      "Two streams, or a stream and the host, touch the same bytes, one writes, and nothing orders them.",
      "Make the later one wait for the earlier.")

@@ -48,6 +48,7 @@ struct host {
 /* In the order in which they are called. */
 #define HOSTS(X) \
     X(blas)      \
+    X(compiled)  \
     X(cuda)      \
     X(ggml)      \
     X(numpy)     \

@@ -78,6 +78,10 @@ typedef struct {
     FUNCTION(int, PyObject_SetAttrString, PyObject *, const char *, PyObject *)            \
     FUNCTION(PyObject *, PyObject_Call, PyObject *, PyObject *, PyObject *)                \
     FUNCTION(PyObject *, PySequence_List, PyObject *)                                      \
+    FUNCTION(int, PySlice_Unpack, PyObject *, ssize_t *, ssize_t *, ssize_t *)             \
+    FUNCTION(ssize_t, PySlice_AdjustIndices, ssize_t, ssize_t *, ssize_t *, ssize_t)       \
+    FUNCTION(void, Py_IncRef, PyObject *)                                                  \
+    OBJECT(PyType_Type)                                                                    \
     OBJECT(PyClassMethodDescr_Type)                                                        \
     OBJECT(PyInstanceMethod_Type)                                                          \
     OBJECT(PyStaticMethod_Type)                                                            \

@@ -14,6 +14,7 @@ static const struct {
     [SLOT_GET_ATTRIBUTE] = {IN_TYPE, TYPE_GET_ATTRIBUTE},
     [SLOT_GET_ITEM] = {TYPE_MAPPING, 8, {"__getitem__"}},
     [SLOT_SET_ITEM] = {TYPE_MAPPING, 16, {"__setitem__", "__delitem__"}},
+    [SLOT_SET_SEQUENCE_ITEM] = {TYPE_SEQUENCE, 40, {"__setitem__", "__delitem__"}},
     [SLOT_SEQUENCE_ITEM] = {TYPE_SEQUENCE, 24},
 };
 

@@ -3,7 +3,16 @@
 
 #include "tracer/python/api.h"
 
-enum slot { SLOT_NEW, SLOT_DEALLOC, SLOT_CALL, SLOT_GET_ATTRIBUTE, SLOT_GET_ITEM, SLOT_SET_ITEM, SLOT_SEQUENCE_ITEM };
+enum slot {
+    SLOT_NEW,
+    SLOT_DEALLOC,
+    SLOT_CALL,
+    SLOT_GET_ATTRIBUTE,
+    SLOT_GET_ITEM,
+    SLOT_SET_ITEM,
+    SLOT_SEQUENCE_ITEM,
+    SLOT_SET_SEQUENCE_ITEM
+};
 
 /* Covers the subclasses that there are and will be, and calls such as `x.__setitem__()`. `original` gets a pointer. */
 bool hook_slot(PyObject *type, enum slot slot, void *replacement, void *original);

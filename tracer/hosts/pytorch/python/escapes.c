@@ -1,3 +1,4 @@
+#include "tracer/hosts/compiled/addresses.h"
 #include "tracer/hosts/pytorch/contents.h"
 #include "tracer/hosts/pytorch/hooks.h"
 #include "tracer/hosts/pytorch/open_calls.h"
@@ -41,6 +42,12 @@ static PyObject *on_escape(const struct method_call *call)
     if (tensor)
         report_pseudo_operation(call->hook->context, tensor, NULL);
     return method_forward(call);
+}
+
+static PyObject *on_address(const struct method_call *call)
+{
+    addresses_remember(call->self);
+    return on_escape(call);
 }
 
 static PyObject *on_numpy(const struct method_call *call)
@@ -127,7 +134,7 @@ void hook_escapes(void)
         method_handler *handler;
         struct pseudo_operator meaning;
     } methods[] = {
-        {"data_ptr", on_escape, {"Tensor.data_ptr", STRIDESCOPE_ESCAPES}},
+        {"data_ptr", on_address, {"Tensor.data_ptr", STRIDESCOPE_ESCAPES}},
         {"untyped_storage", on_escape, {"Tensor.untyped_storage", STRIDESCOPE_ESCAPES}},
         {"tolist", on_escape, {"Tensor.tolist", STRIDESCOPE_READ}},
         {"numpy", on_numpy, {"Tensor.numpy", STRIDESCOPE_ESCAPES}},
@@ -143,7 +150,7 @@ void hook_escapes(void)
     PyObject *tensor_type = python_global("torch._C", "TensorBase");
     for (size_t i = 0; i < sizeof methods / sizeof *methods; i++)
         hook_method(tensor_type, methods[i].name, methods[i].handler, &methods[i].meaning);
-    hook_optional_method(tensor_type, "const_data_ptr", on_escape, &const_data_ptr);
+    hook_optional_method(tensor_type, "const_data_ptr", on_address, &const_data_ptr);
     hook_method(tensor_type, "data", on_data, NULL);
     hook_method(module, "_to_dlpack", on_escape, &to_dlpack);
     hook_optional_method(module, "_to_dlpack_versioned", on_escape, &to_dlpack);

@@ -1,0 +1,17 @@
+tracer_sources += files(
+  'addresses.c',
+  'arguments.c',
+  'attach.c',
+  'attribution.c',
+  'budget.c',
+  'call.c',
+  'extensions.c',
+  'foreign.c',
+  'lifelines.c',
+  'memoryviews.c',
+  'names.c',
+  'nesting.c',
+  'report.c',
+  'snapshot.c',
+  'strides.c',
+)
