@@ -16,6 +16,7 @@ struct pending {
     GList link;
     uint64_t key;
     struct region_set *set;
+    const struct stream *reported_for; /* one wait mends all that this stream does to the bytes */
     struct stream_access access; /* holds a reference to its view */
 };
 
@@ -84,6 +85,7 @@ static void remember(const struct streams *streams, const struct stream_access *
         id_table_set(&backlog->by_key, key, pending);
     }
     pending->access = *access;
+    pending->reported_for = NULL;
     g_queue_push_tail_link(&backlog->queue, &pending->link);
     if (access->epoch.number > set->latest.number)
         set->latest = access->epoch;
@@ -113,7 +115,7 @@ static bool may_conflict(const struct stream_access *earlier, const struct strea
            (!(later->use & STRIDESCOPE_PARTIAL) || covers(earlier, later));
 }
 
-/* The latest pending access that `later` races with, or else `rival`. */
+/* The latest access that `later` races with: `rival`, which may be NULL, or one in the set. */
 static const struct stream_access *find_rival(struct process *process, struct region_set *set,
                                               const struct stream_access *later, const struct stream_access *rival,
                                               int64_t *byte)
@@ -121,13 +123,17 @@ static const struct stream_access *find_rival(struct process *process, struct re
     struct ss_layout layout = stream_access_layout(later);
     index_find_meeting(&set->index, (struct region){stream_access_span(later), &layout}, process->found);
     for (guint i = 0; i < process->found->len; i++) {
-        const struct stream_access *earlier = &CONTAINER_OF(process->found->pdata[i], struct pending, entry)->access;
-        if ((rival && rival->at.time >= earlier->at.time) || !may_conflict(earlier, later))
+        struct pending *pending = CONTAINER_OF(process->found->pdata[i], struct pending, entry);
+        const struct stream_access *earlier = &pending->access;
+        if (pending->reported_for == later->stream || !may_conflict(earlier, later))
             continue;
         struct ss_layout other = stream_access_layout(earlier);
         struct ss_witness witness;
-        if (is_proven(&(struct operation){later->at, process},
-                      ss_overlap(&layout, &other, SS_DEFAULT_WORK, &witness))) {
+        enum ss_verdict verdict = ss_overlap(&layout, &other, SS_DEFAULT_WORK, &witness);
+        if (!is_proven(&(struct operation){later->at, process}, verdict))
+            continue;
+        pending->reported_for = later->stream;
+        if (!rival || rival->at.time < earlier->at.time) {
             rival = earlier;
             *byte = witness.byte;
         }

@@ -253,8 +253,13 @@ static __attribute__((noinline)) uint64_t native_stack_here(void)
     return id;
 }
 
+_Atomic uint64_t lent_stack;
+
 uint64_t current_stack(void)
 {
     const void *frame = python_frame(python_thread());
-    return frame ? python_stack_from(frame) : native_stack_here();
+    if (frame)
+        return python_stack_from(frame);
+    uint64_t lent = lent_stack;
+    return lent && is_defined(lent) ? lent : native_stack_here();
 }

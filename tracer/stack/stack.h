@@ -10,6 +10,9 @@
 /* The Python stack of a thread that is running Python code, and the native stack of any other. Needs no GIL. */
 uint64_t current_stack(void);
 
+/* 0, or the stack of a Python call that waits while native threads do its work. current_stack() gives them this one. */
+extern _Atomic uint64_t lent_stack;
+
 /* Where a hook was called from. */
 struct caller {
     void *const *return_slot; /* the word on the stack that holds the hook's return address */

@@ -1,5 +1,6 @@
 /* What the CUDA build of PyTorch asks of a device, beyond runtime.c. Compile it with the headers of that build. */
 #include <cuda_runtime_api.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device)
@@ -135,6 +136,13 @@ int ncclGetVersion(int *version)
 int ncclCommInitRankConfig(void **communicator)
 {
     return cublasCreate_v2(communicator);
+}
+
+/* There is one rank. Only the integers with which ranks compare their models need to arrive. */
+int ncclAllGather(const void *from, void *to, size_t count, int type)
+{
+    enum { NCCL_INT64 = 4 };
+    return cudaMemcpy(to, from, type == NCCL_INT64 ? count * sizeof(int64_t) : 0, cudaMemcpyDefault);
 }
 
 int ncclCommGetAsyncError(void *communicator, int *error)

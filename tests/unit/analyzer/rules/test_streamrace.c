@@ -42,6 +42,16 @@ Test(streamrace, a_stream_reads_what_another_may_still_write)
     THE_END();
 }
 
+Test(streamrace, one_missing_wait_gives_one_finding)
+{
+    struct tensor x = EMPTY(4, 4);
+    ON(MAIN), READ(x);
+    ON(MAIN), FILL(x);
+    ON(SIDE), SCALE(x), FINDS(streamrace, ERROR);
+    ON(SIDE), FILL(x);
+    THE_END();
+}
+
 Test(streamrace, two_reads_do_not_race)
 {
     struct tensor x = EMPTY(4, 4);

@@ -9,6 +9,7 @@
 #include "tracer/python/callbacks.h"
 #include "tracer/python/locks.h"
 #include "tracer/python/methods.h"
+#include "tracer/stack/stack.h"
 
 #define INIT_LOGGING_SYMBOL "_ZN3c1011initLoggingEv"
 
@@ -50,12 +51,24 @@ static PyObject *on_apply_function(const struct method_call *call)
     return result;
 }
 
+/* On a GPU, backward runs on autograd's own threads. A checkpoint calls it again from one of those. */
+static PyObject *on_run_backward(const struct method_call *call)
+{
+    uint64_t none = 0;
+    bool lends = atomic_compare_exchange_strong(&lent_stack, &none, current_stack());
+    PyObject *result = method_forward(call);
+    if (lends)
+        lent_stack = 0;
+    return result;
+}
+
 static void hook_regions(void)
 {
     static const struct method_row rows[] = {
         {"torch._C._autograd._push_saved_tensors_default_hooks", on_push_saved_tensor_hooks},
         {"torch._C._autograd._pop_saved_tensors_default_hooks", on_pop_saved_tensor_hooks},
         {"torch._C._FunctionBase.apply", on_apply_function},
+        {"torch._C._ImperativeEngine.run_backward", on_run_backward, NULL, HOOK_OPTIONAL},
         {0},
     };
     hook_methods(rows);
