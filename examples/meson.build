@@ -1,6 +1,7 @@
 examples = {}
 foreach name : [
   'annotated_matrix',
+  'annotated_queue',
   'as_strided',
   'attention',
   'minmax_outputs',

@@ -65,13 +65,11 @@ void capture_announce(const struct capture *capture, struct process *process, st
 {
     g_autofree struct access *accesses = g_new(struct access, capture->accesses->len);
     /* Its operations were checked one by one when they were captured. */
-    struct operation replay = {*at, process, thread, accesses, .pre_write_checked = true};
+    struct operation replay = {*at, process, thread, accesses, .writes = true, .pre_write_checked = true};
     for (guint i = 0; i < capture->accesses->len; i++) {
         const struct captured_access *access = &g_array_index(capture->accesses, struct captured_access, i);
-        if (captured_access_is_adrift(access))
-            continue;
-        accesses[replay.access_count++] = (struct access){access->view, .use = access->use};
-        replay.writes |= access->use & STRIDESCOPE_WRITE;
+        if (access->use & STRIDESCOPE_WRITE && !captured_access_is_adrift(access))
+            accesses[replay.access_count++] = (struct access){access->view, .use = access->use};
     }
     announce_operation(&replay);
 }

@@ -31,6 +31,6 @@ void capture_add(struct capture *capture, const struct captured_access *access);
 /* Whether the storage no longer has the bytes that were captured. */
 bool captured_access_is_adrift(const struct captured_access *access);
 
-/* Tells the other rules of a replay, as one operation on the storages that are still there. */
+/* Tells the other rules of a replay, as one operation that writes the storages that are still there. */
 void capture_announce(const struct capture *capture, struct process *process, struct thread *thread,
                       const struct moment *at);

@@ -17,7 +17,7 @@ struct pending {
     uint64_t key;
     struct region_set *set;
     const struct stream *reported_for; /* one wait mends all that this stream does to the bytes */
-    struct stream_access access; /* holds a reference to its view */
+    struct stream_access access;       /* holds a reference to its view */
 };
 
 /* Host memory is indexed apart, so that the host's own accesses never search a device's. */
@@ -107,8 +107,8 @@ static bool may_conflict(const struct stream_access *earlier, const struct strea
         earlier->view->storage->device != later->view->storage->device ||
         timeline_is_after(later->stream->timeline, earlier->epoch))
         return false;
-    /* Bytes that were seen to change may have been changed by the stream. */
-    if (later->use & USE_OBSERVED && earlier->use & STRIDESCOPE_WRITE)
+    /* Host memory that was seen to change may have been changed by the stream. */
+    if (later->use & USE_OBSERVED && !later->view->storage->device && earlier->use & STRIDESCOPE_WRITE)
         return false;
     /* Which elements a partial access touches depends on device memory. It surely meets only one that covers it. */
     return (!(earlier->use & STRIDESCOPE_PARTIAL) || covers(later, earlier)) &&

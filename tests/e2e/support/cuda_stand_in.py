@@ -32,9 +32,11 @@ def environment_for_cuda_build(python, folder):
     sources = [SOURCES / "runtime.c", SOURCES / "device.c", *headers]
     written = symbols(build_library(folder / "written.so", *sources), "defined")
     imported = set().union(*(symbols(library, "undefined") for library in packages.glob("torch/lib/*.so")))
+    driver = (packages / "triton/backends/nvidia/include/cuda.h").read_text()
+    imported |= set(re.findall(r"\bcu[A-Z]\w+", driver)) - {"cuGetProcAddress", "cuGetProcAddress_v2"}
 
     def build(name, pattern):
-        """Whatever else PyTorch imports succeeds and does nothing."""
+        """Whatever else PyTorch and Triton import succeeds and does nothing."""
         rest = folder / f"{name}.c"
         missing = sorted(symbol for symbol in imported - written if re.match(pattern, symbol))
         rest.write_text("".join(f"int {symbol}(void) {{ return 0; }}\n" for symbol in missing))
@@ -42,4 +44,4 @@ def environment_for_cuda_build(python, folder):
 
     build("libcuda.so.1", "cu[A-Z]")
     preloaded = [build(runtime.name, "(__)?cuda[A-Z]"), build("libcublas-nccl.so", "cublas|nccl")]
-    return {"LD_PRELOAD": " ".join(map(str, preloaded)), "LD_LIBRARY_PATH": str(folder)}
+    return {"LD_PRELOAD": " ".join(map(str, preloaded)), "LD_LIBRARY_PATH": folder, "TRITON_CACHE_DIR": folder}

@@ -14,14 +14,20 @@ analyzer_tests = files(
   'story.c',
   'test_footprint_index.c',
   'test_parking.c',
+  'test_recordings.c',
   'test_table.c',
 )
+# The recordings pass through the tracer's own account of CUDA's calls.
+analyzer_tests += files('../../../tracer/hosts/cuda/calls.c', '../../../tracer/hosts/cuda/functions.c')
 test(
   'analyzer',
   executable(
     'test_analyzer',
     analyzer_tests,
-    c_args: '-DRESULT_SCHEMA_PATH="@0@"'.format(meson.project_source_root() / 'docs' / 'result.schema.json'),
+    c_args: [
+      '-DRESULT_SCHEMA_PATH="@0@"'.format(meson.project_source_root() / 'docs' / 'result.schema.json'),
+      '-DRECORDINGS_PATH="@0@"'.format(meson.current_source_dir() / 'recordings'),
+    ],
     dependencies: [analyzer_dep, criterion],
   ),
   timeout: 120,

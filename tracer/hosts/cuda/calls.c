@@ -2,8 +2,6 @@
 #include <stdio.h>
 
 #include "tracer/hosts/cuda/functions.h"
-#include "tracer/python/api.h"
-#include "tracer/python/stack.h"
 #include "tracer/record/streams.h"
 #include "tracer/stack/stack.h"
 
@@ -117,11 +115,9 @@ static void sight(struct cuda_sighting *sighting, uint64_t handle)
         sighting->count = SIGHTED_SEVERAL;
 }
 
-/* In a Python program, the native frames of a library's own threads would tell the user nothing. */
 static void report(enum stream_action action, unsigned flags, uint64_t stream, uint64_t object, uint64_t value)
 {
-    uint64_t stack = python_is_loaded() ? python_stack() : current_stack();
-    report_stream((struct stream_record){action, (uint16_t)flags, 0, 0, stack, stream, object, value});
+    report_stream((struct stream_record){action, (uint16_t)flags, 0, 0, current_stack(), stream, object, value});
 }
 
 static void report_object(enum stream_action action, uint64_t object, uint64_t value)

@@ -107,6 +107,19 @@ int cuCtxGetCurrent(void **context)
     return 0;
 }
 
+/* Triton asks for limits, such as that of shared memory. */
+int cuDeviceGetAttribute(int *value)
+{
+    *value = 232448;
+    return 0;
+}
+
+int cuFuncGetAttribute(int *value)
+{
+    *value = 1024;
+    return 0;
+}
+
 /* ---- cuBLAS and NCCL ---- */
 
 int cublasCreate_v2(void **handle)

@@ -242,5 +242,3 @@ int cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned
         *status = SUCCESS;
     return SUCCESS;
 }
-
-ALIAS(cuGetProcAddress_v2, cudaGetDriverEntryPointByVersion)
