@@ -202,6 +202,8 @@ enum {
 enum {
     TRAIT_MAKES_SCRATCH = 1 << 15, /* what the result holds at first is not data that anyone would miss */
     TRAIT_SERIALISES = 1 << 14,    /* it writes out a whole storage, for the views that have just escaped on its line */
+    /* It was to write into its first operand, but gave that new memory instead: its result. */
+    TRAIT_REPLACES_OUTPUT = 1 << 12,
 };
 
 enum storage_flag {

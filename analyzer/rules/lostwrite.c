@@ -1,7 +1,8 @@
 /*
  * lostwrite: a copy that can pass for a view is written, and released with no read since. It is an error if the
  * statement that made the copy wrote it and let it go, as `x[mask][0] = 1` does, so that nothing can have read it; and
- * a warning if the program has no further use for the copy, and goes on to read the original instead.
+ * a warning if the program has no further use for the copy, and goes on to read the original instead. It is also a
+ * warning if an operation replaces the output that it was given with new memory, and nothing reads that.
  *
  * That a copy was not read in this run is not enough: the program may read it in another, or by means that are not
  * traced. So where the tracer can read the function's instructions, they must rule that out.
@@ -59,11 +60,61 @@ static void report(struct process *process, const struct past_access *write, enu
     finding_step(finding, &write->at, "the copy was written, and later dropped unread");
 }
 
+/* ---- An output that was given new memory ---- */
+
+/* On the new storage, until it is read. The write's `source` is the view that was meant. */
+struct replacement {
+    struct slot slot;
+    struct past_access write;
+};
+
+static void clear_replacement(void *slot)
+{
+    past_access_clear(&((struct replacement *)slot)->write);
+}
+
+static void on_replacement_access(void *slot, const struct operation *operation, const struct access *access);
+
+static const struct slot_type replacement_type = {sizeof(struct replacement), clear_replacement, on_replacement_access};
+
+static void on_replacement_access(void *slot G_GNUC_UNUSED, const struct operation *operation G_GNUC_UNUSED,
+                                  const struct access *access)
+{
+    /* Making another view of it counts as a use too. */
+    if (access->use & STRIDESCOPE_READ || !(access->use & (STRIDESCOPE_WRITE | STRIDESCOPE_RESULT)))
+        slot_remove(&access->view->storage->slots, &replacement_type);
+}
+
+/* A view that has been read before may be a variable that is used again for something else. */
+static void follow_replacement(const struct operation *operation, struct view *view)
+{
+    struct view *meant = operation->access_count ? operation->accesses[0].view : NULL;
+    if (!meant || meant->last_read || meant->id != view->id || slot_find(view->storage->slots, &replacement_type))
+        return;
+    struct replacement *replacement = slot_ensure(&view->storage->slots, &replacement_type);
+    replacement->write = (struct past_access){view_ref(view), view_ref(meant), operation->at};
+}
+
+static void report_replacement(struct process *process, const struct past_access *write)
+{
+    struct finding *finding = finding_count_with(process, RULE_LOSTWRITE, &write->at, LEVEL_WARNING, NULL);
+    if (!finding_is_new(finding))
+        return;
+    finding_say(finding, "%s gives its output new memory, which nothing reads: the original stays as it was",
+                write->at.op->name);
+    finding_view(finding, write->view, "write", "the result");
+    finding_view(finding, write->source, "other", "the output that was passed");
+    finding_step(finding, &write->at, "the output did not have the size or type of the result, and was replaced");
+    finding_advise(finding, "Pass an output that has the size and type of the result.");
+}
+
 /* ---- Following a copy ---- */
 
 static void on_view_made(const struct operation *operation, struct view *view)
 {
     struct storage *storage = view->storage;
+    if (operation->at.op->traits & TRAIT_REPLACES_OUTPUT)
+        follow_replacement(operation, view);
     if (!(operation->at.op->traits & STRIDESCOPE_LOOKS_LIKE_VIEW) || view->parent || !operation->access_count ||
         storage->origin.time != operation->at.time || !storage->is_live || slot_find(storage->slots, &copy_type))
         return;
@@ -169,6 +220,9 @@ static bool is_same_loss(const struct past_access *later, const struct past_acce
 
 static void on_storage_released(struct process *process, struct storage *storage)
 {
+    const struct replacement *replacement = slot_find(storage->slots, &replacement_type);
+    if (replacement && process->last_blind_time <= replacement->write.at.time)
+        report_replacement(process, &replacement->write);
     const struct copy *copy = slot_find(storage->slots, &copy_type);
     /* What could not be checked may have read it, and so may an alias. */
     if (!copy || !copy->write.view || process->last_blind_time > copy->write.at.time ||

@@ -145,9 +145,13 @@ static void start(void)
     has_started = true;
 }
 
-/* Also for one that is known, checks its frame. */
-static bool is_known(const struct operand_record *operand)
+enum loan_state { LOAN_NEW, LOAN_PASSED_OVER, LOAN_RUNS, LOAN_LOST };
+
+/* This is where the end of a frame is noticed. */
+static enum loan_state state_of(const struct operand_record *operand)
 {
+    if (!operand->storage || !operand->storage_bytes || operand->device_type || is_inside)
+        return LOAN_PASSED_OVER;
     size_t bucket = bucket_of(operand->data);
     lock(bucket);
     struct loan *loan = table.heads[bucket];
@@ -155,8 +159,9 @@ static bool is_known(const struct operand_record *operand)
         loan = loan->next;
     if (loan && !loan->is_lost && frame_has_ended(&loan->frame))
         report_loss(loan, RELEASE_BY_RETURN, loan->frame.stack);
+    enum loan_state state = !loan ? LOAN_NEW : loan->is_lost ? LOAN_LOST : LOAN_RUNS;
     unlock(bucket);
-    return loan;
+    return state;
 }
 
 static void begin(const struct operand_record *operand, struct frame_mark frame, bool is_owned)
@@ -178,20 +183,17 @@ static void begin(const struct operand_record *operand, struct frame_mark frame,
     unlock(bucket);
 }
 
-static bool is_new(const struct operand_record *operand)
+bool loan_see(const struct operand_record *operand, struct caller caller)
 {
-    return operand->storage && operand->storage_bytes && !operand->device_type && !is_inside && !is_known(operand);
-}
-
-void loan_see(const struct operand_record *operand, struct caller caller)
-{
-    if (is_new(operand))
+    enum loan_state state = state_of(operand);
+    if (state == LOAN_NEW)
         begin(operand, frame_mark_at((const void *)operand->data, caller), false);
+    return state == LOAN_LOST;
 }
 
 void loan_see_owned(const struct operand_record *operand)
 {
-    if (is_new(operand))
+    if (state_of(operand) == LOAN_NEW)
         begin(operand, (struct frame_mark){0}, true);
 }
 

@@ -13,8 +13,11 @@
 #include "trace/format.h"
 #include "tracer/stack/stack.h"
 
-/* Begins the loan if it is new. The operand's storage must have an id; memory on a device is passed over. */
-void loan_see(const struct operand_record *operand, struct caller caller);
+/*
+ * Begins the loan if it is new, and returns whether its memory has been released. The operand's storage must have an
+ * id; memory on a device is passed over.
+ */
+bool loan_see(const struct operand_record *operand, struct caller caller);
 
 /* The same for a host that does not see its own storage end: when the bytes are freed, the storage is released. */
 void loan_see_owned(const struct operand_record *operand);

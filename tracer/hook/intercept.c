@@ -42,8 +42,14 @@ void intercept_forward(const struct intercept *intercept, struct arguments *argu
     memcpy(&stack, arguments->stack, sizeof stack);
     const uint64_t *i = arguments->integers;
 #define V(n) arguments->vectors[n].real
-    arguments->result = ((uint64_t(*)(uint64_t, ...))intercept->real)(i[0], i[1], i[2], i[3], i[4], i[5], V(0), V(1),
-                                                                      V(2), V(3), V(4), V(5), V(6), V(7), stack);
+    /* The two halves come back in the registers for an integer and for a double. */
+    struct results {
+        uint64_t integer;
+        double real;
+    } results = ((struct results(*)(uint64_t, ...))intercept->real)(i[0], i[1], i[2], i[3], i[4], i[5], V(0), V(1),
+                                                                    V(2), V(3), V(4), V(5), V(6), V(7), stack);
+    arguments->result = results.integer;
+    V(0) = results.real;
 #undef V
 }
 

@@ -44,5 +44,5 @@ void *intercept_stub(const struct intercept *intercept);
 /* From 0 up to INTERCEPT_COUNT, to index a handler's own table. */
 size_t intercept_number(const struct intercept *intercept);
 
-/* Makes the call, for a function with at most 16 words on the stack that returns an integer, a pointer or nothing. */
+/* Makes the call, for a function with at most 16 words on the stack that returns one number, a pointer or nothing. */
 void intercept_forward(const struct intercept *intercept, struct arguments *arguments);

@@ -50,8 +50,10 @@ struct host {
     X(blas)      \
     X(compiled)  \
     X(cuda)      \
+    X(eigen)     \
     X(ggml)      \
     X(numpy)     \
+    X(opencv)    \
     X(pytorch)   \
     X(untraced)
 

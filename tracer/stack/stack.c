@@ -217,14 +217,16 @@ uint64_t native_stack(struct caller caller)
     return addresses && is_defined(id) ? id : unwind_and_define(caller.return_slot, unloads, python_id);
 }
 
-uint64_t lone_frame_stack(const void *return_address)
+uint64_t short_stack(const void *const addresses[2])
 {
-    uint64_t frame = frame_id(atomic_load_explicit(&unload_count, memory_order_relaxed), return_address);
-    uint64_t ids[] = {id_of_kind(RECORD_STACK, frame), frame};
+    uint64_t unloads = atomic_load_explicit(&unload_count, memory_order_relaxed);
+    uint64_t ids[] = {0, frame_id(unloads, addresses[0]), frame_id(unloads, addresses[1])};
+    ids[0] = id_mix(id_of_kind(RECORD_STACK, ids[1]), ids[2]);
     if (!is_defined(ids[0])) {
         int saved_errno = errno;
-        define_native_frame(frame, return_address);
-        define_stack(ids, 1);
+        define_native_frame(ids[1], addresses[0]);
+        define_native_frame(ids[2], addresses[1]);
+        define_stack(ids, 2);
         errno = saved_errno;
     }
     return ids[0];

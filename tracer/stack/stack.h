@@ -33,5 +33,5 @@ uint64_t native_stack(struct caller caller);
  */
 struct caller stack_frame_of(struct caller caller, const void *address);
 
-/* A stack of one frame, for a hook that has time to note only its return address. */
-uint64_t lone_frame_stack(const void *return_address);
+/* A stack of two frames, for a hook that has time to note only their return addresses. */
+uint64_t short_stack(const void *const addresses[2]);

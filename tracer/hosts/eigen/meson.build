@@ -1,0 +1,1 @@
+tracer_sources += files('dangling.c', 'host.c', 'overlaps.c')

@@ -1,0 +1,33 @@
+/* What OpenCV's functions do with their arrays, and which overlap they get right. */
+#pragma once
+
+#include <stddef.h>
+
+enum tolerance {
+    NO_OVERLAP,
+    SAME_ELEMENTS, /* an output may be the very elements of an input */
+    IN_ORDER,      /* or lie before them, since one thread goes through the elements from the first to the last */
+    NOT_JUDGED,    /* overlap is not looked at; mostly, types or shapes keep the operands apart */
+};
+
+struct function {
+    const char *name;
+    /*
+     * Its arguments that are integers or pointers, as far as the last array. An input is a name; `>` marks an output
+     * and
+     * `+` an array that is updated and `%` one that is drawn on. `?` marks a mask and `~` an input that is not judged.
+     * After those, `*` marks a Mat as opposed to an _InputArray. `-` is any other argument, such as the address for a
+     * result.
+     */
+    const char *parameters;
+    enum tolerance tolerance;
+    const char *overload; /* how the mangled types of the parameters begin, where that is needed to tell */
+};
+
+enum { FUNCTION_LIMIT = 256 };
+
+/* Below FUNCTION_LIMIT. */
+size_t function_number(const struct function *function);
+
+/* The function that a mangled name stands for, or NULL. */
+const struct function *find_function(const char *symbol);

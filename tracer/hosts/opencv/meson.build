@@ -1,0 +1,1 @@
+tracer_sources += files('calls.c', 'functions.c', 'host.c', 'mats.c')
