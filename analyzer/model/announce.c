@@ -22,12 +22,20 @@ void announce_before_write(struct operation *operation)
     pairs_notify(operation);
 }
 
-static unsigned facts_of(const struct operation *operation)
+static void announce_to_slots(const struct operation *operation, const struct access *access)
 {
-    unsigned facts = 0, uses = 0, traits = operation->at.op->traits;
+    for (struct slot *slot = access->view->storage->slots, *next; slot; slot = next) {
+        next = slot->next;
+        if (slot->type->on_access)
+            slot->type->on_access(slot, operation, access);
+    }
+}
+
+static unsigned facts_of(const struct operation *operation, unsigned uses)
+{
+    unsigned facts = 0, traits = operation->at.op->traits;
     FOR_EACH_ACCESS(access, operation) {
         const struct alias_set *set = access->view->storage->aliases;
-        uses |= access->use;
         if (G_UNLIKELY(access->is_stale))
             facts |= OPERATION_USES_STALE;
         if (access->use & STRIDESCOPE_READ && set && set->last_write)
@@ -72,21 +80,18 @@ static void announce_write(const struct operation *operation, const struct acces
     view->was_written = true;
 }
 
-static void announce_to_slots(const struct operation *operation, const struct access *access)
-{
-    for (struct slot *slot = access->view->storage->slots, *next; slot; slot = next) {
-        next = slot->next;
-        if (slot->type->on_access)
-            slot->type->on_access(slot, operation, access);
-    }
-}
-
 void announce_operation(struct operation *operation)
 {
     announce_before_write(operation);
-    unsigned facts = operation->facts = facts_of(operation);
-    FOR_EACH_ACCESS(access, operation)
+    unsigned uses = 0;
+    FOR_EACH_ACCESS(access, operation) {
+        uses |= access->use;
         announce_to_slots(operation, access);
+    }
+    /* Most operations only make a view. */
+    unsigned facts = operation->facts = uses ? facts_of(operation, uses) : 0;
+    if (!facts && !operation->process->subscribers->want_every_operation)
+        return;
     FOR_EACH_SUBSCRIBER(each, operation->process, on_operation)
         if ((*each)->operation_facts & facts || !(*each)->operation_facts)
             (*each)->on_operation(operation);

@@ -19,8 +19,10 @@ void past_access_set(struct past_access *target, const struct past_access *past)
 static void history_drop(struct history *history, unsigned index)
 {
     past_access_clear(&history->entries[index]);
+    if (index == --history->count)
+        return;
     memmove(&history->entries[index], &history->entries[index + 1],
-            (--history->count - index) * sizeof *history->entries);
+            (history->count - index) * sizeof *history->entries);
 }
 
 void history_add(struct history *history, unsigned limit, const struct past_access *past,

@@ -90,6 +90,7 @@ enum { MOST_OBSERVERS = 31 };
     X(on_exit)
 
 struct subscribers {
+    bool want_every_operation;
 #define X(hook) const struct observer *hook[MOST_OBSERVERS + 1];
     OBSERVER_HOOKS(X)
 #undef X

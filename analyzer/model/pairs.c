@@ -79,8 +79,8 @@ void pairs_notify(const struct operation *operation)
         check_many_pairs(operation);
         return;
     }
-    FOR_EACH_ACCESS(a, operation)
-        for (const struct access *b = a + 1; b < operation->accesses + operation->access_count; b++)
-            if (touches_bytes(a) && touches_bytes(b))
+    for (const struct access *a = operation->accesses, *end = a + operation->access_count; a < end; a++)
+        for (const struct access *b = a + 1; b < end; b++)
+            if (ss_spans_meet(view_span(a->view), view_span(b->view)) && touches_bytes(a) && touches_bytes(b))
                 check_pair(operation, a, b);
 }

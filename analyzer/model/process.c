@@ -17,6 +17,7 @@ void process_subscribe(struct process *process, const struct observer *observer)
         append(process->subscribers->hook, observer);
     OBSERVER_HOOKS(X)
 #undef X
+    process->subscribers->want_every_operation |= observer->on_operation && !observer->operation_facts;
 }
 
 struct process *process_create(struct analysis *analysis, const struct trace_identity *identity,

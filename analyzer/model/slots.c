@@ -1,12 +1,14 @@
 #include "analyzer/model/slots.h"
 
 #include <glib.h>
+#include <string.h>
 
 void *slot_ensure(struct slot **slots, const struct slot_type *type)
 {
     struct slot *slot = slot_find(*slots, type);
     if (!slot) {
-        slot = g_malloc0(type->size);
+        /* calloc() would miss the allocator's fast path. */
+        slot = memset(g_malloc(type->size), 0, type->size);
         *slot = (struct slot){type, *slots};
         *slots = slot;
     }

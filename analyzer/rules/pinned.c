@@ -83,10 +83,8 @@ static struct view *find_keeper(const struct storage *storage)
     return NULL;
 }
 
-static void update_pin(struct process *process, struct storage *storage, int64_t before G_GNUC_UNUSED)
+G_GNUC_NO_INLINE static void update_pin(struct process *process, struct storage *storage)
 {
-    if (storage->bytes < REFCOUNTS_LEAST_BYTES && !storage->slots)
-        return;
     /* What a host keeps for itself, it lets go of by itself. */
     bool is_pinned = storage->bytes >= REFCOUNTS_LEAST_BYTES && storage->is_live &&
                      !(storage->flags & STORAGE_BORROWED) && !storage->saved_views && storage->reachable_bytes > 0 &&
@@ -104,6 +102,12 @@ static void update_pin(struct process *process, struct storage *storage, int64_t
     *pin = (struct pin){pin->slot, {storage}, pile, view_ref(keeper), storage->bytes};
     g_queue_push_tail_link(&pile->pins, &pin->link);
     pile->bytes += pin->bytes;
+}
+
+static void on_reach_changed(struct process *process, struct storage *storage, int64_t before G_GNUC_UNUSED)
+{
+    if (storage->bytes >= REFCOUNTS_LEAST_BYTES || storage->slots)
+        update_pin(process, storage);
 }
 
 static char *format_bytes(int64_t bytes)
@@ -207,6 +211,6 @@ const struct observer pinned_rule = {
     .operation_facts = OPERATION_SERIALISES,
     .on_mark = on_mark,
     .on_storage_seen = on_storage_seen,
-    .on_reach_changed = update_pin,
+    .on_reach_changed = on_reach_changed,
     .on_exit = check_at_exit,
 };
