@@ -188,3 +188,21 @@ def test_extreme_annotations_are_refused_quickly(stage, compile_c):
     result = stage.result()
     assert [finding["operation"] for finding in result["findings"] if finding["level"] == "error"] == ["last"]
     assert sum(entry["count"] for entry in result["unchecked"] if entry["kind"] == "malformed") == 5
+
+
+def test_dump_prints_every_operation(stage, stream):
+    done = stage.call(stage.stridescope, "dump", "trace")
+    lines = done.stdout.splitlines()
+    assert done.returncode == 0, done.stderr
+    assert "version=1" in lines[0]
+    assert sum(" begin " in line for line in lines) == 5
+    (copy,) = [number for number, line in enumerate(lines) if "operator=ss_copy" in line]
+    assert " write " in lines[copy + 1]
+    assert "strides=[16,4]" in lines[copy + 1]
+
+
+def test_dump_says_where_a_trace_is_cut(stage, stream):
+    stream.write_bytes(without_spare_room(stream.read_bytes())[:-2])
+    done = stage.call(stage.stridescope, "dump", stream)
+    assert done.returncode == 65
+    assert "is incomplete after record" in done.stderr

@@ -101,3 +101,27 @@ def test_hooked_functions_are_still_found_in_numpys_registry(trace):
     )
     run = trace(sys.executable, "-c", source)
     assert run.status == 0, run.stderr
+
+
+LAYOUTS = {
+    "a[:] = b\nb[:] = a": ("swap", "warning"),
+    "a[:] = (\nb\n); b[:] = a": ("swap", "warning"),
+    "a[:], b[:] = b, a": ("swap", "error"),
+    "(\na[:],\nb[:],\n) = (\nb,\na,\n)": ("swap", "error"),
+    "a[[0, 1]][0] = 1": ("lostwrite", "error"),
+    "(a\n[[0, 1]]\n.fill(\n1))": ("lostwrite", "error"),
+    "rows: object = a[[0, 1]]\nrows[0] = 1\nlen('rows')\na.sum()": ("lostwrite", "warning"),
+    "rows = a[[0, 1]]; rows *= 2; a.sum()": ("lostwrite", "warning"),
+}
+
+
+def test_no_verdict_depends_on_the_layout_of_the_source_or_on_its_being_there(trace, numpy_python):
+    program = f"""
+import numpy as np
+for number, body in enumerate({list(LAYOUTS)}):
+    exec(compile("def f(a, b):\\n " + body.replace("\\n", "\\n "), f"gone{{number}}.py", "exec"))
+    f(np.arange(4.0), np.arange(4.0) + 1)
+"""
+    run = trace(numpy_python, "-c", program)
+    found = {f["location"]["file"]: (f["rule"], f["level"]) for f in run.findings if f["level"] != "note"}
+    assert found == {f"gone{number}.py": verdict for number, verdict in enumerate(LAYOUTS.values())}
