@@ -30,7 +30,8 @@ static void on_frozen_write(struct watchpoint *watchpoint, const struct operatio
     if (operation->at.time <= since->time ||
         !accesses_surely_meet(written, &(struct access){watchpoint->view}, &witness))
         return;
-    struct finding *finding = finding_count(operation->process, RULE_READONLY, &operation->at);
+    struct finding *finding =
+        finding_count_with(operation->process, RULE_READONLY, &operation->at, LEVEL_ERROR, since->site);
     if (!finding_is_new(finding))
         return;
     g_autofree char *name = describe_parameter(operation, written);

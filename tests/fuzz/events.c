@@ -6,8 +6,9 @@
 
 #include "analyzer/input/decoder.h"
 #include "tests/fuzz/support.h"
+#include "trace/records.h"
 
-enum { OPERATORS = 4, STACKS = 4, THREADS = 3, STORAGES = 4, VIEWS = 8, PARAMETERS = 3, EXTREME_BYTE = 250 };
+enum { OPERATORS = 5, STACKS = 4, THREADS = 3, STORAGES = 4, VIEWS = 8, PARAMETERS = 3, EXTREME_BYTE = 250 };
 
 struct story {
     const uint8_t *next, *end;
@@ -52,7 +53,8 @@ static void apply(struct story *story, enum record_kind kind, unsigned flags, un
 
 static void define_everything(struct story *story)
 {
-    static const uint32_t traits[OPERATORS] = {0, STRIDESCOPE_COPIES, STRIDESCOPE_LOOKS_LIKE_VIEW, TRAIT_MAKES_SCRATCH};
+    static const uint32_t traits[OPERATORS] = {0, STRIDESCOPE_COPIES, STRIDESCOPE_LOOKS_LIKE_VIEW, TRAIT_MAKES_SCRATCH,
+                                               TRAIT_SERIALISES};
     ADD(story, uint64_t, 1);
     ADD_TEXTS(story, "host\0v\0\0");
     apply(story, RECORD_HOST, 0, 1);
@@ -128,6 +130,19 @@ static void add_selection(struct story *story)
         ADD(story, int64_t, number(story, 0, 8, 4));
 }
 
+static void add_fields(struct story *story, const struct record_layout *layout)
+{
+    for (size_t i = 0; i < layout->field_count; i++)
+        ADD(story, uint64_t,
+            layout->fields[i].type == FIELD_STACK ? choose(story, STACKS) : (uint64_t)number(story, 0, VIEWS, 1));
+    if (layout->tail == TAIL_OPERANDS)
+        add_operands(story);
+    if (layout->tail == TAIL_OPERAND_TEXT)
+        add_operand(story);
+    if (layout->tail == TAIL_OPERAND_TEXT || layout->tail == TAIL_TEXTS)
+        ADD_TEXTS(story, "a\0b\0c\0d");
+}
+
 static void add_body(struct story *story, enum record_kind kind)
 {
     switch (kind) {
@@ -167,6 +182,7 @@ static void add_body(struct story *story, enum record_kind kind)
         ADD_TEXTS(story, "\x1btest");
         break;
     default:
+        add_fields(story, &record_layouts[kind]);
         break;
     }
 }
@@ -175,8 +191,8 @@ static void tell(struct story *story)
 {
     define_everything(story);
     while (story->next < story->end && story->is_sound) {
-        enum record_kind kind = RECORD_OPERANDS + choose(story, 2 * (RECORD_FINISH - RECORD_OPERANDS));
-        kind = kind <= RECORD_UNPACKS_END && kind != RECORD_FINISH ? kind : RECORD_BEGIN;
+        enum record_kind kind = RECORD_OPERANDS + choose(story, RECORD_KINDS - RECORD_OPERANDS);
+        kind = record_layouts[kind].name && kind != RECORD_FINISH ? kind : RECORD_BEGIN;
         unsigned flags = choose(story, 4), thread = 1 + choose(story, THREADS);
         add_body(story, kind);
         apply(story, kind, flags, thread);
