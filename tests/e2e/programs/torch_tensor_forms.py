@@ -111,6 +111,15 @@ def quantized_tensors():
     rows[:, :, 1:] = rows[:, :, :-1]  # expect: overlap
 
 
+def storages():
+    values = torch.arange(8.0)
+    later = torch.empty(0).set_(values.untyped_storage()[4:])
+    later.copy_(values[:-1])  # expect: overlap
+    storage = stridescope.freeze(values).untyped_storage()
+    storage.byteswap(torch.float32)  # expect: readonly
+    storage[8:12].fill_(0)  # expect: readonly
+
+
 def forward_mode_tangents():
     with forward_ad.dual_level():
         forward_ad.make_dual(torch.ones(3), torch.ones(3)).mul_(2).clamp_(0, 1)

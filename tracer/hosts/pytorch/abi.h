@@ -41,7 +41,9 @@ enum {
     REFERENCE_COUNT = 8,
     TENSOR_STORAGE = 16,
     STORAGE_DATA = 16,
+    STORAGE_CONTEXT = 32,
     STORAGE_BYTES = 48,
+    STORAGE_RESIZABLE = 57,
     /* FunctionSchema, Argument and AliasInfo */
     SCHEMA_NAME = 0,
     SCHEMA_RESULTS = 24, /* from its arguments */
@@ -138,10 +140,15 @@ static inline bool ivalue_is_set(const struct ivalue *value)
                                     : value->tag != TAG_NONE && value->boolean;
 }
 
-/* Memory that PyTorch did not allocate has no allocator. */
+/*
+ * Memory that PyTorch did not allocate has no allocator. A slice of a storage has its parent's, but cannot be resized,
+ * and what it frees is not its data.
+ */
 static inline bool storage_is_borrowed(const char *storage)
 {
-    return !FIELD(void *, storage, torch.storage_allocator);
+    return !FIELD(void *, storage, torch.storage_allocator) ||
+           (!FIELD(bool, storage, STORAGE_RESIZABLE) &&
+            FIELD(void *, storage, STORAGE_CONTEXT) != FIELD(void *, storage, STORAGE_DATA));
 }
 
 static inline struct ivalues list_items(const struct ivalue *list)

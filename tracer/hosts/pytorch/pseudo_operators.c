@@ -38,6 +38,13 @@ void report_storage_operation(const struct pseudo_operator *meaning, const char 
     batch_init(&batch);
     if (!describe_storage(storage, batch_next(&batch)))
         return;
+    struct operand_record *whole = batch_next(&batch);
+    whole->use = (uint16_t)meaning->use;
+    if (meaning->use) {
+        whole->rank = 1;
+        whole->dims[0] = (int64_t)whole->storage_bytes;
+        whole->dims[1] = 1;
+    }
     batch_add(&batch);
     report(meaning, &batch);
 }

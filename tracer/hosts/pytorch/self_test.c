@@ -113,6 +113,8 @@ static bool check_storage(void)
     REQUIRE(!call.get_data(known.tensor, &data) && !call.get_storage_size(known.tensor, &bytes), "reading a storage");
     REQUIRE(peek(storage, STORAGE_DATA) == data && (int64_t)peek(storage, STORAGE_BYTES) == bytes, "a storage's bytes");
     DISCOVER(torch.storage_allocator, peek(storage, offset) == call.cpu_allocator(), "a storage's allocator");
+    REQUIRE(peek(storage, STORAGE_CONTEXT) == data && FIELD(uint8_t, storage, STORAGE_RESIZABLE) == 1,
+            "a storage's owner");
     REQUIRE(FIELD(uint32_t, storage, REFERENCE_COUNT) == 1, "a storage's reference count");
 
     torch.tensor_vtable = FIELD(void **, *known.tensor, 0);

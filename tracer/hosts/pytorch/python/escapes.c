@@ -109,6 +109,16 @@ static PyObject *on_save(const struct method_call *call)
     return method_forward(call);
 }
 
+static PyObject *on_byteswap(const struct method_call *call)
+{
+    static const struct pseudo_operator byteswap = {"UntypedStorage.byteswap", STRIDESCOPE_READ | STRIDESCOPE_WRITE};
+    PyObject *result = method_forward(call);
+    const char *storage = result ? storage_of_object(call->self) : NULL;
+    if (storage)
+        report_storage_operation(&byteswap, storage);
+    return result;
+}
+
 static void report_storage(PyObject *object, const char *cause)
 {
     const char *storage = storage_of_object(object);
@@ -161,6 +171,7 @@ void hook_escapes(void)
         python_attribute(python_global("torch._C", "PyTorchFileWriter"), "write_record");
     hook_method(write_record, "__func__", on_save, NULL);
     hook_method(storage_type, "_write_file", on_save, NULL);
+    hook_method(storage_type, "_byteswap", on_byteswap, NULL);
     hook_method(storage_type, "resize_", on_storage_move, "UntypedStorage.resize_");
     hook_method(storage_type, "_share_fd_cpu_", on_storage_move, "share_memory_");
     hook_method(storage_type, "_share_filename_cpu_", on_storage_move, "share_memory_");

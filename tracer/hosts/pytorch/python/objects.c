@@ -2,7 +2,16 @@
 #include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/python/arrays.h"
 
-enum { TYPE_TRAVERSE = 184, DICTIONARY_FLAG = 1 << 29, MAX_NESTING = 4 };
+enum { TYPE_MEMBERS = 240, MEMBER_OBJECT = 16, MAX_NESTING = 4 };
+
+/* PyMemberDef, which describes one of a class's `__slots__`. */
+struct member {
+    const char *name;
+    int type;
+    ssize_t offset;
+    int flags;
+    const char *doc;
+};
 
 static PyObject *tensor_type;
 static _Atomic int tensor_offset;
@@ -28,31 +37,23 @@ const char *tensor_of_object(const PyObject *object)
     return tensor_offset ? FIELD(char *, object, tensor_offset) : NULL;
 }
 
-struct attribute_search {
-    part_visitor *visit;
-    void *context;
-    bool is_in_dictionary;
-};
-
-static int visit_attribute(PyObject *value, void *argument);
-
-/* The garbage collector's walk finds slots and dictionaries alike, and runs no Python code. */
-static void visit_attributes(PyObject *object, struct attribute_search search)
+static void visit_value(PyObject *value, part_visitor *visit, void *context)
 {
-    int (*traverse)(PyObject *, int (*)(PyObject *, void *), void *) = FIELD(void *, object->type, TYPE_TRAVERSE);
-    if (traverse)
-        traverse(object, visit_attribute, &search);
-}
-
-static int visit_attribute(PyObject *value, void *argument)
-{
-    const struct attribute_search *search = argument;
     const char *tensor = tensor_of_object(value);
     if (tensor)
-        for_each_part(tensor, search->visit, search->context);
-    else if (!search->is_in_dictionary && FIELD(unsigned long, value->type, TYPE_FLAGS) & DICTIONARY_FLAG)
-        visit_attributes(value, (struct attribute_search){search->visit, search->context, true});
-    return 0;
+        for_each_part(tensor, visit, context);
+}
+
+static void visit_attributes(PyObject *object, part_visitor *visit, void *context)
+{
+    for (PyObject *type = object->type; type && python_is_heap_type(type); type = FIELD(PyObject *, type, TYPE_BASE))
+        for (const struct member *slot = FIELD(void *, type, TYPE_MEMBERS); slot && slot->name; slot++)
+            if (slot->type == MEMBER_OBJECT)
+                visit_value(FIELD(PyObject *, object, slot->offset), visit, context);
+    PYTHON_OWNED PyObject *dictionary = python_attribute(object, "__dict__");
+    PyObject *value;
+    for (ssize_t position = 0; dictionary && py.PyDict_Next(dictionary, &position, NULL, &value);)
+        visit_value(value, visit, context);
 }
 
 void for_each_attribute_part(PyObject *object, part_visitor *visit, void *context)
@@ -63,7 +64,7 @@ void for_each_attribute_part(PyObject *object, part_visitor *visit, void *contex
         return;
     int state = py.PyGILState_Ensure();
     nesting++;
-    visit_attributes(object, (struct attribute_search){visit, context});
+    visit_attributes(object, visit, context);
     nesting--;
     py.PyGILState_Release(state);
 }
