@@ -1,17 +1,39 @@
 #include "analyzer/result/intern.h"
 
 #include <glib.h>
+#include <string.h>
+
+#include "trace/format.h"
+
+struct value {
+    size_t size;
+    char bytes[];
+};
+
+static guint hash_value(gconstpointer key)
+{
+    const struct value *value = key;
+    return (guint)XXH3_64bits(value->bytes, value->size);
+}
+
+static gboolean values_equal(gconstpointer first, gconstpointer second)
+{
+    const struct value *a = first, *b = second;
+    return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
+}
 
 const void *intern_bytes(const void *data, size_t size)
 {
     static GHashTable *known;
     if (!known)
-        known = g_hash_table_new(g_bytes_hash, g_bytes_equal);
-    g_autoptr(GBytes) wanted = g_bytes_new_static(data, size);
-    GBytes *kept = g_hash_table_lookup(known, wanted);
+        known = g_hash_table_new(hash_value, values_equal);
+    g_autofree struct value *wanted = g_malloc(sizeof *wanted + size);
+    wanted->size = size;
+    memcpy(wanted->bytes, data, size);
+    struct value *kept = g_hash_table_lookup(known, wanted);
     if (!kept)
-        g_hash_table_add(known, kept = g_bytes_new(data, size));
-    return g_bytes_get_data(kept, NULL);
+        g_hash_table_add(known, kept = g_steal_pointer(&wanted));
+    return kept->bytes;
 }
 
 const char *intern_text(const char *bytes)

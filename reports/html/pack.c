@@ -13,7 +13,6 @@ struct packer {
     Pool *pool;
     GHashTable *accused; /* the ids of the graph's storages that findings name */
     json_t *left_out;
-    json_t *converted; /* the findings that the pool has seen, which must outlive it */
 };
 
 struct ranked {
@@ -72,8 +71,7 @@ static void pack_ranking(struct packer *packer, const char *name, GArray *rankin
     size_t kept = 0;
     for (size_t i = 0; i < ranking->len && i - kept < MOST_MISFITS; i++) {
         const struct ranked *ranked = &g_array_index(ranking, struct ranked, i);
-        json_t *converted = ranked->finding ? finding_to_json(ranked->finding) : NULL;
-        json_array_append_new(packer->converted, converted);
+        json_auto_t *converted = ranked->finding ? finding_to_json(ranked->finding) : NULL;
         if (pool_write(packer->pool, packer->out, converted ?: ranked->item, limit)) {
             g_string_append_c(packer->out, ',');
             kept++;
@@ -115,7 +113,6 @@ static void pack_object(struct packer *packer, const char *name, const json_t *o
 GString *pack_result(const struct result *result, size_t limit)
 {
     const json_t *document = result->document, *graph = json_object_get(document, "graph");
-    json_auto_t *converted = json_array();
     g_autoptr(Pool) pool = pool_create(json_object_get(document, "sources"));
     g_autoptr(GHashTable) accused = findings_storage_nodes(result->findings);
     json_auto_t *summary = summarise(result);
@@ -123,7 +120,7 @@ GString *pack_result(const struct result *result, size_t limit)
         members_of(document, (const char *[]){"tool", "root", "command", "exit_status", "halted", NULL});
     json_auto_t *left_out = json_pack("{sI sI}", "storages", number_of(graph, "storages_left_out"), "views",
                                       number_of(graph, "views_left_out"));
-    struct packer packer = {g_string_new(NULL), pool, accused, left_out, converted};
+    struct packer packer = {g_string_new(NULL), pool, accused, left_out};
 
     /* Each limit includes what comes before, so a list inherits the room that earlier ones leave. */
     pack_object(&packer, "summary", summary, G_MAXSIZE);

@@ -34,8 +34,8 @@ Pool *pool_create(const json_t *sources)
         .sources = sources,
         .entries = g_string_new(NULL),
         .by_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .frames = g_hash_table_new(frame_hash, frames_equal),
-        .locations = g_hash_table_new(frame_hash, frames_equal),
+        .frames = g_hash_table_new_full(frame_hash, frames_equal, (GDestroyNotify)json_decref, NULL),
+        .locations = g_hash_table_new_full(frame_hash, frames_equal, (GDestroyNotify)json_decref, NULL),
     };
     return pool;
 }
@@ -90,7 +90,7 @@ static void write_pooled(Pool *pool, GString *out, const json_t *value, writer *
             g_string_append(pool->entries, entry->str);
         }
         if (known)
-            g_hash_table_insert(known, (gpointer)value, index);
+            g_hash_table_insert(known, json_incref((json_t *)value), index);
     }
     g_string_append_printf(out, "%u", GPOINTER_TO_UINT(index));
 }

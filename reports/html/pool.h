@@ -12,7 +12,7 @@
 
 typedef struct pool Pool;
 
-/* `sources` and all that is written must outlive the pool. */
+/* `sources` must outlive the pool. */
 Pool *pool_create(const json_t *sources);
 void pool_destroy(Pool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pool, pool_destroy)
