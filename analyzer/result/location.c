@@ -30,12 +30,10 @@ const struct location *location_intern(struct location location)
 
 const struct stack *stack_intern(const struct location *const *frames, size_t depth)
 {
-    size_t size = sizeof(struct stack) + depth * sizeof(void *);
-    g_autofree struct stack *stack = g_malloc(size);
-    stack->depth = depth;
-    for (size_t i = 0; i < depth; i++)
-        stack->frames[i] = frames[i];
-    return intern_bytes(stack, size);
+    const struct stack *stack = &stack_none;
+    while (depth--)
+        stack = intern_bytes(&(struct stack){frames[depth], stack, stack->depth + 1}, sizeof *stack);
+    return stack;
 }
 
 static const char *if_given(const char *text)
@@ -74,8 +72,9 @@ json_t *location_json(const struct location *location)
 json_t *stack_json(const struct stack *stack)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < stack->depth; i++)
-        json_array_append_new(list, location_json(stack->frames[i]));
+    EACH_FRAME(at, stack) {
+        json_array_append_new(list, location_json(at->frame));
+    }
     return list;
 }
 

@@ -27,17 +27,25 @@ struct location {
     const struct location *bare; /* see location_bare() */
 };
 
-/* Innermost first. */
+/* A list from the innermost frame outwards, which ends in stack_none. Stacks share the callers that they have in
+ * common. */
 struct stack {
+    const struct location *frame;
+    const struct stack *caller;
     size_t depth;
-    const struct location *frames[];
 };
+
+/* Points `at` at the stack, and then at that of each caller. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `at` is a name to declare
+#define EACH_FRAME(at, innermost) for (const struct stack *at = (innermost); at->depth; at = at->caller)
 
 extern const struct location location_none;
 extern const struct stack stack_none;
 
 /* Takes NULL for "". */
 const struct location *location_intern(struct location location);
+
+/* `frames` begins with the innermost. */
 const struct stack *stack_intern(const struct location *const *frames, size_t depth);
 
 /* The same pointer for all locations of one line in one function, whatever else is known about them. */

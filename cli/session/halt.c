@@ -4,23 +4,24 @@
 
 static bool is_python(const struct stack *stack)
 {
-    for (size_t i = 0; i < stack->depth; i++)
-        if (g_str_has_suffix(stack->frames[i]->file, ".py") || *stack->frames[i]->file == '<')
+    EACH_FRAME(at, stack) {
+        if (g_str_has_suffix(at->frame->file, ".py") || *at->frame->file == '<')
             return true;
+    }
     return false;
 }
 
 /* In Python's own format, which editors and terminals know how to follow. */
 static void say_traceback(struct page *page, const struct stack *stack)
 {
-    say(page, STYLE_PLAIN, "Traceback (most recent call last):");
-    end_line(page);
-    for (size_t i = stack->depth; i-- > 0;) {
-        const struct location *frame = stack->frames[i];
-        say(page, STYLE_PLAIN, "  File \"%s\", line %d, in %s", location_path(frame), (int)frame->line,
-            frame->function);
-        end_line(page);
+    if (stack->depth) {
+        say_traceback(page, stack->caller);
+        say(page, STYLE_PLAIN, "  File \"%s\", line %d, in %s", location_path(stack->frame), (int)stack->frame->line,
+            stack->frame->function);
+    } else {
+        say(page, STYLE_PLAIN, "Traceback (most recent call last):");
     }
+    end_line(page);
 }
 
 bool halt_at_finding(const struct result *so_far, const struct finding *finding, void *context)

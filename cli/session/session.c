@@ -106,10 +106,10 @@ int session_run(const struct session *session)
     int keeping_status = is_kept ? 0 : gate_complain(error);
     g_clear_pointer(&runners, runners_destroy);
     g_autoptr(Result) result = analysis_result(analysis);
+    g_clear_pointer(&analysis, analysis_destroy);
     sources_quote(result, project.root);
     result = handover_collect(live_folder(live), result);
     g_clear_pointer(&live, live_destroy);
-    g_clear_pointer(&analysis, analysis_destroy);
     record_command(result->document, session->command, child.status, is_halt);
     int status = session->conclude(session->gate, result, child.status);
     g_clear_error(&error);

@@ -151,15 +151,6 @@ static void explain_story(struct page *page, const struct finding *finding)
     }
 }
 
-/* How many frames from `first` on are not the user's. */
-static size_t framework_run(const struct stack *stack, size_t first)
-{
-    size_t end = first;
-    while (end < stack->depth && !stack->frames[end]->is_own)
-        end++;
-    return end - first;
-}
-
 static void say_frame(struct page *page, enum style style, const struct location *frame)
 {
     if (*frame->function)
@@ -167,35 +158,43 @@ static void say_frame(struct page *page, enum style style, const struct location
     say_place(page, style, frame);
 }
 
-/* Outside the user's outermost line there is only start-up code. */
-static size_t useful_depth(const struct stack *stack)
+/* How many of the outermost frames are only start-up code: those outside the user's outermost line. */
+static size_t start_up_depth(const struct stack *stack)
 {
-    for (size_t depth = stack->depth; depth > 0; depth--) {
-        if (stack->frames[depth - 1]->is_own && stack->frames[depth - 1]->line)
-            return depth;
+    size_t depth = 0;
+    EACH_FRAME(at, stack) {
+        if (at->frame->is_own && at->frame->line)
+            depth = at->depth - 1;
     }
-    return stack->depth;
+    return depth;
+}
+
+/* The outermost of the frames that follow each other from `first` on and are not the user's. */
+static const struct stack *end_of_framework(const struct stack *first)
+{
+    while (!first->frame->is_own && first->caller->depth && !first->caller->frame->is_own)
+        first = first->caller;
+    return first;
 }
 
 static void explain_stack(struct page *page, const struct stack *stack)
 {
-    size_t depth = useful_depth(stack);
-    bool has_own = framework_run(stack, 0) < depth;
-    for (size_t at = 0, rows = 0; at < depth; rows++) {
-        size_t folded = has_own ? framework_run(stack, at) : 0;
-        begin_row(page, at ? "" : "stack");
-        if (rows == FRAMES_SHOWN && depth - at > 1) {
-            say(page, STYLE_FAINT, "... %zu more frames", depth - at);
-            at = depth;
-        } else if (folded > 1) {
-            /* The outermost frame of the run is what the user's code called. */
-            at += folded;
-            say(page, STYLE_FAINT, "... %zu framework frames, from ", folded);
-            say_frame(page, STYLE_FAINT, stack->frames[at - 1]);
-        } else {
-            say_frame(page, folded ? STYLE_FAINT : STYLE_PLAIN, stack->frames[at++]);
+    size_t hidden = start_up_depth(stack), rows = 0;
+    bool has_own = stack->depth && (stack->frame->is_own || end_of_framework(stack)->depth > 1);
+    for (const struct stack *at = stack; at->depth > hidden; at = at->caller) {
+        begin_row(page, rows ? "" : "stack");
+        if (rows++ == FRAMES_SHOWN && at->depth - hidden > 1) {
+            say(page, STYLE_FAINT, "... %zu more frames", at->depth - hidden);
+            end_line(page);
+            return;
         }
+        /* The outermost frame of a framework is what the user's code called. */
+        const struct stack *last = has_own ? end_of_framework(at) : at;
+        if (last != at)
+            say(page, STYLE_FAINT, "... %zu framework frames, from ", at->depth - last->depth + 1);
+        say_frame(page, has_own && !last->frame->is_own ? STYLE_FAINT : STYLE_PLAIN, last->frame);
         end_line(page);
+        at = last;
     }
 }
 

@@ -98,9 +98,9 @@ static json_t *code_flows(const struct finding *finding)
     EACH(const struct story_step, step, finding->story) {
         json_array_append_new(story, json_pack("{so}", "location", location(step->location, step->text)));
     }
-    for (size_t i = 0; i < finding->stack->depth && json_array_size(calls) < MAX_FLOW_FRAMES; i++) {
-        const struct location *frame = finding->stack->frames[i];
-        if (frame->is_own)
+    EACH_FRAME(at, finding->stack) {
+        const struct location *frame = at->frame;
+        if (frame->is_own && json_array_size(calls) < MAX_FLOW_FRAMES)
             json_array_insert_new(calls, 0, json_pack("{so}", "location", location(frame, frame->function)));
     }
     json_t *flows = json_array();

@@ -127,8 +127,10 @@ static void look_for_strays(const struct reader *reader, struct finding *finding
     EACH(struct finding_view, view, finding->views) {
         look_for_stray(reader, finding, view->origin.location, line_and_above);
     }
-    for (size_t i = 0; i < finding->stack->depth; i++)
-        look_for_stray(reader, finding, finding->stack->frames[i], line_and_above);
+    EACH_FRAME(at, finding->stack) {
+        if (at->frame->is_own)
+            look_for_stray(reader, finding, at->frame, line_and_above);
+    }
 }
 
 void ignores_apply(const GPtrArray *entries, const json_t *sources)

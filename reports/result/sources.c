@@ -188,9 +188,9 @@ void quoter_quote(Quoter *quoter, struct finding *finding)
     EACH(struct story_step, step, finding->story) {
         quote_location(quoter, &step->location, CONTEXT_LINES);
     }
-    for (size_t i = 0; i < finding->stack->depth; i++) {
-        if (finding->stack->frames[i]->is_own)
-            quote_lines(quoter, finding->stack->frames[i], 1, 0, ignores_attempted_in);
+    EACH_FRAME(at, finding->stack) {
+        if (at->frame->is_own)
+            quote_lines(quoter, at->frame, 1, 0, ignores_attempted_in);
     }
 }
 
