@@ -136,8 +136,19 @@ def reports() -> None:
         print(f"1,000 results merged: {seconds_of([STRIDESCOPE, 'report', *shards]):.2f} s")
 
 
+def many_findings() -> None:
+    body = "".join(f"    a = np.arange(12.0); a[::2] = a[:6] # {line}\n" for line in range(100))
+    program = "import numpy as np\n" + "".join(f"def f{n}():\n{body}f{n}()\n" for n in range(1000))
+    formats = ("json", "html", "sarif", "junit", "write-baseline", "write-suppressions")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "faulty.py").write_text(program)
+        options = ("--fail-on=never", *(f"--{name}={folder}/{name}" for name in formats))
+        analyzed = analyze([sys.executable, f"{folder}/faulty.py"], options)
+    print(f"100,000 findings in every format: {analyzed.peak_mib:.0f} MiB, {analyzed.cpu_seconds:.1f} s")
+
+
 def main() -> None:
-    parts = [core_events, heaptrack_events, many_alive, start_and_finish, length_and_traces, reports]
+    parts = [core_events, heaptrack_events, many_alive, start_and_finish, length_and_traces, reports, many_findings]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=[part.__name__ for part in parts])
     only = parser.parse_args().only

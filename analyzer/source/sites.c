@@ -36,19 +36,12 @@ static gboolean sites_equal(gconstpointer first, gconstpointer second)
            memcmp((const void *)a->frames, (const void *)b->frames, a->frame_count * sizeof(void *)) == 0;
 }
 
-static void free_site(gpointer key)
-{
-    struct site *site = key;
-    g_clear_pointer(&site->places, g_ptr_array_unref);
-    g_free(site);
-}
-
 struct sites *sites_create(const struct project *project, GHashTable *texts)
 {
     struct sites *sites = g_new(struct sites, 1);
     *sites = (struct sites){
         g_hash_table_new_full(hash_frame, frames_equal, g_free, NULL),
-        g_hash_table_new_full(hash_site, sites_equal, free_site, NULL),
+        g_hash_table_new_full(hash_site, sites_equal, g_free, NULL),
         places_create(project, texts),
         g_ptr_array_new(),
         g_ptr_array_new(),
@@ -200,11 +193,12 @@ static guint count_library_places(const struct sites *sites, const GPtrArray *pl
     return count;
 }
 
-void site_resolve(struct site *site)
+/* Also settles the site's location. The list is not kept, since few sites are asked for their stack. */
+static GPtrArray *places_of_site(struct site *site)
 {
-    site->places = places_of_frames(site->sites->places, site->frames, site->frame_count);
-    const struct place **list = (void *)site->places->pdata;
-    guint count = site->places->len, library = count_library_places(site->sites, site->places);
+    GPtrArray *places = places_of_frames(site->sites->places, site->frames, site->frame_count);
+    const struct place **list = (void *)places->pdata;
+    guint count = places->len, library = count_library_places(site->sites, places);
 
     /* A program that annotates its own main() has no caller to point at. */
     guint best = library < count ? library : 0;
@@ -220,6 +214,12 @@ void site_resolve(struct site *site)
     site->is_direct = count && best == library && list[best]->claim != NOT_OWN;
     bool is_inside = best > library && list[library]->claim == NOT_OWN;
     site->inside = is_inside ? list[library]->location : &location_none;
+    return places;
+}
+
+void site_resolve(struct site *site)
+{
+    g_ptr_array_unref(places_of_site(site));
 }
 
 bool site_is_direct(struct site *site)
@@ -248,11 +248,11 @@ const struct location *site_inside(struct site *site)
 const struct stack *site_stack(struct site *site)
 {
     if (!site->stack) {
-        site_location(site);
-        g_autofree const struct location **frames = g_new(const struct location *, site->places->len);
-        for (guint i = 0; i < site->places->len; i++)
-            frames[i] = ((struct place *)site->places->pdata[i])->location;
-        site->stack = stack_intern(frames, site->places->len);
+        g_autoptr(GPtrArray) places = places_of_site(site);
+        g_autofree const struct location **frames = g_new(const struct location *, places->len);
+        for (guint i = 0; i < places->len; i++)
+            frames[i] = ((struct place *)places->pdata[i])->location;
+        site->stack = stack_intern(frames, places->len);
     }
     return site->stack;
 }

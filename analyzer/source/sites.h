@@ -27,8 +27,7 @@ struct place {
 
 struct site {
     struct sites *sites;
-    GPtrArray *places;             /* innermost first; NULL until resolved */
-    const struct place *location;  /* an empty place if there is no frame */
+    const struct place *location;  /* NULL until resolved; an empty place if there is no frame */
     bool is_direct;                /* the user's code called the host itself, not through a framework */
     const struct location *inside; /* see site_inside() */
     const struct stack *stack;     /* NULL until asked for */
