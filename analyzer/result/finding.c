@@ -53,19 +53,24 @@ void finding_destroy(struct finding *finding)
 guint finding_hash(gconstpointer finding)
 {
     const struct identity *id = &((const struct finding *)finding)->id;
-    guint hash = g_direct_hash(location_bare(id->location)) * 31 + g_direct_hash(location_bare(id->inside));
+    const struct location *at = id->location;
+    guint hash = (at->line ? g_direct_hash(at->file) + (guint)at->line * 8191 : g_direct_hash(location_bare(at))) * 31 +
+                 g_direct_hash(location_bare(id->inside));
     return (hash * 31 + g_direct_hash(location_bare(id->victim))) * 31 + g_str_hash(id->operation);
 }
 
-/* Unchecked places of one kind and location differ in their message. */
+/* An unchecked place is a line, even one that holds several functions, with one message. */
 gboolean findings_are_same(gconstpointer first, gconstpointer second)
 {
     const struct finding *a = first, *b = second;
-    return location_bare(a->id.location) == location_bare(b->id.location) &&
-           location_bare(a->id.inside) == location_bare(b->id.inside) &&
-           location_bare(a->id.victim) == location_bare(b->id.victim) && g_str_equal(a->id.rule, b->id.rule) &&
-           g_str_equal(a->id.operation, b->id.operation) &&
-           (!finding_is_unchecked(a) || g_str_equal(a->message, b->message));
+    const struct location *here = location_bare(a->id.location), *there = location_bare(b->id.location);
+    if (!g_str_equal(a->id.rule, b->id.rule) || !g_str_equal(a->id.operation, b->id.operation))
+        return false;
+    if (finding_is_unchecked(a))
+        return (here == there || (here->line && here->line == there->line && here->file == there->file)) &&
+               g_str_equal(a->message, b->message);
+    return here == there && location_bare(a->id.inside) == location_bare(b->id.inside) &&
+           location_bare(a->id.victim) == location_bare(b->id.victim);
 }
 
 static void replace_list(GArray *into, const GArray *from)

@@ -126,3 +126,17 @@ def test_a_comment_that_is_edited_in_during_the_run_accepts_nothing(trace, works
 def test_a_comment_still_works_when_its_file_is_edited_or_removed(run):
     traced = run(f"open(__file__, 'w').write('# new')\n{SHIFT}{MEANT}\nimport os; os.remove(__file__)\n{SHIFT}\n")
     assert (len(traced.findings), failing(traced.findings)) == (2, [SHIFT])
+
+
+def test_reports_and_traces_hold_no_argument_variable_or_distant_source(trace, workspace):
+    workspace.save("train.py", f"KEY = 'in-' 'source'\n\n\n\n\n{START}{SHIFT}\n")
+    job = workspace.save("job.sh", f'{sys.executable} train.py --token "$TOKEN"')
+    formats = [f"--{kind}=out.{kind}" for kind in ("html", "sarif", "junit", "write-baseline", "write-suppressions")]
+    run = trace("sh", job, "--key=in-argument", options=[*formats, "--trace=kept", "--all"], env={"TOKEN": "in-env"})
+    assert run.status == 66
+    dump = workspace.call("dump", "kept")
+    assert "train.py" in dump.stdout
+    texts = [path.read_text() for pattern in ("out.*", "*.json") for path in workspace.folder.glob(pattern)]
+    assert len(texts) == 6
+    for text in [*texts, run.stderr, dump.stdout]:
+        assert not [secret for secret in ("in-argument", "in-env", "'source'") if secret in text]
