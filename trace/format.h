@@ -315,17 +315,16 @@ struct sync_record {
     uint64_t object;
 };
 
-/* Something that a host did and that could not be checked. */
+/* Something that may write and that could not be checked. The run has no verdict until the user accepts it. */
 struct blind_spot {
-    const char *kind;    /* one word */
+    const char *kind;    /* one of those in docs/gate.md */
     const char *message; /* what was not checked */
     const char *advice;
-    bool blocks_verdict;
 };
 
 struct unchecked_record {
     uint64_t stack;
-    uint64_t blocks_verdict;
+    uint64_t unused;
     char texts[]; /* kind, message, advice */
 };
 

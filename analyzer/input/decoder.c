@@ -184,8 +184,7 @@ static bool note_unchecked(struct decoder *decoder, const struct unchecked_recor
     const char *texts[3];
     struct site *site = take_texts(parts, texts, 3) ? process_site(decoder->process, record->stack) : NULL;
     if (site)
-        analysis_unchecked(decoder->process, site,
-                           &(struct blind_spot){texts[0], texts[1], texts[2], record->blocks_verdict});
+        analysis_unchecked(decoder->process, site, &(struct blind_spot){texts[0], texts[1], texts[2]});
     return site;
 }
 

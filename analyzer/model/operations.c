@@ -67,8 +67,7 @@ static struct view *see(struct process *process, const struct operand_record *re
                         const struct operation *operation)
 {
     static const struct blind_spot malformed = {"malformed", "an operand had a layout that cannot exist",
-                                                "Sizes must not be negative, and every element must have an address.",
-                                                true};
+                                                "Sizes must not be negative, and every element must have an address."};
     struct view *view = view_see(process, record, at, operation);
     if (G_UNLIKELY(!view))
         analysis_unchecked(process, at->site, &malformed);

@@ -21,7 +21,7 @@ static inline bool is_proven(const struct operation *operation, enum ss_verdict 
 {
     static const struct blind_spot undecided = {
         "undecided", "the solver reached its work limit before it could tell whether operands overlap",
-        "Ask `stridescope overlap --work` about the layouts, or clone one operand.", true};
+        "Ask `stridescope overlap --work` about the layouts, or clone one operand."};
     if (verdict == SS_UNDECIDED)
         analysis_unchecked(operation->process, operation->at.site, &undecided);
     return verdict == SS_OVERLAP;

@@ -18,7 +18,7 @@ static uint16_t by_original[2 * INTERCEPT_COUNT]; /* numbers, from 1 */
 
 static const struct blind_spot unhooked = {
     "unhooked", "some calls of a library could not be intercepted",
-    "At most 8192 imported routines are followed, in modules whose tables can be made writable.", true};
+    "At most 8192 imported routines are followed, in modules whose tables can be made writable."};
 
 /* Returns where the stub jumps, or NULL if it returns. */
 __attribute__((used)) void *intercept_dispatch(unsigned number, struct arguments *arguments);

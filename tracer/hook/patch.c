@@ -74,8 +74,7 @@ bool hook_outcome(const char *name, enum hook_need need, bool is_installed)
     snprintf(message, sizeof message, "calls of %s were not checked, because it could not be hooked", name);
     report_unchecked(&(struct blind_spot){"unhooked", message,
                                           "This build of the library is not supported. `stridescope doctor` shows its "
-                                          "version, and the manual lists those that are.",
-                                          true},
+                                          "version, and the manual lists those that are."},
                      0);
     return false;
 }

@@ -47,6 +47,7 @@ void lifecycle_exit(void)
     if (atomic_exchange(&has_exited, true))
         return;
     TELL_HOSTS(before_exit)
+    threads_admit_hidden_locks();
     refcounts_poll();
     if (trace_is_open())
         trace_append(RECORD_EXITING, 0, "", 0);

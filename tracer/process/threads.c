@@ -103,7 +103,12 @@ void threads_report(void)
     }
     is_reporting = true;
     pthread_mutex_unlock(&lock);
-    if (sanitizer_hides_locks())
+}
+
+/* Such a sanitizer also hides the start of a thread, so a second one shows only in having taken a number. */
+void threads_admit_hidden_locks(void)
+{
+    if (is_reporting && trace_thread_count() > 1 && sanitizer_hides_locks())
         report_unchecked(&hidden_locks, 0);
 }
 

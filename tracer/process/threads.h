@@ -33,3 +33,6 @@ void threads_bind(const void *object, uint32_t thread);
 
 /* The followed thread that this one is starting or has started last. */
 uint32_t threads_last_spawned(void);
+
+/* At exit: lists races as unchecked, if there were several threads and a sanitizer hid their locks. */
+void threads_admit_hidden_locks(void);

@@ -130,7 +130,7 @@ void report_storage_released_by(const void *id, const void *data, uint64_t stack
 
 void report_unchecked(const struct blind_spot *spot, uint64_t stack)
 {
-    struct unchecked_record record = {stack, spot->blocks_verdict};
+    struct unchecked_record record = {stack};
     const char *texts[] = {spot->kind, spot->message, spot->advice};
     trace_append_texts(RECORD_UNCHECKED, &record, sizeof record, texts, 3);
 }

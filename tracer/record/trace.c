@@ -27,6 +27,11 @@ static pthread_mutex_t file_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic uint32_t thread_count;
 static __thread uint32_t this_thread;
 
+uint32_t trace_thread_count(void)
+{
+    return thread_count;
+}
+
 uint32_t trace_new_thread(void)
 {
     return atomic_fetch_add(&thread_count, 1) % ((1 << 24) - 1) + 1;

@@ -31,6 +31,7 @@ bool trace_verdict_is_halt(uint64_t position);
 /* Threads are numbered from 1, when they are spawned or when they first write. */
 uint32_t trace_thread(void);
 uint32_t trace_new_thread(void);
+uint32_t trace_thread_count(void);
 void trace_become_thread(uint32_t number);
 
 void trace_after_fork(void);

@@ -66,6 +66,13 @@ def test_a_program_runs_as_it_was_built(stage, compile_c, build):
         assert [entry["kind"] for entry in result["unchecked"]] == ["threads"] * (compiler == "clang")
 
 
+def test_one_thread_under_a_static_sanitizer_needs_no_acceptance(stage, compile_c):
+    source = "#include <stridescope/core.h>\nint main(void) { ss_zeros(SS_INT32, SS_DIMS(2)); }"
+    program = compile_c(source, "-fsanitize=address", compiler="clang")
+    done, result = stage.live(program, env={"ASAN_OPTIONS": "detect_leaks=0"})
+    assert (done.returncode, result["unchecked"]) == (0, []), done.stderr
+
+
 @pytest.mark.parametrize(("defaults", "options"), [(OWN_DEFAULTS, "ASAN_OPTIONS"), ("", "NESTED_OPTIONS")])
 def test_address_sanitizer_keeps_its_options_and_still_finds_its_bugs(stage, compile_c, defaults, options):
     program = compile_c(USE_AFTER_FREE % defaults, "-fsanitize=address", compiler="gcc")

@@ -33,7 +33,7 @@ def test_sarif_has_what_code_scanning_requires(workspace):
     story = [{"text": text, "location": frame(line)} for line, text in [(5, "made"), (12, "written")]]
     run = sarif_of(workspace, result(finding(file="src/train.py", story=story)))
     rules = run["tool"]["driver"]["rules"]
-    assert [rule["id"] for rule in rules] == schema_validator().schema["$defs"]["rule"]["enum"]
+    assert sorted(rule["id"] for rule in rules) == sorted(schema_validator().schema["$defs"]["rule"]["enum"])
     assert all(rule[key]["text"] for rule in rules for key in ("shortDescription", "fullDescription", "help"))
 
     (entry,) = run["results"]

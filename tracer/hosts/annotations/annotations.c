@@ -12,7 +12,7 @@ enum { DLPACK_CPU = 1, MOST_DEVICES = 64, PUBLIC_USES = (STRIDESCOPE_ESCAPES << 
 
 static const struct blind_spot malformed = {
     "malformed", "an annotation gave a layout that cannot exist",
-    "Give a rank from 0 to 64, an item size of at least 1 and sizes that are not negative.", true};
+    "Give a rank from 0 to 64, an item size of at least 1 and sizes that are not negative."};
 
 static uint8_t device_type_of(const struct stridescope_storage *storage)
 {

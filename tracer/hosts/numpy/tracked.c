@@ -3,7 +3,7 @@
 #include "tracer/record/operation.h"
 #include "tracer/record/refcounts.h"
 
-static const struct blind_spot no_memory = {"memory", "the tracer had no memory left to follow an array", "", true};
+static const struct blind_spot no_memory = {"memory", "the tracer had no memory left to follow an array", ""};
 
 struct tracked_objects tracked;
 

@@ -16,7 +16,7 @@ static const struct blind_spot switched_off = {
     "disabled", "operations ran while PyTorch's record functions were switched off",
     "Do not call torch.autograd._enable_record_function(False) in a checked run."};
 static const struct blind_spot unreadable_call = {
-    "unreadable", "operations were nested too deeply, or their arguments could not be read", "", true};
+    "unreadable", "operations were nested too deeply, or their arguments could not be read", ""};
 
 /* The dispatcher asks this before each operator. With no callbacks it stays on its fast path and boxes nothing. */
 static char *on_step_callbacks(char *result, uint8_t scope)
