@@ -1,4 +1,8 @@
-/* All that the tracer assumes of the processor and its calling convention. A port adds a folder like x86_64/. */
+/*
+ * What the tracer assumes of the processor: entry stubs, argument registers, relocations and return addresses. A port
+ * adds a folder like x86_64/. It must also look at the hooks on C++ functions that return an object: the hosts declare
+ * the result's address as a first argument, which is where the System V ABI passes it.
+ */
 #pragma once
 
 #include "tracer/arch/x86_64/arguments.h"

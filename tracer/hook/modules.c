@@ -122,24 +122,26 @@ static int announce_if_new(struct dl_phdr_info *module, size_t size, void *start
     return 0;
 }
 
-static void announce_new_modules(void *starting)
+static __attribute__((noinline)) void announce_new_modules(void *starting)
 {
     int saved_errno = errno;
-    if (has_started)
-        for_each_module(announce_if_new, starting);
+    for_each_module(announce_if_new, starting);
     errno = saved_errno;
 }
 
 __attribute__((visibility("default"))) void on_module_start(void) __asm__("__gmon_start__");
 
-void on_module_start(void)
+/* The first modules start before a sanitizer does. */
+UNSANITIZED void on_module_start(void)
 {
-    announce_new_modules(__builtin_return_address(0));
+    if (has_started)
+        announce_new_modules(__builtin_return_address(0));
 }
 
 void modules_catch_up(void)
 {
-    announce_new_modules(NULL);
+    if (has_started)
+        announce_new_modules(NULL);
 }
 
 void modules_start(void)

@@ -12,6 +12,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* For code that is right but that the tests' sanitizers would stop, or break. */
+#define UNSANITIZED __attribute__((no_sanitize("address", "thread")))
+
 /* Passes each module to lifecycle_module_loaded(), now and as more are loaded. */
 void modules_start(void);
 void modules_after_fork(void);

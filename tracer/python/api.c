@@ -26,7 +26,7 @@ static __attribute__((noinline)) void notice_extension(const char *name)
 }
 
 /* It must end in a jump, since dlsym() looks at who called it. */
-static __attribute__((no_sanitize("address", "thread"))) void *on_dlsym(void *handle, const char *name)
+static UNSANITIZED void *on_dlsym(void *handle, const char *name)
 {
     if (strncmp(name, INIT_PREFIX, strlen(INIT_PREFIX)) == 0)
         notice_extension(name + strlen(INIT_PREFIX));

@@ -1,3 +1,4 @@
 tracer_sources += files(
+  'forward.c',
   'stubs.S',
 )

@@ -3,6 +3,7 @@
 
 #include "tracer/borrow/loans.h"
 #include "tracer/record/definitions.h"
+#include "tracer/record/frozen.h"
 #include "tracer/record/operation.h"
 #include "tracer/record/streams.h"
 #include "tracer/record/trace.h"
@@ -113,27 +114,29 @@ static void on_storage_released(const void *id, const void *data)
     loan_end(id, data);
     if (trace_is_open())
         report_storage_released_by(id, data, native_stack(THIS_CALLER));
+    else
+        report_storage_released(id, data);
 }
 
 static void mark(enum mark_kind kind, const struct stridescope_host *host, const struct stridescope_view *view,
-                 const char *label, uint64_t stack)
+                 const char *label, struct caller caller)
 {
     union operand_buffer buffer;
     define_host(host, NULL);
     if (describe(view, &buffer.operand))
-        report_mark(kind, stack, 0, &buffer.operand, label);
+        report_user_mark(kind, caller, &buffer.operand, label);
     else
-        report_unchecked(&malformed, stack);
+        report_unchecked(&malformed, native_stack(caller));
 }
 
 static void on_freeze(const struct stridescope_host *host, const struct stridescope_view *view, bool frozen)
 {
-    mark(frozen ? MARK_FROZEN : MARK_THAWED, host, view, NULL, native_stack(THIS_CALLER));
+    mark(frozen ? MARK_FROZEN : MARK_THAWED, host, view, NULL, THIS_CALLER);
 }
 
 static void on_name(const struct stridescope_host *host, const struct stridescope_view *view, const char *label)
 {
-    mark(MARK_NAMED, host, view, label, native_stack(THIS_CALLER));
+    mark(MARK_NAMED, host, view, label, THIS_CALLER);
 }
 
 static void on_delegate(bool begins)

@@ -4,6 +4,7 @@
  */
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tracer/hosts/host.h"
@@ -21,14 +22,24 @@ bool is_torch_module(const struct dl_phdr_info *module)
     return strncmp(module_file_name(module), "libtorch_", strlen("libtorch_")) == 0;
 }
 
+static const char *likely_cause(void)
+{
+    char *rest;
+    long major = strtol(version, &rest, 10), number = major * 100 + (*rest == '.' ? strtol(rest + 1, NULL, 10) : 0);
+    if (major && number < 203)
+        return "it is older than 2.3, the oldest supported version";
+    if (number > 214)
+        return "it is newer than 2.14, the newest supported version, and its internals have changed";
+    return "this build's internals differ from those of the wheels on PyPI and the packages on conda-forge";
+}
+
 /* Returns NULL, or why PyTorch is left untouched. */
 static const char *install_hooks(void)
 {
     static char problem[256];
     const char *failed_check = torch_self_test();
     if (failed_check) {
-        snprintf(problem, sizeof problem, "its internals differ from those of every supported version (check: %s)",
-                 failed_check);
+        snprintf(problem, sizeof problem, "%s (the start-up check that failed: %s)", likely_cause(), failed_check);
         return problem;
     }
     tensors_find_types();

@@ -43,7 +43,7 @@ void *torch_symbol(const char *name)
 }
 
 /* The word at an address that may be none, in which case 0. */
-static char *peek(const char *address, ptrdiff_t offset)
+static UNSANITIZED char *peek(const char *address, ptrdiff_t offset)
 {
     return address && is_readable(address + offset) ? FIELD(char *, address, offset) : NULL;
 }

@@ -1,0 +1,7 @@
+/* Libraries such as pandas and SciPy compute a little while they are imported. That is not yet a run of the program. */
+#pragma once
+
+#include "analyzer/source/sites.h"
+
+/* Whether the site lies in the import of a module that is not the project's, with none of the project's code inside. */
+bool site_is_library_import(const struct project *project, const struct site *site);
