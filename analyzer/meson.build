@@ -58,6 +58,7 @@ analyzer_sources = files(
   'result/location.c',
   'result/result.c',
   'source/dependencies.c',
+  'source/imports.c',
   'source/places.c',
   'source/project.c',
   'source/sites.c',

@@ -7,6 +7,7 @@
 #include <sys/auxv.h>
 
 #include "core/support/address_map.h"
+#include "tracer/hook/imports.h"
 #include "tracer/process/lifecycle.h"
 #include "tracer/record/definitions.h"
 
@@ -144,10 +145,35 @@ void modules_catch_up(void)
         announce_new_modules(NULL);
 }
 
+/* It must end in a jump, since dlsym() looks at who called it. */
+static UNSANITIZED void *catch_up_at_dlsym(void *handle, const char *name)
+{
+    modules_catch_up();
+    return dlsym(handle, name);
+}
+
+/* The interpreter has a hook of its own there, which does the same. */
+static bool is_no_interpreter(const struct dl_phdr_info *module)
+{
+    return !module_export(module, "Py_GetVersion");
+}
+
+static int program_takes_starts(struct dl_phdr_info *program, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    return module_export(program, "__gmon_start__") ? 1 : -1;
+}
+
 void modules_start(void)
 {
+    static const struct import_hook hooks[] = {{"dlsym", catch_up_at_dlsym}, {0}};
+    static struct import_table lookups = {hooks, .accepts = is_no_interpreter};
     has_started = true;
     modules_catch_up();
+    /* A program built with -pg has a __gmon_start__ of its own. Then a module is noticed when it is first looked into.
+     */
+    if (for_each_module(program_takes_starts, NULL) > 0)
+        hook_imports(&lookups);
 }
 
 void modules_after_fork(void)

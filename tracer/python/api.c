@@ -17,10 +17,12 @@ struct python_api py;
 
 static atomic_bool is_loaded, is_supported;
 static struct dl_phdr_info interpreter;
+static const char *problem = "it is not being imported by CPython";
 
 static __attribute__((noinline)) void notice_extension(const char *name)
 {
     int saved_errno = errno;
+    modules_catch_up();
     lifecycle_extension_loaded(name);
     errno = saved_errno;
 }
@@ -51,13 +53,25 @@ void python_notice_module(const struct dl_phdr_info *module)
     hook_imports(&loading);
 
     /* Free-threaded builds, known by this function, have a longer object header. */
-    bool found = !module_export(module, "_Py_DecRefShared");
-#define FIND_OBJECT(name) found = found && (py.name = python_symbol(#name));
+    if (module_export(module, "_Py_DecRefShared")) {
+        problem = "this Python is a free-threaded build, and only builds with the GIL are supported";
+        return;
+    }
+#define FIND_OBJECT(name)                  \
+    if (!(py.name = python_symbol(#name))) \
+        missing = "this Python lacks " #name ", which every supported version has";
 #define FIND_FUNCTION(result, name, ...) FIND_OBJECT(name)
+    const char *missing = NULL;
     PYTHON_SYMBOLS(FIND_FUNCTION, FIND_OBJECT)
-    is_supported = found;
-    if (found)
+    problem = missing;
+    is_supported = !missing;
+    if (is_supported)
         python_frames_attach();
+}
+
+const char *python_problem(void)
+{
+    return problem;
 }
 
 bool python_is_supported(void)

@@ -120,6 +120,9 @@ void *python_symbol(const char *name);
 /* Whether `py` can be used: the process holds a CPython whose objects begin as PyObject does. */
 bool python_is_supported(void);
 
+/* If not, why not, in words for a refusal. */
+const char *python_problem(void);
+
 /* Whether the process holds a Python of any kind. */
 bool python_is_loaded(void);
 

@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from processes import gaps, hazards
+from processes import SCENE_FLAGS, SCENE_SOURCES, gaps, hazards
 from scenarios import PROGRAMS, assert_as_expected
 
 LOCKING_PLUGIN = """
@@ -48,6 +48,14 @@ def test_every_hazard_is_counted(play, scenes, scene, count):
 def test_the_locks_of_a_plugin_that_is_loaded_late_order_threads(stage, scenes, compile_c, name):
     plugin = compile_c(LOCKING_PLUGIN, "-shared", "-fPIC", name=name)
     done, result = stage.live(scenes, "share_under_lock_of_plugin", plugin)
+    assert done.returncode == 0
+    assert hazards(result) == 0
+
+
+def test_and_so_they_do_in_a_program_that_is_built_for_gprof(stage, compile_c):
+    program = compile_c(SCENE_SOURCES[0], *SCENE_SOURCES[1:], *SCENE_FLAGS, "-pg")
+    plugin = compile_c(LOCKING_PLUGIN, "-shared", "-fPIC", name="plugin")
+    done, result = stage.live(program, "share_under_lock_of_plugin", plugin)
     assert done.returncode == 0
     assert hazards(result) == 0
 

@@ -1,4 +1,5 @@
 tracer_sources += files(
   'forward.c',
+  'pytorch_direct.S',
   'stubs.S',
 )

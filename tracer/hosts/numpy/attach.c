@@ -165,7 +165,7 @@ static void on_extension(const char *name)
     if (python_is_supported())
         python_when_defined("numpy", "ndarray", on_core_imported);
     else
-        define_host(&numpy.host, "CPython was built without the GIL, or lacks a function that the tracer needs");
+        define_host(&numpy.host, python_problem());
 }
 
 /* The child's trace knows none of the parent's arrays. */

@@ -24,7 +24,7 @@ struct direct_entry {
     const char *symbol;
 };
 
-/* Lies on the stack for the length of a call, right below its arguments. direct_entry.S fills in `entry`. */
+/* Lies on the stack for the length of a call, right below its arguments. pytorch_direct.S fills in `entry`. */
 struct direct_frame {
     struct direct_entry *entry;
     struct direct_frame *outer;
@@ -37,8 +37,8 @@ struct direct_frame {
     uint64_t first_register;
 };
 
-_Static_assert(sizeof(struct direct_entry) == DIRECT_ENTRY_BYTES, "direct_entry.S steps through entries");
-_Static_assert(sizeof(struct direct_frame) == DIRECT_FRAME_BYTES, "direct_entry.S makes frames");
+_Static_assert(sizeof(struct direct_entry) == DIRECT_ENTRY_BYTES, "pytorch_direct.S steps through entries");
+_Static_assert(sizeof(struct direct_frame) == DIRECT_FRAME_BYTES, "pytorch_direct.S makes frames");
 
 #define FOR_ASSEMBLY __attribute__((used))
 

@@ -2,13 +2,13 @@
  * Sees operator calls without PyTorch's boxing, which costs more than all else that the tracer does and, in recent
  * versions, takes the GIL for each tensor that only Python holds.
  *
- * Calls of the C++ entry points are routed through direct_entry.S, and the arguments are read where the calling
+ * Calls of the C++ entry points are routed through pytorch_direct.S, and the arguments are read where the calling
  * convention puts them. An entry point is trusted only after one call has also gone the boxed way and both have agreed
  * on every argument and on the result. Any other is given back to the boxed way, which sees everything.
  */
 #pragma once
 
-#include "tracer/arch/x86_64/arguments.h"
+#include "tracer/arch/arch.h"
 
 #define DIRECT_MAX_ENTRIES 8192
 #define DIRECT_ENTRY_BYTES 32

@@ -5,7 +5,6 @@ tracer_sources += files(
   'contents.c',
   'cpp_interface.c',
   'direct.c',
-  'direct_entry.S',
   'dispatcher.c',
   'effects.c',
   'indexing.c',

@@ -9,7 +9,7 @@
 #include "tracer/hosts/pytorch/abi.h"
 #include "tracer/hosts/pytorch/operators.h"
 
-/* The thread is inside a kernel for as long as `*word` is `value`. direct_entry.S reads this too. */
+/* The thread is inside a kernel for as long as `*word` is `value`. pytorch_direct.S reads this too. */
 extern __thread struct kernel_watch {
     const void *const *word;
     const void *value;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tracer/arch/x86_64/arguments.h"
+#include "tracer/arch/arch.h"
 #include "tracer/hosts/pytorch/abi.h"
 #include "tracer/hosts/pytorch/operators.h"
 
