@@ -8,10 +8,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[3]
-# What the tracer takes for PyTorch starting up, outside any Python.
+# What the tracer takes for a PyTorch of that version starting up under Python.
 FOREIGN_PYTORCH = """
-#include <dlfcn.h>
-int main(void) { ((void (*)(void))dlsym(RTLD_DEFAULT, "_ZN3c1011initLoggingEv"))(); }
+import ctypes, sys, types
+sys.modules["torch.version"] = version = types.ModuleType("torch.version")
+version.__version__ = sys.argv[1]
+ctypes.PyDLL(None)._ZN3c1011initLoggingEv()
 """
 
 
@@ -35,10 +37,14 @@ def test_names_hosts_and_versions_of_all_processes_and_ignores_findings(doctor, 
     assert "[overlap]" not in run.stdout + run.stderr
 
 
-def test_says_why_a_host_cannot_be_hooked_and_what_to_do(doctor, compile_c):
-    run = doctor(compile_c(FOREIGN_PYTORCH))
+@pytest.mark.parametrize(
+    ("version", "cause"),
+    [("2.1.2", "it is older than 2.3"), ("2.99.0", "it is newer than"), ("2.9.0", "this build's internals differ")],
+)
+def test_says_why_a_host_cannot_be_hooked_and_what_to_do(doctor, version, cause):
+    run = doctor(sys.executable, "-c", FOREIGN_PYTORCH, version)
     assert run.returncode == 69
-    assert re.search(r"pytorch.*: cannot be hooked: it is not being imported by CPython.*\n  Check", run.stdout)
+    assert re.search(f"pytorch {version}: cannot be hooked: {cause}.*\n  Check", run.stdout)
 
 
 def test_explains_a_static_program(doctor, tmp_path):

@@ -97,7 +97,7 @@ static const char *read_version(void)
 static void attach_to_python(void)
 {
     if (!python_is_supported()) {
-        torch_refuse("it is not being imported by CPython, or CPython was built without the GIL");
+        torch_refuse(python_problem());
     } else if (torch_attach(read_version())) {
         hook_conversions();
         hook_extension_calls();
