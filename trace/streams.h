@@ -52,6 +52,8 @@ enum stream_flag {
     STREAM_ONLY_ALLOCATES = 1 << 5,  /* it leaves its results uninitialised */
     /* For RECORD_EVENT and WAIT_EVENT: in a capture, this happens at each replay. */
     STREAM_IS_EXTERNAL = 1 << 6,
+    /* For SYNC_EVENT: an allocator asked, and the work happened to be done. That only makes it safe to reuse memory. */
+    STREAM_BY_ALLOCATOR = 1 << 7,
 };
 
 /* How a host's users supply missing order, for the advice in findings. */

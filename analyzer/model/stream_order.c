@@ -14,6 +14,7 @@ void stream_order_init(struct streams *streams)
     streams->used = g_ptr_array_new();
     /* What the host does is over before it queues anything else, so it needs no epochs. */
     streams->host = (struct stream){timelines_get(streams->timelines, 0), .name = "the host"};
+    streams->allocators = timelines_get(streams->timelines, UINT64_MAX);
 }
 
 static void free_stream(gpointer value)

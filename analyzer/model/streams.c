@@ -33,6 +33,21 @@ static const struct slot_type placements_type = {sizeof(struct placements)};
 /* On a storage whose memory stays reserved for graphs. */
 static const struct slot_type pooled_type = {sizeof(struct slot)};
 
+struct last_move {
+    struct slot slot;
+    uint64_t time;
+};
+
+static const struct slot_type last_move_type = {sizeof(struct last_move)};
+
+bool stream_accesses_share_allocation(const struct stream_access *earlier, const struct stream_access *later)
+{
+    const struct storage *storage = earlier->view->storage;
+    const struct last_move *move = slot_find(storage->slots, &last_move_type);
+    return storage->aliases && storage->aliases == later->view->storage->aliases &&
+           !(move && move->time >= earlier->at.time);
+}
+
 struct view *stream_access_view(const struct stream_access *access, struct placed_view *room)
 {
     struct view *view = access->view;
@@ -138,6 +153,12 @@ static void on_new_memory(struct process *process, struct storage *storage)
     const struct streams *streams = slot_find(process->slots, &streams_type);
     if (streams->open_pools && storage->device)
         slot_ensure(&storage->slots, &pooled_type);
+}
+
+static void on_storage_moved(struct process *process, struct storage *storage)
+{
+    ((struct last_move *)slot_ensure(&storage->slots, &last_move_type))->time = process->time;
+    on_new_memory(process, storage);
 }
 
 /* ---- Copies ---- */
@@ -368,7 +389,7 @@ static struct streams *streams_of(struct process *process)
     static const struct observer operations = {.on_operation = on_operation,
                                                .on_view_made = on_view_made,
                                                .on_storage_seen = on_new_memory,
-                                               .on_storage_moved = on_new_memory};
+                                               .on_storage_moved = on_storage_moved};
     struct streams *streams = slot_ensure(&process->slots, &streams_type);
     if (!streams->process) {
         streams->process = process;
@@ -401,7 +422,10 @@ static void on_record(const struct observed_record *record)
         stream_forget_event(streams, body->object);
         break;
     case STREAM_SYNC_EVENT:
-        stream_wait_event(streams, &streams->host, body->object, &record->at);
+        if (body->flags & STREAM_BY_ALLOCATOR)
+            timeline_acquire(streams->timelines, streams->allocators, body->object);
+        else
+            stream_wait_event(streams, &streams->host, body->object, &record->at);
         break;
     case STREAM_SYNC_DEVICE:
         stream_sync_device(streams, body->device);
@@ -421,7 +445,7 @@ static void on_record(const struct observed_record *record)
         streams->open_pools -= streams->open_pools > 0;
         break;
     default:
-        if (body->stream)
+        if (body->stream && body->stream != UINT64_MAX)
             act_on_stream(streams, record);
     }
 }

@@ -43,6 +43,7 @@ struct stream_wait {
 struct streams {
     struct slot slot;
     struct stream host;
+    struct timeline *allocators;                /* is after the work that allocators have found to be done */
     GPtrArray *used;                            /* of struct stream, without the host */
     const char *hidden_reason;                  /* NULL, or why waits may be missing; interned */
     struct stream_wait waits[REMEMBERED_WAITS]; /* a ring */
@@ -83,6 +84,9 @@ static inline struct ss_span stream_access_span(const struct stream_access *acce
     struct ss_span span = access->view->shape->span;
     return (struct ss_span){access->address + span.begin, access->address + span.end};
 }
+
+/* Whether a later access goes to the same tensor's memory, and not to memory that has been allocated anew since. */
+bool stream_accesses_share_allocation(const struct stream_access *earlier, const struct stream_access *later);
 
 /* A key for a view's layout at an address. It is never 0. */
 static inline uint64_t placement_hash(const struct view *view, int64_t address, uint64_t salt)

@@ -101,11 +101,15 @@ static bool covers(const struct stream_access *outer, const struct stream_access
            (ss_layouts_are_identical(&big, &small) || (is_dense && whole.begin <= part.begin && part.end <= whole.end));
 }
 
-static bool may_conflict(const struct stream_access *earlier, const struct stream_access *later)
+static bool may_conflict(const struct streams *streams, const struct stream_access *earlier,
+                         const struct stream_access *later)
 {
     if (!((earlier->use | later->use) & STRIDESCOPE_WRITE) || earlier->capture != later->capture ||
         earlier->view->storage->device != later->view->storage->device ||
         timeline_is_after(later->stream->timeline, earlier->epoch))
+        return false;
+    /* Had the device been slower, the allocator would have given out other memory. Nothing else would have changed. */
+    if (timeline_is_after(streams->allocators, earlier->epoch) && !stream_accesses_share_allocation(earlier, later))
         return false;
     /* Host memory that was seen to change may have been changed by the stream. */
     if (later->use & USE_OBSERVED && !later->view->storage->device && earlier->use & STRIDESCOPE_WRITE)
@@ -116,16 +120,16 @@ static bool may_conflict(const struct stream_access *earlier, const struct strea
 }
 
 /* The latest access that `later` races with: `rival`, which may be NULL, or one in the set. */
-static const struct stream_access *find_rival(struct process *process, struct region_set *set,
-                                              const struct stream_access *later, const struct stream_access *rival,
-                                              int64_t *byte)
+static const struct stream_access *find_rival(struct process *process, const struct streams *streams,
+                                              struct region_set *set, const struct stream_access *later,
+                                              const struct stream_access *rival, int64_t *byte)
 {
     struct ss_layout layout = stream_access_layout(later);
     index_find_meeting(&set->index, (struct region){stream_access_span(later), &layout}, process->found);
     for (guint i = 0; i < process->found->len; i++) {
         struct pending *pending = CONTAINER_OF(process->found->pdata[i], struct pending, entry);
         const struct stream_access *earlier = &pending->access;
-        if (pending->reported_for == later->stream || !may_conflict(earlier, later))
+        if (pending->reported_for == later->stream || !may_conflict(streams, earlier, later))
             continue;
         struct ss_layout other = stream_access_layout(earlier);
         struct ss_witness witness;
@@ -164,7 +168,7 @@ static void on_stream_access(struct process *process, const struct streams *stre
             continue;
         drop_finished(backlog, streams);
         if (!timeline_is_after(access->stream->timeline, region_set_of(backlog, access)->latest))
-            rival = find_rival(process, region_set_of(backlog, access), access, rival, &byte);
+            rival = find_rival(process, streams, region_set_of(backlog, access), access, rival, &byte);
     }
     if (rival && streams->hidden_reason)
         admit_doubt(process, streams, access);

@@ -245,6 +245,12 @@ def rules(page):
     assert [line for line in "".join(outputs).splitlines() if line not in printed.splitlines()] == []
 
 
+@follows("docs/streams.md")
+def streams(page):
+    page.leave("torch.cuda.Stream()", to="gpu_check.py, which needs the CUDA build of PyTorch")
+    page.leave("[streamrace]", to="the same")
+
+
 @follows("docs/traces.md")
 def traces(page):
     page.run("--trace trace", FINDINGS, FINDINGS)

@@ -71,7 +71,9 @@ def build_caller(path, runtime, *flags):
 @pytest.mark.parametrize("version", RUNTIMES)
 def test_the_real_runtime_answers_as_it_does_untraced(version, trace, tmp_path):
     caller = build_caller(tmp_path / "libcaller.so", real_runtime(version), "-Wl,-z,lazy")
-    code = f"import ctypes; c = ctypes.CDLL('{caller}'); print(c.finish(None), c.cudaDeviceSynchronize(), c.finish(None))"
+    code = (
+        f"import ctypes; c = ctypes.CDLL('{caller}'); print(c.finish(None), c.cudaDeviceSynchronize(), c.finish(None))"
+    )
     run = trace(sys.executable, "-c", code, env={"STRIDESCOPE_DEBUG": 1})
     assert run.stdout == subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "hooked cudaStreamSynchronize in libcaller.so" in run.stderr

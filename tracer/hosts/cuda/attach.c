@@ -186,11 +186,18 @@ static void check_version(const struct dl_phdr_info *runtime)
 
 static void on_module(const struct dl_phdr_info *module)
 {
-    static bool has_cuda;
+    static bool has_cuda, has_pytorch;
+    static int (*get_device)(int *device);
     const char *name = module_file_name(module);
     bool is_runtime = starts_with(name, "libcudart");
-    if (is_runtime)
+    if (is_runtime) {
         check_version(module);
+        get_device = get_device ?: module_export(module, "cudaGetDevice");
+    }
+    /* A C++ program can make streams before its first operator, which is when PyTorch's host starts. */
+    has_pytorch |= strcmp(name, "libc10_cuda.so") == 0;
+    if (has_pytorch && get_device && !cuda_is_followed())
+        cuda_follow(get_device);
     if (has_cuda) {
         hook_module((struct dl_phdr_info *)module, 0, NULL);
     } else if (is_runtime || starts_with(name, "libcuda.")) {

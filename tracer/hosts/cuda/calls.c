@@ -11,6 +11,7 @@ enum { HOST_TO_HOST, HOST_TO_DEVICE, DEVICE_TO_HOST, DEVICE_TO_DEVICE, DIRECTION
 enum { FLAG_NON_BLOCKING = 1, FLAG_EXTERNAL = 1, CONFIG_STREAM_WORD = 4 };
 
 __thread struct cuda_activity cuda_activity;
+bool (*cuda_queries_are_allocators)(void);
 
 static atomic_bool is_followed;
 static int (*get_current_device)(int *device);
@@ -196,6 +197,11 @@ void cuda_after_call(const struct cuda_call *call, bool has_succeeded)
         break;
     case CUDA_SYNCS_EVENT:
         report(STREAM_SYNC_EVENT, 0, 0, arguments[0], 0);
+        break;
+    case CUDA_QUERIES_EVENT:
+        report(STREAM_SYNC_EVENT,
+               cuda_queries_are_allocators && cuda_queries_are_allocators() ? STREAM_BY_ALLOCATOR : 0, 0, arguments[0],
+               0);
         break;
     case CUDA_TIMES_EVENTS:
         report(STREAM_SYNC_EVENT, 0, 0, arguments[1], 0);

@@ -29,6 +29,9 @@ void cuda_queue(int device, uint64_t handle, unsigned flags);
 /* From here on, a race is listed as unchecked and not as an error. `reason` completes "streams were not checked: ". */
 void cuda_hide_waits(const char *reason);
 
+/* NULL, or tells whether this thread is in code where only an allocator queries events. */
+extern bool (*cuda_queries_are_allocators)(void);
+
 /* A stream that a call has used. */
 struct cuda_sighting {
     enum { SIGHTED_NONE, SIGHTED_ONE, SIGHTED_SEVERAL } count;

@@ -14,6 +14,7 @@ enum cuda_effect {
     CUDA_WAITS_EVENT,    /* stream, event, flags */
     CUDA_DESTROYS_EVENT, /* event */
     CUDA_SYNCS_EVENT,    /* event */
+    CUDA_QUERIES_EVENT,  /* event */
     CUDA_TIMES_EVENTS,   /* &time, event, event */
     CUDA_SYNCS_STREAM,
     CUDA_SYNCS_DEVICE,

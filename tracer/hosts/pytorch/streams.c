@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "tracer/hosts/pytorch/open_calls.h"
 #include "tracer/python/methods.h"
 #include "tracer/record/operation.h"
 #include "tracer/record/streams.h"
@@ -22,6 +23,7 @@ void streams_attach(void)
     if (library) {
         current_stream = dlsym(library, "_ZN3c104cuda20getCurrentCUDAStreamEa");
         handle_of_stream = dlsym(library, "_ZNK3c104cuda10CUDAStream6streamEv");
+        cuda_queries_are_allocators = is_inside_kernel;
         cuda_follow(dlsym(library, "cudaGetDevice"));
     }
     dlerror();

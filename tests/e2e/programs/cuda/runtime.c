@@ -3,6 +3,7 @@
  * devices and captures. Device memory is ordinary memory, copies happen at once, and kernels do not run.
  *
  * Queries behave as on a GPU that lags: work is "not ready" until the host has waited for it, or has asked very often.
+ * With STAND_IN_IS_IDLE set, an event is done at once.
  */
 #include <stdatomic.h>
 #include <stdint.h>
@@ -109,7 +110,8 @@ int cudaEventDestroy(struct event *event)
 
 int cudaEventRecord(struct event *event, struct stream *stream)
 {
-    *event = (struct event){stream_of(stream), capture_of(stream), stream_of(stream)->waits + device_waits, PATIENCE};
+    *event = (struct event){stream_of(stream), capture_of(stream), stream_of(stream)->waits + device_waits,
+                            getenv("STAND_IN_IS_IDLE") ? 0 : PATIENCE};
     return SUCCESS;
 }
 

@@ -115,6 +115,21 @@ Test(streamrace, a_block_is_reused_while_a_stream_still_reads_it)
     THE_END();
 }
 
+Test(streamrace, what_an_allocator_happens_to_learn_only_makes_reuse_safe)
+{
+    struct tensor freed = EMPTY(4, 4), kept = EMPTY(4, 4), resized = EMPTY(4, 4), shrunk = resized;
+    shrunk.record.data = shrunk.record.storage_bytes = 0;
+    ON(SIDE), OPERATION("add", 0, READS(freed), READS(kept), READS(resized));
+    RECORD_EVENT(EVENT, SIDE);
+    release(freed);
+    MARK(MARK_STORAGE_SEEN, 0, new_view(shrunk, 0, 0, 0, 0));
+    STREAM(SYNC_EVENT, .flags = STREAM_BY_ALLOCATOR, .object = EVENT);
+    ON(MAIN), MAKE(in_place_of(freed));
+    ON(MAIN), FILL(resized);
+    ON(MAIN), FILL(kept), FINDS(streamrace, ERROR);
+    THE_END();
+}
+
 Test(streamrace, the_host_must_wait_for_a_copy_of_pinned_memory_only)
 {
     struct tensor pinned = ZEROS(4, 4), pageable = ZEROS(4, 4);
