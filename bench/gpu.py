@@ -1,7 +1,7 @@
 """Times GPT-2 on a GPU: untraced, under `stridescope run`, and under PyTorch's stream sanitizer.
 
-It needs the CUDA build of PyTorch, and transformers. The modes take turns, and a figure is the median over the rounds of
-a mode's time over the untraced time. `noise` is a second untraced process.
+It needs the CUDA build of PyTorch, and transformers. The modes take turns, and a figure is the median over the rounds
+of a mode's time over the untraced time. `noise` is a second untraced process.
 """
 
 import argparse

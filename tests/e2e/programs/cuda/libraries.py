@@ -88,13 +88,16 @@ def timm_prefetcher():
 
 
 def offloaded_cache():
-    from transformers import LlamaConfig, LlamaForCausalLM
+    from transformers import DynamicCache, LlamaConfig, LlamaForCausalLM
 
     config = LlamaConfig(
         vocab_size=64, hidden_size=64, intermediate_size=64, num_hidden_layers=3, num_attention_heads=4
     )
     ids = torch.randint(64, (1, 8), device="cuda")
-    LlamaForCausalLM(config).cuda().generate(ids, max_new_tokens=3, min_new_tokens=3, cache_implementation="offloaded")
+    model, cache = LlamaForCausalLM(config).cuda(), DynamicCache(config=config, offloading=True)
+    with torch.no_grad():  # generate() would ask the stand-in's kernels when to stop
+        for tokens in ids, ids[:, :1], ids[:, :1]:
+            model(tokens, past_key_values=cache)
 
 
 for name in sys.argv[1:]:
