@@ -1,4 +1,4 @@
-/* A stream as `run --trace` keeps it: the header and the records in one Zstandard frame, ended by RECORD_FINISH. */
+/* A trace as `run --trace` keeps it: the header and the records in one Zstandard frame, ended by RECORD_FINISH. */
 #pragma once
 
 #include <glib.h>
@@ -8,7 +8,7 @@
 
 #define ARCHIVE_SUFFIX TRACE_SUFFIX ".zst"
 
-/* Makes `folder` ready for a new trace: it is created, and the streams of runs that have ended are removed. */
+/* Makes `folder` ready for a new trace: it is created, and the traces of runs that have ended are removed. */
 bool archive_prepare_folder(const char *folder, GError **error);
 
 /* A failure, here or later, is kept until archive_finish(). */

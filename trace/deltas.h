@@ -1,5 +1,5 @@
 /*
- * Replaces the numbers in a stream that follow from earlier ones by their differences from those: a storage's address,
+ * Replaces the numbers in a trace that follow from earlier ones by their differences from those: a storage's address,
  * which each of its operands repeats, and a mark's value, which counts up. The steps of a loop then look alike.
  */
 #pragma once
@@ -8,7 +8,7 @@
 
 enum { DELTA_STORAGE_BITS = 14, DELTA_MARK_KINDS = 16 };
 
-/* Zeroed at the start of a stream. Storages or kinds that share a place only compress less well. */
+/* Zeroed at the start of a trace. Storages or kinds that share a place only compress less well. */
 struct deltas {
     uint64_t addresses[1 << DELTA_STORAGE_BITS];
     uint64_t values[DELTA_MARK_KINDS];

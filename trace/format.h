@@ -1,7 +1,7 @@
 /*
  * The event format: all that the tracer and the analyzer share. docs/traces.md describes the files.
  *
- * Each process writes one stream: a header, then records of whole little-endian 64-bit words, in an order that agrees
+ * Each process writes one trace: a header, then records of whole little-endian 64-bit words, in an order that agrees
  * with the order of the program's own threads. The tracer names views and storages by the addresses of the host's
  * objects, and the analyzer turns those into lifetimes. Hosts, operators, frames and stacks are defined before their
  * first use, under an id that is a hash; a definition may be repeated.
@@ -23,16 +23,16 @@
 
 /* ---- Files ---- */
 
-#define TRACE_VARIABLE "STRIDESCOPE_TRACE" /* a folder for streams that grow, to be read afterwards */
+#define TRACE_VARIABLE "STRIDESCOPE_TRACE" /* a folder for traces that grow, to be read afterwards */
 #define LIVE_VARIABLE "STRIDESCOPE_LIVE"   /* a folder for rings that an analyzer empties */
 
 /* Where launchers put a process's rank. */
 #define RANK_VARIABLES "RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"
 
 #define TRACE_SUFFIX ".events"
-#define LOST_SUFFIX ".lost"         /* a process could not make its stream */
+#define LOST_SUFFIX ".lost"         /* a process could not make its trace */
 #define UNTRACED_SUFFIX ".untraced" /* a text: enum untraced_flag as a digit, then the path of a program that ran */
-/* The live analyzer locks this file. A process that cannot make its stream takes the write permission off it. */
+/* The live analyzer locks this file. A process that cannot make its trace takes the write permission off it. */
 #define ANALYZER_FILE "analyzer"
 #define MODULES_FILE "loaded.modules" /* the paths of the files that processes have loaded, each ending in NUL */
 #define HALT_FILE "halt"              /* if present, suspicious writes wait for the analyzer's verdict */
@@ -71,7 +71,7 @@ struct trace_identity {
     uint32_t version;
     uint32_t pid, parent;
     int32_t rank;        /* in a distributed job, or -1 */
-    uint32_t ring_words; /* 0 if the stream grows instead, in which case its records carry checksums */
+    uint32_t ring_words; /* 0 if the trace grows instead, in which case its records carry checksums */
     char machine[72];
     char command[1024];
 };
@@ -81,7 +81,7 @@ struct trace_header {
     struct trace_identity identity;
     uint64_t identity_check;
     _Alignas(128) _Atomic uint64_t reserved; /* where the next record goes */
-    _Atomic uint64_t finished;               /* a stream that grows holds at least this many whole records */
+    _Atomic uint64_t finished;               /* a trace that grows holds at least this many whole records */
     _Alignas(128) _Atomic uint64_t consumed; /* the ring is zeroed up to here; the low half is a futex */
     _Atomic uint64_t halt_at;                /* the end of the record whose writer must stop */
     _Atomic uint32_t abandoned;              /* the analyzer reads no more */
@@ -110,7 +110,7 @@ enum record_kind {
     RECORD_UNCHECKED,        /* struct unchecked_record */
     RECORD_TEST,             /* a text: the name of the test that runs from here on, or nothing */
     RECORD_EXITING,          /* the program is done; only clean-up follows */
-    RECORD_FINISH,           /* ends a compressed stream. A text: why it is incomplete, or nothing */
+    RECORD_FINISH,           /* ends a compressed trace. A text: why it is incomplete, or nothing */
     RECORD_UNPACKS_END,      /* the thread is done with the views that it has unpacked */
     RECORD_THREAD_ENDED,     /* the thread writes no more records */
 

@@ -24,7 +24,7 @@ struct trace_reader {
     struct trace_header header;
     int fd;
     uint64_t file_bytes;
-    ZSTD_DCtx *decompressor; /* NULL for a plain stream */
+    ZSTD_DCtx *decompressor; /* NULL for a plain trace */
     ZSTD_inBuffer input;
     bool frame_is_whole;
     struct deltas deltas;
@@ -70,7 +70,7 @@ static size_t decompress(struct trace_reader *reader, void *buffer, size_t size)
     return output.pos;
 }
 
-/* False if the stream ends before that many bytes are ready. */
+/* False if the trace ends before that many bytes are ready. */
 static bool refill(struct trace_reader *reader, size_t bytes)
 {
     char *buffer = (char *)reader->words;

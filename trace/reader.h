@@ -1,4 +1,4 @@
-/* Reads the records of one stored stream, plain or compressed, and checks that they are whole. */
+/* Reads the records of one stored trace, plain or compressed, and checks that they are whole. */
 #pragma once
 
 #include <glib.h>
@@ -10,7 +10,7 @@ typedef struct trace_reader TraceReader;
 /* The paths of the traces in a folder, in the order in which their processes began. */
 GPtrArray *trace_list(const char *folder, GError **error);
 
-/* Fails if the file is no stream, or not one that this version can read. */
+/* Fails if the file is no trace, or not one that this version can read. */
 struct trace_reader *trace_reader_open(const char *path, GError **error);
 void trace_reader_close(struct trace_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceReader, trace_reader_close)

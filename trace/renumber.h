@@ -1,5 +1,5 @@
 /*
- * Gives the views and storages in a stream small ids that are used again as soon as they are free. The addresses that
+ * Gives the views and storages in a trace small ids that are used again as soon as they are free. The addresses that
  * hosts use as ids wander through the heap, which hides from a compressor that each step of a loop is like the last.
  */
 #pragma once

@@ -1,4 +1,4 @@
-/* Turns the records of one process's stream into calls on the model. Nothing in a record is trusted. */
+/* Turns the records of one process's trace into calls on the model. Nothing in a record is trusted. */
 #pragma once
 
 #include "analyzer/analysis.h"

@@ -1,4 +1,4 @@
-/* The reading end of one running process's stream. */
+/* The reading end of one running process's trace. */
 #pragma once
 
 #include "analyzer/analysis.h"

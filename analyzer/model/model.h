@@ -166,7 +166,7 @@ struct process {
     uint64_t number; /* from 1; unlike a pid, it never comes again */
     uint64_t time;
     bool is_exiting;
-    bool is_over;             /* what is released now was alive when the stream ended */
+    bool is_over;             /* what is released now was alive when the trace ended */
     uint64_t last_error_time; /* of the last operation that an error was reported for */
     uint64_t last_blind_time; /* of the last thing that could not be checked */
     uint64_t storage_count, view_count, write_count;

@@ -13,7 +13,12 @@ def struct(*names):
 
 
 class Bytecode(ctypes.Structure):
-    _fields_ = [("units", ctypes.c_char_p), ("length", ctypes.c_int), ("minor", ctypes.c_int), ("effect", ctypes.c_void_p)]
+    _fields_ = [
+        ("units", ctypes.c_char_p),
+        ("length", ctypes.c_int),
+        ("minor", ctypes.c_int),
+        ("effect", ctypes.c_void_p),
+    ]
 
 
 library.bytecode_result_use.restype = struct("stack", "fate", "begin", "end", "uses", "last_begin", "last_end", "name")
