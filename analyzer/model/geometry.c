@@ -25,41 +25,6 @@ bool view_covers(const struct view *outer, const struct view *inner)
            (views_may_meet(outer, inner) && big.begin <= small.begin && small.end <= big.end && is_dense(outer));
 }
 
-bool layout_broadcast(const struct ss_layout *layout, const struct ss_layout *shape, int64_t strides[SS_MAX_RANK],
-                      struct ss_layout *ret)
-{
-    int shift = shape->rank - layout->rank;
-    for (int dim = 0; dim < -shift; dim++)
-        if (layout->sizes[dim] != 1)
-            return false;
-    for (int dim = 0; dim < shape->rank; dim++) {
-        bool is_repeated = dim < shift || layout->sizes[dim - shift] == 1;
-        if (!is_repeated && layout->sizes[dim - shift] != shape->sizes[dim])
-            return false;
-        strides[dim] = is_repeated ? 0 : layout->strides[dim - shift];
-    }
-    *ret = (struct ss_layout){layout->offset, layout->itemsize, shape->rank, shape->sizes, strides};
-    return true;
-}
-
-int64_t layout_address(const struct ss_layout *layout, const int64_t *index)
-{
-    int64_t address = layout->offset;
-    for (int dim = 0; dim < layout->rank; dim++)
-        address += index[dim] * layout->strides[dim];
-    return address;
-}
-
-bool layout_next_index(const struct ss_layout *layout, int64_t *index)
-{
-    for (int dim = layout->rank - 1; dim >= 0; dim--) {
-        if (++index[dim] < layout->sizes[dim])
-            return true;
-        index[dim] = 0;
-    }
-    return false;
-}
-
 bool layout_index_of(const struct ss_layout *layout, int64_t byte, int64_t *index)
 {
     struct ss_witness witness;

@@ -2,21 +2,13 @@
 #pragma once
 
 #include "analyzer/model/model.h"
+#include "core/layout/layout.h"
 
 /* Whether their layouts are identical at their addresses, and on one device. */
 bool views_are_identical(const struct view *a, const struct view *b);
 
 /* True only if every byte of `inner` is surely one of `outer`. */
 bool view_covers(const struct view *outer, const struct view *inner);
-
-/* Gives `layout` the sizes of `shape`, as broadcasting does. The result uses `strides`. False if it cannot be done. */
-bool layout_broadcast(const struct ss_layout *layout, const struct ss_layout *shape, int64_t strides[SS_MAX_RANK],
-                      struct ss_layout *ret);
-
-int64_t layout_address(const struct ss_layout *layout, const int64_t *index);
-
-/* Steps to the next index in row-major order. False after the last. */
-bool layout_next_index(const struct ss_layout *layout, int64_t *index);
 
 /* Whether two views could share a byte at all, judging by their storages and spans. */
 bool views_may_meet(const struct view *a, const struct view *b);

@@ -43,12 +43,23 @@ static struct view *find_neighbour(struct process *process, const struct access 
     return NULL;
 }
 
+/*
+ * An empty output is how a caller asks for the resize, and then it may fill the room that it had before. But an empty
+ * slice of a larger tensor has no room, unless that tensor is scratch memory which is reused from its start.
+ */
+static bool asks_for_resize(const struct view *output)
+{
+    const struct storage *storage = output->storage;
+    bool is_scratch = storage->origin.op && storage->origin.op->traits & TRAIT_MAKES_SCRATCH &&
+                      (!output->offset || !storage->aliases || !storage->aliases->last_write);
+    return !output->shape->bytes && (!output->parent || output->parent->id == output->id || is_scratch);
+}
+
 static void on_write(const struct operation *operation, const struct access *written)
 {
     struct view *before = written->before_resize;
     int64_t byte;
-    /* An empty output is how a caller asks for the resize. */
-    if (!before || !before->shape->bytes || before->storage != written->view->storage ||
+    if (!before || asks_for_resize(before) || before->storage != written->view->storage ||
         !find_gained_byte(before, written->view, &byte))
         return;
     struct view *neighbour = find_neighbour(operation->process, written, &byte);

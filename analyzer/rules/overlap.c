@@ -3,14 +3,16 @@
  *
  * Where an input may be the output, an index at which both are the same element is harmless: `m[:, 0] += m[0]` shares
  * only its corner. Such an index is called fixed here. A copy leaves a fixed element as it was, so it may also be read
- * for other indices, as in `m[:] = m[0]`.
+ * for other indices, as in `m[:] = m[0]`. Where the host promises the order of its loop, only a read after the write
+ * does harm.
  */
 #include <string.h>
 
 #include "analyzer/describe.h"
 #include "analyzer/rules/rule.h"
+#include "core/layout/order.h"
 
-enum { MOST_FIXED_SLABS = 1 << 16, MOST_HALVINGS = 256 };
+enum { MOST_FIXED_SLABS = 1 << 16 };
 
 /* The indices from `from` up to, not including, `to`. */
 struct box {
@@ -103,22 +105,6 @@ static enum ss_verdict search_beyond_fixed(struct search *search)
     return SS_DISJOINT;
 }
 
-/* Looks for an element that is written in the first half of `box` and read in the second, then within each half. */
-static bool find_later_read(const struct search *search, const struct box *box, int *halvings)
-{
-    int dim = 0;
-    while (dim < search->written.rank && box->to[dim] - box->from[dim] == 1)
-        dim++;
-    if (dim == search->written.rank || ++*halvings > MOST_HALVINGS || boxes_meet(search, box, box) != SS_OVERLAP)
-        return false;
-    struct box early = *box, late = *box;
-    early.to[dim] = late.from[dim] = box->from[dim] + (box->to[dim] - box->from[dim]) / 2;
-    if (boxes_meet(search, &early, &late) == SS_OVERLAP &&
-        !(search->is_copy && is_fixed(search, search->witness->first)))
-        return true;
-    return find_later_read(search, &early, halvings) || find_later_read(search, &late, halvings);
-}
-
 /* `strides` must last as long as the search. False if the input cannot be broadcast to the output. */
 static bool search_init(struct search *search, const struct operation *operation, const struct access *written,
                         const struct access *read, int64_t *strides)
@@ -180,13 +166,22 @@ static bool take_later_witness(const struct operation *operation, const struct a
                                const struct access *read, struct ss_witness *witness)
 {
     struct ss_witness later;
-    struct search search = {.witness = &later};
+    struct search search = {0};
     int64_t strides[SS_MAX_RANK];
     bool is_found = search_init(&search, operation, written, read, strides) &&
-                    find_later_read(&search, &search.whole, &(int){0}) && index_in_source(read, &later);
+                    layout_reads_after_write(&search.written, &search.read, SS_DEFAULT_WORK, &later) == SS_OVERLAP &&
+                    !(search.is_copy && is_fixed(&search, later.first)) && index_in_source(read, &later);
     if (is_found)
         *witness = later;
     return is_found;
+}
+
+static bool is_read_in_time(const struct access *written, const struct access *read)
+{
+    int64_t strides[SS_MAX_RANK];
+    struct ss_layout to = view_layout(written->view), from = view_layout(read->view);
+    return read->use & STRIDESCOPE_IN_ORDER && layout_broadcast(&from, &to, strides, &from) &&
+           layout_reads_after_write(&to, &from, SS_DEFAULT_WORK, NULL) == SS_DISJOINT;
 }
 
 enum ss_verdict overlap_out_of_step(const struct operation *operation, const struct access *written,
@@ -199,7 +194,7 @@ static void on_pair(const struct operation *operation, const struct access *writ
 {
     struct ss_witness witness;
     int order;
-    if (read->use & (STRIDESCOPE_WRITE | STRIDESCOPE_MAY_OVERLAP) ||
+    if (read->use & (STRIDESCOPE_WRITE | STRIDESCOPE_MAY_OVERLAP) || is_read_in_time(written, read) ||
         !is_proven(operation, find_hazard(operation, written, read, &witness, &order)))
         return;
     struct finding *finding = finding_count(operation->process, RULE_OVERLAP, &operation->at);

@@ -3,6 +3,7 @@
 
 #include "analyzer/describe.h"
 #include "analyzer/rules/rule.h"
+#include "core/layout/order.h"
 
 enum { MOST_SELECTED_ELEMENTS = 1 << 18 };
 
@@ -11,21 +12,8 @@ static bool copies_equal_values(const struct operation *operation, const struct 
 {
     if (!(operation->at.op->traits & STRIDESCOPE_COPIES) || operation->access_count != 2)
         return false;
-    const struct ss_layout *target = &written->view->shape->layout;
-    const struct view *source_view = operation->accesses[written == operation->accesses].view;
-    int64_t strides[SS_MAX_RANK], sizes[SS_MAX_RANK];
-    struct ss_layout source;
-    if (!layout_broadcast(&source_view->shape->layout, target, strides, &source))
-        return false;
-
-    bool is_uniform = true, is_alike = source.itemsize == target->itemsize;
-    for (int dim = 0; dim < target->rank; dim++) {
-        is_uniform &= !strides[dim];
-        is_alike &= strides[dim] == target->strides[dim] || target->sizes[dim] == 1;
-        sizes[dim] = strides[dim] || target->strides[dim] ? target->sizes[dim] : 1;
-    }
-    struct ss_layout without_repeats = {0, target->itemsize, target->rank, sizes, target->strides};
-    return is_uniform || is_alike || ss_self_overlap(&without_repeats, SS_DEFAULT_WORK, NULL) == SS_DISJOINT;
+    const struct view *source = operation->accesses[written == operation->accesses].view;
+    return layout_repeats_get_equal_values(&written->view->shape->layout, &source->shape->layout, SS_DEFAULT_WORK);
 }
 
 struct element_search {

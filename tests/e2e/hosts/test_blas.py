@@ -115,6 +115,39 @@ def test_pointer_to_a_routine_kept_in_data(trace, compile_c):
     assert [view["offset"] for view in run.only()["views"]] == [8, 0]
 
 
+# Like MKL, it has names without an underscore. Like OpenBLAS 0.3.34, it does not transpose for `lacpy`.
+VENDOR = """
+void dgemm_(void) {}
+void dcopy(int *n, double *x, int *incx, double *y, int *incy) {}
+void DCOPY(int *n, double *x, int *incx, double *y, int *incy) {}
+void dimatcopy_(void) {}
+void dlamch_(void) {}
+int LAPACKE_dlacpy_work(int order, char uplo, int m, int n, const double *a, int lda, double *b, int ldb)
+{
+    for (int i = 0; i < m * n; i++)
+        b[i / n * ldb + i % n] = a[i / n * lda + i % n];
+    return 0;
+}
+"""
+
+
+def test_a_vendor_with_other_names_and_routines(trace, compile_c):
+    vendor = compile_c(VENDOR, "-shared", "-fPIC", name="libvendor.so")
+    other = compile_c("void dswap(int a) {} void solve_(void) {}", "-shared", "-fPIC", name="libother.so")
+    source = """void dcopy(), DCOPY(), dimatcopy_(), dlamch_(), LAPACKE_dlacpy_work(), dswap(), solve_();
+    int main(void) { double x[9] = {0}; int n = 8, one = 1;
+        dcopy(&n, x, &one, x + 1, &one);
+        DCOPY(&n, x, &one, x + 1, &one);
+        LAPACKE_dlacpy_work(101, 'A', 3, 2, x, 2, x + 2, 2);
+        LAPACKE_dlacpy_work(101, 'A', 3, 2, x + 2, 2, x, 2);
+        dimatcopy_();
+        dlamch_(), dswap(1), solve_();
+    }"""
+    run = trace(compile_c(source, vendor, other))
+    assert run.places == [("overlap", 3), ("overlap", 4), ("overlap", 5)]
+    assert [(entry["kind"], entry["location"]["line"]) for entry in run.result["unchecked"]] == [("opaque", 7)]
+
+
 def test_product_of_the_core_is_judged_once_and_blas_reaches_its_tensors(trace, compile_c):
     source = """#include <cblas.h>
     #include <stridescope/annotate.h>
@@ -132,7 +165,7 @@ def test_product_of_the_core_is_judged_once_and_blas_reaches_its_tensors(trace, 
 
 @pytest.mark.parametrize("bits", [32, 64])
 def test_table_agrees_with_the_reference_library(compile_c, bits):
-    names = ["names", "parser", "values", "operands", "blas_routines", "lapack_routines"]
+    names = ["names", "parser", "operands", "blas_routines", "lapack_routines"]
     sources = [ROOT / f"tracer/hosts/blas/{name}.c" for name in names]
     flags = ["-O2", "-D_GNU_SOURCE", "-fno-strict-aliasing", "-rdynamic", f"-I{ROOT}", "-Wl,--as-needed"]
     program = compile_c(PROGRAMS / "blas_table.c", *sources, *flags)

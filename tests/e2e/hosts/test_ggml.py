@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -92,3 +94,28 @@ def test_llama_bench_is_clean(trace, compile_ggml):
     assert (run.status, run.findings, run.result["unchecked"], run.hosts) == (0, [], [], {"ggml"}), run.stderr
     # Fewer than the nodes of all tokens, since the graph of one token is checked once.
     assert 1000 < run.result["processes"][0]["hosts"][0]["operations"] < 2 * 2 * 32 * 100
+
+
+# Operations that read no numbers, or only indices; that run the program's own code; or whose builder aborts.
+NOT_TRIED = "NONE VIEW RESHAPE PERMUTE TRANSPOSE ARANGE COUNT_EQUAL CLAMP UNARY GLU FLASH_ATTN_BACK".split()
+NOT_TRIED += ["CUSTOM", "MAP_CUSTOM1", "MAP_CUSTOM2", "MAP_CUSTOM3"]
+# ggml's allocator does this by itself, so it must pass.
+WORK_IN_PLACE = "ADD SUB MUL DIV SQR SCALE RELU SILU ROPE RMS_NORM SOFT_MAX SILU_BACK DIAG_MASK_INF".split()
+
+
+def test_every_operation_against_separate_operands(trace, compile_ggml):
+    program = compile_ggml(PROGRAMS / "ggml_differential.c", "-Wno-deprecated-declarations")
+    known, trials = set(), []
+    for source, shift in product(range(7), (0, 4)):
+        run = trace(program, str(source), str(shift))
+        assert run.result["exit_status"] == 0, run.stderr[:2000]
+        flagged = {finding["location"]["line"] for finding in run.findings if finding["level"] == "error"}
+        for line, name, *outcome in map(str.split, run.stdout.splitlines()):
+            known.add(name)
+            if outcome:
+                trials.append((name, source, shift, outcome == ["wrong"], int(line) in flagged))
+    print(len({name for name, *_ in trials}), "operations; (wrong, flagged):", Counter(trial[3:] for trial in trials))
+    assert known - {name for name, *_ in trials} == set(NOT_TRIED)
+    assert [trial[:3] for trial in trials if trial[3:] == (True, False)] == []
+    assert [name for name, _, shift, _, is_flagged in trials if name in WORK_IN_PLACE and is_flagged and not shift] == []
+    assert ("RMS_NORM_BACK", 0, 0, True, True) in trials

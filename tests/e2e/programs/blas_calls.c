@@ -40,6 +40,8 @@ static void vectors(void)
     cblas_saxpy(N, 2, s, 1, s, 1);
     cblas_saxpy(N, 2, s, 1, s + N, 0);
     cblas_saxpy(N, 2, s, 1, s, N);
+    cblas_zaxpy(N, &(double complex){I}, z, 1, z, 1); // expect: overlap
+    cblas_zaxpy(N, &(double complex){2}, z, 1, z, 1);
     cblas_zswap(N, z, 1, z + 3, 1);         // expect: fanout
     cblas_dswap(N, a + 2 * N, 1, a + 5, N); // expect: fanout
     cblas_drot(N, v, 1, v, 1, 0.6, 0.8);    // expect: fanout
@@ -114,6 +116,8 @@ static void lapack(void)
     LAPACKE_dsygv(COL, 1, 'N', 'L', N - 1, a + 1, N, a + N, N, v); // expect: fanout
     LAPACKE_dlacpy(COL, 'A', 4, 4, a, N, a + 4, N);
     LAPACKE_dlacpy(COL, 'A', 4, 4, a, N, a + 3, N); // expect: overlap
+    LAPACKE_dlacpy(COL, 'A', N, 6, a + 2 * N, N, a, N);
+    LAPACKE_dlacpy(COL, 'A', N, 6, a, N, a + 2 * N, N); // expect: overlap
     LAPACKE_dlacpy(COL, 'U', 4, 4, a + N, N, a + N + 4, N);
 }
 

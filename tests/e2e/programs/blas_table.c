@@ -263,7 +263,8 @@ static void try_once(void *function, int trial, struct tally *tallies)
 {
     choose_arguments(trial);
     struct blas_operand operands[MAX_OPERANDS];
-    size_t count = find_operands(&signature, &call.arguments, is_wide, operands);
+    size_t count = find_operands(&signature, &call.arguments,
+                                 (struct library_traits){is_wide, .transposes_for_lacpy = true}, operands);
     memset(uses, 0, sizeof uses);
     for (size_t i = 0; i < count; i++)
         if (is_described(operands[i].parameter))

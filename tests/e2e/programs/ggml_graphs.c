@@ -157,6 +157,45 @@ static void placed_again(void)
     ggml_free(bare);
 }
 
+static void sums_into_rows_that_overlap(void)
+{
+    struct ggml_tensor *m = matrix(GGML_TYPE_F32);
+    compute(ggml_acc_inplace(ctx, m, matrix(GGML_TYPE_F32), ROW / 2, 0, 0, 0));
+    struct ggml_tensor *shared = ggml_acc_inplace(ctx, m, matrix(GGML_TYPE_F32), 0, 0, 0, 0); // expect: selfoverlap
+    ggml_graph_compute_with_ctx(ctx, graph_of(ctx, shared), 2);
+}
+
+static void branch_that_is_not_selected(void)
+{
+    struct ggml_tensor *m = matrix(GGML_TYPE_F32);
+    struct ggml_tensor *branches[] = {ggml_cpy(ctx, rows(m, 0, 5), rows(m, 1, 5)), ggml_sqr(ctx, m)};
+    struct ggml_cgraph *graph = ggml_new_graph_custom(ctx, 256, false);
+    ggml_build_forward_select(graph, branches, 2, 1);
+    ggml_graph_compute_with_ctx(ctx, graph, 1);
+}
+
+static void places_that_the_allocator_reuses(void)
+{
+    static float values[COLS];
+    struct ggml_context *bare = ggml_init((struct ggml_init_params){.mem_size = 1 << 16, .no_alloc = true});
+    struct ggml_tensor *x = ggml_new_tensor_1d(bare, GGML_TYPE_F32, COLS), *kept = ggml_sqr(bare, x);
+    struct ggml_tensor *lost = ggml_scale(bare, kept, 2);
+    struct ggml_tensor *y = ggml_rms_norm_back(bare, lost, kept, 1e-6f); // expect: overlap
+    ggml_set_input(x), ggml_set_output(kept);
+    struct ggml_cgraph *graph = graph_of(bare, y);
+    ggml_gallocr_t allocator = ggml_gallocr_new(ggml_backend_get_default_buffer_type(backend));
+    ggml_gallocr_alloc_graph(allocator, graph);
+    for (int round = 0; round < 2; round++) {
+        ggml_backend_tensor_set(x, values, 0, sizeof values);
+        ggml_backend_graph_compute(backend, graph);
+        ggml_backend_tensor_get(lost, values, 0, sizeof values); // expect: stale
+        ggml_backend_tensor_get(kept, values, 0, sizeof values);
+        ggml_backend_tensor_get(y, values, 0, sizeof values);
+    }
+    ggml_gallocr_free(allocator);
+    ggml_free(bare);
+}
+
 int main(void)
 {
     ctx = ggml_init((struct ggml_init_params){.mem_size = 4 << 20});
@@ -170,6 +209,9 @@ int main(void)
     own_memory();
     scheduled();
     placed_again();
+    sums_into_rows_that_overlap();
+    branch_that_is_not_selected();
+    places_that_the_allocator_reuses();
     puts("done");
     return 0;
 }

@@ -104,13 +104,14 @@ def place(buffer, like, layout):
 
 
 def try_overlap(function, recipe, arrays, name, result, line, number):
-    buffer, array = np.zeros(1 << 16, np.uint8), arrays[name]
+    buffer, array = np.zeros(1 << 15, np.uint8), arrays[name]
     layout = random_strides(rng, array.shape, number % 2 == 0)
     shared = out = place(buffer, array, layout)
     shared[...] = array
     if number or (array.shape, array.dtype) != (result.shape, result.dtype):
-        # Since NumPy 2.3, `choose` takes any `out` for dense, with or without overlap.
-        layout = random_strides(rng, result.shape, number % 4 < 3 or "choose" in str(function))
+        # With or without overlap, these mishandle an `out` with gaps.
+        needs_dense = "choose" in str(function) or "vecmat" in str(function)
+        layout = random_strides(rng, result.shape, number % 4 < 3 or needs_dense)
         out = place(buffer, result, layout)
     expected = place(buffer.copy(), result, layout)
     if call(function, recipe, arrays, out=expected) is None:

@@ -5,22 +5,23 @@
  * costs nothing.
  */
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "tracer/hosts/blas/libraries.h"
 #include "tracer/hosts/blas/operands.h"
 #include "tracer/hosts/host.h"
+#include "tracer/python/api.h"
 #include "tracer/record/definitions.h"
 #include "tracer/record/operation.h"
-#include "tracer/record/trace.h"
-
-enum { RUNS_PER_RECORD = 256 };
+#include "tracer/record/selection_writer.h"
 
 static struct binding {
     struct signature signature;
     const struct library *_Atomic library;
-    void *_Atomic identified; /* the function for which `library` was found */
+    void *_Atomic identified;      /* the function for which `library` was found */
+    _Atomic uint64_t listed_stack; /* of the last call, for a routine that no row describes */
 } bindings[INTERCEPT_COUNT];
 
 /* These call BLAS, on threads of their own too, to carry out operations that are checked as a whole. */
@@ -67,35 +68,24 @@ static struct operand_record *add_operand(struct batch *batch, const struct blas
     return record;
 }
 
-static void report_runs(const struct blas_operand *operand)
+static void report_runs(const struct blas_operand *operand, const struct operand_record *record)
 {
-    union {
-        struct selection_record selection;
-        uint64_t words[3 + 2 * RUNS_PER_RECORD];
-    } record = {{operand->parameter, 1, SELECTION_OF_RUNS}};
-    int64_t *values = record.selection.values, line = 0;
-    values[0] = 1;
-    values[1] = operand->itemsize;
-    while (line < operand->profile.lines) {
-        size_t count = 2;
-        for (; line < operand->profile.lines && count < 2 + 2 * RUNS_PER_RECORD; line++) {
-            struct run run = profile_run(&operand->profile, line);
-            values[count] = run.start * operand->itemsize;
-            values[count + 1] = run.count;
-            count += run.count > 0 ? 2 : 0;
-        }
-        trace_append(RECORD_SELECTION, 0, record.words, 1 + count);
+    struct selection_writer writer;
+    selection_writer_start_runs(&writer, record);
+    for (int64_t line = 0; line < operand->profile.lines; line++) {
+        struct run run = profile_run(&operand->profile, line);
+        if (run.count > 0)
+            selection_writer_add_run(&writer, run.start * operand->itemsize, run.count);
     }
+    selection_writer_flush(&writer);
 }
 
 /* Counts the offsets of operands that may meet from one address, so that a finding shows how they lie. */
 static void share_origins(struct operand_record *const *records, size_t count)
 {
     struct ss_span spans[MAX_OPERANDS] = {0};
-    for (size_t i = 0; i < count; i++) {
-        struct ss_layout layout = operand_layout(records[i]);
-        ss_layout_span(&layout, &spans[i]);
-    }
+    for (size_t i = 0; i < count; i++)
+        spans[i] = span_of(operand_layout(records[i]));
     for (size_t i = 0; i < count; i++) {
         struct ss_span whole = spans[i];
         /* Each pass may reach an operand that meets only the one before. */
@@ -112,7 +102,7 @@ static void share_origins(struct operand_record *const *records, size_t count)
 /* MKL may return a complex number through a hidden first argument, depending on how it is set up. */
 static bool has_unknown_arguments(const struct library *library, const struct signature *signature)
 {
-    return library->is_mkl && signature->is_complex && strncmp(signature->name + 1, "dot", 3) == 0;
+    return library->traits.is_mkl && signature->is_complex && strncasecmp(signature->name + 1, "dot", 3) == 0;
 }
 
 static bool on_call(const struct intercept *intercept, struct arguments *arguments)
@@ -122,7 +112,7 @@ static bool on_call(const struct intercept *intercept, struct arguments *argumen
     struct binding *binding = &bindings[intercept_number(intercept)];
     const struct signature *signature = &binding->signature;
     const struct library *library = library_of(intercept, binding);
-    if (has_unknown_arguments(library, signature))
+    if (has_unknown_arguments(library, signature) || (signature->is_bare && !library->provides_routines))
         return false;
     uint64_t id = id_mix(id_of_kind(RECORD_OPERATOR, (uintptr_t)binding), (uintptr_t)library);
     if (!is_defined(id))
@@ -130,8 +120,9 @@ static bool on_call(const struct intercept *intercept, struct arguments *argumen
 
     struct blas_operand operands[MAX_OPERANDS];
     struct operand_record *records[MAX_OPERANDS];
-    size_t count =
-        find_operands(signature, arguments, signature->says_64_bits || library->has_64_bit_integers, operands);
+    struct library_traits traits = library->traits;
+    traits.has_64_bit_integers |= signature->says_64_bits;
+    size_t count = find_operands(signature, arguments, traits, operands);
     uint64_t stack = native_stack(caller_of(arguments));
     struct batch batch;
     batch_init(&batch);
@@ -141,19 +132,40 @@ static bool on_call(const struct intercept *intercept, struct arguments *argumen
         share_origins(records, count);
         for (size_t i = 0; i < count; i++)
             if (operands[i].use & STRIDESCOPE_PARTIAL)
-                report_runs(&operands[i]);
+                report_runs(&operands[i], records[i]);
     }
     operation_report(&batch, id, stack);
     return false;
 }
 
+static bool on_unknown_call(const struct intercept *intercept, struct arguments *arguments)
+{
+    struct binding *binding = &bindings[intercept_number(intercept)];
+    if (host_depth || !library_of(intercept, binding)->provides_routines)
+        return false;
+    uint64_t stack = native_stack(caller_of(arguments));
+    if (atomic_exchange(&binding->listed_stack, stack) == stack)
+        return false;
+    int saved_errno = errno;
+    char message[sizeof intercept->symbol + 64];
+    snprintf(message, sizeof message, "%s may write its arguments, and they are not known", intercept->symbol);
+    report_unchecked(
+        &(struct blind_spot){"opaque", message, "Check by hand that its outputs overlap no other argument."}, stack);
+    errno = saved_errno;
+    return false;
+}
+
+/* In a Python program the extension's call as a whole is checked, by the bytes that it changes. */
 static void hook_import(const struct dl_phdr_info *module, const struct import *import, const void *unused)
 {
     (void)unused;
     struct signature signature;
-    if (import->is_own || !find_signature(import->symbol, &signature))
+    if (import->is_own)
         return;
-    const struct intercept *intercept = intercept_prepare(module, import, on_call);
+    bool is_known = find_signature(import->symbol, &signature);
+    if (!is_known && (python_is_loaded() || !import->is_function || !may_name_writer(import->symbol)))
+        return;
+    const struct intercept *intercept = intercept_prepare(module, import, is_known ? on_call : on_unknown_call);
     if (intercept) {
         bindings[intercept_number(intercept)].signature = signature;
         intercept_install(module, import, intercept);

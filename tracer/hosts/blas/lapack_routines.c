@@ -68,6 +68,7 @@ const struct routine lapack_routines[MAX_ROUTINES] = {
     {"[sdcz]tbtrs", "uplo=UL trans=NTC diag=UN n kd nrhs" AB B,
      "read ab band(n, n, uplo=L ? kd : 0, uplo=U ? kd : 0, diag)" SOLVES, "nrhs"},
     {"[sdcz]trtri", "uplo=UL diag=UN n" A, "update a triangle(uplo, n, n, diag)"},
+    {"[sd]pttrs", "n nrhs d:T* e:T*" B, "read d array(n); read e array(n - 1)" SOLVES, "nrhs"},
 
     /* Least squares and orthogonal factors */
     {"[sdcz]gels", "trans=NTC m n nrhs" A B WORK, LEAST_SQUARES, "nrhs"},
@@ -115,6 +116,10 @@ const struct routine lapack_routines[MAX_ROUTINES] = {
      "update a general(n, n); update b general(n, n); write alphar array(n); write alphai array(n); "
      "write alpha array(n); write beta array(n); write rwork array(8 * n)" BOTH_EIGENVECTORS USES_WORK},
     {"[sdcz]gehrd", "n ilo ihi" A " tau:T*" WORK, "update a general(n, n); write tau array(n - 1)" USES_WORK},
+    {"[sd]orghr [cz]unghr", "n ilo ihi" A " tau:T*" WORK, "update a general(n, n); read tau array(n - 1)" USES_WORK},
+    {"[sd]sterf", "n d:T* e:T*", "update d array(n); update e array(n - 1)"},
+    {"[sdcz]steqr", "compz=NVI n d:R* e:R*" Z,
+     "update d array(n); update e array(n - 1); write z general(n, n) if compz=VI, read if compz=V"},
 
     /* Singular values */
     {"[sdcz]gesvd", "jobu=ASON jobvt=ASON m n" A " s:R* u:T* ldu vt:T* ldvt superb:R*@e" WORK " rwork:R*@c",
@@ -133,7 +138,7 @@ const struct routine lapack_routines[MAX_ROUTINES] = {
      "write taup array(min(m, n))" USES_WORK},
 
     /* Whole matrices */
-    {"[sdcz]lacpy", "uplo= m n" A B, "copy a triangle(uplo, m, n); write b triangle(uplo, m, n)"},
+    {"[sdcz]lacpy", "uplo= m n" A B, "shift a triangle(uplo, m, n); write b triangle(uplo, m, n)"},
     {"[sdcz]laset", "uplo= m n alpha:T beta:T" A, "write a triangle(uplo, m, n)"},
     {"[sdcz]lange", "norm= m n" A, "read a general(m, n)"},
 };

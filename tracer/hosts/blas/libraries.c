@@ -15,7 +15,7 @@ static struct known_library {
 } libraries[MAX_LIBRARIES];
 static _Atomic unsigned library_count;
 
-static const struct library unknown = {{"blas", ""}};
+static const struct library unknown = {{"blas", ""}, {.transposes_for_lacpy = true}};
 
 bool provides_routines(const struct dl_phdr_info *module)
 {
@@ -49,6 +49,22 @@ static bool probe_64_bit_integers(const struct dl_phdr_info *module)
     return parts[0] >= 0;
 }
 
+/* Shifts a column of three down by one. The first value reaches the end only if it was not copied beforehand. */
+static bool probe_lacpy(const struct dl_phdr_info *module)
+{
+    static const char *const names[] = {"LAPACKE_dlacpy_work", "LAPACKE_dlacpy_work_64", "LAPACKE_dlacpy_work64_",
+                                        "scipy_LAPACKE_dlacpy_work", "scipy_LAPACKE_dlacpy_work64_"};
+    enum { ROW_MAJOR = 101 };
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        int (*copy)(int, char, int64_t, int64_t, const double *, int64_t, double *, int64_t) =
+            module_export(module, names[i]);
+        double column[] = {1, 0, 2, 0, 3, 0};
+        if (copy && copy(ROW_MAJOR, 'A', 2, 1, column, 2, column + 2, 2) == 0)
+            return column[4] == 2;
+    }
+    return true;
+}
+
 /* "OpenBLAS 0.3.21" for a library that tells, and else the name of its file. */
 static void read_version(const struct dl_phdr_info *module, struct known_library *known)
 {
@@ -76,7 +92,9 @@ static const struct library *library_in(const struct dl_phdr_info *module)
     snprintf(known->file, sizeof known->file, "%s", file);
     read_version(module, known);
     known->library = (struct library){
-        {"blas", known->version}, probe_64_bit_integers(module), module_export(module, "MKL_Get_Version") != NULL};
+        {"blas", known->version},
+        {probe_64_bit_integers(module), module_export(module, "MKL_Get_Version") != NULL, probe_lacpy(module)},
+        provides_routines(module)};
     known->segments = module->dlpi_phdr;
     return &known->library;
 }

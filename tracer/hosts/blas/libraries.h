@@ -5,10 +5,16 @@
 
 #include "tracer/hook/intercept.h"
 
+struct library_traits {
+    bool has_64_bit_integers;
+    bool is_mkl;               /* which shares even a copy out among threads */
+    bool transposes_for_lacpy; /* its LAPACKE does, for a matrix by rows */
+};
+
 struct library {
     struct stridescope_host host;
-    bool has_64_bit_integers;
-    bool is_mkl;
+    struct library_traits traits;
+    bool provides_routines;
 };
 
 /* Whether the module itself implements BLAS or LAPACK, or is a front for one that does. */

@@ -6,5 +6,4 @@ tracer_sources += files(
   'names.c',
   'operands.c',
   'parser.c',
-  'values.c',
 )

@@ -1,7 +1,10 @@
 #include "tracer/hosts/blas/names.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+
+enum { LONGEST_STEM = 8 };
 
 struct text {
     const char *begin;
@@ -29,8 +32,7 @@ static bool drop_suffix(struct text *text, const char *suffix)
 /* Leaves the routine's own name in `stem`. */
 static bool split(const char *symbol, struct text *stem, struct signature *signature)
 {
-    enum { LONGEST_STEM = 8 };
-    if (!*symbol || !strchr("sdcziL", *symbol))
+    if (!*symbol || !strchr("sdcziLSDCZI", *symbol))
         return false;
     *stem = (struct text){symbol, strlen(symbol)};
     drop_prefix(stem, "scipy_");
@@ -40,16 +42,10 @@ static bool split(const char *symbol, struct text *stem, struct signature *signa
         drop_suffix(stem, "_sub");
     } else if (drop_prefix(stem, "LAPACKE_")) {
         signature->interface = drop_suffix(stem, "_work") ? INTERFACE_LAPACKE_WORK : INTERFACE_LAPACKE;
-    } else if (!drop_suffix(stem, "_")) {
-        return false;
+    } else {
+        signature->is_bare = !drop_suffix(stem, "_");
     }
-    return stem->length <= LONGEST_STEM;
-}
-
-bool may_name_routine(const char *symbol)
-{
-    struct text stem;
-    return split(symbol, &stem, &(struct signature){0});
+    return true;
 }
 
 /* The precision of `stem` if one of the patterns matches it, or 0. */
@@ -62,9 +58,9 @@ static char match(const char *patterns, struct text stem)
         for (; at < stem.length; at++, pattern++) {
             if (*pattern == '[') {
                 for (; *pattern != ']'; pattern++)
-                    if (*pattern == stem.begin[at])
+                    if (*pattern == tolower((unsigned char)stem.begin[at]))
                         precision = *pattern;
-            } else if (*pattern != stem.begin[at]) {
+            } else if (*pattern != tolower((unsigned char)stem.begin[at])) {
                 break;
             }
         }
@@ -74,19 +70,50 @@ static char match(const char *patterns, struct text stem)
     return 0;
 }
 
+static const struct routine *match_row(const struct routine *table, struct text stem)
+{
+    while (table->names && !match(table->names, stem))
+        table++;
+    return table->names ? table : NULL;
+}
+
+/* Nearly every C function could be a bare name, so those are looked up at once. */
+bool may_name_routine(const char *symbol)
+{
+    struct text stem;
+    struct signature signature = {0};
+    if (!split(symbol, &stem, &signature))
+        return false;
+    return !signature.is_bare ||
+           (stem.length <= LONGEST_STEM && (match_row(blas_routines, stem) || match_row(lapack_routines, stem)));
+}
+
+bool may_name_writer(const char *symbol)
+{
+    static const char *const functions[] = {"lam",   "lan",   "lapy",  "isnan", "laisnan", "cabs", "dot",   "sum",
+                                            "zsum",  "csum",  "amax",  "amin",  "max",     "min",  "secnd", "econd",
+                                            "gecon", "pocon", "trcon", "gbcon", "sycon",   "hecon"};
+    struct text stem;
+    struct signature signature = {0};
+    if (!split(symbol, &stem, &signature) || signature.is_bare || stem.length < 4 || !strchr("sdcz", *stem.begin))
+        return false;
+    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++)
+        if (drop_prefix(&(struct text){stem.begin + 1, stem.length - 1}, functions[i]))
+            return false;
+    return true;
+}
+
 static bool find_row(const struct routine *table, struct parsed_routine *parsed, struct text stem,
                      struct signature *signature)
 {
-    for (; table->names; table++, parsed++) {
-        char precision = match(table->names, stem);
-        if (!precision)
-            continue;
-        signature->routine = parsed;
-        signature->is_complex = precision == 'c' || precision == 'z';
-        signature->is_double = precision == 'd' || precision == 'z';
-        return parsed->operand_count || parse_routine(table, parsed);
-    }
-    return false;
+    const struct routine *row = match_row(table, stem);
+    if (!row)
+        return false;
+    char precision = match(row->names, stem);
+    signature->routine = parsed += row - table;
+    signature->is_complex = precision == 'c' || precision == 'z';
+    signature->is_double = precision == 'd' || precision == 'z';
+    return parsed->operand_count || parse_routine(row, parsed);
 }
 
 static bool has_parameter(const struct signature *signature, const struct parameter *parameter)
@@ -131,7 +158,7 @@ bool find_signature(const char *symbol, struct signature *ret)
     static const char *const prefixes[] = {"", "cblas_", "LAPACKE_", "LAPACKE_"};
     struct text stem;
     *ret = (struct signature){0};
-    if (!split(symbol, &stem, ret))
+    if (!split(symbol, &stem, ret) || stem.length > LONGEST_STEM)
         return false;
     bool may_be_blas = ret->interface <= INTERFACE_CBLAS, may_be_lapack = ret->interface != INTERFACE_CBLAS;
     if (!(may_be_blas && find_row(blas_routines, blas, stem, ret)) &&

@@ -15,6 +15,7 @@ struct signature {
     uint8_t interface; /* enum interface */
     bool is_complex, is_double;
     bool has_order;    /* rows or columns, as the first argument */
+    bool is_bare;      /* a Fortran name without its underscore, which a function of the program's may have too */
     bool says_64_bits; /* its suffix promises integers of 64 bits */
     /* Of each parameter: its index among the integer arguments, or among the vectors with PLACE_VECTOR. */
     uint8_t places[MAX_PARAMETERS];
@@ -22,6 +23,10 @@ struct signature {
 
 /* A quick test that errs towards yes. */
 bool may_name_routine(const char *symbol);
+
+/* Whether the symbol has the form of a routine, and its name does not show that it only computes a number, such as a
+ * norm. */
+bool may_name_writer(const char *symbol);
 
 /* False if no row describes the symbol. The first use of a row parses it, so calls must not overlap. */
 bool find_signature(const char *symbol, struct signature *ret);

@@ -3,9 +3,102 @@
 #include <sys/param.h>
 
 #include "trace/format.h"
-#include "tracer/hosts/blas/values.h"
 
 enum { ROW_MAJOR = 101, COLUMN_MAJOR = 102 };
+
+enum { REAL_SCALAR = 2, COMPLEX_SCALAR }; /* other than 0 and 1 */
+
+struct call {
+    const struct signature *signature;
+    const struct arguments *arguments;
+    struct library_traits library;
+    bool is_row_major;
+};
+
+/* ---- The values that a call gives to parameters and expressions ---- */
+
+/* NULL if this form of the routine lacks the parameter. */
+static const void *pointer_of(const struct call *call, int parameter)
+{
+    uint8_t place = call->signature->places[parameter];
+    return place == PLACE_NONE ? NULL : (const void *)integer_argument(call->arguments, place);
+}
+
+/* By the enumerations of cblas.h. Conjugation alone, an extension, leaves the shape as it is. */
+static char cblas_letter(int32_t value)
+{
+    static const char letters[][5] = {"NTCN", "UL", "NU", "LR"};
+    uint32_t group = (uint32_t)(value - 111) / 10, member = (uint32_t)(value - 111) % 10;
+    if (group >= 4 || member >= 4)
+        return 0;
+    return letters[group][member];
+}
+
+/* By its bits, since comparing a NaN could raise a floating-point exception in the program. */
+static int64_t classify(const void *parts, int part, bool is_double)
+{
+    uint64_t bits = is_double ? ((const uint64_t *)parts)[part] : (uint64_t)((const uint32_t *)parts)[part] << 32;
+    uint64_t one = is_double ? 0x3ff0000000000000 : 0x3f80000000000000, unsigned_bits = bits << 1;
+    return !unsigned_bits ? 0 : bits == one ? 1 : REAL_SCALAR;
+}
+
+static int64_t scalar_of(const struct call *call, int parameter)
+{
+    const struct signature *signature = call->signature;
+    uint8_t place = signature->places[parameter];
+    bool is_complex = signature->is_complex && signature->routine->parameters[parameter].type == 'T';
+    const void *parts =
+        place & PLACE_VECTOR ? &call->arguments->vectors[place & ~PLACE_VECTOR] : pointer_of(call, parameter);
+    if (!parts || (is_complex && classify(parts, 1, signature->is_double)))
+        return COMPLEX_SCALAR;
+    return classify(parts, 0, signature->is_double);
+}
+
+/* An integer, a capital letter, or the class of a scalar. */
+static int64_t value_of(const struct call *call, int parameter)
+{
+    enum parameter_kind kind = call->signature->routine->parameters[parameter].kind;
+    if (kind == PARAMETER_SCALAR)
+        return scalar_of(call, parameter);
+    int64_t word = (int64_t)pointer_of(call, parameter);
+    if (call->signature->interface == INTERFACE_FORTRAN && word) {
+        const void *address = (const void *)word;
+        word = kind == PARAMETER_LETTER            ? *(const unsigned char *)address
+               : call->library.has_64_bit_integers ? *(const int64_t *)address
+                                                   : *(const int32_t *)address;
+    }
+    if (kind == PARAMETER_LETTER)
+        return call->signature->interface == INTERFACE_CBLAS ? cblas_letter((int32_t)word) : word & 0xff & ~('a' - 'A');
+    return call->library.has_64_bit_integers ? word : (int32_t)word;
+}
+
+static int64_t evaluate(const struct call *call, uint8_t number)
+{
+    const struct term *term = &call->signature->routine->terms[number];
+    if (term->operation == TERM_PARAMETER)
+        return value_of(call, term->value);
+    if (!term->of[0])
+        return term->value;
+    int64_t a = evaluate(call, term->of[0]);
+    if (term->operation == '?')
+        return evaluate(call, term->of[a ? 1 : 2]);
+    int64_t b = term->of[1] ? evaluate(call, term->of[1]) : 0;
+    /* clang-format off */
+    switch (term->operation) {
+    case '|':        return a || b;
+    case '&':        return a && b;
+    case '!':        return !a;
+    case '<':        return a < b;
+    case '=':        return a == b;
+    case '+':        return a + b;
+    case '-':        return a - b;
+    case '*':        return a * b;
+    case TERM_MIN:   return MIN(a, b);
+    case TERM_MAX:   return MAX(a, b);
+    default:         return !!(letter_bit(a) & (uint32_t)term->value);
+    }
+    /* clang-format on */
+}
 
 static bool holds(const struct call *call, uint8_t condition)
 {
@@ -24,6 +117,8 @@ static bool does_work(const struct call *call)
     }
     return holds(call, routine->condition);
 }
+
+/* ---- The elements that an operand has ---- */
 
 struct run profile_run(const struct profile *profile, int64_t line)
 {
@@ -99,6 +194,13 @@ static bool set_matrix(struct blas_operand *operand, struct profile profile, int
     return leading >= profile.length || !profile.lines;
 }
 
+/* LAPACKE transposes a row-major matrix into a copy, and back if it is written. Newer ones skip that for `lacpy`. */
+static bool is_transposed_into_copy(const struct call *call, const struct operand_rule *rule)
+{
+    return call->is_row_major && call->signature->interface >= INTERFACE_LAPACKE && rule->shape >= SHAPE_GENERAL &&
+           (!call->signature->routine->copies || call->library.transposes_for_lacpy);
+}
+
 /* False if the routine refuses these sizes. */
 static bool set_shape(const struct call *call, const struct operand_rule *rule, struct blas_operand *operand)
 {
@@ -111,6 +213,9 @@ static bool set_shape(const struct call *call, const struct operand_rule *rule, 
     case SHAPE_GENERAL:
         return set_matrix(operand, rectangle(t[flips], t[!flips], by_rows), step, by_rows);
     case SHAPE_TRIANGLE:
+        /* Through a copy, `lacpy` of one triangle overwrites the other with whatever the copy held. */
+        if (call->signature->routine->copies && rule->use & STRIDESCOPE_WRITE && is_transposed_into_copy(call, rule))
+            t[0] = 0;
         return set_matrix(operand, triangle(t[0], t[1], t[2], t[3] == 'U', by_rows), step, by_rows);
     case SHAPE_BAND:
         return set_matrix(operand, band(t, by_rows, call->signature->interface == INTERFACE_CBLAS), step, by_rows);
@@ -129,26 +234,31 @@ static void set_type(const struct call *call, char type, struct blas_operand *op
 {
     bool is_complex = type == 'T' && call->signature->is_complex;
     operand->kind = type == 'I' ? STRIDESCOPE_INT : is_complex ? STRIDESCOPE_COMPLEX : STRIDESCOPE_FLOAT;
-    operand->itemsize = (type == 'I' ? call->has_64_bit_integers : call->signature->is_double) ? 8 : 4;
+    operand->itemsize = (type == 'I' ? call->library.has_64_bit_integers : call->signature->is_double) ? 8 : 4;
     operand->itemsize *= 1 + is_complex;
 }
 
 static unsigned use_of(const struct call *call, const struct operand_rule *rule)
 {
-    if (rule->read_condition && evaluate(call, rule->read_condition))
-        return rule->use | STRIDESCOPE_READ;
-    /* LAPACKE transposes a row-major matrix into a copy before anything is written. */
-    bool is_copied = call->is_row_major && call->signature->interface >= INTERFACE_LAPACKE &&
-                     rule->shape >= SHAPE_GENERAL && !(rule->use & STRIDESCOPE_WRITE);
-    return rule->use | (is_copied ? STRIDESCOPE_MAY_OVERLAP : 0);
+    const struct parsed_routine *routine = call->signature->routine;
+    unsigned use = rule->use | (rule->read_condition && evaluate(call, rule->read_condition) ? STRIDESCOPE_READ : 0);
+    if (use & STRIDESCOPE_WRITE)
+        return use;
+    /* A kernel may store the real part of a product, and then read the factor again for the imaginary part. */
+    for (int i = 0; use & STRIDESCOPE_MAY_BE_OUTPUT && call->signature->is_complex && i < routine->parameter_count; i++)
+        if (routine->parameters[i].kind == PARAMETER_SCALAR && value_of(call, i) == COMPLEX_SCALAR)
+            use &= ~(unsigned)STRIDESCOPE_MAY_BE_OUTPUT;
+    if (call->library.is_mkl)
+        use &= ~(unsigned)STRIDESCOPE_IN_ORDER;
+    return use | (is_transposed_into_copy(call, rule) ? STRIDESCOPE_MAY_OVERLAP : 0);
 }
 
-size_t find_operands(const struct signature *signature, const struct arguments *arguments, bool has_64_bit_integers,
-                     struct blas_operand ret[MAX_OPERANDS])
+size_t find_operands(const struct signature *signature, const struct arguments *arguments,
+                     struct library_traits library, struct blas_operand ret[MAX_OPERANDS])
 {
     const struct parsed_routine *routine = signature->routine;
     int32_t order = signature->has_order ? (int32_t)arguments->integers[0] : COLUMN_MAJOR;
-    const struct call call = {signature, arguments, has_64_bit_integers, order == ROW_MAJOR};
+    const struct call call = {signature, arguments, library, order == ROW_MAJOR};
     if ((order != ROW_MAJOR && order != COLUMN_MAJOR) || !does_work(&call))
         return 0;
 

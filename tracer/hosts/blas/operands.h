@@ -1,7 +1,7 @@
 /* Works out from the arguments of one call which elements it touches. */
 #pragma once
 
-#include "tracer/hook/intercept.h"
+#include "tracer/hosts/blas/libraries.h"
 #include "tracer/hosts/blas/names.h"
 
 /* Which part of each line is touched. A line is a column, or a row if rows are contiguous. */
@@ -23,8 +23,8 @@ struct blas_operand {
 };
 
 /* Returns how many operands there are: none if the routine returns at once or refuses. */
-size_t find_operands(const struct signature *signature, const struct arguments *arguments, bool has_64_bit_integers,
-                     struct blas_operand ret[MAX_OPERANDS]);
+size_t find_operands(const struct signature *signature, const struct arguments *arguments,
+                     struct library_traits library, struct blas_operand ret[MAX_OPERANDS]);
 
 struct run {
     int64_t start, count; /* in elements, from the operand's first; `count` may be below 1 */

@@ -10,7 +10,7 @@ enum { UPDATE = STRIDESCOPE_READ | STRIDESCOPE_WRITE, PAIR = STRIDESCOPE_READ | 
 
 static const struct {
     const char *name;
-    uint8_t use;
+    uint16_t use;
     bool copies;
 } verbs[] = {
     {"read", STRIDESCOPE_READ},
@@ -18,6 +18,7 @@ static const struct {
     {"update", UPDATE},
     {"pair", PAIR},
     {"copy", PAIR, true},
+    {"shift", PAIR | STRIDESCOPE_IN_ORDER, true},
     {"swap", UPDATE | STRIDESCOPE_MAY_BE_OUTPUT},
     {"sum", UPDATE | STRIDESCOPE_MAY_REPEAT},
 };

@@ -31,7 +31,8 @@ enum { TERM_NUMBER = 'n', TERM_PARAMETER = 'p', TERM_AMONG = 'a', TERM_MIN = 'm'
 enum shape { SHAPE_ARRAY, SHAPE_VECTOR, SHAPE_GENERAL, SHAPE_TRIANGLE, SHAPE_BAND, SHAPE_PACKED };
 
 struct operand_rule {
-    uint8_t parameter, shape, use;
+    uint8_t parameter, shape;
+    uint16_t use;
     uint8_t terms[MAX_SHAPE_TERMS], condition, read_condition;
 };
 

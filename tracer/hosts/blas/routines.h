@@ -12,8 +12,9 @@
  *
  * operands    Separated by semicolons: VERB ARRAY SHAPE [if CONDITION] [, read if CONDITION]
  *                 read, write, update
- *                 pair              read in step with the output, which it may therefore be
+ *                 pair              read in step with the output, which it may therefore be, unless `alpha` is complex
  *                 copy              the same, and the output becomes a copy of it
+ *                 shift             the same, in a plain loop over the columns, unless the library is MKL
  *                 swap              updated in step with the other output
  *                 sum               updated by addition, so an increment of zero does no harm
  *
@@ -24,7 +25,7 @@
  *             a leading dimension that is too small, and a workspace query.
  *
  * Expressions have C's ?: | & < + - * ! and min(), max(). `side=L` and `job=AS` ask for one of some letters, and
- * `beta=1` for a number. A scalar counts as 0, 1, or something else.
+ * `beta=1` for a number. A scalar counts as 0, 1, another real number, or a complex one.
  */
 #pragma once
 

@@ -101,25 +101,47 @@ static bool on_buffer_free(const struct intercept *intercept, struct arguments *
 }
 
 /* One way to compute a graph leads to the next, and only the outermost reports it. */
-static bool compute(const struct intercept *intercept, struct arguments *arguments, void *graph)
+static bool compute(const struct intercept *intercept, struct arguments *arguments, void *graph, bool is_serial)
 {
     if (host_depth || !graph)
         return false;
-    LOCKED(graph_report(graph, native_stack(caller_of(arguments))));
+    LOCKED(graph_report(graph, ((struct graph_run){native_stack(caller_of(arguments)), is_serial})));
     host_depth++;
     intercept_forward(intercept, arguments);
     host_depth--;
     return true;
 }
 
-static bool on_compute_first(const struct intercept *intercept, struct arguments *arguments)
+static bool on_compute_with_plan(const struct intercept *intercept, struct arguments *arguments)
 {
-    return compute(intercept, arguments, pointer_argument(arguments, 0));
+    const struct {
+        size_t work_bytes;
+        void *work;
+        int thread_count;
+    } *plan = pointer_argument(arguments, 1);
+    return compute(intercept, arguments, pointer_argument(arguments, 0), plan && plan->thread_count == 1);
 }
 
-static bool on_compute_second(const struct intercept *intercept, struct arguments *arguments)
+static bool on_compute_with_context(const struct intercept *intercept, struct arguments *arguments)
 {
-    return compute(intercept, arguments, pointer_argument(arguments, 1));
+    return compute(intercept, arguments, pointer_argument(arguments, 1), (int)integer_argument(arguments, 2) == 1);
+}
+
+static void *_Atomic serial_backend; /* the last that was told to use one thread */
+
+static bool on_set_threads(const struct intercept *intercept, struct arguments *arguments)
+{
+    void *backend = pointer_argument(arguments, 0);
+    bool is_serial = strstr(intercept->symbol, "_threads") && (int)integer_argument(arguments, 1) == 1;
+    if (is_serial || serial_backend == backend)
+        serial_backend = is_serial ? backend : NULL;
+    return false;
+}
+
+static bool on_compute_with_backend(const struct intercept *intercept, struct arguments *arguments)
+{
+    return compute(intercept, arguments, pointer_argument(arguments, 1),
+                   pointer_argument(arguments, 0) == serial_backend);
 }
 
 static bool on_transfer(const struct intercept *intercept, struct arguments *arguments)
@@ -143,10 +165,12 @@ static const struct {
     {"ggml_backend_buffer_free", on_buffer_free},
     {"ggml_backend_tensor_get", on_transfer},
     {"ggml_backend_tensor_set", on_transfer},
-    {"ggml_graph_compute", on_compute_first},
-    {"ggml_graph_compute_with_ctx", on_compute_second},
-    {"ggml_backend_graph_compute", on_compute_second},
-    {"ggml_backend_graph_compute_async", on_compute_second},
+    {"ggml_backend_cpu_set_n_threads", on_set_threads},
+    {"ggml_backend_free", on_set_threads},
+    {"ggml_graph_compute", on_compute_with_plan},
+    {"ggml_graph_compute_with_ctx", on_compute_with_context},
+    {"ggml_backend_graph_compute", on_compute_with_backend},
+    {"ggml_backend_graph_compute_async", on_compute_with_backend},
 };
 
 static bool starts_with(const char *text, const char *prefix)

@@ -2,12 +2,13 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tracer/hook/modules.h"
 #include "tracer/record/definitions.h"
 
-enum { TYPE_F32 = 0, TYPE_F16 = 1 };
+enum { TYPE_F32 = 0, TYPE_F16 = 1, PARAMETER_BYTES = 64 };
 
 struct ggml ggml;
 
@@ -65,6 +66,10 @@ static bool locate_fields(void *context)
                  LOCATE(sum, 0, data, void *, ggml.get_data(a));
     size_t room = (ggml.view_source - ggml.sources) / sizeof(void *);
     ggml.source_count = room < GGML_MAX_SOURCES ? (int)room : GGML_MAX_SOURCES;
+    if (module_export(&ggml.module, "ggml_build_forward_select")) {
+        ggml.flags = ggml.parameters + PARAMETER_BYTES;
+        found &= ggml.flags < ggml.sources && ggml.sources - ggml.flags <= sizeof(void *);
+    }
     return found && strcmp(ggml.op_desc(sum), "ACC") == 0;
 }
 
@@ -88,6 +93,9 @@ bool ggml_is_ready(void)
     if (state == UNTRIED) {
         is_probing = true;
         snprintf(version, sizeof version, "%s", ggml.version ? ggml.version() : "");
+        char *rest = version;
+        for (int part = 0; part < 3; part++, rest += *rest == '.')
+            ggml.version_number = ggml.version_number * 100 + (int)(strtoul(rest, &rest, 10) % 100);
         problem = problem ? problem : probe();
         is_probing = false;
         if (problem)

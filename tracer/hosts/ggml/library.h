@@ -46,7 +46,9 @@ extern struct ggml {
 #undef DECLARE
     const char *(*version)(void);                                  /* may be NULL */
     size_t sizes, strides, parameters, sources, view_source, data; /* offsets in a tensor */
+    size_t flags; /* 0 in a version that computes every node of a graph */
     int source_count;
+    int version_number; /* 1200 for 0.12.0; 0 if it does not tell */
     struct dl_phdr_info module;
     struct stridescope_host host;
 } ggml;
@@ -82,6 +84,13 @@ static inline const ggml_tensor *tensor_root(const ggml_tensor *tensor)
 {
     const ggml_tensor *source = FIELD(const ggml_tensor *, tensor, ggml.view_source);
     return source ? source : tensor;
+}
+
+/* A branch that ggml_build_forward_select() has not selected stays in the graph, but no backend computes it. */
+static inline bool tensor_is_computed(const ggml_tensor *tensor)
+{
+    enum { FLAG_COMPUTE = 16 };
+    return !ggml.flags || FIELD(int32_t, tensor, ggml.flags) & FLAG_COMPUTE;
 }
 
 static inline const char *tensor_data(const ggml_tensor *tensor)

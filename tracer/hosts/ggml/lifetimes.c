@@ -3,10 +3,10 @@
 #include "tracer/record/definitions.h"
 #include "tracer/record/operation.h"
 
-/* Tensors on one page of the program's get notes on one page of ours. Each takes more than 256 bytes. */
-enum { GROUP_BITS = 14, GROUP_NOTES = 16, CHOICES = 4, MAX_OWNERS = 4096 };
+/* Tensors on one page of the program's get entries on one page of ours. Each takes more than 256 bytes. */
+enum { GROUP_BITS = 14, GROUP_ENTRIES = 16, CHOICES = 4, MAX_OWNERS = 4096 };
 
-static struct note notes[1 << GROUP_BITS][GROUP_NOTES];
+static struct tracked_tensor entries[1 << GROUP_BITS][GROUP_ENTRIES];
 static struct owner owners[OWNER_KINDS][MAX_OWNERS];
 static _Atomic size_t owner_counts[OWNER_KINDS];
 static uint64_t epoch;
@@ -52,9 +52,9 @@ static struct owner *context_holding(const void *address)
     return NULL;
 }
 
-static void leave(struct note *note, int kind)
+static void leave(struct tracked_tensor *entry, int kind)
 {
-    struct link *link = &note->links[kind];
+    struct link *link = &entry->links[kind];
     if (link->from)
         *link->from = link->next;
     if (link->next)
@@ -62,66 +62,67 @@ static void leave(struct note *note, int kind)
     *link = (struct link){0};
 }
 
-static void join(struct note *note, int kind, struct owner *owner)
+static void join(struct tracked_tensor *entry, int kind, struct owner *owner)
 {
-    leave(note, kind);
+    leave(entry, kind);
     if (!owner)
         return;
-    note->links[kind] = (struct link){owner->notes, &owner->notes};
-    if (owner->notes)
-        owner->notes->links[kind].from = &note->links[kind].next;
-    owner->notes = note;
+    entry->links[kind] = (struct link){owner->entries, &owner->entries};
+    if (owner->entries)
+        owner->entries->links[kind].from = &entry->links[kind].next;
+    owner->entries = entry;
 }
 
-/* Ends the tensor's life in the stream. It begins another if it is used again. */
-static void note_release(struct note *note)
+/* Ends the tensor's life in the trace. It begins another if it is used again. */
+static void end_life(struct tracked_tensor *entry)
 {
-    if (note->is_reported) {
-        report_view_released(note->tensor);
-        report_storage_released(note->tensor, note->data);
+    if (entry->is_reported) {
+        report_view_released(entry->tensor);
+        report_storage_released(entry->tensor, entry->data);
     }
-    note->is_reported = false;
-    note->storage_life = 0;
+    entry->is_reported = false;
+    entry->storage_life = 0;
 }
 
-static struct note *renew(struct note *note, const ggml_tensor *tensor, struct owner *context)
+static struct tracked_tensor *renew(struct tracked_tensor *entry, const ggml_tensor *tensor, struct owner *context)
 {
-    note_release(note);
-    leave(note, IN_CONTEXT);
-    leave(note, IN_BUFFER);
-    *note = (struct note){tensor};
-    join(note, IN_CONTEXT, context);
-    return note;
+    end_life(entry);
+    leave(entry, IN_CONTEXT);
+    leave(entry, IN_BUFFER);
+    *entry = (struct tracked_tensor){tensor};
+    join(entry, IN_CONTEXT, context);
+    return entry;
 }
 
-/* Its note, or else the one that will be missed least. */
-static struct note *slot_of(const ggml_tensor *tensor)
+/* Its entry, or else the one that will be missed least. */
+static struct tracked_tensor *slot_of(const ggml_tensor *tensor)
 {
     uint64_t hash = (uintptr_t)tensor >> 12;
-    struct note *spare = NULL;
+    struct tracked_tensor *spare = NULL;
     int least_worth = 4;
     for (int choice = 0; choice < CHOICES; choice++) {
         hash = id_mix(hash, (uint64_t)choice);
-        struct note *note = &notes[hash >> (64 - GROUP_BITS)][((uintptr_t)tensor >> 8) % GROUP_NOTES];
-        /* No note is ever emptied, so the tensor cannot be behind an empty one. */
-        if (note->tensor == tensor || !note->tensor)
-            return note->tensor || least_worth ? note : spare;
-        int worth = !!note->links[IN_CONTEXT].from + !!note->links[IN_BUFFER].from + !!(note->builder || note->is_gone);
+        struct tracked_tensor *entry = &entries[hash >> (64 - GROUP_BITS)][((uintptr_t)tensor >> 8) % GROUP_ENTRIES];
+        /* No entry is ever emptied, so the tensor cannot be behind an empty one. */
+        if (entry->tensor == tensor || !entry->tensor)
+            return entry->tensor || least_worth ? entry : spare;
+        int worth =
+            !!entry->links[IN_CONTEXT].from + !!entry->links[IN_BUFFER].from + !!(entry->builder || entry->is_gone);
         if (worth < least_worth) {
             least_worth = worth;
-            spare = note;
+            spare = entry;
         }
     }
     return spare;
 }
 
-struct note *note_of(const ggml_tensor *tensor)
+struct tracked_tensor *tracked_of(const ggml_tensor *tensor)
 {
-    struct note *note = slot_of(tensor);
+    struct tracked_tensor *entry = slot_of(tensor);
     /* Where a freed context was, another may hold tensors whose building was not seen. */
-    if (note->tensor != tensor || (note->lost_context && context_holding(tensor)))
-        renew(note, tensor, context_holding(tensor));
-    return note;
+    if (entry->tensor != tensor || (entry->lost_context && context_holding(tensor)))
+        renew(entry, tensor, context_holding(tensor));
+    return entry;
 }
 
 void context_created(void *handle, bool frees_memory)
@@ -136,11 +137,11 @@ void context_created(void *handle, bool frees_memory)
     context->newest = NULL;
 }
 
-static void lose_memory(struct note *note)
+static void lose_memory(struct tracked_tensor *entry)
 {
-    if (note->is_reported)
-        report_storage_released(note->tensor, note->data);
-    note->is_gone = true;
+    if (entry->is_reported)
+        report_storage_released(entry->tensor, entry->data);
+    entry->is_gone = true;
 }
 
 void context_freed(void *handle)
@@ -148,15 +149,15 @@ void context_freed(void *handle)
     struct owner *context = find_context(handle);
     if (!context)
         return;
-    epoch += context->notes != NULL;
+    epoch += context->entries != NULL;
     /* In memory that the program lent to the context, tensors live on. llama.cpp computes such graphs. */
-    for (struct note *note; (note = context->notes);) {
-        leave(note, IN_CONTEXT);
-        note_release(note);
-        if (context->frees_memory && note->bytes && holds(context, note->data))
-            note->is_gone = note->lost_context = true;
+    for (struct tracked_tensor *entry; (entry = context->entries);) {
+        leave(entry, IN_CONTEXT);
+        end_life(entry);
+        if (context->frees_memory && entry->bytes && holds(context, entry->data))
+            entry->is_gone = entry->lost_context = true;
         else if (context->frees_memory)
-            renew(note, note->tensor, NULL);
+            renew(entry, entry->tensor, NULL);
     }
     context->handle = NULL;
 }
@@ -172,11 +173,11 @@ void tensors_built(struct owner *context, size_t used_before, const struct inter
         context->newest = tensor;
         if ((const char *)tensor < first_new)
             continue;
-        struct note *note = renew(slot_of(tensor), tensor, context);
-        note->builder = builder;
-        note->stack = stack;
-        if (tensor_root(tensor) == tensor && (note->data = tensor_data(tensor)))
-            note->bytes = ggml.nbytes(tensor);
+        struct tracked_tensor *entry = renew(slot_of(tensor), tensor, context);
+        entry->builder = builder;
+        entry->stack = stack;
+        if (tensor_root(tensor) == tensor && (entry->data = tensor_data(tensor)))
+            entry->bytes = ggml.nbytes(tensor);
     }
 }
 
@@ -190,15 +191,15 @@ void context_reset(void *handle)
 void tensor_placed(const ggml_tensor *tensor, void *buffer, const char *data, bool by_user)
 {
     struct owner *owner = find_owner(IN_BUFFER, buffer);
-    struct note *note = note_of(tensor);
+    struct tracked_tensor *entry = tracked_of(tensor);
     epoch++;
-    note_release(note);
-    join(note, IN_BUFFER, owner ? owner : add_owner(IN_BUFFER, buffer));
-    note->data = data;
-    note->bytes = ggml.nbytes(tensor);
-    note->is_gone = false;
-    note->is_placed_by_user = by_user;
-    note->is_on_device = !ggml.backend_buffer_is_host(buffer);
+    end_life(entry);
+    join(entry, IN_BUFFER, owner ? owner : add_owner(IN_BUFFER, buffer));
+    entry->data = data;
+    entry->bytes = ggml.nbytes(tensor);
+    entry->is_gone = false;
+    entry->is_placed_by_user = by_user;
+    entry->is_on_device = !ggml.backend_buffer_is_host(buffer);
 }
 
 void buffer_freed(void *buffer)
@@ -207,9 +208,9 @@ void buffer_freed(void *buffer)
     if (!owner)
         return;
     epoch++;
-    for (struct note *note; (note = owner->notes);) {
-        leave(note, IN_BUFFER);
-        lose_memory(note);
+    for (struct tracked_tensor *entry; (entry = owner->entries);) {
+        leave(entry, IN_BUFFER);
+        lose_memory(entry);
     }
     owner->handle = NULL;
 }

@@ -12,29 +12,30 @@
 
 enum { IN_CONTEXT, IN_BUFFER, OWNER_KINDS };
 
-struct note {
+struct tracked_tensor {
     const ggml_tensor *tensor;
     const struct intercept *builder; /* with `stack`; NULL if the building was not seen */
     uint64_t stack;
     const char *data; /* as it was when last looked at */
     size_t bytes;
-    uint64_t storage_life; /* tells apart the lives of a storage; a view has that of its storage */
-    uint64_t last_reader;  /* the number of a node; see graphs.c */
-    bool is_made_early;    /* see enum making */
-    bool is_reported;      /* the stream knows it by its address */
-    bool is_gone;          /* its memory was freed */
-    bool lost_context;     /* and so was the tensor itself */
+    uint64_t storage_life;   /* tells apart the lives of a storage; a view has that of its storage */
+    uint64_t last_reader;    /* the number of a node; see graphs.c */
+    uint64_t overwritten_in; /* the hash of a graph in which a later result took its place, or 0 */
+    bool is_made_early;      /* see enum making */
+    bool is_reported;        /* the trace knows it by its address */
+    bool is_gone;            /* its memory was freed */
+    bool lost_context;       /* and so was the tensor itself */
     bool is_placed_by_user;
     bool is_on_device;
     struct link {
-        struct note *next, **from;
+        struct tracked_tensor *next, **from;
     } links[OWNER_KINDS];
 };
 
 /* A context or a buffer. */
 struct owner {
     void *_Atomic handle;
-    struct note *notes;
+    struct tracked_tensor *entries;
     const char *memory; /* the rest is for contexts */
     size_t bytes;
     bool frees_memory;
@@ -42,7 +43,7 @@ struct owner {
 };
 
 /* Never NULL. It is valid until the next call. */
-struct note *note_of(const ggml_tensor *tensor);
+struct tracked_tensor *tracked_of(const ggml_tensor *tensor);
 
 /* Needs no lock. NULL if `handle`, which may be any number, is no context. */
 struct owner *find_context(const void *handle);
@@ -51,7 +52,7 @@ void context_created(void *handle, bool frees_memory);
 void context_reset(void *handle);
 void context_freed(void *handle);
 
-/* Notes the tensors that the context has gained since it held `used_before` bytes. */
+/* Tracks the tensors that the context has gained since it held `used_before` bytes. */
 void tensors_built(struct owner *context, size_t used_before, const struct intercept *builder, struct caller caller);
 
 void tensor_placed(const ggml_tensor *tensor, void *buffer, const char *data, bool by_user);

@@ -2,20 +2,23 @@
 
 #include <string.h>
 
+#include "core/layout/order.h"
 #include "tracer/hosts/ggml/operators.h"
 #include "tracer/hosts/ggml/tensors.h"
-#include "tracer/record/trace.h"
-
-enum { ROWS_PER_RECORD = 256 };
+#include "tracer/record/selection_writer.h"
 
 static const struct blind_spot unknown_rows = {
     "indices", "ggml_set_rows writes into memory that it also reads, at rows that are not known before the graph runs",
     "Read from a copy made with ggml_dup(), or give the rows as an input tensor in host memory."};
+static const struct blind_spot custom_overlap = {
+    "opaque", "a custom operation writes bytes that it also gets as other elements of a source",
+    "Give it a copy made with ggml_dup(), or check by hand that it reads them in time."};
 
 struct node {
     const ggml_tensor *tensor, *residual;
     const struct node_rule *rule;
     uint64_t stack;
+    bool is_serial;
     struct batch batch;
     struct operand_record *destination, *sources[GGML_MAX_SOURCES];
 };
@@ -80,7 +83,9 @@ static bool add_destination(struct node *node)
                    (node->residual ? STRIDESCOPE_READ : 0);
     if (works_on_region(node)) {
         narrow_to_region(node->tensor, operand);
-        operand->use |= node->rule->kind == NODE_ADD_INTO ? STRIDESCOPE_READ | STRIDESCOPE_MAY_REPEAT : 0;
+        /* Threads share out the rows of a sum, so rows that land on the same bytes add up only on one thread. */
+        if (node->rule->kind == NODE_ADD_INTO)
+            operand->use |= STRIDESCOPE_READ | (node->is_serial ? STRIDESCOPE_MAY_REPEAT : 0);
     } else if (node->rule->kind == NODE_SET_ROWS) {
         operand->use |= STRIDESCOPE_PARTIAL;
     } else if (node->rule->kind == NODE_COPY && !ggml.is_contiguous(tensor_source(node->tensor, 0))) {
@@ -88,6 +93,31 @@ static bool add_destination(struct node *node)
     }
     batch_add(&node->batch);
     return true;
+}
+
+static unsigned sources_in_step(const struct node *node)
+{
+    const struct node_rule *rule = node->rule;
+    bool rereads = !node->destination->device_type && (!rule->reread_until || ggml.version_number < rule->reread_until);
+    /* Out of place, SET and ACC fill `dst` from `src0` before they read `src1`. */
+    if ((rule->kind == NODE_SET || rule->kind == NODE_ADD_INTO) && !works_on_region(node))
+        return 1;
+    return rule->in_step & ~(rereads ? rule->reread : 0U);
+}
+
+/*
+ * The allocator puts a result right on top of a source that nothing else needs, if it believes that the operation can
+ * work in place. The two are otherwise storages that never meet, so where it is wrong they are reported as one.
+ */
+static void join_if_reused(const struct operand_record *destination, struct operand_record *source)
+{
+    if (source->storage && destination->storage && source->storage != destination->storage &&
+        source->data == destination->data && !source->device_type && !source->storage_flags &&
+        !(source->use & (STRIDESCOPE_MAY_BE_OUTPUT | STRIDESCOPE_MAY_OVERLAP))) {
+        source->view = 0;
+        source->storage = destination->storage;
+        source->storage_bytes = destination->storage_bytes;
+    }
 }
 
 static void add_source(struct node *node, int index)
@@ -100,9 +130,11 @@ static void add_source(struct node *node, int index)
         !tensor_describe(source, operand))
         return;
     operand->parameter = (uint8_t)(1 + index);
-    operand->use = STRIDESCOPE_READ | (rule->in_step & bit ? STRIDESCOPE_MAY_BE_OUTPUT : 0) |
-                   (rule->partial & bit ? STRIDESCOPE_PARTIAL : 0) |
+    operand->use = STRIDESCOPE_READ | (sources_in_step(node) & bit ? STRIDESCOPE_MAY_BE_OUTPUT : 0) |
+                   (rule->written & bit ? STRIDESCOPE_WRITE : 0) | (rule->partial & bit ? STRIDESCOPE_PARTIAL : 0) |
                    (rule->unjudged & bit ? STRIDESCOPE_MAY_OVERLAP : 0);
+    if (rule->reread & bit)
+        join_if_reused(node->destination, operand);
     if (rule->kind == NODE_COPY)
         pair_shapes(source, node->tensor, operand);
     node->sources[index] = operand;
@@ -137,45 +169,56 @@ static void select_rows(const struct node *node)
         report_unchecked(&unknown_rows, node->stack);
         return;
     }
-    union {
-        struct selection_record selection;
-        uint64_t words[3 + ROWS_PER_RECORD];
-    } record = {{.rank = 1}};
-    int64_t *values = record.selection.values;
-    values[0] = written->dims[written->rank - 1];
-    values[1] = written->dims[2 * written->rank - 1];
+    struct selection_writer writer;
+    struct ss_layout whole = operand_layout(written);
+    selection_writer_start(&writer, written,
+                           (struct ss_layout){.rank = 1, &whole.sizes[whole.rank - 1], &whole.strides[whole.rank - 1]});
     const int64_t *counts = tensor_sizes(tensor_source(node->tensor, 0)), *strides = tensor_strides(node->tensor);
-    for (int64_t done = 0, total = counts[1] * counts[2] * counts[3]; done < total;) {
-        size_t count = 2;
-        for (; done < total && count < 2 + ROWS_PER_RECORD; done++) {
-            int64_t index[] = {done % counts[1], done / counts[1] % counts[2], done / counts[1] / counts[2]};
-            values[count++] =
-                row_at(rows, list->itemsize, index) * strides[1] + index[1] * strides[2] + index[2] * strides[3];
-        }
-        trace_append(RECORD_SELECTION, 0, record.words, 1 + count);
+    for (int64_t row = 0; row < counts[1] * counts[2] * counts[3]; row++) {
+        int64_t index[] = {row % counts[1], row / counts[1] % counts[2], row / counts[1] / counts[2]};
+        selection_writer_add(&writer, row_at(rows, list->itemsize, index) * strides[1] + index[1] * strides[2] +
+                                          index[2] * strides[3]);
     }
+    selection_writer_flush(&writer);
 }
 
-/* Neither the allocator's reuse of memory nor plain work in place is a cause for doubt. */
-static bool is_doubtful(const struct node *node)
+/* Neither the allocator's reuse of memory nor plain work in place counts. */
+static bool may_collide(const struct operand_record *written, const struct operand_record *other)
 {
-    const struct operand_record *written = node->destination;
-    struct ss_layout target = operand_layout(written);
-    struct ss_span target_span, span;
-    bool doubt =
-        written->storage_flags & STORAGE_GONE || !ss_layout_span(&target, &target_span) || !strides_nest(&target);
-    for (int i = 0; i < GGML_MAX_SOURCES && !doubt; i++) {
-        const struct operand_record *read = node->sources[i];
-        if (!read)
+    struct ss_layout target = operand_layout(written), source = operand_layout(other);
+    bool may_share = other->storage == written->storage || !other->storage || !written->storage ||
+                     (other->storage_flags | written->storage_flags) & STORAGE_BORROWED;
+    return may_share && layouts_may_meet(source, target) &&
+           !(other->use & (STRIDESCOPE_MAY_BE_OUTPUT | STRIDESCOPE_MAY_OVERLAP) &&
+             layouts_are_identical(source, target));
+}
+
+static bool is_suspicious(const struct node *node)
+{
+    batch_for_each(operand, &node->batch) {
+        struct ss_layout layout = operand_layout(operand);
+        if (operand->storage_flags & STORAGE_GONE)
+            return true;
+        if (!(operand->use & STRIDESCOPE_WRITE))
             continue;
-        struct ss_layout source = operand_layout(read);
-        bool may_share = read->storage == written->storage || !read->storage || !written->storage ||
-                         (read->storage_flags | written->storage_flags) & STORAGE_BORROWED;
-        doubt = read->storage_flags & STORAGE_GONE ||
-                (may_share && ss_layout_span(&source, &span) && ss_spans_meet(span, target_span) &&
-                 !(read->use & STRIDESCOPE_MAY_BE_OUTPUT && ss_layouts_are_identical(&source, &target)));
+        if (!strides_nest(&layout))
+            return true;
+        batch_for_each(other, &node->batch)
+            if (other != operand && may_collide(operand, other))
+                return true;
     }
-    return doubt;
+    return false;
+}
+
+static void list_custom_overlap(const struct node *node)
+{
+    struct ss_layout target = operand_layout(node->destination);
+    for (int i = 0; i < GGML_MAX_SOURCES; i++) {
+        struct ss_layout source = node->sources[i] ? operand_layout(node->sources[i]) : target;
+        if (node->sources[i] && may_collide(node->destination, node->sources[i]) &&
+            ss_overlap(&target, &source, SHALLOW_WORK, NULL) != SS_DISJOINT)
+            report_unchecked(&custom_overlap, node->stack);
+    }
 }
 
 /*
@@ -192,15 +235,16 @@ static void introduce_operands(const struct node *node)
     tensor_introduce(node->tensor, node->residual ? MADE_APART : MADE_ANEW, node->stack);
 }
 
-bool node_report(const ggml_tensor *tensor, const ggml_tensor *residual, uint64_t graph_stack)
+bool node_report(const ggml_tensor *tensor, const ggml_tensor *residual, struct graph_run run)
 {
     const char *name = ggml.op_desc(tensor);
-    const struct note *note = note_of(tensor);
+    const struct tracked_tensor *entry = tracked_of(tensor);
     struct node node; /* an initializer would clear the whole batch */
     node.tensor = tensor;
     node.residual = residual;
     node.rule = node_rule_of(name);
-    node.stack = note->builder ? note->stack : graph_stack;
+    node.stack = entry->builder ? entry->stack : run.stack;
+    node.is_serial = run.is_serial;
     memset((void *)node.sources, 0, sizeof node.sources);
     introduce_operands(&node);
     batch_init(&node.batch);
@@ -211,9 +255,11 @@ bool node_report(const ggml_tensor *tensor, const ggml_tensor *residual, uint64_
         add_source(&node, i);
     bool copies = node.rule->kind == NODE_COPY || (node.rule->kind == NODE_SET && works_on_region(&node));
     uint64_t id = ggml_operator(name, copies ? STRIDESCOPE_COPIES : 0);
-    bool doubt = is_doubtful(&node);
-    if (node.rule->kind == NODE_SET_ROWS && doubt)
+    bool needs_care = is_suspicious(&node);
+    if (needs_care && node.rule->kind == NODE_SET_ROWS)
         select_rows(&node);
+    if (needs_care && node.rule->unjudged)
+        list_custom_overlap(&node);
     operation_report(&node.batch, id, node.stack);
-    return doubt;
+    return needs_care;
 }

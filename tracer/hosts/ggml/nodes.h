@@ -3,6 +3,12 @@
 
 #include "tracer/hosts/ggml/library.h"
 
+/* What is known of the call that computes a graph. */
+struct graph_run {
+    uint64_t stack; /* it stands in for an unknown builder's */
+    bool is_serial; /* it uses one thread */
+};
+
 /* Whether the node only describes the memory of its first source. */
 bool node_is_view(const ggml_tensor *tensor);
 
@@ -13,7 +19,7 @@ const ggml_tensor *node_input(const ggml_tensor *tensor, int index);
 const ggml_tensor *node_replaced(const ggml_tensor *tensor);
 
 /*
- * Returns whether anything in the node is doubtful. `residual` is NULL, or the source that it replaces although a
- * later node reads it. `graph_stack` stands in for an unknown builder's.
+ * Returns whether the node's operands may overlap or be stale. `residual` is NULL, or the source that it replaces
+ * although a later node reads it.
  */
-bool node_report(const ggml_tensor *tensor, const ggml_tensor *residual, uint64_t graph_stack);
+bool node_report(const ggml_tensor *tensor, const ggml_tensor *residual, struct graph_run run);

@@ -14,12 +14,15 @@ enum node_kind {
 
 /* Sets of sources have a bit for each. */
 struct node_rule {
-    uint8_t kind;       /* enum node_kind */
-    uint16_t in_step;   /* may be the very elements of `dst` */
-    uint16_t unread;    /* only names the destination, or gives a shape */
-    uint16_t partial;   /* is read by index */
-    uint16_t unjudged;  /* is read by the program's own code, in a way that we cannot know */
-    uint8_t may_repeat; /* a second write to an element changes nothing */
+    uint8_t kind;          /* enum node_kind */
+    uint16_t in_step;      /* may be the very elements of `dst` */
+    uint16_t unread;       /* only names the destination, or gives a shape */
+    uint16_t written;      /* is updated too */
+    uint16_t reread;       /* is not in step after all, on the CPU */
+    uint16_t reread_until; /* the version that mended that, as in `ggml.version_number`; 0 for none */
+    uint16_t partial;      /* is read by index */
+    uint16_t unjudged;     /* is read by the program's own code, in a way that we cannot know */
+    uint8_t may_repeat;    /* a second write to an element changes nothing */
 };
 
 /* `name` is what ggml_op_desc() returns. */

@@ -57,16 +57,16 @@ static bool has_data_after_it(const ggml_tensor *tensor)
     return (uintptr_t)tensor_data(tensor) - (uintptr_t)tensor <= ggml.tensor_overhead();
 }
 
-/* The note of the storage that holds the tensor's data, or NULL if the program has pointed it at memory of its own. */
-static struct note *storage_of(const ggml_tensor *tensor)
+/* The entry of the storage that holds the tensor's data, or NULL if the program has pointed it at memory of its own. */
+static struct tracked_tensor *storage_of(const ggml_tensor *tensor)
 {
     const ggml_tensor *root = tensor_root(tensor);
-    struct note *note = note_of(root);
-    if (!note->bytes && root == tensor && has_data_after_it(root)) {
-        note->data = tensor_data(root);
-        note->bytes = ggml.nbytes(root);
+    struct tracked_tensor *entry = tracked_of(root);
+    if (!entry->bytes && root == tensor && has_data_after_it(root)) {
+        entry->data = tensor_data(root);
+        entry->bytes = ggml.nbytes(root);
     }
-    return (uintptr_t)tensor_data(tensor) - (uintptr_t)note->data < note->bytes ? note : NULL;
+    return (uintptr_t)tensor_data(tensor) - (uintptr_t)entry->data < entry->bytes ? entry : NULL;
 }
 
 bool tensor_describe(const ggml_tensor *tensor, struct operand_record *ret)
@@ -74,7 +74,7 @@ bool tensor_describe(const ggml_tensor *tensor, struct operand_record *ret)
     const char *data = tensor_data(tensor);
     if (!data)
         return false;
-    struct note *storage = storage_of(tensor);
+    struct tracked_tensor *storage = storage_of(tensor);
     *ret = (struct operand_record){.data = (uintptr_t)data};
     if (storage) {
         storage->is_reported = true;
@@ -119,10 +119,11 @@ static void add(struct batch *batch, const ggml_tensor *tensor, uint8_t paramete
     }
 }
 
-static void report_made(const ggml_tensor *tensor, const struct note *note, enum making making, uint64_t stack)
+static void report_made(const ggml_tensor *tensor, const struct tracked_tensor *entry, enum making making,
+                        uint64_t stack)
 {
-    uint64_t id = ggml_operator(note->builder ? note->builder->symbol : "ggml_new_tensor", 0);
-    stack = note->builder ? note->stack : stack;
+    uint64_t id = ggml_operator(entry->builder ? entry->builder->symbol : "ggml_new_tensor", 0);
+    stack = entry->builder ? entry->stack : stack;
     struct batch batch;
     batch_init(&batch);
     if (tensor_root(tensor) != tensor && making != MADE_APART)
@@ -134,7 +135,7 @@ static void report_made(const ggml_tensor *tensor, const struct note *note, enum
 void tensor_introduce(const ggml_tensor *tensor, enum making making, uint64_t stack)
 {
     static uint64_t lives;
-    struct note *storage = storage_of(tensor);
+    struct tracked_tensor *storage = storage_of(tensor);
     if (!storage)
         return;
     /* Memory that is gone must not be taken for a new allocation. */
@@ -145,15 +146,15 @@ void tensor_introduce(const ggml_tensor *tensor, enum making making, uint64_t st
     }
     uint64_t life = storage->storage_life;
     bool is_done = is_new_storage && storage->tensor == tensor;
-    struct note *note = note_of(tensor);
-    bool anew = making != MADE_ONCE && !note->is_made_early;
+    struct tracked_tensor *entry = tracked_of(tensor);
+    bool anew = making != MADE_ONCE && !entry->is_made_early;
     if (making != MADE_ONCE)
-        note->is_made_early = making == MADE_EARLY;
-    if (!is_gone && !is_done && (anew || note->storage_life != life)) {
-        if (note->is_reported)
+        entry->is_made_early = making == MADE_EARLY;
+    if (!is_gone && !is_done && (anew || entry->storage_life != life)) {
+        if (entry->is_reported)
             report_view_released(tensor);
-        note->storage_life = life;
-        report_made(tensor, note, making, stack);
+        entry->storage_life = life;
+        report_made(tensor, entry, making, stack);
     }
-    note->is_reported = true;
+    entry->is_reported = true;
 }

@@ -5,7 +5,7 @@
 #include "tracer/record/operation.h"
 
 enum making {
-    MADE_ONCE,  /* only if the stream does not know it yet */
+    MADE_ONCE,  /* only if the trace does not know it yet */
     MADE_ANEW,  /* as a node is each time, or it would pass for an old view whose bytes were overwritten */
     MADE_EARLY, /* anew, in place of the next time */
     MADE_APART, /* anew, and not as a view of the tensor that has the memory */

@@ -203,7 +203,9 @@ static bool is_outside_numpy(const char *file)
 
 OUT_OF_LINE bool is_read_again(PyObject *input, PyObject *out, const char *function)
 {
-    const void *frame = as_array(out) && arrays_may_meet(as_array(out), input) ? python_running_frame() : NULL;
+    const void *frame = input && as_array(out) && holds_bytes_of(input, array_layout(as_array(out)), SS_MAX_RANK)
+                            ? python_running_frame()
+                            : NULL;
     if (!frame || python_is_shim(frame))
         return false;
     char name[16];

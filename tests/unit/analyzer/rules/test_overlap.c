@@ -40,3 +40,13 @@ Test(overlap, a_refused_call_has_written_nothing)
     story_record(RECORD_REFUSED, 0, NULL, 0);
     THE_END();
 }
+
+Test(overlap, a_loop_in_order_may_shift_towards_the_front)
+{
+    unsigned in_order = STRIDESCOPE_READ | STRIDESCOPE_MAY_BE_OUTPUT | STRIDESCOPE_IN_ORDER;
+    struct tensor x = ZEROS(4, 6), front = ROWS(x, 0, 3), back = ROWS(x, 1, 4);
+    OPERATION("copy", 0, WRITES(front), with_use(back, in_order));
+    OPERATION("copy", 0, WRITES(back), with_use(front, in_order)), FINDS(overlap, ERROR);
+    OPERATION("copy", 0, WRITES(front), ELEMENTWISE(back)), FINDS(overlap, ERROR);
+    THE_END();
+}
