@@ -132,7 +132,7 @@ int LAPACKE_dlacpy_work(int order, char uplo, int m, int n, const double *a, int
 
 
 def test_a_vendor_with_other_names_and_routines(trace, compile_c):
-    vendor = compile_c(VENDOR, "-shared", "-fPIC", name="libvendor.so")
+    vendor = compile_c(VENDOR, "-shared", "-fPIC", name="libblas_vendor.so")
     other = compile_c("void dswap(int a) {} void solve_(void) {}", "-shared", "-fPIC", name="libother.so")
     source = """void dcopy(), DCOPY(), dimatcopy_(), dlamch_(), LAPACKE_dlacpy_work(), dswap(), solve_();
     int main(void) { double x[9] = {0}; int n = 8, one = 1;

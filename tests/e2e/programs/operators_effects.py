@@ -106,6 +106,31 @@ def writes_that_may_repeat():
     windows.neg_()  # expect: selfoverlap
 
 
+def lazy_conjugates():
+    z = torch.randn(4, 4, dtype=torch.complex64)
+    z += z.mH
+    z[:, 0] = z[0].conj()
+    z[:] = z[0]
+    z[:] = z[0].conj()  # expect: overlap
+    z.real.add_(z.conj().imag.T)
+    z.real.add_(z.real.T)  # expect: overlap
+
+
+def replacements_that_are_replaced_again():
+    windows = torch.full((12,), float("nan")).unfold(0, 4, 2)
+    windows.nan_to_num_(nan=1.0, posinf=float("inf"))
+    windows.nan_to_num_(nan=float("-inf"))  # expect: selfoverlap
+
+
+def empty_outputs():
+    log, room = torch.arange(8.0), torch.empty(8)
+    torch.mul(torch.ones(3), 2, out=log[2:2])  # expect: outgrow
+    head = log[4:6]
+    torch.mul(torch.ones(3), 2, out=log.resize_(0))
+    for _ in range(2):
+        torch.mul(head, 2, out=room[:0])
+
+
 def collectives():
     dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
     whole = torch.arange(4.0)

@@ -63,6 +63,7 @@ enum {
     GEOMETRY_OFFSET = 80,
     GEOMETRY_DTYPE = 96,
     GEOMETRY_DEVICE = 98,
+    GEOMETRY_KEYS = 104,
     INLINE_RANK = 5,
     /* Virtual functions of TensorImpl and StorageImpl */
     SLOT_DELETE = 1,

@@ -9,6 +9,7 @@
 
 #include "tracer/hosts/host.h"
 #include "tracer/hosts/pytorch/hooks.h"
+#include "tracer/hosts/pytorch/refinements.h"
 #include "tracer/hosts/pytorch/streams.h"
 #include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/record/definitions.h"
@@ -43,6 +44,7 @@ static const char *install_hooks(void)
         return problem;
     }
     tensors_find_types();
+    refinements_attach();
     if (!hook_lifetimes())
         return "its virtual tables cannot be made writable";
     if (!hook_autograd())

@@ -8,6 +8,7 @@
 #include "tracer/hosts/pytorch/python/bases.h"
 #include "tracer/hosts/pytorch/reassignments.h"
 #include "tracer/hosts/pytorch/recomputation.h"
+#include "tracer/hosts/pytorch/refinements.h"
 #include "tracer/hosts/pytorch/tangents.h"
 #include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/record/operation.h"
@@ -22,6 +23,7 @@ static const struct blind_spot nested_write = {
 struct gathering {
     unsigned forms, written_forms; /* a bit for each enum tensor_form that was met, but the strided one */
     unsigned cpu_use;
+    uint64_t math_bits;
     uint64_t stack;
     struct join *join; /* of the call's one list, or NULL */
     const char *written_sparse, *written_nested;
@@ -32,6 +34,7 @@ struct gathering {
 static inline void start_gathering(struct gathering *gathering, struct join *join, uint64_t stack)
 {
     gathering->forms = gathering->written_forms = gathering->cpu_use = 0;
+    gathering->math_bits = 0;
     gathering->stack = stack;
     gathering->join = join;
     gathering->written_sparse = gathering->written_nested = NULL;
@@ -97,6 +100,7 @@ static void add_tensor(struct gathering *gathering, const char *tensor, unsigned
     operand->use = (uint16_t)(operand->device_type ? use : use | gathering->cpu_use);
     if (item && gathering->join && join_lands_on_itself(gathering->join, operand))
         operand->use |= STRIDESCOPE_MAY_OVERLAP;
+    gathering->math_bits |= math_bits_of(tensor);
     operand->parameter = (uint8_t)parameter;
     operand->item = (uint32_t)item;
     if (use & STRIDESCOPE_WRITE)
@@ -192,7 +196,9 @@ bool call_begin(struct call *call, const struct ivalue *arguments)
         return false;
     if (op->pattern && op->pattern < PATTERN_JOIN && !gathering.forms)
         indexing_report(op, arguments, &gathering.batch);
-    operation_begin(&gathering.batch, op->id, call->stack);
+    bool needs_refining = op->refinement || gathering.math_bits;
+    operation_begin(&gathering.batch, needs_refining ? refine_uses(op, arguments, &gathering.batch) : op->id,
+                    call->stack);
     call->work = gathering.work;
     streams_begin_call(op);
     if (gathering.forms)

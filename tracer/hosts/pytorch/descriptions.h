@@ -28,6 +28,16 @@ enum pattern {
     PATTERN_JOIN_DEPTH,
 };
 
+/* What a call's own arguments can change about the uses. refinements.c works it out. */
+enum refinement {
+    REFINE_NONE,
+    REFINE_RESHAPES_OUT,   /* it gives `out` another layout first, which changes an input that is the same object */
+    REFINE_CONJUGATES_OUT, /* likewise with the conjugate bit, unless `left` is true */
+    REFINE_ROOT,           /* only the part at `root_rank` belongs to this process */
+    REFINE_REPLACEMENTS,   /* a second pass may replace what `nan`, `posinf` or `neginf` put there */
+    REFINE_RECEIVES,       /* `op_list` says which tensors are written */
+};
+
 struct description {
     /*
      * Names apart by spaces, without "aten::". "add" stands for every overload of add, add_ and their _foreach_ forms,
@@ -43,6 +53,8 @@ struct description {
     bool only_on_cpu;           /* `add` applies to operands in host memory */
     bool fills;                 /* the elements that it chooses all get one value */
     bool works_in_column_major; /* so an `out` in any other order is only written at the end, from a copy */
+    bool keeps_math_bits; /* its kernel gets conjugated and negated tensors as they are, not resolved into copies */
+    enum refinement refinement;
     unsigned traits;
     enum pattern pattern;
     unsigned stream_flags; /* enum stream_flag */

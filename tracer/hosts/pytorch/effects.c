@@ -90,9 +90,10 @@ const struct description effects[] = {
     /* Collectives. Which process is the root is not known here, so all count as receivers. */
     {"c10d::allreduce_ c10d::allreduce_coalesced_ c10d::reduce_ c10d::broadcast_", "tensors", WRITE},
     {"c10d::recv_ c10d::recv_any_source_ _c10d_functional::irecv", "tensors tensor", WRITE, READ},
+    {"_c10d_functional::batch_p2p_ops", .refinement = REFINE_RECEIVES},
     {"c10d::allgather_ c10d::_allgather_base_ c10d::allgather_coalesced_ c10d::allgather_into_tensor_coalesced_ "
      "c10d::reduce_scatter_ c10d::_reduce_scatter_base_ c10d::reduce_scatter_tensor_coalesced_ c10d::gather_ "
-     "c10d::scatter_ c10d::alltoall_ c10d::alltoall_base_",
+     "c10d::gather_into_tensor_ c10d::scatter_ c10d::alltoall_ c10d::alltoall_base_",
      "output outputs output_tensor output_tensors output_lists", WRITE, READ},
 
     /* On a stream, a doubtful write must not make a race with a reader. */

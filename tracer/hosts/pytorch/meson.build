@@ -21,6 +21,7 @@ tracer_sources += files(
   'reassignments.c',
   'recomputation.c',
   'saved_views.c',
+  'refinements.c',
   'self_test.c',
   'signatures.c',
   'streams.c',

@@ -88,6 +88,9 @@ static void apply(const struct description *description, struct torch_operator *
     op->stream_flags |= description->stream_flags;
     op->works_in_column_major |= description->works_in_column_major;
     op->fills |= description->fills;
+    op->keeps_math_bits |= description->keeps_math_bits;
+    if (description->refinement)
+        op->refinement = description->refinement;
     if (description->pattern)
         op->pattern = description->pattern;
     for (size_t i = 0; i < op->parameter_count; i++) {
@@ -148,18 +151,19 @@ static struct torch_operator *create_operator(const char *schema)
         op->role = ROLE_PRECEDES_REASSIGNMENT;
     if (names_operator("_make_dual _unpack_dual", schema))
         op->role = ROLE_HANDS_OVER_TANGENT;
+    op->deciding = find_parameter(op, "left root_rank nan op_list");
     op->dim = find_parameter(op, "dim diagonal");
     op->returns_nothing_new =
         op->is_aten && count && (op->parameters[0].use & (STRIDESCOPE_WRITE | USE_RESIZABLE)) == STRIDESCOPE_WRITE;
     return op;
 }
 
-static __attribute__((noinline)) void define(const struct torch_operator *op)
+__attribute__((noinline)) void operator_define_as(const struct torch_operator *op, uint64_t id, unsigned traits)
 {
     const char *texts[1 + OPERATOR_MAX_PARAMETERS] = {name_of(op->schema)};
     for (size_t i = 0; i < op->parameter_count; i++)
         texts[1 + i] = parameter_name(op->schema, i);
-    define_operator(op->id, &torch_host, op->traits, texts, op->parameter_count);
+    define_operator(id, &torch_host, traits, texts, op->parameter_count);
 }
 
 static const struct torch_operator *find_or_create(const char *schema)
@@ -182,7 +186,7 @@ static const struct torch_operator *find_or_create(const char *schema)
 void operator_ensure_defined(const struct torch_operator *op)
 {
     if (!is_defined(op->id))
-        define(op);
+        operator_define_as(op, op->id, op->traits);
 }
 
 const struct torch_operator *operator_of_schema(const char *schema)

@@ -25,6 +25,9 @@ struct torch_operator {
     unsigned traits;
     enum pattern pattern;
     size_t dim; /* the number of the integer parameter that places the pattern, or `parameter_count` */
+    enum refinement refinement;
+    size_t deciding; /* the number of the parameter that the refinement looks at, or `parameter_count` */
+    bool keeps_math_bits;
     bool fills;
     bool works_in_column_major;
     enum operator_role role;
@@ -38,6 +41,9 @@ struct torch_operator {
 
 /* Defined in the stream, and never freed. NULL if there is no memory or the schema has too many arguments. */
 const struct torch_operator *operator_of_schema(const char *schema);
+
+/* Defines it under another id, with other traits. */
+void operator_define_as(const struct torch_operator *op, uint64_t id, unsigned traits);
 
 /* A forked child must define it again. */
 void operator_ensure_defined(const struct torch_operator *op);

@@ -178,7 +178,7 @@ bool signature_learn(struct signature *signature, const char *symbol, const stru
                      const struct arguments *words, const struct ivalue *arguments)
 {
     char *(*demangle)(const char *, char *, size_t *, int *) = torch_symbol("__cxa_demangle");
-    if (!demangle || !op->is_aten || op->parameter_count > SIGNATURE_MAX_PARAMETERS)
+    if (!demangle || !op->is_aten || op->refinement || op->parameter_count > SIGNATURE_MAX_PARAMETERS)
         return false;
     *signature = (struct signature){op};
     char *declaration = demangle(symbol, NULL, NULL, NULL);

@@ -80,10 +80,14 @@ const struct description tolerances[] = {
     {"mvlgamma special_multigammaln special_ndtr dot vdot linalg_vecdot tensordot logsumexp special_logsumexp quantile "
      "nanquantile diag cholesky cholesky_solve linalg_pinv linalg_cond linalg_tensorinv linalg_tensorsolve linalg_norm "
      "linalg_matrix_norm nuclear_norm linalg_det linalg_slogdet slogdet linalg_eig linalg_eigvals linalg_eigvalsh "
-     "linalg_svd linalg_svdvals svd fft_fft fft_ifft fft_rfft fft_irfft fft_hfft fft_ihfft fft_fft2 fft_ifft2 "
+     "linalg_svdvals fft_fft fft_ifft fft_rfft fft_irfft fft_hfft fft_ihfft fft_fft2 fft_ifft2 "
      "fft_rfft2 fft_irfft2 fft_hfft2 fft_ihfft2 fft_fftn fft_ifftn fft_rfftn fft_irfftn fft_hfftn fft_ihfftn",
      "<read>", MAY_OVERLAP},
+    /* On a GPU it reads the matrix again if the first method does not converge. */
+    {"linalg_svd svd", "<read>", MAY_OVERLAP, .only_on_cpu = true},
     {"linalg_solve linalg_solve_ex", "A", MAY_OVERLAP},
+    {"svd linalg_svd linalg_svdvals linalg_eigvalsh", .refinement = REFINE_RESHAPES_OUT},
+    {"linalg_solve linalg_solve_ex linalg_lu_solve", .refinement = REFINE_CONJUGATES_OUT},
     {"linalg_inv linalg_inv_ex inverse", .works_in_column_major = true},
     /* PyTorch generates these `out` overloads as the functional operator, followed by a copy. */
     {"flip roll rot90 repeat repeat_interleave clone block_diag diag_embed trace dist bincount count_nonzero embedding "
@@ -94,11 +98,19 @@ const struct description tolerances[] = {
      "as_strided_scatter alias_copy as_strided_copy detach_copy diagonal_copy expand_copy permute_copy select_copy "
      "slice_copy squeeze_copy t_copy transpose_copy unfold_copy unsqueeze_copy view_copy",
      "<read>", MAY_OVERLAP},
-    /* A process may send from, or receive into, its own part of the whole. Which part that is, is not known here. */
+    /* A process may send from, or receive into, its own part of the whole. Only a root says which that is. */
     {"c10d::allgather_ c10d::_allgather_base_ c10d::allgather_coalesced_ c10d::allgather_into_tensor_coalesced_ "
      "c10d::reduce_scatter_ c10d::_reduce_scatter_base_ c10d::reduce_scatter_tensor_coalesced_ c10d::gather_ "
      "c10d::scatter_ _c10d_functional::all_gather_into_tensor_out _c10d_functional::reduce_scatter_tensor_out",
      "input inputs input_tensor input_tensors input_list", MAY_OVERLAP},
+    {"c10d::gather_into_tensor_", "input input_tensor", MAY_OVERLAP},
+    {"c10d::gather_ c10d::scatter_", .refinement = REFINE_ROOT},
+
+    /* ---- Conjugated and negated operands. Every other operator gets copies of them. ---- */
+
+    {"copy_ conj_physical neg_ dot vdot mm addmm bmm baddbmm linalg_solve_triangular linalg_svd repeat_interleave "
+     "matmul linalg_matmul linear linalg_multi_dot chain_matmul matrix_power linalg_matrix_power",
+     .keeps_math_bits = true},
 
     /* ---- Writes whose order and number do not matter ---- */
 
@@ -109,5 +121,6 @@ const struct description tolerances[] = {
      "clamp_. clip_. clamp_min_. clamp_max_. clamp_min_.Scalar clamp_max_.Scalar maximum_.Scalar minimum_.Scalar "
      "bitwise_and_.Scalar bitwise_or_.Scalar __iand__.Scalar __ior__.Scalar",
      "self", MAY_REPEAT},
+    {"nan_to_num_", .refinement = REFINE_REPLACEMENTS},
     {NULL},
 };
