@@ -9,6 +9,7 @@
 #include "tracer/hosts/pytorch/hooks.h"
 #include "tracer/hosts/pytorch/open_calls.h"
 #include "tracer/hosts/pytorch/signatures.h"
+#include "tracer/process/settings.h"
 
 #define ENTRY_SYMBOL_PREFIX "_ZN2at4_ops"
 #define ENTRY_SYMBOL_INFIX "4callE"
@@ -123,8 +124,8 @@ static __attribute__((noinline)) void confirm_candidate(struct direct_frame *fra
         entry->signature = frame->candidate;
     } else {
         free(frame->candidate);
-        if (!entry->signature)
-            patch_pointer(entry->slot, entry->real, NULL);
+        if (!entry->signature && patch_pointer(entry->slot, entry->real, NULL))
+            debug("%s stays on the boxed path", entry->symbol);
     }
     errno = saved_errno;
 }
