@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <string.h>
 
+_Atomic size_t address_table_entries;
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 void address_table_lock_all(void)
@@ -28,12 +30,13 @@ void address_table_add(struct address_table *table, const struct address_entry *
     if (added) {
         memcpy(added + 1, entry + 1, size - sizeof *entry);
         table->count++;
+        address_table_entries++;
         ++*filter_of(table, entry->address);
     }
     address_table_unlock();
 }
 
-void *address_table_lock(struct address_table *table, const void *address)
+void *address_table_search(struct address_table *table, const void *address)
 {
     if (!atomic_load_explicit(&table->count, memory_order_relaxed) ||
         !atomic_load_explicit(filter_of(table, address), memory_order_relaxed))
@@ -45,13 +48,14 @@ void *address_table_lock(struct address_table *table, const void *address)
     return entry;
 }
 
-void address_table_remove(struct address_table *table, const void *address)
+void address_table_delete(struct address_table *table, const void *address)
 {
-    struct address_entry *entry = address_table_lock(table, address);
+    struct address_entry *entry = address_table_search(table, address);
     if (!entry)
         return;
     address_map_remove(&table->map, entry);
     table->count--;
+    address_table_entries--;
     --*filter_of(table, address);
     address_table_unlock();
 }

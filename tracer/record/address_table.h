@@ -18,10 +18,25 @@ struct address_table {
 
 /* Adds a copy of the entry of `size` bytes, unless its address has one already or there is no memory. */
 void address_table_add(struct address_table *table, const struct address_entry *entry, size_t size);
-void address_table_remove(struct address_table *table, const void *address);
+
+/* Each tensor that ends is looked up in several tables, and in most programs all of them are empty. */
+extern _Atomic size_t address_table_entries;
+void *address_table_search(struct address_table *table, const void *address);
+void address_table_delete(struct address_table *table, const void *address);
+
+static inline void address_table_remove(struct address_table *table, const void *address)
+{
+    if (atomic_load_explicit(&address_table_entries, memory_order_relaxed))
+        address_table_delete(table, address);
+}
 
 /* The entry, or NULL. If there is one, all tables stay locked until address_table_unlock(). */
-void *address_table_lock(struct address_table *table, const void *address);
+static inline void *address_table_lock(struct address_table *table, const void *address)
+{
+    return atomic_load_explicit(&address_table_entries, memory_order_relaxed) ? address_table_search(table, address)
+                                                                              : NULL;
+}
+
 void address_table_unlock(void);
 
 /* For a fork, which must not copy a table that is half changed. */

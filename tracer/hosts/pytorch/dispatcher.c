@@ -37,7 +37,8 @@ static char *on_step_callbacks(char *result, uint8_t scope)
 static void start(const char *record, const char *schema)
 {
     const struct torch_operator *op = operator_of_schema(schema);
-    if (op && op->is_ignored)
+    /* An ignored operator of ATen is opened all the same, so that it can leave the boxed path. */
+    if (op && op->is_ignored && !op->is_aten)
         return;
     /* A boxed call hands over its whole stack, which ends with the arguments. */
     size_t given = FIELD(size_t, record, torch.record_inputs + 8);

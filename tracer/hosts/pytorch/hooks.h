@@ -33,9 +33,9 @@ bool hook_autograd(void);
 /* python/objects.c: from Python objects to tensors. */
 void hook_objects(void);
 
-/* python/loans.c: tensors over memory that Python objects own. */
+/* python/borrowed.c: tensors over memory that Python objects own. */
 void hook_conversions(void);
-void hook_loans(void);
+void hook_borrowing(void);
 
 /* python/escapes.c: what aliases, reads, writes or moves a tensor's bytes without an operator. */
 void hook_extension_calls(void);

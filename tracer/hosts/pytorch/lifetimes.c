@@ -1,7 +1,7 @@
 /* Neither destructor is called through a symbol, so the virtual tables are patched. */
 #include "tracer/hosts/pytorch/contents.h"
 #include "tracer/hosts/pytorch/hooks.h"
-#include "tracer/hosts/pytorch/python/loans.h"
+#include "tracer/hosts/pytorch/python/borrowed.h"
 #include "tracer/hosts/pytorch/reassignments.h"
 #include "tracer/hosts/pytorch/recomputation.h"
 #include "tracer/hosts/pytorch/saved_views.h"
@@ -22,7 +22,7 @@ static void tensor_ends(const char *tensor)
 
 static void storage_ends(const char *storage)
 {
-    loans_forget(storage);
+    borrowed_forget(storage);
     blobs_forget(storage);
     contents_forget(storage);
     saved_views_forget(storage);

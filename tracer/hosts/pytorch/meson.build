@@ -16,7 +16,7 @@ tracer_sources += files(
   'python/attach.c',
   'python/bases.c',
   'python/escapes.c',
-  'python/loans.c',
+  'python/borrowed.c',
   'python/objects.c',
   'reassignments.c',
   'recomputation.c',

@@ -55,7 +55,7 @@ static bool carries_out_enclosing_call(const struct open_call *open, const void 
 
 static bool should_report(const struct open_call *open, const void *frame)
 {
-    if (is_worker_thread && !frame)
+    if (open->call.op->is_ignored || (is_worker_thread && !frame))
         return false;
     if (!depth)
         return true;

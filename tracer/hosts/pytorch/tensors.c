@@ -1,7 +1,7 @@
 #include "tracer/hosts/pytorch/tensors.h"
 
 #include "tracer/hosts/pytorch/hooks.h"
-#include "tracer/hosts/pytorch/python/loans.h"
+#include "tracer/hosts/pytorch/python/borrowed.h"
 #include "tracer/record/operation.h"
 
 /* By c10::ScalarType, whose numbers are part of the file format and so never change. */
@@ -171,7 +171,7 @@ enum tensor_form describe_tensor(const char *tensor, struct operand_record *oper
     }
     if (operand->storage_flags & STORAGE_BORROWED) {
         blobs_see(operand);
-        loans_check(operand);
+        borrowed_check(operand);
     }
     return TENSOR_STRIDED;
 }

@@ -77,7 +77,7 @@ static void hook_regions(void)
 static void hook_python_layer(void)
 {
     hook_objects();
-    hook_loans();
+    hook_borrowing();
     hook_escapes();
     hook_python_dispatch();
     hook_graph_pools();

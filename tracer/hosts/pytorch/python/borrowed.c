@@ -1,4 +1,4 @@
-#include "tracer/hosts/pytorch/python/loans.h"
+#include "tracer/hosts/pytorch/python/borrowed.h"
 
 #include <string.h>
 
@@ -13,7 +13,7 @@
 
 enum { BUFFER_STRIDED = 0x18 };
 
-struct terms {
+struct source {
     enum { OWNER_UNKNOWN, OWNER_ARRAY, OWNER_TENSOR, OWNER_BUFFER } kind;
     PyObject *owner;
     uintptr_t data; /* the storage may be given other memory later */
@@ -21,12 +21,12 @@ struct terms {
     const struct array *lender; /* or NULL. It can be made writeable later */
 };
 
-struct loan {
+struct borrowed_storage {
     struct address_entry entry; /* of the storage */
-    struct terms terms;
+    struct source source;
 };
 
-static struct address_table loans;
+static struct address_table storages;
 
 static bool holds(const void *data, int64_t bytes, struct ss_span span)
 {
@@ -67,52 +67,52 @@ static bool buffer_holds(PyObject *owner, struct ss_span span)
     return held;
 }
 
-static bool owner_holds(const struct terms *terms, struct ss_span span)
+static bool owner_holds(const struct source *source, struct ss_span span)
 {
-    switch (terms->kind) {
+    switch (source->kind) {
     case OWNER_ARRAY:
-        return array_holds((const struct array *)terms->owner, span);
+        return array_holds((const struct array *)source->owner, span);
     case OWNER_TENSOR:
-        return tensor_holds(tensor_of_object(terms->owner), span);
+        return tensor_holds(tensor_of_object(source->owner), span);
     case OWNER_BUFFER:
-        return buffer_holds(terms->owner, span);
+        return buffer_holds(source->owner, span);
     default:
         return true;
     }
 }
 
-void loans_check(struct operand_record *operand)
+void borrowed_check(struct operand_record *operand)
 {
-    const struct loan *loan = address_table_lock(&loans, (const void *)operand->storage);
-    if (!loan)
+    const struct borrowed_storage *borrowed = address_table_lock(&storages, (const void *)operand->storage);
+    if (!borrowed)
         return;
-    struct terms terms = loan->terms;
+    struct source source = borrowed->source;
     address_table_unlock();
 
     struct ss_layout layout = operand_layout(operand);
     struct ss_span span;
-    if (terms.data != operand->data || !ss_layout_span(&layout, &span))
+    if (source.data != operand->data || !ss_layout_span(&layout, &span))
         return;
-    if (terms.readonly && !(terms.lender && terms.lender->flags & ARRAY_WRITEABLE))
+    if (source.readonly && !(source.lender && source.lender->flags & ARRAY_WRITEABLE))
         operand->storage_flags |= STORAGE_READONLY;
-    if (span.begin < span.end && !owner_holds(&terms, span))
+    if (span.begin < span.end && !owner_holds(&source, span))
         operand->storage_flags |= STORAGE_GONE;
 }
 
-void loans_forget(const char *storage)
+void borrowed_forget(const char *storage)
 {
-    address_table_remove(&loans, storage);
+    address_table_remove(&storages, storage);
 }
 
-static void lend(const char *tensor, struct terms terms, const struct pseudo_operator *conversion)
+static void follow_borrowed(const char *tensor, struct source source, const struct pseudo_operator *conversion)
 {
     const char *storage = FIELD(char *, tensor, TENSOR_STORAGE);
     if (!storage || !storage_is_borrowed(storage))
         return;
-    loans_forget(storage);
-    terms.data = FIELD(uintptr_t, storage, STORAGE_DATA);
-    struct loan loan = {{storage}, terms};
-    address_table_add(&loans, &loan.entry, sizeof loan);
+    borrowed_forget(storage);
+    source.data = FIELD(uintptr_t, storage, STORAGE_DATA);
+    struct borrowed_storage borrowed = {{storage}, source};
+    address_table_add(&storages, &borrowed.entry, sizeof borrowed);
     report_pseudo_operation(conversion, tensor, NULL);
 }
 
@@ -124,17 +124,17 @@ static bool is_array(const PyObject *object)
     return false;
 }
 
-static struct terms terms_of_array(PyObject *object)
+static struct source source_of_array(PyObject *object)
 {
-    struct terms terms = {.readonly = !(((struct array *)object)->flags & ARRAY_WRITEABLE), .lender = (void *)object};
+    struct source source = {.readonly = !(((struct array *)object)->flags & ARRAY_WRITEABLE), .lender = (void *)object};
     while (object && is_array(object) && !(((struct array *)object)->flags & ARRAY_OWNS_DATA))
         object = ((struct array *)object)->base;
-    terms.owner = object;
+    source.owner = object;
     if (object && is_array(object))
-        terms.kind = OWNER_ARRAY;
+        source.kind = OWNER_ARRAY;
     else if (tensor_of_object(object))
-        terms.kind = OWNER_TENSOR;
-    return terms;
+        source.kind = OWNER_TENSOR;
+    return source;
 }
 
 static const struct pseudo_operator from_numpy = {"torch.from_numpy", STRIDESCOPE_RESULT};
@@ -143,7 +143,7 @@ static char **(*real_from_numpy)(char **result, PyObject *array, bool warns);
 static char **on_from_numpy(char **result, PyObject *array, bool warns)
 {
     real_from_numpy(result, array, warns);
-    lend(*result, terms_of_array(array), &from_numpy);
+    follow_borrowed(*result, source_of_array(array), &from_numpy);
     return result;
 }
 
@@ -156,7 +156,7 @@ static bool exports_through_python(PyObject *object)
 }
 
 /* False if the tensor does not lie in the buffer of `object`. */
-static bool find_buffer_terms(PyObject *object, const char *storage, struct terms *ret)
+static bool find_buffer_terms(PyObject *object, const char *storage, struct source *ret)
 {
     Py_buffer buffer;
     if (py.PyObject_GetBuffer(object, &buffer, BUFFER_STRIDED)) {
@@ -170,10 +170,10 @@ static bool find_buffer_terms(PyObject *object, const char *storage, struct term
     bool can_move = exporter && is_kept && exporter->type != py.PyMemoryView_Type &&
                     !exports_through_python(exporter) && strcmp(FIELD(char *, exporter->type, TYPE_NAME), "bytes") != 0;
     if (can_move && is_array(exporter))
-        *ret = terms_of_array(exporter);
+        *ret = source_of_array(exporter);
     else
-        *ret = (struct terms){can_move ? OWNER_BUFFER : OWNER_UNKNOWN, can_move ? exporter : NULL,
-                              .readonly = buffer.readonly};
+        *ret = (struct source){can_move ? OWNER_BUFFER : OWNER_UNKNOWN, can_move ? exporter : NULL,
+                               .readonly = buffer.readonly};
     intptr_t data = FIELD(intptr_t, storage, STORAGE_DATA);
     bool is_inside = holds(buffer.buf, buffer.len, (struct ss_span){data, data});
     py.PyBuffer_Release(&buffer);
@@ -186,11 +186,11 @@ static PyObject *lend_from(PyObject *source, PyObject *result, const struct pseu
     const char *tensor = tensor_of_object(result), *storage = tensor ? FIELD(char *, tensor, TENSOR_STORAGE) : NULL;
     if (!source || !storage || !storage_is_borrowed(storage) || tensor_of_object(source))
         return result;
-    struct terms terms;
+    struct source source;
     if (is_array(source))
-        lend(tensor, terms_of_array(source), conversion);
-    else if (!exports_through_python(source) && find_buffer_terms(source, storage, &terms))
-        lend(tensor, terms, conversion);
+        follow_borrowed(tensor, source_of_array(source), conversion);
+    else if (!exports_through_python(source) && find_buffer_terms(source, storage, &source))
+        follow_borrowed(tensor, source, conversion);
     return result;
 }
 
@@ -268,11 +268,11 @@ static bool capsule_is_readonly(PyObject *capsule)
 static PyObject *on_from_dlpack(const struct method_call *call)
 {
     static const struct pseudo_operator from_dlpack = {"torch.from_dlpack", STRIDESCOPE_RESULT};
-    struct terms terms = {.readonly = capsule_is_readonly(method_argument(call, 0, NULL))};
+    struct source source = {.readonly = capsule_is_readonly(method_argument(call, 0, NULL))};
     PyObject *result = method_forward(call);
     const char *tensor = tensor_of_object(result);
     if (tensor)
-        lend(tensor, terms, &from_dlpack);
+        follow_borrowed(tensor, source, &from_dlpack);
     return result;
 }
 
@@ -289,7 +289,7 @@ void hook_conversions(void)
     is_from_numpy_hooked = table.called;
 }
 
-void hook_loans(void)
+void hook_borrowing(void)
 {
     PyObject *functions = python_global("torch._C", "_VariableFunctions");
     hook_method(functions, "frombuffer", on_from_buffer, "buffer");
