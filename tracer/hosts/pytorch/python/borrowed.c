@@ -13,7 +13,7 @@
 
 enum { BUFFER_STRIDED = 0x18 };
 
-struct source {
+struct ownership {
     enum { OWNER_UNKNOWN, OWNER_ARRAY, OWNER_TENSOR, OWNER_BUFFER } kind;
     PyObject *owner;
     uintptr_t data; /* the storage may be given other memory later */
@@ -23,7 +23,7 @@ struct source {
 
 struct borrowed_storage {
     struct address_entry entry; /* of the storage */
-    struct source source;
+    struct ownership ownership;
 };
 
 static struct address_table storages;
@@ -67,15 +67,15 @@ static bool buffer_holds(PyObject *owner, struct ss_span span)
     return held;
 }
 
-static bool owner_holds(const struct source *source, struct ss_span span)
+static bool owner_holds(const struct ownership *ownership, struct ss_span span)
 {
-    switch (source->kind) {
+    switch (ownership->kind) {
     case OWNER_ARRAY:
-        return array_holds((const struct array *)source->owner, span);
+        return array_holds((const struct array *)ownership->owner, span);
     case OWNER_TENSOR:
-        return tensor_holds(tensor_of_object(source->owner), span);
+        return tensor_holds(tensor_of_object(ownership->owner), span);
     case OWNER_BUFFER:
-        return buffer_holds(source->owner, span);
+        return buffer_holds(ownership->owner, span);
     default:
         return true;
     }
@@ -86,16 +86,16 @@ void borrowed_check(struct operand_record *operand)
     const struct borrowed_storage *borrowed = address_table_lock(&storages, (const void *)operand->storage);
     if (!borrowed)
         return;
-    struct source source = borrowed->source;
+    struct ownership ownership = borrowed->ownership;
     address_table_unlock();
 
     struct ss_layout layout = operand_layout(operand);
     struct ss_span span;
-    if (source.data != operand->data || !ss_layout_span(&layout, &span))
+    if (ownership.data != operand->data || !ss_layout_span(&layout, &span))
         return;
-    if (source.readonly && !(source.lender && source.lender->flags & ARRAY_WRITEABLE))
+    if (ownership.readonly && !(ownership.lender && ownership.lender->flags & ARRAY_WRITEABLE))
         operand->storage_flags |= STORAGE_READONLY;
-    if (span.begin < span.end && !owner_holds(&source, span))
+    if (span.begin < span.end && !owner_holds(&ownership, span))
         operand->storage_flags |= STORAGE_GONE;
 }
 
@@ -104,14 +104,14 @@ void borrowed_forget(const char *storage)
     address_table_remove(&storages, storage);
 }
 
-static void follow_borrowed(const char *tensor, struct source source, const struct pseudo_operator *conversion)
+static void borrow(const char *tensor, struct ownership ownership, const struct pseudo_operator *conversion)
 {
     const char *storage = FIELD(char *, tensor, TENSOR_STORAGE);
     if (!storage || !storage_is_borrowed(storage))
         return;
     borrowed_forget(storage);
-    source.data = FIELD(uintptr_t, storage, STORAGE_DATA);
-    struct borrowed_storage borrowed = {{storage}, source};
+    ownership.data = FIELD(uintptr_t, storage, STORAGE_DATA);
+    struct borrowed_storage borrowed = {{storage}, ownership};
     address_table_add(&storages, &borrowed.entry, sizeof borrowed);
     report_pseudo_operation(conversion, tensor, NULL);
 }
@@ -124,17 +124,18 @@ static bool is_array(const PyObject *object)
     return false;
 }
 
-static struct source source_of_array(PyObject *object)
+static struct ownership ownership_of_array(PyObject *object)
 {
-    struct source source = {.readonly = !(((struct array *)object)->flags & ARRAY_WRITEABLE), .lender = (void *)object};
+    struct ownership ownership = {.readonly = !(((struct array *)object)->flags & ARRAY_WRITEABLE),
+                                  .lender = (void *)object};
     while (object && is_array(object) && !(((struct array *)object)->flags & ARRAY_OWNS_DATA))
         object = ((struct array *)object)->base;
-    source.owner = object;
+    ownership.owner = object;
     if (object && is_array(object))
-        source.kind = OWNER_ARRAY;
+        ownership.kind = OWNER_ARRAY;
     else if (tensor_of_object(object))
-        source.kind = OWNER_TENSOR;
-    return source;
+        ownership.kind = OWNER_TENSOR;
+    return ownership;
 }
 
 static const struct pseudo_operator from_numpy = {"torch.from_numpy", STRIDESCOPE_RESULT};
@@ -143,7 +144,7 @@ static char **(*real_from_numpy)(char **result, PyObject *array, bool warns);
 static char **on_from_numpy(char **result, PyObject *array, bool warns)
 {
     real_from_numpy(result, array, warns);
-    follow_borrowed(*result, source_of_array(array), &from_numpy);
+    borrow(*result, ownership_of_array(array), &from_numpy);
     return result;
 }
 
@@ -156,7 +157,7 @@ static bool exports_through_python(PyObject *object)
 }
 
 /* False if the tensor does not lie in the buffer of `object`. */
-static bool find_buffer_terms(PyObject *object, const char *storage, struct source *ret)
+static bool find_buffer_terms(PyObject *object, const char *storage, struct ownership *ret)
 {
     Py_buffer buffer;
     if (py.PyObject_GetBuffer(object, &buffer, BUFFER_STRIDED)) {
@@ -170,10 +171,10 @@ static bool find_buffer_terms(PyObject *object, const char *storage, struct sour
     bool can_move = exporter && is_kept && exporter->type != py.PyMemoryView_Type &&
                     !exports_through_python(exporter) && strcmp(FIELD(char *, exporter->type, TYPE_NAME), "bytes") != 0;
     if (can_move && is_array(exporter))
-        *ret = source_of_array(exporter);
+        *ret = ownership_of_array(exporter);
     else
-        *ret = (struct source){can_move ? OWNER_BUFFER : OWNER_UNKNOWN, can_move ? exporter : NULL,
-                               .readonly = buffer.readonly};
+        *ret = (struct ownership){can_move ? OWNER_BUFFER : OWNER_UNKNOWN, can_move ? exporter : NULL,
+                                  .readonly = buffer.readonly};
     intptr_t data = FIELD(intptr_t, storage, STORAGE_DATA);
     bool is_inside = holds(buffer.buf, buffer.len, (struct ss_span){data, data});
     py.PyBuffer_Release(&buffer);
@@ -181,29 +182,29 @@ static bool find_buffer_terms(PyObject *object, const char *storage, struct sour
 }
 
 /* `result` may have been made over the memory of `source`. */
-static PyObject *lend_from(PyObject *source, PyObject *result, const struct pseudo_operator *conversion)
+static PyObject *borrow_from(PyObject *source, PyObject *result, const struct pseudo_operator *conversion)
 {
     const char *tensor = tensor_of_object(result), *storage = tensor ? FIELD(char *, tensor, TENSOR_STORAGE) : NULL;
     if (!source || !storage || !storage_is_borrowed(storage) || tensor_of_object(source))
         return result;
-    struct source source;
+    struct ownership ownership;
     if (is_array(source))
-        follow_borrowed(tensor, source_of_array(source), conversion);
-    else if (!exports_through_python(source) && find_buffer_terms(source, storage, &source))
-        follow_borrowed(tensor, source, conversion);
+        borrow(tensor, ownership_of_array(source), conversion);
+    else if (!exports_through_python(source) && find_buffer_terms(source, storage, &ownership))
+        borrow(tensor, ownership, conversion);
     return result;
 }
 
 static PyObject *on_from_buffer(const struct method_call *call)
 {
     static const struct pseudo_operator from_buffer = {"torch.frombuffer", STRIDESCOPE_RESULT};
-    return lend_from(method_argument(call, 0, call->hook->context), method_forward(call), &from_buffer);
+    return borrow_from(method_argument(call, 0, call->hook->context), method_forward(call), &from_buffer);
 }
 
 /* Some builds call tensor_from_numpy() through no slot. There the functions that lead to it are hooked instead. */
 static PyObject *lend_from_array(PyObject *source, PyObject *result)
 {
-    return source && is_array(source) ? lend_from(source, result, &from_numpy) : result;
+    return source && is_array(source) ? borrow_from(source, result, &from_numpy) : result;
 }
 
 static PyObject *on_array_conversion(const struct method_call *call)
@@ -268,11 +269,11 @@ static bool capsule_is_readonly(PyObject *capsule)
 static PyObject *on_from_dlpack(const struct method_call *call)
 {
     static const struct pseudo_operator from_dlpack = {"torch.from_dlpack", STRIDESCOPE_RESULT};
-    struct source source = {.readonly = capsule_is_readonly(method_argument(call, 0, NULL))};
+    struct ownership ownership = {.readonly = capsule_is_readonly(method_argument(call, 0, NULL))};
     PyObject *result = method_forward(call);
     const char *tensor = tensor_of_object(result);
     if (tensor)
-        follow_borrowed(tensor, source, &from_dlpack);
+        borrow(tensor, ownership, &from_dlpack);
     return result;
 }
 
