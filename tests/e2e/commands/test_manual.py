@@ -199,6 +199,14 @@ def install(page):
     assert "[overlap]" in page.shell("meson setup build; meson test -C build --print-errorlogs", 1)
 
 
+@follows("docs/pytorch.md")
+def pytorch(page):
+    page.save("again.py", "import torch\n" + page.take("checkpoint("))
+    page.shell("stridescope run --json result.json -- python again.py", FINDINGS)
+    errors = [entry["location"]["source"] for entry in findings_in(page, "result.json") if entry["fails"]]
+    assert errors == [line for line in page.read("again.py").splitlines() if "# saved" in line]
+
+
 @follows("docs/operators.md")
 def operators(page):
     page.save("indexed.py", "import torch\n" + page.take("torch.rand("))
