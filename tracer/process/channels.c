@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <netinet/in.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "tracer/process/threads.h"
 #include "tracer/record/definitions.h"
@@ -10,46 +12,58 @@
 enum { SLOTS = 1 << 10 };
 
 /* Both tables forget on a collision. That only adds order, which can hide a race but never invent one. */
-static _Atomic uint64_t written[SLOTS]; /* channels; the address of a slot is their sync object */
-static struct {
-    _Atomic uint64_t socket, peer;
-} pairs[SLOTS];
+static uint64_t written[SLOTS]; /* channels; the address of a slot is their sync object */
+static struct socket {
+    uint64_t file, sends_to, receives_from;
+} sockets[SLOTS];
 
 static const char outside;
 
-static uint64_t file_id(const struct stat *status)
+/* The C library's fstat() goes through a slower call that takes a path. */
+static uint64_t file_id(int fd, mode_t *mode)
 {
-    return id_mix(id_mix(0, status->st_dev + 1), status->st_ino);
+    struct stat status = {0};
+    bool is_open = fd >= 0 && syscall(SYS_fstat, fd, &status) == 0;
+    *mode = status.st_mode;
+    return is_open ? id_mix(id_mix(0, status.st_dev + 1), status.st_ino) : 0;
 }
 
-/* Ports alone tell the connections within one process apart well enough. 0 if there is no connection. */
-static uint64_t connection_id(int fd, bool sends)
+/* Ports alone tell the connections within one process apart well enough. Any other socket has no channel. */
+static struct socket look_at_socket(int fd, uint64_t file)
 {
     struct sockaddr_in own = {0}, peer = {0};
     if (getpeername(fd, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) ||
         (peer.sin_family != AF_INET && peer.sin_family != AF_INET6) ||
         getsockname(fd, (struct sockaddr *)&own, &(socklen_t){sizeof own}))
-        return 0;
-    return id_mix(id_mix(0, sends ? own.sin_port : peer.sin_port), sends ? peer.sin_port : own.sin_port);
+        return (struct socket){file};
+    return (struct socket){file, id_mix(id_mix(0, own.sin_port), peer.sin_port),
+                           id_mix(id_mix(0, peer.sin_port), own.sin_port)};
+}
+
+/* If one end of a pair were forgotten alone, the other would no longer see what is sent to it. */
+static struct socket *replace_socket(struct socket socket)
+{
+    struct socket *slot = &sockets[socket.file % SLOTS], *peer = &sockets[slot->sends_to % SLOTS];
+    if (slot->sends_to && peer->file == slot->sends_to)
+        *peer = (struct socket){0};
+    *slot = socket;
+    return slot;
 }
 
 /* The same number for the write and for the read that gets its bytes; or 0. */
 static uint64_t channel_id(int fd, bool sends)
 {
     int saved_errno = errno;
-    struct stat status;
-    uint64_t id = fd < 0 || fstat(fd, &status) ? 0 : file_id(&status);
-    if (id && S_ISSOCK(status.st_mode)) {
-        uint64_t peer = pairs[id % SLOTS].peer;
-        if (pairs[id % SLOTS].socket != id || pairs[peer % SLOTS].socket != peer)
-            id = connection_id(fd, sends);
-        else if (sends)
-            id = peer;
-    } else if (id && S_ISCHR(status.st_mode)) {
-        id = 0;
+    mode_t mode;
+    uint64_t id = file_id(fd, &mode);
+    if (S_ISSOCK(mode)) {
+        const struct socket *socket = &sockets[id % SLOTS];
+        if (socket->file != id)
+            socket = replace_socket(look_at_socket(fd, id));
+        id = sends ? socket->sends_to : socket->receives_from;
     }
     errno = saved_errno;
-    return id;
+    return S_ISCHR(mode) ? 0 : id;
 }
 
 void channel_send(int fd)
@@ -58,7 +72,7 @@ void channel_send(int fd)
     threads_release(&outside);
     if (!id)
         return;
-    threads_release((const void *)&written[id % SLOTS]);
+    threads_release(&written[id % SLOTS]);
     written[id % SLOTS] = id;
 }
 
@@ -72,14 +86,12 @@ void channel_receive(int fd)
 
 void channel_connect(int one, int other)
 {
-    struct stat ends[2];
-    if (fstat(one, &ends[0]) || fstat(other, &ends[1]))
+    mode_t mode;
+    uint64_t a = file_id(one, &mode), b = file_id(other, &mode);
+    if (a % SLOTS == b % SLOTS)
         return;
-    for (int end = 0; end < 2; end++) {
-        uint64_t id = file_id(&ends[end]);
-        pairs[id % SLOTS].socket = id;
-        pairs[id % SLOTS].peer = file_id(&ends[!end]);
-    }
+    replace_socket((struct socket){a, b, a});
+    replace_socket((struct socket){b, a, b});
 }
 
 void channels_after_fork(void)

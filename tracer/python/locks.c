@@ -52,13 +52,21 @@ static PyObject *on_release(const struct method_call *call)
     return method_forward(call);
 }
 
+static bool is_threading(const char *file)
+{
+    return strcmp(basename(file), "threading.py") == 0;
+}
+
+static bool is_futures(const char *file)
+{
+    return strstr(file, "/concurrent/futures/_base.py");
+}
+
 /* Asking a future for its result takes its lock, but tells its task nothing: that may or may not have begun. */
 static bool is_asking_future(void)
 {
-    const void *frame = python_running_frame();
-    while (frame && (python_is_shim(frame) || python_frame_is_in(frame, "/threading.py")))
-        frame = python_caller(frame);
-    if (!python_frame_is_in(frame, "/concurrent/futures/_base.py"))
+    const void *frame = python_frame_outside(python_running_frame(), is_threading);
+    if (python_frame_outside(frame, is_futures) == frame)
         return false;
     char name[16];
     python_copy_string(FIELD(void *, python_code(frame), python_layout.code_name), name, sizeof name);

@@ -47,5 +47,7 @@ def test_names(trace, core_flags, tmp_path, framework):
     source, libraries = FRAMEWORKS[framework]
     (tmp_path / "tests.cpp").write_text(SHIFT + source)
     subprocess.run(["c++", "-g1", "tests.cpp", "-o", "tests", *libraries, *core_flags], cwd=tmp_path, check=True)
-    findings = sorted(trace("env", "-u", "PYTEST_CURRENT_TEST", "./tests").findings, key=lambda finding: finding["location"]["line"])
+    findings = sorted(
+        trace("env", "-u", "PYTEST_CURRENT_TEST", "./tests").findings, key=lambda finding: finding["location"]["line"]
+    )
     assert [finding.get("tests", []) for finding in findings] == [[], [], *([name] for name in NAMES[framework])]
