@@ -128,7 +128,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finding, finding_destroy)
 
 /* For a GHashTable whose keys are findings, equal if they have one identity. */
 guint finding_hash(gconstpointer finding);
-gboolean findings_are_same(gconstpointer a, gconstpointer b);
+gboolean findings_are_same(gconstpointer first, gconstpointer second);
 
 /* Whether an occurrence of this level would give the finding its description. */
 static inline bool finding_is_outranked(const struct finding *finding, enum level level)

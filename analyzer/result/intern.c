@@ -27,12 +27,14 @@ const void *intern_bytes(const void *data, size_t size)
     static GHashTable *known;
     if (!known)
         known = g_hash_table_new(hash_value, values_equal);
-    g_autofree struct value *wanted = g_malloc(sizeof *wanted + size);
+    struct value *wanted = g_malloc(sizeof *wanted + size);
     wanted->size = size;
     memcpy(wanted->bytes, data, size);
     struct value *kept = g_hash_table_lookup(known, wanted);
-    if (!kept)
-        g_hash_table_add(known, kept = g_steal_pointer(&wanted));
+    if (kept)
+        g_free(wanted);
+    else
+        g_hash_table_add(known, kept = wanted);
     return kept->bytes;
 }
 
@@ -47,9 +49,11 @@ const char *intern_text(const char *bytes)
 const struct numbers *intern_numbers(const int64_t *values, size_t count)
 {
     size_t size = sizeof(struct numbers) + count * sizeof *values;
-    g_autofree struct numbers *numbers = g_malloc(size);
+    struct numbers *numbers = g_malloc(size);
     numbers->count = count;
     for (size_t i = 0; i < count; i++)
         numbers->values[i] = values[i];
-    return intern_bytes(numbers, size);
+    const struct numbers *kept = intern_bytes(numbers, size);
+    g_free(numbers);
+    return kept;
 }

@@ -31,5 +31,5 @@ struct finding unchecked_at(const struct location *location, const char *kind, c
 GPtrArray *result_entries(const struct result *result);
 
 /* For g_ptr_array_sort(): by file and line; or by level, then likelihood, then that. */
-int findings_by_place(gconstpointer a, gconstpointer b);
-int findings_by_urgency(gconstpointer a, gconstpointer b);
+int findings_by_place(gconstpointer first, gconstpointer second);
+int findings_by_urgency(gconstpointer first, gconstpointer second);

@@ -1,5 +1,7 @@
 #include "reports/result/fields.h"
 
+#include <stridescope/overlap.h>
+
 enum type { TEXT, NUMBER, INDEX, FLAG, LEVEL, LOCATION, STACK, NUMBERS, OBJECT, LIST };
 
 /* An OPTIONAL key is left out while its value is empty. An object is empty if its first field is. */
@@ -201,7 +203,7 @@ static const struct stack *read_stack(const json_t *json)
 
 static const struct numbers *read_numbers(const json_t *json)
 {
-    g_autofree int64_t *values = g_new(int64_t, json_array_size(json));
+    int64_t values[SS_MAX_RANK] = {0}; /* the schema allows no more */
     FOR_EACH(value, json) {
         values[value_index] = json_integer_value(value);
     }
