@@ -88,7 +88,7 @@ bool module_may_import(const struct dl_phdr_info *module, bool (*is_wanted)(cons
 {
     struct dynamic_tables tables = module_tables(module);
     /* A program lists a function whose address it takes among those it exports. */
-    if (!tables.gnu_hash || !*module->dlpi_name)
+    if (!tables.gnu_hash || !tables.symbols || !*module->dlpi_name)
         return true;
     uint32_t count = ((const struct gnu_hash *)tables.gnu_hash)->first_symbol;
     for (uint32_t index = 1; index < count; index++)

@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "tracer/process/threads.h"
@@ -17,7 +18,21 @@ static struct socket {
     uint64_t file, sends_to, receives_from;
 } sockets[SLOTS];
 
-static const char outside;
+/* Every write releases the first. One whose channel was not looked up releases the second, which every read acquires.
+ */
+static const char outside, unknown;
+
+/* A look-up costs as much as a short read or write, so a flood of them gets only so many in each tick of the clock. */
+static bool may_look_up(void)
+{
+    enum { LOOKUPS_PER_TICK = 256 };
+    static long tick, lookups;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    lookups = now.tv_nsec == tick ? lookups + 1 : 0;
+    tick = now.tv_nsec;
+    return lookups < LOOKUPS_PER_TICK;
+}
 
 /* The C library's fstat() goes through a slower call that takes a path. */
 static uint64_t file_id(int fd, mode_t *mode)
@@ -68,8 +83,12 @@ static uint64_t channel_id(int fd, bool sends)
 
 void channel_send(int fd)
 {
-    uint64_t id = channel_id(fd, true);
     threads_release(&outside);
+    if (!may_look_up()) {
+        threads_release(&unknown);
+        return;
+    }
+    uint64_t id = channel_id(fd, true);
     if (!id)
         return;
     threads_release(&written[id % SLOTS]);
@@ -80,7 +99,8 @@ void channel_receive(int fd)
 {
     if (!threads_are_ordered())
         return;
-    uint64_t id = channel_id(fd, false);
+    uint64_t id = may_look_up() ? channel_id(fd, false) : 0;
+    threads_acquire(&unknown);
     threads_acquire(id && written[id % SLOTS] == id ? (const void *)&written[id % SLOTS] : &outside);
 }
 

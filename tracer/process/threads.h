@@ -28,8 +28,8 @@ bool threads_are_ordered(void);
 void threads_release(const void *object);
 void threads_acquire(const void *object);
 
-/* From now on, acquiring `object` means that `thread` has ended. */
-void threads_bind(const void *object, uint32_t thread);
+/* From now on, acquiring `object` means that the thread with that number has ended. */
+void threads_bind(const void *object, uint32_t number);
 
 /* The followed thread that this one is starting or has started last. */
 uint32_t threads_last_spawned(void);

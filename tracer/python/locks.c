@@ -113,8 +113,9 @@ static PyObject *on_receive(const struct method_call *call)
 static PyObject *on_socket_pair(const struct method_call *call)
 {
     PyObject *pair = method_forward(call);
-    if (pair && python_items(pair).count == 2)
-        channel_connect(descriptor_of(python_items(pair).items[0]), descriptor_of(python_items(pair).items[1]));
+    struct python_items ends = pair ? python_items(pair) : (struct python_items){0};
+    if (ends.count == 2)
+        channel_connect(descriptor_of(ends.items[0]), descriptor_of(ends.items[1]));
     return pair;
 }
 

@@ -99,7 +99,8 @@ static bool remember(const struct operand_record *operand, const struct kept_sta
     if (view)
         view->first = mark;
     DL_APPEND(storage->first, mark);
-    return has_marks = true;
+    has_marks = true;
+    return true;
 }
 
 static bool have_one_layout(const struct operand_record *a, const struct operand_record *b)

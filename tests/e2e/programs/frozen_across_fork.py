@@ -28,7 +28,7 @@ def grandchild():
 def child():
     freed.clear()
     for fresh in [np.zeros(5) for _ in range(9)]:
-        fresh += 1
+        fresh[:] = 1
     thawed[:] = 1
     table[1] = 1
     table[0] = 1  # expect: readonly

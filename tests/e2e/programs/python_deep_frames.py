@@ -66,7 +66,7 @@ lines = ["copy(*operands())" if number in (700, 1500) else "copy(TARGET, SOURCE)
 lines[300] = "if turn: copy(*operands())"
 exec(
     compile(
-        "\n" * 1000 + "def long(turn):\n " + "\n ".join(lines[:699] + ["if turn: return"] + lines[699:]),
+        "\n" * 1000 + "def long(turn):\n " + "\n ".join([*lines[:699], "if turn: return", *lines[699:]]),
         __file__,
         "exec",
     )

@@ -4,6 +4,7 @@ import os
 import socket
 import threading
 import time
+from contextlib import contextmanager
 
 # This one is older than NumPy, and than the module of the queue that it waits on.
 gate = threading.Lock()
@@ -58,6 +59,7 @@ snapshot.result()
 weights += 1
 
 
+@contextmanager
 def across(read_end, write_end):
     """One thread writes the array and then to `write_end`. The other reads from `read_end` and then the array."""
     array = np.zeros(8)
@@ -68,29 +70,29 @@ def across(read_end, write_end):
 
 
 one, other = os.pipe(), os.pipe()
-for array in across(*one):
-    array += 1
+with across(*one) as array:
+    np.add(array, 1, out=array)
 os.write(other[1], b"x")
-for array in across(other[0], one[1]):
-    array += 1  # expect: race
+with across(other[0], one[1]) as array:
+    np.add(array, 1, out=array)  # expect: race
 
 near, far = socket.socketpair()
-for array in across(far.fileno(), near.fileno()):
-    array += 1
+with across(far.fileno(), near.fileno()) as array:
+    np.add(array, 1, out=array)
 far.send(b"x")
-for array in across(near.fileno(), near.fileno()):
-    array += 1  # expect: race
+with across(near.fileno(), near.fileno()) as array:
+    np.add(array, 1, out=array)  # expect: race
 
 server = socket.create_server(("127.0.0.1", 0))
 client = socket.create_connection(server.getsockname())
 served, _ = server.accept()
-for array in across(served.fileno(), client.fileno()):
-    array += 1
+with across(served.fileno(), client.fileno()) as array:
+    np.add(array, 1, out=array)
 served.send(b"x")
-for array in across(client.fileno(), one[1]):
-    array += 1  # expect: race
+with across(client.fileno(), one[1]) as array:
+    np.add(array, 1, out=array)  # expect: race
 
-with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as relay:
-    for array in across(relay.stdout.fileno(), relay.stdin.fileno()):
-        array += 1
+relay = subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+with relay, across(relay.stdout.fileno(), relay.stdin.fileno()) as array:
+    np.add(array, 1, out=array)
 print("done")
