@@ -31,7 +31,9 @@ static bool dump(const char *input, GError **error)
     if (!g_file_test(input, G_FILE_TEST_IS_DIR))
         return trace_print(input, stdout, error);
     g_autoptr(GPtrArray) paths = trace_list(input, error);
-    if (paths && !paths->len)
+    if (!paths)
+        return false;
+    if (!paths->len)
         g_set_error(error, STRIDESCOPE_ERROR, ERROR_BAD_INPUT, "%s holds no trace", input);
     for (guint i = 0; !*error && i < paths->len; i++)
         trace_print(paths->pdata[i], stdout, error);

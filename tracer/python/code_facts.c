@@ -55,10 +55,10 @@ static bool is_visible_elsewhere(const void *frame, int module_variable)
 {
     PyObject *code = (PyObject *)python_code(frame);
     PYTHON_OWNED PyObject *tuple = python_attribute(code, "co_names");
-    if (!tuple || reaches_variables_unnamed(python_items(tuple)))
+    struct python_items names = tuple ? python_items(tuple) : (struct python_items){0};
+    if (!tuple || module_variable >= names.count || reaches_variables_unnamed(names))
         return true;
-    return module_variable >= 0 &&
-           (!is_whole_script(frame) || inner_code_may_use(code, python_items(tuple).items[module_variable]));
+    return module_variable >= 0 && (!is_whole_script(frame) || inner_code_may_use(code, names.items[module_variable]));
 }
 
 static void report_facts(enum record_kind kind, const void *frame, uint64_t stack)
