@@ -211,10 +211,10 @@ def writes_that_undo_each_other():
     loss.backward()
 
     loss = (w[7] * w[7]).sum()
-    w.data[torch.tensor([7, 300])] = 2.0
+    w.data[torch.tensor([7, 300])] = 2.0  # expect: clobber
     loss.backward()
     loss = (w[7] * w[7]).sum()
-    w.data[torch.tensor([7, 300])] = 3.0  # expect: saved
+    w.data[torch.tensor([7, 300])] = 3.0  # expect: saved clobber
     loss.backward()
 
 
