@@ -22,6 +22,7 @@ subdir('hosts/ggml')
 subdir('hosts/numpy')
 subdir('hosts/opencv')
 subdir('hosts/pytorch')
+subdir('hosts/triton')
 subdir('hosts/untraced')
 
 # It needs nothing but libc, and carries a private copy of the unwinder, so that no library of the program's can clash.

@@ -55,6 +55,7 @@ struct host {
     X(numpy)     \
     X(opencv)    \
     X(pytorch)   \
+    X(triton)    \
     X(untraced)
 
 #define DECLARE_HOST(name) extern const struct host host_##name;

@@ -19,9 +19,10 @@ static int waiter_count;
 static int on_audit_event(const char *event, PyObject *arguments, void *unused)
 {
     (void)unused;
-    if (event[0] == 'e' && strcmp(event, "exec") == 0 && python_tuple_items(arguments).count > 0)
+    bool is_exec = event[0] == 'e' && strcmp(event, "exec") == 0;
+    if (is_exec && python_tuple_items(arguments).count > 0)
         source_executing(python_tuple_items(arguments).items[0]);
-    if (event[0] != 'i' || strcmp(event, "import") != 0)
+    if (!is_exec && (event[0] != 'i' || strcmp(event, "import") != 0))
         return 0;
     for (struct waiter *waiter = waiters; waiter < waiters + waiter_count; waiter++) {
         void (*callback)(void) = waiter->callback;

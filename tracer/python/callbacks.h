@@ -2,8 +2,8 @@
 #pragma once
 
 /*
- * Calls `callback` once, at the first import after `module` has got the global `name`. Call it with the GIL held, or
- * before the interpreter starts.
+ * Calls `callback` once, at the first import or exec() after `module` has got the global `name`. Call it with the GIL
+ * held, or before the interpreter starts.
  */
 void python_when_defined(const char *module, const char *name, void (*callback)(void));
 

@@ -83,6 +83,17 @@ bool hook_optional_method(PyObject *owner, const char *name, method_handler *han
     return hook_attribute(owner, name, handler, context, HOOK_OPTIONAL);
 }
 
+bool wrap_python_method(PyObject *type, PyMethodDef *definition)
+{
+    PYTHON_OWNED PyObject *original = python_attribute(type, definition->ml_name);
+    PYTHON_OWNED PyObject *function = original ? py.PyCFunction_NewEx(definition, original, NULL) : NULL;
+    PYTHON_OWNED PyObject *method = function ? py.PyInstanceMethod_New(function) : NULL;
+    bool is_installed = method && py.PyObject_SetAttrString(type, definition->ml_name, method) == 0;
+    if (!is_installed)
+        py.PyErr_Clear();
+    return hook_outcome(definition->ml_name, HOOK_REQUIRED, is_installed);
+}
+
 struct method_arguments method_arguments(const struct method_call *call)
 {
     int flags = call->hook->definition->ml_flags;

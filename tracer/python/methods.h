@@ -47,6 +47,12 @@ struct method_hook *method_hook_create(method_handler *handler, const void *cont
 void *method_hook_entry(const struct method_hook *hook);
 bool is_method_hook_entry(const void *function);
 
+/*
+ * Replaces a method that a class has written in Python with `definition`, which takes a tuple and keywords. Its `self`
+ * is the original function, and the tuple begins with the object. A missing method is reported.
+ */
+bool wrap_python_method(PyObject *type, PyMethodDef *definition);
+
 static inline PyObject *method_forward(const struct method_call *call)
 {
     return call->hook->original(call->self, call->words[0], call->words[1], call->words[2], call->words[3]);

@@ -3,17 +3,10 @@
 import stridescope
 import torch
 
-
-def double(x):
-    return x * 2
-
-
 opaque = torch.ones(2, 2).to_mkldnn().mul(2)
 opaque.relu_()  # unchecked: opaque
 nested = torch.nested.nested_tensor([torch.ones(2, 4), torch.ones(3, 4)])
 nested.add_(nested.detach())  # unchecked: opaque
-compiled = torch.compile(double, backend="eager")
-compiled(torch.ones(3))  # unchecked: compiled
 # Values in another order cannot be compared, any more than those on a GPU.
 weight = torch.ones(2, 3, requires_grad=True)
 loss = (weight * weight).sum()

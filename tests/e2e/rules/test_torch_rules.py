@@ -91,4 +91,4 @@ def test_blind_spots_are_named_with_their_lines(trace, torch_python):
     marks = enumerate((re.search(r"# unchecked: (\w+)", line) for line in program.read_text().splitlines()), 1)
     said = [(entry["kind"], entry["location"]["line"]) for entry in run.result["unchecked"]]
     assert said == [(mark[1], number) for number, mark in marks if mark]
-    assert "TORCH_COMPILE_DISABLE=1" in run.stderr
+    assert "_enable_record_function" in run.stderr

@@ -10,7 +10,7 @@ enum { SHORT_SEQUENCE = 16, DEEPEST_SEQUENCE = 2 };
 /* In a type's flags. */
 static const unsigned long IS_INTEGER = 1UL << 24, IS_TUPLE = 1UL << 26, IS_TEXT_OR_TYPE = 3UL << 27 | 1UL << 31;
 
-__thread int generated_code_depth;
+__thread uint64_t generated_code_stack;
 
 PyObject *behind_memoryview(PyObject *object)
 {
@@ -79,7 +79,7 @@ static int64_t value_of_integer(PyObject *integer)
 }
 
 /* `may_end`: the call can take the object out of what holds it. */
-static void gather_object(struct gathering *gathering, PyObject *object, int depth, bool may_end)
+static void search_object(struct gathering *gathering, PyObject *object, int depth, bool may_end)
 {
     unsigned long flags = FIELD(unsigned long, object->type, TYPE_FLAGS);
     if (flags & IS_INTEGER && remembered_count)
@@ -99,23 +99,28 @@ static void gather_object(struct gathering *gathering, PyObject *object, int dep
         return;
     for (ssize_t i = 0; i < sequence.count && i < MOST_OPERANDS; i++) {
         gathering->item = depth ? gathering->item + 1 : gathering->item > i ? gathering->item + 1 : (uint32_t)i + 1;
-        gather_object(gathering, sequence.items[i], depth + 1, true);
+        search_object(gathering, sequence.items[i], depth + 1, true);
     }
 }
 
-static inline void gather(struct gathering *gathering, PyObject *argument, int position, PyObject *keyword,
-                          bool may_end)
+void gather_start(struct gathering *gathering, int position, PyObject *keyword)
 {
     gathering->position = position;
     gathering->keyword = keyword;
     gathering->item = 0;
     gathering->is_added = false;
-    gather_object(gathering, argument, 0, may_end);
 }
 
-void gather_argument(struct gathering *gathering, PyObject *argument, int position, PyObject *keyword)
+void gather_object(struct gathering *gathering, PyObject *object)
 {
-    gather(gathering, argument, position, keyword, true);
+    search_object(gathering, object, 0, true);
+}
+
+static inline void gather(struct gathering *gathering, PyObject *argument, int position, PyObject *keyword,
+                          bool may_end)
+{
+    gather_start(gathering, position, keyword);
+    search_object(gathering, argument, 0, may_end);
 }
 
 void gather_arguments(struct gathering *gathering, struct method_arguments arguments)
@@ -134,8 +139,8 @@ void gather_arguments(struct gathering *gathering, struct method_arguments argum
 static bool is_address_of_operand(const struct compiled_call *call, int64_t number)
 {
     FOR_EACH_OPERAND(operand, call)
-    if (ss_spans_meet(span_of(layout_of(operand)), (struct ss_span){number, number + 1}))
-        return true;
+        if (ss_spans_meet(span_of(layout_of(operand)), (struct ss_span){number, number + 1}))
+            return true;
     return false;
 }
 
@@ -180,13 +185,19 @@ void gather_numbers(struct compiled_call *call, struct method_arguments argument
         gather_number(call, value, 0);
 }
 
+struct compiled_call *gathered_call(const struct gathering *gathering)
+{
+    if (!gathering->call || gathering->call->facts.count)
+        return gathering->call;
+    compiled_call_free(gathering->call);
+    return NULL;
+}
+
 PyObject *call_and_report(const struct method_call *method, const struct gathering *gathering)
 {
-    struct compiled_call *call = gathering->call;
-    if (!call->facts.count) {
-        compiled_call_free(call);
+    struct compiled_call *call = gathered_call(gathering);
+    if (!call)
         return method_forward(method);
-    }
     call->facts.callee = method;
     compiled_call_begin(call);
     if (gathering->has_address) {

@@ -17,7 +17,13 @@ struct gathering {
 };
 
 void gather_arguments(struct gathering *gathering, struct method_arguments arguments);
-void gather_argument(struct gathering *gathering, PyObject *argument, int position, PyObject *keyword);
+
+/* The same in steps: an argument begins, and then come the objects that it consists of. */
+void gather_start(struct gathering *gathering, int position, PyObject *keyword);
+void gather_object(struct gathering *gathering, PyObject *object);
+
+/* The call, or NULL if it has no operand. */
+struct compiled_call *gathered_call(const struct gathering *gathering);
 
 /* For a word of the argument at hand. Adds the view that it is the address of, if there is one. */
 bool gather_address(struct gathering *gathering, int64_t word);
@@ -29,8 +35,9 @@ void add_number(struct compiled_call *call, int64_t number);
 /* The array that a memoryview shows, or else the object itself. */
 PyObject *behind_memoryview(PyObject *object);
 
-/* While this is not 0, the thread runs code for which another operation stands, such as a compiled graph. */
-extern __thread int generated_code_depth;
+/* Not 0 while the thread runs generated code, such as a compiled graph: the stack of the operation that stands for it.
+ */
+extern __thread uint64_t generated_code_stack;
 
 /* Makes the call, and reports it if it has operands. `gathering` holds those. */
 PyObject *call_and_report(const struct method_call *method, const struct gathering *gathering);

@@ -57,19 +57,25 @@ static bool is_writer(struct compiled_call *call, const struct compiled_operand 
     if (!was_changed_by_code(operand))
         return false;
     FOR_EACH_OPERAND(other, call)
-    if (was_changed_by_code(other) && operands_may_meet(operand, other) && covers_changes_of(other, operand) &&
-        (!covers_changes_of(operand, other) || is_likelier_output(call, other, operand)))
-        return false;
+        if (was_changed_by_code(other) && operands_may_meet(operand, other) && covers_changes_of(other, operand) &&
+            (!covers_changes_of(operand, other) || is_likelier_output(call, other, operand)))
+            return false;
     return true;
 }
 
 static bool meets_writer(const struct compiled_call *call, const struct compiled_operand *operand, bool in_any_mapping)
 {
     FOR_EACH_OPERAND(other, call)
-    if (other->facts.is_writer && operands_may_meet(operand, other) &&
-        (in_any_mapping || !have_same_mapping(layout_of(operand), layout_of(other))))
-        return true;
+        if (other->facts.is_writer && operands_may_meet(operand, other) &&
+            (in_any_mapping || !have_same_mapping(layout_of(operand), layout_of(other))))
+            return true;
     return false;
+}
+
+/* Generated code is believed where its bytes have not been compared. */
+static bool is_presumed_written(const struct compiled_call *call, const struct compiled_operand *operand)
+{
+    return call->facts.is_generated && operand->own.extent != SNAPSHOT_WHOLE;
 }
 
 static unsigned use_of_writer(const struct compiled_call *call, struct compiled_operand *operand)
@@ -77,6 +83,8 @@ static unsigned use_of_writer(const struct compiled_call *call, struct compiled_
     const struct changes *changes = &operand->own.changes;
     struct ss_layout layout = layout_of(operand);
     bool is_crowded = call->facts.is_crowded;
+    if (is_presumed_written(call, operand))
+        return STRIDESCOPE_READ | STRIDESCOPE_WRITE | STRIDESCOPE_PARTIAL | STRIDESCOPE_MAY_REPEAT;
     unsigned use = STRIDESCOPE_READ | STRIDESCOPE_WRITE | STRIDESCOPE_ESCAPES | USE_OBSERVED;
     if (!strides_nest(&layout) && (is_crowded || !call->facts.is_compared || elements_are_all_equal(layout)))
         use |= STRIDESCOPE_MAY_REPEAT;
@@ -103,8 +111,8 @@ static bool breaks_schema(const struct compiled_call *call, const struct compile
     if (operand->facts.declared & STRIDESCOPE_WRITE)
         return false;
     FOR_EACH_OPERAND(other, call)
-    if (other->facts.declared & STRIDESCOPE_WRITE && operands_may_meet(operand, other))
-        return false;
+        if (other->facts.declared & STRIDESCOPE_WRITE && operands_may_meet(operand, other))
+            return false;
     bool is_changed = operand->own.changes.is_any;
     return operand->facts.is_written_by_host ? is_changed || is_on_device(operand)
                                              : is_changed && !call->facts.is_crowded;
@@ -112,13 +120,14 @@ static bool breaks_schema(const struct compiled_call *call, const struct compile
 
 void attribute_changes(struct compiled_call *call)
 {
-    FOR_EACH_OPERAND(operand, call)
-    {
+    FOR_EACH_OPERAND(operand, call) {
         struct operand_facts *facts = &operand->facts;
-        facts->is_undeclared_write = facts->declared && breaks_schema(call, operand);
-        facts->is_writer = (!facts->declared || facts->is_undeclared_write) && is_writer(call, operand);
+        bool is_surprise = facts->declared && breaks_schema(call, operand);
+        facts->is_undeclared_write = is_surprise && call->facts.has_binding_schema;
+        facts->is_writer =
+            is_presumed_written(call, operand) || ((!facts->declared || is_surprise) && is_writer(call, operand));
     }
     FOR_EACH_OPERAND(operand, call)
-    operand->buffer.operand.use =
-        (uint16_t)(operand->facts.is_writer ? use_of_writer(call, operand) : use_of_reader(call, operand));
+        operand->buffer.operand.use =
+            (uint16_t)(operand->facts.is_writer ? use_of_writer(call, operand) : use_of_reader(call, operand));
 }

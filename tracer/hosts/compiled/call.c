@@ -46,8 +46,7 @@ static void drop_snapshots(struct compiled_operand *operand)
 
 void compiled_call_free(struct compiled_call *call)
 {
-    FOR_EACH_OPERAND(operand, call)
-    {
+    FOR_EACH_OPERAND(operand, call) {
         if (operand->own.extent == SNAPSHOT_WHOLE)
             drop_snapshots(operand);
         if (operand->facts.owns_object)
@@ -131,8 +130,7 @@ static bool can_be_read(const struct compiled_operand *operand)
 static uint64_t kind_of_layouts(const struct compiled_call *call)
 {
     uint64_t kind = 0;
-    FOR_EACH_OPERAND(operand, call)
-    {
+    FOR_EACH_OPERAND(operand, call) {
         kind = id_mix(kind, 1 + packing_of(layout_of(operand)));
         for (const struct compiled_operand *other = call->operands; other < operand; other++)
             if ((other->buffer.operand.storage == operand->buffer.operand.storage || is_borrowed(operand) ||
@@ -144,24 +142,30 @@ static uint64_t kind_of_layouts(const struct compiled_call *call)
     return kind;
 }
 
-static bool is_due(struct compiled_call *call)
+bool compiled_call_is_due(struct compiled_call *call, uint64_t cost)
 {
     const void *frame = python_frame(python_thread());
     uint64_t line = id_mix(id_mix(0, call->facts.identity), frame ? python_frame_key(frame) : 0);
     call->facts.stack_hash = python_stack_hash(frame);
-    uint64_t context = id_mix(call->facts.stack_hash, freeze_count), bytes = 0;
+    uint64_t context = id_mix(call->facts.stack_hash, freeze_count);
     FOR_EACH_OPERAND(operand, call)
-    {
-        struct ss_layout layout = layout_of(operand);
-        struct ss_span span = span_of(layout);
-        int64_t covered = saturated_product(layout_size(layout), layout.itemsize);
-        covered = covered < span.end - span.begin ? covered : span.end - span.begin;
-        if (!is_on_device(operand) && covered <= MOST_COMPARED_BYTES)
-            bytes += (uint64_t)covered + (is_borrowed(operand) ? BYTES_PER_PROBE : 0);
         context = id_mix(context, operand->buffer.operand.data);
-    }
     call->facts.site = budget_site(id_mix(id_mix(line, kind_of_layouts(call)), test_changes));
-    return budget_allows(call->facts.site, context, bytes);
+    return budget_allows(call->facts.site, context, cost);
+}
+
+static uint64_t cost_of_comparing(const struct compiled_call *call)
+{
+    uint64_t cost = 0;
+    FOR_EACH_OPERAND(operand, call) {
+        struct ss_layout layout = layout_of(operand);
+        int64_t bytes = saturated_product(layout_size(layout), layout.itemsize);
+        if (bytes > (int64_t)operand->buffer.operand.storage_bytes)
+            bytes = (int64_t)operand->buffer.operand.storage_bytes;
+        if (!is_on_device(operand) && bytes <= MOST_COMPARED_BYTES)
+            cost += (uint64_t)bytes + (is_borrowed(operand) ? BYTES_PER_PROBE : 0);
+    }
+    return cost;
 }
 
 static bool is_too_large(const struct compiled_operand *operand)
@@ -188,9 +192,8 @@ void compiled_call_begin(struct compiled_call *call)
 {
     int saved_errno = errno;
     nesting_enter(call);
-    call->facts.is_compared = is_due(call);
-    FOR_EACH_OPERAND(operand, call)
-    {
+    call->facts.is_compared = compiled_call_is_due(call, cost_of_comparing(call));
+    FOR_EACH_OPERAND(operand, call) {
         if (call->facts.is_compared)
             take_snapshots(operand);
         else if (!is_borrowed(operand) && is_in_host_memory(operand))
@@ -222,7 +225,7 @@ static bool is_where_it_was(struct compiled_operand *operand)
 static const struct blind_spot *find_blind_spot(const struct compiled_call *call,
                                                 const struct compiled_operand *operand)
 {
-    if (operand->facts.declared)
+    if (operand->facts.declared || call->facts.is_generated)
         return NULL;
     if (is_on_device(operand))
         return operand->facts.is_bare_address || operand->facts.has_escaped ? &on_device : NULL;
@@ -234,8 +237,7 @@ void compiled_call_end(struct compiled_call *call, bool has_succeeded)
     int saved_errno = errno;
     const struct blind_spot *blind_spot = NULL;
     bool has_changes = false;
-    FOR_EACH_OPERAND(operand, call)
-    {
+    FOR_EACH_OPERAND(operand, call) {
         if (!is_where_it_was(operand))
             drop_snapshots(operand);
         snapshot_compare(&operand->own, layout_of(operand));
@@ -245,7 +247,7 @@ void compiled_call_end(struct compiled_call *call, bool has_succeeded)
     nesting_leave(call);
     if (has_succeeded || has_changes) {
         attribute_changes(call);
-        if (call->facts.is_compared)
+        if (call->facts.is_compared && !call->facts.is_generated)
             strides_find_evidence(call);
         compiled_call_report(call);
         if (blind_spot)

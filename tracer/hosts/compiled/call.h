@@ -68,6 +68,9 @@ struct compiled_call {
         const struct stridescope_host *host; /* NULL: that of the first operand */
         uint64_t operator_id;                /* not 0 if its own host reports the call, and only surprises are added */
         uint64_t stack;                      /* 0: the current one */
+        void (*before_report)(const struct compiled_call *call); /* may be NULL */
+        bool has_binding_schema;                                 /* the declared uses are a promise */
+        bool is_generated; /* a compiler has made it for these layouts, and says that it writes the operands */
         bool tolerates_overlap;
         bool ignores_nested; /* what hosts report meanwhile is the machinery that runs the code */
         bool has_names;
@@ -118,6 +121,9 @@ struct compiled_operand *compiled_call_add(struct compiled_call *call, const str
 /* The same for a view that the analyzer knows, and that may end during the call. The caller sets its lifelines. */
 struct compiled_operand *compiled_call_add_known(struct compiled_call *call, const struct array_type *type,
                                                  const struct operand_record *record);
+
+/* Whether the budget allows a close look that costs as much as comparing so many bytes. */
+bool compiled_call_is_due(struct compiled_call *call, uint64_t cost);
 
 void compiled_call_begin(struct compiled_call *call);
 

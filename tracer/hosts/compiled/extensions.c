@@ -17,7 +17,7 @@ static const struct stridescope_host opencv = {"opencv", opencv_version, .copy_f
 static PyObject *on_call(const struct method_call *method)
 {
     struct gathering gathering = {0};
-    if (*array_types && !generated_code_depth)
+    if (*array_types && !generated_code_stack)
         gather_arguments(&gathering, method_arguments(method));
     if (!gathering.call)
         return method_forward(method);

@@ -130,7 +130,7 @@ static PyObject *on_foreign_call(const struct method_call *method)
 {
     struct method_arguments arguments = method_arguments(method);
     struct gathering gathering = {.passes_addresses = true};
-    if (*array_types && !generated_code_depth && !is_cast(arguments))
+    if (*array_types && !generated_code_stack && !is_cast(arguments))
         gather_arguments(&gathering, arguments);
     if (!gathering.call)
         return method_forward(method);
@@ -161,15 +161,15 @@ static void name_assignment(struct compiled_call *call)
 static int assign_through(PyObject *pointer, void *key, PyObject *value, int (*real)(PyObject *, void *, PyObject *))
 {
     struct gathering gathering = {0};
-    if (remembered_count && !generated_code_depth)
+    if (remembered_count && !generated_code_stack)
         foreign_gather(&gathering, pointer);
-    struct compiled_call *call = gathering.call;
+    struct compiled_call *call = gathered_call(&gathering);
     if (!call)
         return real(pointer, key, value);
     call->facts.identity = (uintptr_t)assign_through;
     call->facts.find_names = name_assignment;
     FOR_EACH_OPERAND(operand, call)
-    operand->facts.is_guess = true;
+        operand->facts.is_guess = true;
     compiled_call_begin(call);
     int status = real(pointer, key, value);
     compiled_call_end(call, status == 0);

@@ -30,9 +30,9 @@ void name_operands(struct compiled_call *call, PyObject *names)
 {
     struct python_items list = names ? python_items(names) : (struct python_items){0};
     FOR_EACH_OPERAND(operand, call)
-    if (!copy_text(operand->facts.keyword, operand->name, sizeof operand->name) && operand->facts.position >= 0 &&
-        operand->facts.position < list.count)
-        copy_text(list.items[operand->facts.position], operand->name, sizeof operand->name);
+        if (!copy_text(operand->facts.keyword, operand->name, sizeof operand->name) && operand->facts.position >= 0 &&
+            operand->facts.position < list.count)
+            copy_text(list.items[operand->facts.position], operand->name, sizeof operand->name);
 }
 
 /* Steps over one parameter, with its type and default. A bracket that opens optional parameters does not nest. */
@@ -59,8 +59,8 @@ static void name_by_signature(struct compiled_call *call, const char *name, cons
         if (!isalpha((unsigned char)*text) && *text != '_')
             continue;
         FOR_EACH_OPERAND(operand, call)
-        if (operand->facts.position == position && !*operand->name)
-            snprintf(operand->name, sizeof operand->name, "%.*s", (int)strcspn(text, " ,:=[])\n"), text);
+            if (operand->facts.position == position && !*operand->name)
+                snprintf(operand->name, sizeof operand->name, "%.*s", (int)strcspn(text, " ,:=[])\n"), text);
         position++;
     }
 }

@@ -44,7 +44,7 @@ static void on_operation(const struct batch *batch)
         for (struct compiled_call *call = innermost; call; call = call->facts.outer)
             if (!call->facts.ignores_nested)
                 FOR_EACH_OPERAND(operand, call)
-        note_access(operand, access);
+                    note_access(operand, access);
     }
 }
 

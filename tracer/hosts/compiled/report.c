@@ -15,7 +15,7 @@ void compiled_call_name(struct compiled_call *call)
     call->facts.has_names = true;
     *call->name = '\0';
     FOR_EACH_OPERAND(operand, call)
-    *operand->name = '\0';
+        *operand->name = '\0';
     if (!call->facts.find_names)
         return;
     PyObject *type, *value, *traceback;
@@ -35,8 +35,7 @@ static __attribute__((noinline)) void define(struct compiled_call *call, uint64_
     size_t count = 0;
     compiled_call_name(call);
     texts[0] = *call->name ? call->name : "compiled code";
-    FOR_EACH_OPERAND(operand, call)
-    {
+    FOR_EACH_OPERAND(operand, call) {
         if (!*operand->name)
             snprintf(operand->name, sizeof operand->name, "argument %d", operand->facts.position + 1);
         while (count <= operand->buffer.operand.parameter)
@@ -50,15 +49,14 @@ static uint64_t operator_of(const struct compiled_call *call, const void *frame)
 {
     uint64_t id = id_mix(id_of_kind(RECORD_OPERATOR, call->facts.identity), (uintptr_t)host_of(call));
     FOR_EACH_OPERAND(operand, call)
-    if (operand == call->operands || operand->buffer.operand.parameter != operand[-1].buffer.operand.parameter)
-        id = id_mix(id, (uint64_t)operand->facts.position);
+        if (operand == call->operands || operand->buffer.operand.parameter != operand[-1].buffer.operand.parameter)
+            id = id_mix(id, (uint64_t)operand->facts.position);
     return id_mix(id, frame ? python_frame_key(frame) : 0);
 }
 
 static uint64_t signature_of(const struct compiled_call *call, uint64_t id)
 {
-    FOR_EACH_OPERAND(operand, call)
-    {
+    FOR_EACH_OPERAND(operand, call) {
         const struct operand_record *record = &operand->buffer.operand;
         id = id_mix(id, (record->data + (uint64_t)record->offset) ^ (uint64_t)record->use << 48);
         for (int i = 0; i < 2 * record->rank; i++)
@@ -73,8 +71,7 @@ static uint64_t signature_of(const struct compiled_call *call, uint64_t id)
 static void prepare_operands(struct compiled_call *call)
 {
     const struct array_type *prepared = NULL;
-    FOR_EACH_OPERAND(operand, call)
-    {
+    FOR_EACH_OPERAND(operand, call) {
         struct operand_record *record = &operand->buffer.operand, place = *record;
         const struct array_type *type = operand->type;
         if (operand->facts.is_gone)
@@ -116,13 +113,14 @@ static __attribute__((noinline)) void report_operation(const struct compiled_cal
 {
     struct batch batch;
     batch_init(&batch);
-    FOR_EACH_OPERAND(operand, call)
-    {
+    FOR_EACH_OPERAND(operand, call) {
         if (operand->facts.is_gone)
             continue;
         memcpy(batch_next(&batch), &operand->buffer, operand_words(&operand->buffer.operand) * sizeof(uint64_t));
         batch_add(&batch);
     }
+    if (call->facts.before_report)
+        call->facts.before_report(call);
     operation_report(&batch, id, stack);
 }
 
@@ -151,8 +149,7 @@ static __attribute__((noinline)) void report_evidence(const struct compiled_oper
 void compiled_call_report(struct compiled_call *call)
 {
     bool writes = false, has_evidence = false, is_any_left = false;
-    FOR_EACH_OPERAND(operand, call)
-    {
+    FOR_EACH_OPERAND(operand, call) {
         writes |= operand->facts.is_writer;
         has_evidence |= operand->facts.evidence || operand->facts.is_undeclared_write;
         is_any_left |= !operand->facts.is_gone;
@@ -172,12 +169,12 @@ void compiled_call_report(struct compiled_call *call)
     uint64_t stack = call->facts.stack ?: python_stack_from(frame);
     prepare_operands(call);
     FOR_EACH_OPERAND(operand, call)
-    if (operand->facts.lists_changes)
-        report_changes(operand);
+        if (operand->facts.lists_changes)
+            report_changes(operand);
     if (is_operation)
         report_operation(call, id, stack);
     FOR_EACH_OPERAND(operand, call)
-    if (!operand->facts.is_gone && (operand->facts.evidence || operand->facts.is_undeclared_write))
-        report_evidence(operand, id, stack);
+        if (!operand->facts.is_gone && (operand->facts.evidence || operand->facts.is_undeclared_write))
+            report_evidence(operand, id, stack);
     budget_note_recorded();
 }

@@ -80,8 +80,8 @@ bool strides_take_snapshots(struct compiled_operand *operand)
 static bool some_operand_holds(const struct compiled_call *call, int64_t address)
 {
     FOR_EACH_OPERAND(operand, call)
-    if (!is_on_device(operand) && layout_holds(layout_of(operand), address))
-        return true;
+        if (!is_on_device(operand) && layout_holds(layout_of(operand), address))
+            return true;
     return false;
 }
 
@@ -117,20 +117,26 @@ static void find_changed_gap(const struct compiled_call *call, struct compiled_o
     }
 }
 
-bool strides_note_access(const struct compiled_call *call, struct compiled_operand *operand, int64_t address,
-                         enum stride_evidence evidence)
+void strides_follow_access(struct stray_accesses *strays, struct ss_layout layout, int64_t address, bool is_store)
 {
     int64_t room[SS_MAX_RANK];
-    struct ss_layout layout = layout_of(operand);
-    if (operand->facts.evidence || layout_holds(layout, address) || some_operand_holds(call, address))
-        return false;
+    bool is_own = layout_holds(layout, address);
     for (int assumption = 0; assumption <= has_gaps_within_rows(layout); assumption++) {
-        if (layout_holds(assume(layout, assumption, room), address)) {
-            note(operand, evidence, assumption, address);
-            return true;
-        }
+        struct stray_access *stray = &strays->by_assumption[assumption];
+        bool is_assumed = layout_holds(assume(layout, assumption, room), address);
+        stray->is_refuted |= is_own && !is_assumed;
+        if (is_assumed && !is_own && (!stray->address || (is_store && !stray->is_store)))
+            *stray = (struct stray_access){address, is_store, stray->is_refuted};
     }
-    return false;
+}
+
+void strides_judge_accesses(struct compiled_operand *operand, const struct stray_accesses *strays)
+{
+    for (int assumption = 0; assumption < ASSUMED_LAYOUTS && !operand->facts.evidence; assumption++) {
+        const struct stray_access *stray = &strays->by_assumption[assumption];
+        if (stray->address && !stray->is_refuted)
+            note(operand, stray->is_store ? STRIDES_STORES_GAP : STRIDES_LOADS_GAP, assumption, stray->address);
+    }
 }
 
 void strides_note_same_offsets(struct compiled_operand *a, struct compiled_operand *b)
@@ -202,8 +208,7 @@ bool strides_are_untold(const struct compiled_call *call, const struct compiled_
 
 static bool may_get_strides_otherwise(const struct compiled_call *call)
 {
-    FOR_EACH_OPERAND(operand, call)
-    {
+    FOR_EACH_OPERAND(operand, call) {
         unsigned kind = operand->buffer.operand.kind;
         if ((kind == STRIDESCOPE_INT || kind == STRIDESCOPE_UINT) && operand->buffer.operand.itemsize >= 4 &&
             packing_of(layout_of(operand)) == PACKING_ROW_MAJOR &&
@@ -213,7 +218,7 @@ static bool may_get_strides_otherwise(const struct compiled_call *call)
     return call->facts.has_unknown_arguments || call->facts.site->knows_strides;
 }
 
-static bool is_told_some_stride(const struct compiled_call *call, struct ss_layout layout)
+bool strides_are_partly_told(const struct compiled_call *call, struct ss_layout layout)
 {
     for (int dim = 0; dim < layout.rank; dim++)
         if (layout.sizes[dim] > 1 && layout.strides[dim] != layout.itemsize && is_told_stride(call, layout, dim))
@@ -225,12 +230,12 @@ static bool is_told_some_stride(const struct compiled_call *call, struct ss_layo
 static void find_other_order(const struct compiled_call *call, struct compiled_operand *operand)
 {
     struct ss_layout layout = layout_of(operand);
-    if (!is_told_size(call, layout) || is_told_some_stride(call, layout))
+    if (!is_told_size(call, layout) || strides_are_partly_told(call, layout))
         return;
     FOR_EACH_OPERAND(other, call)
-    if (other != operand && other->facts.is_bare_address && !other->facts.is_guess &&
-        !is_told_some_stride(call, layout_of(other)))
-        strides_note_same_offsets(operand, other);
+        if (other != operand && other->facts.is_bare_address && !other->facts.is_guess &&
+            !strides_are_partly_told(call, layout_of(other)))
+            strides_note_same_offsets(operand, other);
 }
 
 static void judge_by_arguments(struct compiled_call *call, struct compiled_operand *operand, enum packing packing)
@@ -250,8 +255,7 @@ static void judge_by_arguments(struct compiled_call *call, struct compiled_opera
 
 void strides_find_evidence(struct compiled_call *call)
 {
-    FOR_EACH_OPERAND(operand, call)
-    {
+    FOR_EACH_OPERAND(operand, call) {
         const struct operand_facts *facts = &operand->facts;
         enum packing packing = packing_of(layout_of(operand));
         if (packing == PACKING_ROW_MAJOR || facts->is_guess || facts->is_gone)

@@ -32,14 +32,25 @@ bool strides_take_snapshots(struct compiled_operand *operand);
 /* Sets the `evidence` of the operands against which the changed bytes or the call's arguments give some. */
 void strides_find_evidence(struct compiled_call *call);
 
-/* The code has touched `address` through `operand`. Notes `evidence` if only an assumed layout has that byte. */
-bool strides_note_access(const struct compiled_call *call, struct compiled_operand *operand, int64_t address,
-                         enum stride_evidence evidence);
+/* For code whose accesses are known: one that misses the view, and that an assumed layout explains. Starts as zeros. */
+struct stray_accesses {
+    struct stray_access {
+        int64_t address; /* or 0 */
+        bool is_store;
+        bool is_refuted; /* the code has also reached an element that it could not have found that way */
+    } by_assumption[ASSUMED_LAYOUTS];
+};
+
+void strides_follow_access(struct stray_accesses *strays, struct ss_layout layout, int64_t address, bool is_store);
+void strides_judge_accesses(struct compiled_operand *operand, const struct stray_accesses *strays);
 
 /* The code reaches both at the same offsets. Notes that if they have one shape, but not one order of elements. */
 void strides_note_same_offsets(struct compiled_operand *a, struct compiled_operand *b);
 
 /* Whether the call's numbers give the size of a view with gaps or repeats, but not the strides that make those. */
 bool strides_are_untold(const struct compiled_call *call, const struct compiled_operand *operand);
+
+/* Whether they give any of its strides that is not the size of an item. */
+bool strides_are_partly_told(const struct compiled_call *call, struct ss_layout layout);
 
 bool call_has_number(const struct compiled_call *call, int64_t number);

@@ -1,6 +1,8 @@
 #include "tracer/hosts/pytorch/open_calls.h"
 
 #include "tracer/hosts/pytorch/calls.h"
+#include "tracer/hosts/pytorch/compiled_regions.h"
+#include "tracer/hosts/pytorch/custom_operators.h"
 #include "tracer/hosts/pytorch/tangents.h"
 #include "tracer/python/code_facts.h"
 #include "tracer/python/stack.h"
@@ -25,6 +27,7 @@ static __thread struct open_call {
     const void *owner;
     const char *first_argument;
     struct kernel_watch outer_watch;
+    struct compiled_call *custom; /* NULL unless a custom kernel is being watched */
     bool is_reported;
     bool may_update_tangent; /* so the calls that it makes are looked at, though only those count that do */
 } open_calls[MAX_DEPTH];
@@ -78,7 +81,7 @@ enum call_outcome open_call(const void *owner, const struct torch_operator *op, 
                                (open->is_reported || (depth && repeats_enclosing_call(open)));
     open->outer_watch = kernel_watch;
     if (open->is_reported)
-        open->call.stack = frame ? python_stack_from(frame) : current_stack();
+        open->call.stack = frame ? compiled_regions_stack(frame) : current_stack();
     else if (depth)
         open->call.stack = open[-1].call.stack;
     if (open->is_reported)
@@ -90,6 +93,7 @@ enum call_outcome open_call(const void *owner, const struct torch_operator *op, 
         return CALL_PASSED_ON;
     }
     host_depth++;
+    open->custom = op->is_custom && open->is_reported ? custom_operator_watch(op, arguments, open->call.stack) : NULL;
     const void *const *word = python_entry_word(thread);
     open->may_update_tangent &= !open->call.has_wrapper;
     bool hides_calls = op->is_aten && !open->call.has_wrapper && !open->may_update_tangent;
@@ -115,12 +119,17 @@ void close_call(struct ivalues results)
     const struct open_call *open = pop_call();
     if (open->is_reported)
         call_end(&open->call, results);
+    if (open->custom)
+        compiled_call_end(open->custom, true);
 }
 
 void close_refused_call(void)
 {
-    if (pop_call()->is_reported)
+    const struct open_call *open = pop_call();
+    if (open->is_reported)
         operation_refused();
+    if (open->custom)
+        compiled_call_end(open->custom, false);
 }
 
 uint64_t open_call_stack(void)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tracer/hosts/pytorch/abi.h"
+#include "tracer/hosts/pytorch/custom_operators.h"
 
 #define ATEN "aten::"
 #define FOREACH "_foreach_"
@@ -145,6 +146,10 @@ static struct torch_operator *create_operator(const char *schema)
     op->is_ignored = strcmp(name, ATEN "lift_fresh") == 0 || after_prefix(name, "profiler::") != name;
     for (size_t i = 0; i < count; i++)
         op->parameters[i].use = use_by_schema(schema_argument(schema, i));
+    /* Nothing is known of a custom kernel, and most of those are written to work in place too. */
+    op->is_custom = is_custom_operator(name);
+    for (size_t i = 0; op->is_custom && i < count; i++)
+        op->parameters[i].use |= op->parameters[i].use & STRIDESCOPE_WRITE ? 0 : STRIDESCOPE_MAY_BE_OUTPUT;
     apply_table(effects, op);
     apply_table(tolerances, op);
     if (names_operator("_has_compatible_shallow_copy_type", schema))

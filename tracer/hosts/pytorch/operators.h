@@ -31,7 +31,7 @@ struct torch_operator {
     bool fills;
     bool works_in_column_major;
     enum operator_role role;
-    bool is_aten, is_collective;
+    bool is_aten, is_custom, is_collective;
     unsigned stream_flags; /* enum stream_flag */
     bool is_ignored;
     bool returns_nothing_new; /* its result is the operand that it wrote in place */

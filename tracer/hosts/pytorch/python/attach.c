@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include "tracer/hosts/pytorch/autograd.h"
+#include "tracer/hosts/pytorch/compiled_regions.h"
 #include "tracer/hosts/pytorch/hooks.h"
 #include "tracer/hosts/pytorch/recomputation.h"
 #include "tracer/hosts/pytorch/streams.h"
@@ -79,6 +80,7 @@ static void hook_python_layer(void)
     hook_objects();
     hook_borrowing();
     hook_escapes();
+    hook_inductor();
     hook_python_dispatch();
     hook_graph_pools();
     python_when_defined("torch._C", "_autograd", hook_regions);

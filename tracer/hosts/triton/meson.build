@@ -1,0 +1,9 @@
+tracer_sources += files(
+  'attach.c',
+  'evaluator.c',
+  'interpreter.c',
+  'launches.c',
+  'parser.c',
+  'sampling.c',
+  'trails.c',
+)
