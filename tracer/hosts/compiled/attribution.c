@@ -67,7 +67,8 @@ static bool meets_writer(const struct compiled_call *call, const struct compiled
 {
     FOR_EACH_OPERAND(other, call)
         if (other->facts.is_writer && operands_may_meet(operand, other) &&
-            (in_any_mapping || !have_same_mapping(layout_of(operand), layout_of(other))))
+            (in_any_mapping ||
+             !(other->facts.is_read_by_host || have_same_mapping(layout_of(operand), layout_of(other)))))
             return true;
     return false;
 }
@@ -99,7 +100,7 @@ static unsigned use_of_writer(const struct compiled_call *call, struct compiled_
 static unsigned use_of_reader(const struct compiled_call *call, const struct compiled_operand *operand)
 {
     const struct operand_facts *facts = &operand->facts;
-    /* An input that a host has read may have been copied, and a library is judged by its own tolerances. */
+    /* An operand that a host has read may have been copied, and a library is judged by its own tolerances. */
     bool is_exposed = was_changed_by_code(operand) && !call->facts.tolerates_overlap && !call->facts.is_crowded &&
                       !facts->is_read_by_host && !facts->is_written_by_library && !facts->is_guess &&
                       meets_writer(call, operand, false);

@@ -27,7 +27,14 @@ enum { UFUNC_INPUTS = 16, UFUNC_OUTPUTS = 20, UFUNC_NAME = 56, UFUNC_HAS_SIGNATU
 enum { FLATITER_ARRAY = 1320 };
 
 /* Places in the tables of the C API. */
-enum { API_ABI_VERSION = 0, API_ARRAY_TYPE = 2, API_SET_BASE = 282 };
+enum {
+    API_ABI_VERSION = 0,
+    API_ARRAY_TYPE = 2,
+    API_FROM_ANY = 69,
+    API_CHECK_FROM_ANY = 108,
+    API_FROM_ARRAY = 109,
+    API_SET_BASE = 282
+};
 
 extern struct numpy {
     struct stridescope_host host;

@@ -193,6 +193,35 @@ static int on_set_base(PyObject *array, PyObject *base)
     return status;
 }
 
+static PyObject *(*real_from_any)(PyObject *, void *, int, int, int, PyObject *);
+static PyObject *(*real_check_from_any)(PyObject *, void *, int, int, int, PyObject *);
+static PyObject *(*real_from_array)(PyObject *, void *, int);
+
+/* How an extension converts an argument. If that makes a copy, the argument is safe from what the extension writes. */
+static PyObject *report_conversion(PyObject *source, PyObject *result)
+{
+    static const struct numpy_operator convert = {"PyArray_FromAny", 0, {{"op"}}};
+    if (result != source && as_array(source) && as_array(result) && as_array(result)->data != as_array(source)->data)
+        report_derived(&convert, source, READS, py._Py_NoneStruct);
+    return result;
+}
+
+static PyObject *on_from_any(PyObject *source, void *dtype, int least_rank, int most_rank, int flags, PyObject *context)
+{
+    return report_conversion(source, real_from_any(source, dtype, least_rank, most_rank, flags, context));
+}
+
+static PyObject *on_check_from_any(PyObject *source, void *dtype, int least_rank, int most_rank, int flags,
+                                   PyObject *context)
+{
+    return report_conversion(source, real_check_from_any(source, dtype, least_rank, most_rank, flags, context));
+}
+
+static PyObject *on_from_array(PyObject *source, void *dtype, int flags)
+{
+    return report_conversion(source, real_from_array(source, dtype, flags));
+}
+
 static void hook_each(PyObject *owner, const struct numpy_operator *ops, size_t bytes, method_handler *handler)
 {
     for (const struct numpy_operator *op = ops; op < ops + bytes / sizeof *ops; op++)
@@ -208,5 +237,8 @@ bool hook_functions(void)
     return hook_method(numpy.array_type, "dot", on_product, &dot) &&
            hook_method(numpy.core, "c_einsum", on_einsum, &einsum) &&
            hook_method(numpy.array_type, "byteswap", on_byteswap, NULL) &&
+           patch_pointer(&numpy.array_api[API_FROM_ANY], on_from_any, (void **)&real_from_any) &&
+           patch_pointer(&numpy.array_api[API_CHECK_FROM_ANY], on_check_from_any, (void **)&real_check_from_any) &&
+           patch_pointer(&numpy.array_api[API_FROM_ARRAY], on_from_array, (void **)&real_from_array) &&
            patch_pointer(&numpy.array_api[API_SET_BASE], on_set_base, (void **)&real_set_base);
 }

@@ -124,15 +124,18 @@ static PyObject *run_watched(struct compiled_call *call, PyObject *original, PyO
     return result;
 }
 
-static void gather_descriptors(struct gathering *gathering, struct python_items arguments)
+static void gather_descriptors(struct gathering *gathering, PyObject *argument)
 {
-    for (int i = 0; i < arguments.count; i++) {
-        if (strcmp(FIELD(char *, arguments.items[i]->type, TYPE_NAME), "TensorDescriptor") != 0)
-            continue;
-        PYTHON_OWNED PyObject *base = python_attribute(arguments.items[i], "base");
-        gather_start(gathering, i, NULL);
-        gather_object(gathering, base ?: py._Py_NoneStruct);
+    struct python_items items =
+        argument->type == py.PyTuple_Type ? python_tuple_items(argument) : (struct python_items){0};
+    for (ssize_t i = 0; i < items.count; i++) {
+        gathering->item = (uint32_t)i + 1;
+        gather_descriptors(gathering, items.items[i]);
     }
+    if (strcmp(FIELD(char *, argument->type, TYPE_NAME), "TensorDescriptor") != 0)
+        return;
+    PYTHON_OWNED PyObject *base = python_attribute(argument, "base");
+    gather_object(gathering, base ?: py._Py_NoneStruct);
 }
 
 static PyObject *on_launch(PyObject *original, PyObject *arguments, PyObject *keywords)
@@ -142,7 +145,10 @@ static PyObject *on_launch(PyObject *original, PyObject *arguments, PyObject *ke
     struct gathering gathering = {0};
     if (given.count > 0)
         gather_arguments(&gathering, rest);
-    gather_descriptors(&gathering, rest.positional);
+    for (int i = 0; i < rest.positional.count; i++) {
+        gather_start(&gathering, i, NULL);
+        gather_descriptors(&gathering, rest.positional.items[i]);
+    }
     struct compiled_call *call = gathered_call(&gathering);
     if (!call)
         return py.PyObject_Call(original, arguments, keywords);

@@ -112,7 +112,7 @@ def only_elements_that_change_count():
 
 
 def overlapping_operands():
-    a = numbers(8)
+    a = numbers(8) ** 2
     cythonized.shift(a[:-1], a[1:])  # expect: overlap
     cythonized.shift(a[::-1], a)  # expect: overlap
     c.copy(a[1:].ctypes.data, a[:-1].ctypes.data, 7)  # expect: overlap
@@ -182,13 +182,13 @@ def a_callback_writes_the_gaps():
 
 
 def threads_fill_their_own_parts():
-    source, out = np.ones(1 << 18), np.zeros((1 << 18, 2))
-    add_range(source, out[:, 0], 0, 0)
+    source, columns = np.ones(1 << 18), list(np.zeros((1 << 18, 2)).T)
+    add_range(source, columns[0], 0, 0)
     half = len(source) // 2
 
     def work(column, start):
         for _ in range(4):
-            add_range(source, out[:, column], start, start + half)
+            add_range(source, columns[column], start, start + half)
 
     threads = [threading.Thread(target=work, args=(column, start)) for column in (0, 1) for start in (0, half)]
     for thread in threads:
@@ -201,12 +201,12 @@ def a_rare_call_among_many_is_compared():
     large = np.ones((1 << 20, 2))
     for step in range(20_000):
         values = large[:, 0] if step == 15_000 else large.reshape(-1)
-        c.halve(values.ctypes.data, 8)  # expect: strides
-    values = np.ones(1 << 20)
+        c.halve(values.ctypes.data, 8 if step == 15_000 else 1)  # expect: strides
+    source, values = np.ones(2000), np.ones(1 << 20)
     for step in range(20_000):
         if step == 15_000:
             stridescope.freeze(values)
-        add_range(values, values, 1000, 1001)  # expect: readonly
+        add_range(source, values, 1000, 1001)  # expect: readonly
     huge = np.zeros(5 << 20)
     stridescope.freeze(huge)
     add_range(huge, huge, len(huge) - 2, len(huge) - 1)  # expect: readonly

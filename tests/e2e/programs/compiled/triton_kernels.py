@@ -121,8 +121,7 @@ def strides_are_ignored():
 
 
 def strides_are_respected():
-    padded = numbers(16, 48)
-    for view in (padded[:, :30], padded[:, 32:].t(), padded[:15, ::2]):
+    for view in (numbers(16, 48)[:, :30], numbers(16, 48)[:, 32:].t(), numbers(16, 48)[:15, ::2]):
         scale_rows[(len(view),)](view, *view.stride(), view.shape[1], triton.next_power_of_2(view.shape[1]))
     sum_rows[(1,)](numbers(4, 24)[:, :16], numbers(4), 4, 24, 16)
     sum_rows[(1,)](numbers(16).expand(4, 16), numbers(4), 4, 0, 16)
