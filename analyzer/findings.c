@@ -7,6 +7,7 @@
 #include "analyzer/describe.h"
 #include "analyzer/graph/graph.h"
 #include "analyzer/model/geometry.h"
+#include "analyzer/model/names.h"
 #include "analyzer/source/dependencies.h"
 
 /* Of each level, this many findings have their storages and views kept in the graph. */
@@ -205,6 +206,33 @@ static guint add_storage(struct draft *draft, struct storage *storage)
     return count;
 }
 
+/* A rule speaks of parameters and roles. The reader knows the program's own names better. */
+static void name_in_message(struct finding *finding, const struct finding_view *view)
+{
+    g_autofree char *variable = g_strdup_printf("`%s`", view->variable), *name = g_strdup_printf("`%s`", view->name);
+    bool names_parameter = strstr(finding->message, name);
+    if (!*finding->message || !*view->variable ||
+        (!names_parameter && (!*view->name || strstr(finding->message, variable))))
+        return;
+    g_autoptr(GString) message = g_string_new(finding->message);
+    g_autofree char *both = g_strdup_printf("%s (%s)", name, variable);
+    if (!names_parameter)
+        g_string_append_printf(message, " (%s: %s)", view->name, variable);
+    else if (!g_str_equal(name, variable))
+        g_string_replace(message, name, both, 1);
+    finding->message = intern_text(message->str);
+}
+
+void finding_test(struct finding *finding, const char *test)
+{
+    const char *name = intern_text(test);
+    struct finding occurrence = *finding;
+    occurrence.count = 0;
+    occurrence.tests = &(GArray){(char *)&name, 1};
+    occurrence.pids = occurrence.ranks = NULL;
+    finding_fold(finding, &occurrence);
+}
+
 void finding_view(struct finding *finding, struct view *view, const char *role, const char *name)
 {
     struct draft *draft = draft_of(finding);
@@ -212,7 +240,7 @@ void finding_view(struct finding *finding, struct view *view, const char *role, 
     struct finding_view described = {intern_text(role),
                                      intern_text(name),
                                      intern_text(view->label),
-                                     "",
+                                     intern_text(view_variable(view)),
                                      dtype_name(view->kind, layout->itemsize),
                                      view->offset,
                                      layout->itemsize,
@@ -221,6 +249,7 @@ void finding_view(struct finding *finding, struct view *view, const char *role, 
                                      add_storage(draft, view->storage)};
     described.origin = origin_at(&view->origin, draft->cites_graph ? graph_cite_view(draft->process, view) : NO_INDEX);
     g_array_append_val(finding->views, described);
+    name_in_message(finding, &described);
 }
 
 static struct finding_view *view_at(const struct finding *finding, guint index)

@@ -57,6 +57,9 @@ void finding_advise_about(struct finding *finding, const struct view *view);
 /* From 0 to 100, which is the default. It only ever falls. */
 void finding_doubt(struct finding *finding, int likelihood);
 
+/* Lists another test that had a part in it. */
+void finding_test(struct finding *finding, const char *test);
+
 /* `role` is "write", "read" or "other". */
 void finding_view(struct finding *finding, struct view *view, const char *role, const char *name);
 

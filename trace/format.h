@@ -116,6 +116,8 @@ enum record_kind {
 
     /* A reader skips those from here on that it does not know. They only add evidence, and the model ignores them. */
     RECORD_FIRST_OPTIONAL = 32,
+    RECORD_VIEW_NAME = 32,  /* a view's id, and a text: how the program reaches it */
+    RECORD_EVIDENCE = 33,   /* struct evidence_record */
     RECORD_SOURCE = 46,     /* struct source_record */
     RECORD_RESULT_USE = 54, /* struct result_use_record */
     RECORD_AFTER_COPY = 55, /* struct after_copy_record */
@@ -300,6 +302,43 @@ struct misuse_record {
     uint64_t stack, operator_id;
     uint64_t evidence; /* enum stride_evidence */
     int64_t byte;      /* from the view's first element */
+};
+
+/* What a program has shown about a holder, such as a variable, whose bytes were written. */
+enum evidence_kind {
+    /* The holder is an argument. The details are the function and its parameter, and `earlier_stack` is the call. */
+    EVIDENCE_CHANGED_BY_CALL,
+    EVIDENCE_CHANGED_BY_PUBLIC_CALL, /* by a test or another package */
+    EVIDENCE_READ_AFTER_CALL,
+    EVIDENCE_KEPT_AND_CHANGED, /* by a method of the object that it was given to, and then read */
+
+    /* The write went through another holder. */
+    EVIDENCE_READ_AS_TWO,     /* one statement reads it, and the same bytes under the other name */
+    EVIDENCE_COLLECTED,       /* it is a container whose entries were added at different moments */
+    EVIDENCE_REPLACED,        /* an assignment replaced its elements, and the next step of that update reads it */
+    EVIDENCE_RESULT_REUSED,   /* it is a call's result, and the next such call has returned the same bytes */
+    EVIDENCE_ASSIGNMENT_LOST, /* the write replaced an assignment through it, which was at `earlier_stack` */
+    EVIDENCE_UPDATED_TWICE,   /* it then got the same update as the other */
+
+    /* The holder is a store that was fetched from, written and fetched from again. The detail is the test that wrote.
+     */
+    EVIDENCE_ITEM_DRIFTS,
+    EVIDENCE_CONSTANT_DRIFTS,
+    EVIDENCE_DEFAULT_DRIFTS,
+    EVIDENCE_MEMO_DRIFTS,
+    EVIDENCE_FIXTURE_DRIFTS,
+    EVIDENCE_KINDS,
+};
+
+/*
+ * The written operand follows, and five texts: the names of the holder, of the writer and of another holder, and two
+ * details. Any field but `write_stack` may be 0, and any text empty.
+ */
+struct evidence_record {
+    uint64_t kind;
+    uint64_t write_stack, use_stack, taken_stack, earlier_stack;
+    uint64_t view; /* the holder's */
+    uint64_t write_operator, use_operator;
 };
 
 enum sync_kind {

@@ -208,6 +208,16 @@ static void on_mark(struct process *process, struct view *view, const struct mom
         node->label = view->label;
 }
 
+void graph_view_named(struct process *process, struct view *view)
+{
+    struct view_node *node = node_of_view(process, view, false);
+    int count = 0;
+    while (node && count < NODE_HOLDERS && node->holders[count] && node->holders[count] != view->variable)
+        count++;
+    if (node && count < NODE_HOLDERS)
+        node->holders[count] = view->variable;
+}
+
 static void on_view_released(struct process *process, struct view *view)
 {
     if (view->node && view->node->first == instance_of(process, view->id)) {

@@ -16,5 +16,8 @@ extern const struct observer graph_observer;
 int64_t graph_cite_storage(struct process *process, struct storage *storage);
 int64_t graph_cite_view(struct process *process, struct view *view);
 
+/* The view has got its `variable`. */
+void graph_view_named(struct process *process, struct view *view);
+
 /* A new reference to the most telling part of it. */
 json_t *graph_json(struct graph *graph);

@@ -46,6 +46,10 @@ static json_t *view_json(const struct view_node *view)
                              view->parent ? json_integer(view->parent->id) : NULL, "label",
                              view->label ? text_from_bytes(view->label) : NULL, "layouts_vary", view->layouts_vary,
                              "reads", (json_int_t)view->reads, "writes", writes_json(view));
+    if (*view->holders)
+        json_object_set_new(json, "holders", json_array());
+    for (int i = 0; i < NODE_HOLDERS && view->holders[i]; i++)
+        json_array_append_new(json_object_get(json, "holders"), json_string(view->holders[i]));
     describe_life(json, &view->origin, view->count, view->died);
     describe_layout(json, view->shape, view->offset, view->kind);
     if (site_inside(view->origin.site) != &location_none)

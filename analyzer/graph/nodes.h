@@ -32,6 +32,8 @@ struct storage_node {
     bool is_chosen;
 };
 
+enum { NODE_HOLDERS = 3 };
+
 struct view_node {
     struct node_key key;
     guint id;
@@ -40,6 +42,7 @@ struct view_node {
     int depth;
     struct moment origin;
     const char *label;
+    const char *holders[NODE_HOLDERS]; /* the first names that the program had for it, then NULL */
     bool layouts_vary, is_cited, is_chosen;
     uint64_t count, reads, died;
     uint64_t first; /* as in a storage node */

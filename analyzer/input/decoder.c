@@ -100,6 +100,7 @@ static bool define_operator(struct decoder *decoder, const struct operator_recor
     const struct operator_info *info = analysis_operator(decoder->process->analysis, texts[0], host->copy_function,
                                                          record->traits, texts + 1, record->parameter_count);
     struct host_operator defined = {info, host};
+    id_table_set(&decoder->process->operators, record->id, (void *)info);
     g_free(id_table_remove(&decoder->operators, record->id));
     id_table_set(&decoder->operators, record->id, g_memdup2(&defined, sizeof defined));
     return true;

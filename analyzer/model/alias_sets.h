@@ -12,6 +12,7 @@ enum { REMEMBERED_WRITES = 8 };
 struct alias_set {
     struct index_entry entry;
     uint16_t device;
+    uint32_t write_count;
     GQueue storages;
     uint64_t first_write, last_write; /* times; 0 if it was never written */
     struct history writes;

@@ -77,6 +77,7 @@ static void announce_write(const struct operation *operation, const struct acces
     if (!set->first_write)
         set->first_write = view->storage->last_read ? view->storage->origin.time : operation->at.time;
     set->last_write = MAX(set->last_write, operation->at.time);
+    set->write_count++;
     view->was_written = true;
 }
 

@@ -74,7 +74,8 @@ struct storage {
 /* A layout never changes: a tensor that is reshaped in place becomes a new view under the same id. */
 struct view {
     unsigned references;
-    uint8_t kind; /* enum stridescope_kind */
+    uint32_t writes_before; /* how often its alias set had been written when it was made */
+    uint8_t kind;           /* enum stridescope_kind */
     uint8_t depth, result_number;
     bool is_live, is_unnamed, is_saved, was_written;
     uint64_t id;
@@ -84,6 +85,7 @@ struct view {
     struct view *parent; /* for a view whose origin was not seen, a guess; distant ancestors may be skipped */
     struct moment origin;
     const char *label;
+    const char *variable; /* interned; may be NULL: see names.h */
     uint64_t last_read;
     GList storage_link;
     struct view_node *node;
@@ -176,8 +178,9 @@ struct process {
     struct footprint_index alias_sets;
     struct id_table siblings; /* by storage; see siblings.h */
     unsigned borrowed_count;
-    struct id_table threads;  /* by number */
-    struct definitions sites; /* by the id of the stack */
+    struct id_table threads;   /* by number */
+    struct definitions sites;  /* by the id of the stack */
+    struct id_table operators; /* by id */
     struct timelines *timelines;
     struct subscribers *subscribers;
     struct slot *slots;
@@ -206,7 +209,7 @@ void process_end_thread(struct process *process, struct thread *thread);
 struct view *unpark_view(struct process *process, uint64_t id);
 struct storage *unpark_storage(struct process *process, uint64_t id);
 
-/* These four find what is alive under an id of the trace, or NULL. None is a new reference. */
+/* These find what is alive under an id of the trace, or NULL. None is a new reference. */
 static inline struct view *process_view(struct process *process, uint64_t id)
 {
     struct view *view = id_table_find(&process->views, id);
@@ -224,6 +227,11 @@ static inline struct site *process_site(struct process *process, uint64_t stack)
     struct site *site = definitions_find(&process->sites, stack);
     /* A host may have held the id for generations. Its event still counts, though without a line. */
     return site || !process->sites.has_forgotten ? site : definitions_find(&process->sites, 0);
+}
+
+static inline const struct operator_info *process_operator(const struct process *process, uint64_t id)
+{
+    return id_table_find(&process->operators, id);
 }
 
 static inline struct thread *process_find_thread(const struct process *process, uint32_t number)

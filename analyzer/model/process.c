@@ -102,6 +102,7 @@ void process_destroy(struct process *process)
         process_end_thread(process, threads->pdata[i]);
 
     slots_clear(&process->slots);
+    id_table_clear(&process->operators, NULL);
     id_table_clear(&process->siblings, NULL);
     definitions_clear(&process->sites);
     shapes_clear(&process->shapes);

@@ -38,6 +38,7 @@ static struct view *view_create(const struct operand_record *record, struct shap
     struct view *view = g_new(struct view, 1);
     *view = (struct view){
         .references = 1,
+        .writes_before = storage->aliases ? storage->aliases->write_count : 0,
         .kind = record->kind,
         .id = record->use & USE_CUT_FROM_VIEW ? 0 : record->view,
         .storage = storage,

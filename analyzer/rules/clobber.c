@@ -1,19 +1,17 @@
 /*
  * clobber: a write through one view changes another, older one that is read later.
  *
- * That is what views are for, so the work lies in ranking. The likely bug is a view that was taken as a snapshot:
- * never written through, changed, then read. Caches, gates and flat buffers are parts of something larger, and are
- * changed and read over and over.
+ * That is what views are for, and `snapshot` reports the cases that have more evidence. So this is a note, and it is
+ * shown only where the sharing is of a kind that programs seldom mean.
  */
 #include "analyzer/rules/rule.h"
 
-enum { ROUTINE_TIMES = 2 };
+enum { LIKELY = 80, UNLIKELY = 20 };
 
 /* On the view by which the program reads: see view_name_at(). */
 struct reader {
     struct slot slot;
     uint64_t last_touched;
-    uint32_t times_clobbered;
 };
 
 static const struct slot_type reader_type = {sizeof(struct reader)};
@@ -23,45 +21,26 @@ static struct reader *reader_of(struct view *view)
     return slot_ensure(&view->slots, &reader_type);
 }
 
-static bool descends_from(const struct view *view, const struct view *ancestor)
+static bool is_seldom_meant(const struct view *victim, const struct view *writer, const struct past_access *write)
 {
-    while (view && view != ancestor)
-        view = view->parent;
-    return view;
-}
-
-static int likelihood_of(struct view *victim, const struct view *writer, const struct past_access *write)
-{
-    if (victim == writer)
-        return 80;
-    bool is_second_name = views_are_identical(writer, victim);
-    if (reader_of(victim)->times_clobbered >= ROUTINE_TIMES && !is_second_name)
-        return 15;
-    const struct operator_info *allocation = victim->storage->origin.op;
-    bool fills_scratch = allocation && allocation->traits & TRAIT_MAKES_SCRATCH &&
-                         victim->origin.time < victim->storage->aliases->first_write && !victim->last_read &&
-                         !(write->use & STRIDESCOPE_READ);
-    if (fills_scratch)
-        return 10;
-    /* Writing into a part and then reading the whole is ordinary. A second name for the whole is less so. */
-    if (descends_from(writer, victim))
-        return is_second_name ? 55 : 20;
-    if (victim->was_written)
-        return 25;
-    bool first_fill = !victim->last_read && !(write->use & STRIDESCOPE_READ);
-    return 70 + (is_second_name ? 15 : 0) - (first_fill || write->use & STRIDESCOPE_PARTIAL ? 15 : 0);
+    /* One repeat of an expanded view is written, or a statement overwrites what it has only just taken. */
+    if (victim == writer ||
+        (victim->parent && victim->origin.op && sites_share_location(victim->origin.site, write->at.site) &&
+         victim->origin.site != write->at.site && !victim->last_read && site_is_direct(write->at.site)))
+        return true;
+    /* Where variables cannot be read, a second view of all of a tensor is the only sign of a value put aside. */
+    return !site_has_variables(write->at.site) && views_are_identical(writer, victim) && !victim->was_written;
 }
 
 static void report(const struct operation *operation, const struct access *read, struct view *victim,
                    const struct past_access *write, int64_t byte)
 {
     struct view *writer = view_name_at(write->view, write->at.site);
-    struct finding *finding = finding_count(operation->process, RULE_CLOBBER, &write->at);
-    reader_of(victim)->times_clobbered++;
-    if (finding_is_new(finding) || reader_of(victim)->times_clobbered == ROUTINE_TIMES)
-        finding_doubt(finding, likelihood_of(victim, writer, write));
+    struct finding *finding =
+        finding_count_with(operation->process, RULE_CLOBBER, &write->at, LEVEL_NOTE, victim->origin.site);
     if (!finding_is_new(finding))
         return;
+    finding_doubt(finding, is_seldom_meant(victim, writer, write) ? LIKELY : UNLIKELY);
 
     g_autofree char *name =
         victim->label ? g_strdup_printf("`%s`, an older view", victim->label) : g_strdup("an older view");
@@ -130,7 +109,7 @@ static void check_read(const struct operation *operation, const struct access *r
     for (const struct past_access *write = set->writes.entries; write < set->writes.entries + set->writes.count;
          write++) {
         struct ss_witness witness;
-        /* The log does not keep which elements a partial write hit. For a note it is enough that it may have. */
+        /* The history does not keep which elements a partial write hit. For a note it is enough that it may have. */
         if (write->at.time > since && !write->is_error &&
             is_through_another_view(write, read->view, operation->at.site, victim) &&
             accesses_meet(&(struct access){write->view}, read, &witness) == SS_OVERLAP) {

@@ -2,14 +2,20 @@
 #include "analyzer/describe.h"
 #include "analyzer/rules/rule.h"
 
-static int likelihood_of(const struct view *view, const struct view *source)
+enum { LIKELY = 80, UNLIKELY = 20 };
+
+static bool is_real(const struct view *view)
 {
-    /* The parts of a complex number, and bytes, are asked for on purpose. */
-    if (view->kind == STRIDESCOPE_COMPLEX || source->kind == STRIDESCOPE_COMPLEX)
-        return 5;
-    if (view->shape->layout.itemsize == 1 || source->shape->layout.itemsize == 1)
-        return 15;
-    return view->shape->layout.itemsize == source->shape->layout.itemsize ? 50 : 35;
+    return view->kind == STRIDESCOPE_FLOAT || view->kind == STRIDESCOPE_BFLOAT;
+}
+
+/* The fields of a record, dates and the parts of a complex number are the same values under another type. */
+static bool keeps_meaning(const struct view *view, const struct view *source)
+{
+    const struct view *whole = view->kind == STRIDESCOPE_COMPLEX ? view : source, *part = whole == view ? source : view;
+    return view->kind == STRIDESCOPE_OPAQUE || source->kind == STRIDESCOPE_OPAQUE ||
+           (whole->kind == STRIDESCOPE_COMPLEX && is_real(part) &&
+            whole->shape->layout.itemsize == 2 * part->shape->layout.itemsize);
 }
 
 static void on_view_made(const struct operation *operation, struct view *view)
@@ -17,8 +23,7 @@ static void on_view_made(const struct operation *operation, struct view *view)
     struct view *source = view->parent;
     if (!source || (view->kind == source->kind && view->shape->layout.itemsize == source->shape->layout.itemsize))
         return;
-    /* A field of a record is no reinterpretation. */
-    if (!view->is_live || !source->is_live || source->kind == STRIDESCOPE_OPAQUE || !site_is_direct(operation->at.site))
+    if (!view->is_live || !source->is_live || keeps_meaning(view, source) || !site_is_direct(operation->at.site))
         return;
     struct finding *finding = finding_count(operation->process, RULE_DTYPEALIAS, &operation->at);
     if (!finding_is_new(finding))
@@ -27,7 +32,8 @@ static void on_view_made(const struct operation *operation, struct view *view)
                 "%s views %s data as %s: the bits are reinterpreted, not converted, and both share one storage",
                 operation->at.op->name, dtype_name(source->kind, source->shape->layout.itemsize),
                 dtype_name(view->kind, view->shape->layout.itemsize));
-    finding_doubt(finding, likelihood_of(view, source));
+    /* Bits are often worked on as integers, but those of one kind of float make no sense as another. */
+    finding_doubt(finding, is_real(view) && is_real(source) ? LIKELY : UNLIKELY);
     finding_view(finding, view, "other", "the new view");
     finding_view(finding, source, "other", "its source");
     finding_origin(finding, source, "the source");

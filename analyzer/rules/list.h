@@ -29,6 +29,12 @@ RULE(STREAMRACE, streamrace, LEVEL_ERROR,
      "Make the later one wait for the earlier.")
 RULE(LOSTWRITE, lostwrite, LEVEL_ERROR, "A write goes into a temporary copy that nothing reads.",
      "Write through a view of the original, or assign the result back to it.")
+RULE(MUTATED, mutated, LEVEL_ERROR, "A call changes a tensor that its caller passed in, and does not say so.",
+     "Work on a `clone()` of the argument, or say that the function changes it.")
+RULE(SNAPSHOT, snapshot, LEVEL_ERROR, "A value that was put aside is overwritten, and then used as the old value.",
+     "Put aside a `clone()`, so that it keeps its values.")
+RULE(DRIFT, drift, LEVEL_ERROR, "Data that should be the same on each fetch is changed by code that only fetched it.",
+     "Take a `clone()` of the data before changing it.")
 RULE(RACE, race, LEVEL_WARNING, "Two threads touch the same bytes, one writes, and nothing orders them.",
      "Order the two with a lock, a queue or a join, or give each thread its own bytes.")
 RULE(PINNED, pinned, LEVEL_WARNING, "A small view is all that keeps a large storage alive.",

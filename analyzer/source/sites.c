@@ -222,6 +222,11 @@ void site_resolve(struct site *site)
     g_ptr_array_unref(places_of_site(site));
 }
 
+bool site_has_variables(const struct site *site)
+{
+    return site->frame_count && !site->frames[0]->native;
+}
+
 bool site_is_direct(struct site *site)
 {
     site_location(site);

@@ -13,6 +13,7 @@
 #include "tracer/process/test_name.h"
 #include "tracer/process/threads.h"
 #include "tracer/python/api.h"
+#include "tracer/python/holders/holders.h"
 #include "tracer/record/address_table.h"
 #include "tracer/record/definitions.h"
 #include "tracer/record/frozen.h"
@@ -47,6 +48,7 @@ void lifecycle_exit(void)
     if (atomic_exchange(&has_exited, true))
         return;
     TELL_HOSTS(before_exit)
+    holders_before_exit();
     threads_admit_hidden_locks();
     refcounts_poll();
     if (trace_is_open())
@@ -78,6 +80,7 @@ static void after_fork(void)
     threads_after_fork();
     channels_after_fork();
     test_name_after_fork();
+    holders_after_fork();
     TELL_HOSTS(after_fork)
 }
 

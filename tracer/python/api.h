@@ -82,6 +82,24 @@ typedef struct {
     FUNCTION(ssize_t, PySlice_AdjustIndices, ssize_t, ssize_t *, ssize_t *, ssize_t)       \
     FUNCTION(void, Py_IncRef, PyObject *)                                                  \
     OBJECT(PyType_Type)                                                                    \
+    FUNCTION(int, PyCompile_OpcodeStackEffectWithJump, int, int, int)                      \
+    FUNCTION(PyObject *, PyDict_GetItemWithError, PyObject *, PyObject *)                  \
+    FUNCTION(ssize_t, PyDict_Size, PyObject *)                                             \
+    FUNCTION(PyObject *, PyFunction_GetClosure, PyObject *)                                \
+    FUNCTION(PyObject *, PyFunction_GetCode, PyObject *)                                   \
+    FUNCTION(PyObject *, PyFunction_GetDefaults, PyObject *)                               \
+    FUNCTION(PyObject *, PyFunction_GetGlobals, PyObject *)                                \
+    FUNCTION(PyObject *, PyFunction_GetKwDefaults, PyObject *)                             \
+    FUNCTION(int, PyGC_Disable, void)                                                      \
+    FUNCTION(int, PyGC_Enable, void)                                                       \
+    FUNCTION(int, PyObject_GC_IsTracked, PyObject *)                                       \
+    FUNCTION(PyObject *, PyObject_GenericGetDict, PyObject *, void *)                      \
+    FUNCTION(ssize_t, PyObject_Hash, PyObject *)                                           \
+    OBJECT(PyCell_Type)                                                                    \
+    OBJECT(PyDict_Type)                                                                    \
+    OBJECT(PyFrame_Type)                                                                   \
+    OBJECT(PyFunction_Type)                                                                \
+    OBJECT(PyMemberDescr_Type)                                                             \
     OBJECT(PyClassMethodDescr_Type)                                                        \
     OBJECT(PyInstanceMethod_Type)                                                          \
     OBJECT(PyStaticMethod_Type)                                                            \

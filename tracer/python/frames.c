@@ -33,8 +33,12 @@ static int (*is_finalizing)(void);
 static _Atomic uint32_t code_epochs[1 << EPOCH_BITS];
 static void (*real_code_dealloc)(void *code);
 
+void (*python_code_listener)(const void *code);
+
 static void on_code_dealloc(void *code)
 {
+    if (python_code_listener)
+        python_code_listener(code);
     code_epochs[address_slot(code, EPOCH_BITS)]++;
     real_code_dealloc(code);
 }

@@ -44,6 +44,9 @@ static inline char *python_code(const void *frame)
     return (char *)(FIELD(uintptr_t, frame, python_layout.frame_code) & ~(uintptr_t)3);
 }
 
+/* NULL, or to be told of each code object that ends. */
+extern void (*python_code_listener)(const void *code);
+
 /* Different for each instruction of each code object that ever lived. */
 uint64_t python_frame_key(const void *frame);
 

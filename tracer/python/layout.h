@@ -31,6 +31,7 @@ enum { NONE = -1 };
     ROW(code_instructions,      NONE,  184,  192,  200,  208,  208)                      \
     ROW(code_file,               104,  112,  112,  112,  112,  112)                      \
     ROW(code_name,               112,  120,  120,  120,  120,  120)                      \
+    ROW(code_names,               64,   32,   32,   32,   32,   32)                      \
     ROW(code_first_line,          40,   72,   68,   68,   68,   68)                      \
     ROW(code_lines,              120,  136,  136,  136,  136,  136)                      \
     /* Where the characters of a string begin. */                                        \
@@ -61,6 +62,12 @@ enum {
     TYPE_BASE = 256,
     TYPE_NEW = 312,
     TYPE_DICT = 264,
+    PYTHON_LIST_ITEMS = 24,
+    CELL_VALUE = 16,
+    TYPE_TRAVERSE = 184,
+    TYPE_MEMBERS = 240,
+    TYPE_DESCRIPTOR_GET = 272,
+    TYPE_DICT_OFFSET = 288,
     FUNCTION_DEFINITION = 16,   /* the PyMethodDef of a C function */
     DESCRIPTOR_DEFINITION = 40, /* that of a method, or the PyGetSetDef of a property */
     DEFINITION_SETTER = 16,

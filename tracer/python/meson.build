@@ -13,3 +13,4 @@ tracer_sources += files(
   'source.c',
   'stack.c',
 )
+subdir('holders')

@@ -84,22 +84,17 @@ static inline __attribute__((always_inline)) struct walk walk_from(const void *f
 }
 
 /* Since 3.11 a frame gets its object only when something asks for it. No collection may start inside a hook. */
-static void make_frame_objects(size_t count)
+void python_make_frame_objects(size_t count)
 {
-    static int (*disable_collector)(void), (*enable_collector)(void);
-    if (!enable_collector) {
-        disable_collector = python_symbol("PyGC_Disable");
-        enable_collector = python_symbol("PyGC_Enable");
-    }
     PyObject *type, *value, *traceback;
     py.PyErr_Fetch(&type, &value, &traceback);
-    bool was_collecting = disable_collector();
+    bool was_collecting = py.PyGC_Disable();
     for (PyObject *object = py.PyThreadState_GetFrame(py.PyThreadState_Get()); object;) {
         PYTHON_OWNED PyObject *inner = object;
         object = --count ? py.PyFrame_GetBack(inner) : NULL;
     }
     if (was_collecting)
-        enable_collector();
+        py.PyGC_Enable();
     py.PyErr_Restore(type, value, traceback);
 }
 
@@ -111,7 +106,7 @@ static int make_memos(void *unused)
     struct walk walk = walk_from(frame, SIZE_MAX, true);
     if (!walk.steps)
         return 0;
-    make_frame_objects(walk.steps);
+    python_make_frame_objects(walk.steps);
     for (; walk.steps--; frame = python_caller(frame)) {
         walk.hash = (walk.hash - term_of(frame)) * BASE_INVERSE;
         walk.depth--;
@@ -152,11 +147,10 @@ uint64_t python_stack_hash(const void *frame)
     return walk.hash;
 }
 
-static __attribute__((noinline)) void define_python_frame(uint64_t id, const void *frame)
+static __attribute__((noinline)) void define_python_frame(uint64_t id, const void *frame, struct python_place place)
 {
     char *code = python_code(frame), file[PATH_MAX], function[256];
     python_copy_string(FIELD(void *, code, python_layout.code_name), function, sizeof function);
-    struct python_place place = python_place(frame);
     struct frame_record record = {id, (uint32_t)place.offset, source_identify(frame, file), python_line(place)};
     define_frame(&record, file, function);
 }
@@ -206,7 +200,7 @@ size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity)
             continue;
         uint64_t id = ids[count++] = id_of_kind(RECORD_FRAME, python_frame_key(frame));
         if (!is_defined(id))
-            define_python_frame(id, frame);
+            define_python_frame(id, frame, python_place(frame));
     }
     return count;
 }
@@ -225,4 +219,16 @@ uint64_t python_stack_from(const void *frame)
     admit_unknown_frames();
     uint64_t id = python_stack_hash(frame);
     return !id || is_defined(id) ? id : define_python_stack(id, frame);
+}
+
+uint64_t python_stack_at(const void *frame, int offset)
+{
+    static uint64_t ids[2 + STACK_MAX_FRAMES];
+    ids[0] = id_mix(python_stack_hash(frame), (uint64_t)offset + 1);
+    if (is_defined(ids[0]))
+        return ids[0];
+    ids[1] = id_mix(id_of_kind(RECORD_FRAME, python_frame_key(frame)), (uint64_t)offset + 1);
+    define_python_frame(ids[1], frame, (struct python_place){python_code(frame), offset});
+    define_stack(ids, 1 + python_define_frames(python_caller(frame), ids + 2, STACK_MAX_FRAMES - 1));
+    return ids[0];
 }

@@ -11,6 +11,12 @@ static inline uint64_t python_stack(void)
     return python_stack_from(python_frame(python_thread()));
 }
 
+/* The same as if `frame` were at another offset in its bytecode. Needs the GIL. */
+uint64_t python_stack_at(const void *frame, int offset);
+
+/* Has the innermost `count` frames get their frame objects. Needs the GIL. */
+void python_make_frame_objects(size_t count);
+
 /* For a stack that has native frames too: its Python part as a hash, and as a list of defined frames. */
 uint64_t python_stack_hash(const void *frame);
 size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity);

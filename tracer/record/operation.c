@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tracer/process/test_name.h"
+#include "tracer/python/holders/holders.h"
 #include "tracer/record/frozen.h"
 #include "tracer/record/trace.h"
 
@@ -50,6 +51,8 @@ static void begin(struct batch *batch, uint64_t operator_id, uint64_t stack, uns
     void (*listener)(const struct batch *) = atomic_load_explicit(&operation_listener, memory_order_relaxed);
     if (listener)
         listener(batch);
+    if (!batch->is_noticed)
+        holders_notice(batch, operator_id, stack);
     batch->words[0] = operator_id;
     batch->words[1] = stack;
     bool waits = __builtin_expect(trace_halts(), 0) && batch_is_suspicious(batch);
@@ -98,6 +101,7 @@ void report_mark(enum mark_kind kind, uint64_t stack, uint64_t value, const stru
 
 static inline void tell_of_release(const void *id)
 {
+    holders_notice_release(id);
     void (*listener)(const void *) = atomic_load_explicit(&release_listener, memory_order_relaxed);
     if (listener)
         listener(id);

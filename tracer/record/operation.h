@@ -30,13 +30,14 @@ union operand_buffer {
 struct batch {
     size_t used;
     bool spilled;
+    bool is_noticed; /* the host has called holders_notice() itself, since it reports only after the write */
     uint64_t words[BATCH_WORDS]; /* room for a begin_record, then the operands */
 };
 
 static inline void batch_init(struct batch *batch)
 {
     batch->used = BEGIN_WORDS;
-    batch->spilled = false;
+    batch->spilled = batch->is_noticed = false;
 }
 
 /* Where to describe the next operand. It counts once batch_add() is called. */

@@ -255,7 +255,7 @@ def fields_are_apart():
 def snapshot_that_is_a_view():
     state = np.arange(8.0)
     before = state[:]
-    state *= 2  # expect: clobber
+    state *= 2  # expect: snapshot
     return before - state
 
 

@@ -66,6 +66,7 @@ enum {
     object_trace_lines = offsetof(PyFrameObject, f_trace_lines),
     code_file = IN_CODE(co_filename),
     code_name = IN_CODE(co_name),
+    code_names = IN_CODE(co_names),
     code_first_line = IN_CODE(co_firstlineno),
     code_lines = IN_CODE(co_linetable),
     string_ascii = sizeof(PyASCIIObject),
@@ -87,6 +88,7 @@ enum {
 PYTHON_LAYOUT(CHECK_ROW)
 CHECK(OBJECT_SIZE, offsetof(PyVarObject, ob_size))
 CHECK(OBJECT_SIZE, offsetof(PyASCIIObject, length))
+CHECK(OBJECT_SIZE, offsetof(PyDictObject, ma_used))
 CHECK(BYTES_DATA, offsetof(PyBytesObject, ob_sval))
 CHECK(STRING_STATE, offsetof(PyASCIIObject, state))
 CHECK(TYPE_NAME, offsetof(PyTypeObject, tp_name))
@@ -101,6 +103,12 @@ CHECK(TYPE_DICT, offsetof(PyTypeObject, tp_dict))
 CHECK(TYPE_FLAGS, offsetof(PyTypeObject, tp_flags))
 CHECK(TYPE_BASE, offsetof(PyTypeObject, tp_base))
 CHECK(TYPE_NEW, offsetof(PyTypeObject, tp_new))
+CHECK(PYTHON_LIST_ITEMS, offsetof(PyListObject, ob_item))
+CHECK(CELL_VALUE, offsetof(PyCellObject, ob_ref))
+CHECK(TYPE_TRAVERSE, offsetof(PyTypeObject, tp_traverse))
+CHECK(TYPE_MEMBERS, offsetof(PyTypeObject, tp_members))
+CHECK(TYPE_DESCRIPTOR_GET, offsetof(PyTypeObject, tp_descr_get))
+CHECK(TYPE_DICT_OFFSET, offsetof(PyTypeObject, tp_dictoffset))
 CHECK(FUNCTION_DEFINITION, offsetof(PyCFunctionObject, m_ml))
 CHECK(DESCRIPTOR_DEFINITION, offsetof(PyMethodDescrObject, d_method))
 CHECK(DESCRIPTOR_DEFINITION, offsetof(PyGetSetDescrObject, d_getset))

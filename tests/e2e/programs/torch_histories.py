@@ -504,7 +504,7 @@ def snapshot_that_is_an_alias():
     optimizer = torch.optim.Adam(model.parameters())
     before = model.weight.data
     model(torch.ones(3)).backward()
-    optimizer.step()  # expect: clobber
+    optimizer.step()  # expect: snapshot
     return (model.weight - before).norm()
 
 
@@ -512,7 +512,7 @@ def snapshot_compared_in_every_step():
     w = torch.zeros(3)
     before = w.detach()
     for _ in range(5):
-        w.add_(1)  # expect: clobber
+        w.add_(1)  # expect: snapshot
         (w - before).norm()
 
 

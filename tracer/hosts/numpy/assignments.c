@@ -82,7 +82,9 @@ static bool changes_nothing(const struct array *array, const struct part *part, 
         return held == value;
     }
     const struct array *source = as_array(value);
-    return source && layouts_are_identical(part->layout, array_layout(source)) && have_one_type(array, source);
+    /* A variable that is copied onto itself was meant to hold something else, and that is worth reporting. */
+    return source && reference_count(source) == 1 && layouts_are_identical(part->layout, array_layout(source)) &&
+           have_one_type(array, source);
 }
 
 static HOT_PATH OUT_OF_LINE int report_set_item(struct array *array, PyObject *key, PyObject *value)

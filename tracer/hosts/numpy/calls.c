@@ -6,6 +6,7 @@
 #include "tracer/hosts/numpy/unread.h"
 #include "tracer/python/arrays.h"
 #include "tracer/python/code_facts.h"
+#include "tracer/python/holders/holders.h"
 #include "tracer/python/stack.h"
 #include "tracer/record/selection_writer.h"
 #include "tracer/record/trace.h"
@@ -120,6 +121,9 @@ void call_start(struct numpy_call *call)
     if (call->begins_early) {
         report(call, operation_begin);
         batch_init(&call->batch);
+    } else if (call->written) {
+        holders_notice(&call->batch, operator_id(call->op, call->ufunc), python_stack_from(python_running_frame()));
+        call->batch.is_noticed = true;
     }
     host_depth += call->uses_blas;
 }

@@ -86,6 +86,8 @@ static void report_run(struct element_run *run)
         selection_writer_flush(&writer);
     }
     batch_add(&batch);
+    /* The frames that made these accesses have moved on. */
+    batch.is_noticed = true;
     operation_report(&batch, run->operator_id, run->stack);
     run->count = 0;
 }

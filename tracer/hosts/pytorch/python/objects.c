@@ -2,7 +2,7 @@
 #include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/python/arrays.h"
 
-enum { TYPE_MEMBERS = 240, MEMBER_OBJECT = 16, MAX_NESTING = 4 };
+enum { MEMBER_OBJECT = 16, MAX_NESTING = 4 };
 
 /* PyMemberDef, which describes one of a class's `__slots__`. */
 struct member {

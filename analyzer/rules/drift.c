@@ -1,0 +1,42 @@
+/* drift: data that should be the same on each fetch is changed by code that only fetched it, and fetched again. */
+#include "analyzer/rules/evidence.h"
+
+static const char *const stores[EVIDENCE_KINDS] = {
+    [EVIDENCE_ITEM_DRIFTS] = "an item of a data set",
+    [EVIDENCE_CONSTANT_DRIFTS] = "a constant",
+    [EVIDENCE_DEFAULT_DRIFTS] = "a default argument",
+    [EVIDENCE_MEMO_DRIFTS] = "a result that is kept for the next call",
+    [EVIDENCE_FIXTURE_DRIFTS] = "data that tests share",
+};
+
+static void on_record(const struct observed_record *record)
+{
+    g_auto(Evidence) evidence = {0};
+    if (!evidence_read(record, EVIDENCE_ITEM_DRIFTS, EVIDENCE_FIXTURE_DRIFTS, &evidence))
+        return;
+    struct finding *finding =
+        finding_count_with(record->process, RULE_DRIFT, &evidence.write, LEVEL_ERROR, evidence_victim(&evidence));
+    if (!finding_is_new(finding))
+        return;
+
+    const char *holder = evidence.holder, *changer = evidence.details[0], *getter = evidence.use.test;
+    finding_evidence(finding, &evidence, "the stored");
+    if (*changer && getter && !g_str_equal(changer, getter)) {
+        finding_say(finding, "%s changes `%s`, %s: %s made the change, and %s got it", moment_name(&evidence.write),
+                    holder, stores[evidence.kind], changer, getter);
+        finding_test(finding, changer);
+    } else {
+        finding_say(finding, "%s changes `%s`, %s, so the next fetch gets the changed values",
+                    moment_name(&evidence.write), holder, stores[evidence.kind]);
+    }
+    finding_suggest(finding,
+                    "Take a `clone()` of `%s` before changing it%s. If the store is meant to change, name it as a "
+                    "`buffer` or `state`.",
+                    evidence.writer, evidence.kind == EVIDENCE_FIXTURE_DRIFTS ? ", or make it anew for each test" : "");
+    if (evidence.held)
+        finding_origin(finding, evidence.held, "the data");
+    finding_tell(finding, &evidence.write, "it was fetched as `%s`, and written", evidence.writer);
+    finding_tell(finding, &evidence.use, "it was fetched again, and had the changed values");
+}
+
+const struct observer drift_rule = {.on_record = on_record, .record_kinds = RECORD_BIT(RECORD_EVIDENCE)};

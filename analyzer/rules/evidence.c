@@ -1,0 +1,87 @@
+#include "analyzer/rules/evidence.h"
+
+static struct moment moment_of(const struct observed_record *record, uint64_t operator_id, uint64_t stack)
+{
+    struct moment at = record->at;
+    at.op = process_operator(record->process, operator_id);
+    at.site = stack ? process_site(record->process, stack) : NULL;
+    return at;
+}
+
+bool evidence_read(const struct observed_record *record, enum evidence_kind first, enum evidence_kind last,
+                   struct evidence *evidence_ret)
+{
+    const struct evidence_record *fields = record->body;
+    if (fields->kind < first || fields->kind > last)
+        return false;
+    struct evidence evidence = {record->process,
+                                fields->kind,
+                                moment_of(record, fields->write_operator, fields->write_stack),
+                                moment_of(record, fields->use_operator, fields->use_stack),
+                                moment_of(record, 0, fields->taken_stack),
+                                moment_of(record, 0, fields->earlier_stack),
+                                .held = process_view(record->process, fields->view)};
+    /* The stack of a write long ago may have been forgotten. */
+    if (!evidence.write.site)
+        evidence.write.site = evidence.use.site ? evidence.use.site : record->at.site;
+    struct record_parts parts = record->parts;
+    const char **texts[] = {&evidence.holder, &evidence.writer, &evidence.other, evidence.details,
+                            evidence.details + 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        if (!(*texts[i] = record_next_text(&parts)))
+            return false;
+
+    /* The view that was written may be long gone, and its storage too if that was only borrowed. */
+    const struct operand_record *operand = operands_next(&parts.operands);
+    g_autofree struct operand_record *written = g_memdup2(operand, operand_words(operand) * sizeof(uint64_t));
+    const struct storage *storage =
+        evidence.held ? evidence.held->storage : process_storage(record->process, written->storage);
+    written->offset =
+        (int64_t)((uint64_t)written->offset + written->data - (storage ? (uint64_t)storage->data : written->data));
+    written->storage = storage ? storage->id : 0;
+    if (storage) {
+        written->data = (uint64_t)storage->data;
+        written->storage_bytes = (uint64_t)storage->bytes;
+        written->storage_flags = storage->flags;
+    }
+    written->view = written->use = 0;
+    evidence.written = view_see(record->process, written, &evidence.write, NULL);
+    *evidence_ret = evidence;
+    return evidence.written;
+}
+
+void evidence_clear(struct evidence *evidence)
+{
+    view_unref(evidence->written);
+}
+
+void finding_evidence(struct finding *finding, const struct evidence *evidence, const char *role)
+{
+    finding_view(finding, evidence->written, "write", "");
+    finding_variable(finding, evidence->writer);
+    struct view *held = evidence->held ? evidence->held : evidence->written;
+    finding_view(finding, held, evidence->use.site ? "read" : "other", role);
+    finding_variable(finding, evidence->holder);
+    struct ss_witness witness;
+    g_autofree char *holder = g_strdup_printf("`%s`", evidence->holder);
+    if (views_meet(evidence->written, held, &witness) == SS_OVERLAP)
+        finding_witness(finding, &witness, "what is written", holder, "");
+}
+
+void finding_tell(struct finding *finding, const struct moment *at, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    finding_step(finding, at, text);
+}
+
+void finding_suggest(struct finding *finding, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    finding_advise(finding, text);
+}

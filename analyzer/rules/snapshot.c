@@ -1,0 +1,188 @@
+/*
+ * snapshot: a value that was put aside is overwritten, and then used as the old value.
+ *
+ * Where the program has variables that can be read, the tracer gathers the evidence from who holds a tensor. The rest
+ * shows in the views alone, in any host: one operation gets the same elements through two views, and one of them was
+ * taken before a write that went through the other.
+ */
+#include "analyzer/model/names.h"
+#include "analyzer/rules/evidence.h"
+
+/* ---- From holders ---- */
+
+static void describe(struct finding *finding, const struct evidence *evidence)
+{
+    const char *holder = evidence->holder, *writer = evidence->writer, *write = moment_name(&evidence->write);
+    const char *use = "it was read as if it still had the old values";
+    finding_suggest(finding, "Put aside a `clone()` as `%s`, so that it keeps its values.", holder);
+    switch (evidence->kind) {
+    case EVIDENCE_READ_AS_TWO:
+        finding_say(
+            finding,
+            "%s overwrites `%s`, which is later used beside `%s` as if they could differ: they are the same bytes",
+            write, holder, evidence->other);
+        use = "one statement read the same bytes under both names";
+        break;
+    case EVIDENCE_COLLECTED:
+        finding_say(finding, "%s overwrites what `%s` has collected: its entries are all the same bytes as `%s`", write,
+                    holder, writer);
+        finding_suggest(finding, "Put a `clone()` into `%s` each time.", holder);
+        use = "an earlier entry was read, and had the latest values";
+        break;
+    case EVIDENCE_RESULT_REUSED:
+        finding_say(finding, "%s overwrites `%s`, the result of an earlier call, to make the next result", write,
+                    holder);
+        finding_suggest(finding, "Return a `clone()` of `%s`, or take one as `%s`.", writer, holder);
+        break;
+    case EVIDENCE_ASSIGNMENT_LOST:
+        finding_say(finding,
+                    "%s assigns to `%s`, and so replaces what was assigned under another name: `%s` is the same tensor",
+                    write, writer, holder);
+        finding_advise(finding, "Give each name a `clone()` of its own.");
+        break;
+    case EVIDENCE_UPDATED_TWICE:
+        finding_say(finding, "%s applies one update twice: `%s` and the `%s` of another object are the same tensor",
+                    write, holder, writer);
+        finding_advise(finding, "Give each object a `clone()` of its own, or update only one of them.");
+        use = "the other object applied the same update to it";
+        break;
+    default:
+        finding_say(finding, "%s assigns to `%s` over `%s`, a view that the next step still takes for the old values",
+                    write, writer, holder);
+    }
+    finding_evidence(finding, evidence, "put aside");
+    if (evidence->taken.site)
+        finding_tell(finding, &evidence->taken, "`%s` was put aside, without a copy", holder);
+    else if (evidence->held)
+        finding_origin(finding, evidence->held, "the tensor");
+    finding_tell(finding, &evidence->earlier, "it was assigned its values");
+    finding_tell(finding, &evidence->write, "its bytes were overwritten through `%s`", writer);
+    finding_step(finding, &evidence->use, use);
+}
+
+static void on_record(const struct observed_record *record)
+{
+    g_auto(Evidence) evidence = {0};
+    if (!evidence_read(record, EVIDENCE_READ_AS_TWO, EVIDENCE_UPDATED_TWICE, &evidence))
+        return;
+    struct finding *finding =
+        finding_count_with(record->process, RULE_SNAPSHOT, &evidence.write, LEVEL_ERROR, evidence_victim(&evidence));
+    if (finding_is_new(finding))
+        describe(finding, &evidence);
+}
+
+/* ---- From views ---- */
+
+static bool descends_from(const struct view *view, const struct view *ancestor)
+{
+    while (view && view != ancestor)
+        view = view->parent;
+    return view;
+}
+
+static bool have_one_span(const struct view *a, const struct view *b)
+{
+    return view_span(a).begin == view_span(b).begin && view_span(a).end == view_span(b).end &&
+           a->shape->bytes == b->shape->bytes;
+}
+
+/* An operation often gets a fresh view of the one that the program has kept. This is the kept one, or NULL. */
+static struct view *kept_view(struct view *view, const struct view *other)
+{
+    struct view *kept = NULL;
+    for (struct view *each = view; each && have_one_span(each, view) && !descends_from(other, each);
+         each = each->parent)
+        kept = each->id && each->origin.op ? each : kept;
+    return kept;
+}
+
+/* The latest write to its bytes since it was taken, if that went through another view. */
+static const struct past_access *write_behind(const struct view *kept)
+{
+    const struct history *history = &kept->storage->aliases->writes;
+    for (const struct past_access *write = history->entries + history->count; write-- > history->entries;)
+        if (write->at.time > kept->origin.time && views_meet(write->view, kept, NULL) == SS_OVERLAP)
+            return descends_from(write->view, kept) || write->use & USE_BOOKKEEPING ? NULL : write;
+    return NULL;
+}
+
+/* Whether the write went through the view, or through the one of the same bytes that it was made from. */
+static bool has_written(const struct view *view, const struct past_access *write)
+{
+    for (const struct view *each = view; each; each = each->parent)
+        if (descends_from(write->view, each) && (have_one_span(each, view) || each == write->view))
+            return true;
+    return false;
+}
+
+enum pairing { RESTORE, COLLECTION, COMBINATION };
+
+static void report(const struct operation *operation, struct view *kept, struct view *other,
+                   const struct past_access *write, enum pairing pairing)
+{
+    static const char *const uses[] = {
+        [RESTORE] = "is copied back onto", [COLLECTION] = "is listed with", [COMBINATION] = "is combined with"};
+    struct finding *finding =
+        finding_count_with(operation->process, RULE_SNAPSHOT, &write->at, LEVEL_ERROR, kept->origin.site);
+    if (!finding_is_new(finding))
+        return;
+    const char *kept_name = kept->label ? kept->label : view_variable(kept);
+    const char *other_name = other->label ? other->label : view_variable(other);
+    g_autofree char *old = kept_name ? g_strdup_printf("`%s`", kept_name) : g_strdup("a view that was put aside");
+    g_autofree char *new = other_name ? g_strdup_printf("`%s`", other_name) : g_strdup("the current value");
+    finding_say(finding, "%s overwrites %s, which later %s %s as if they could differ: they are the same bytes",
+                moment_name(&write->at), old, uses[pairing], new);
+    finding_view(finding, write->view, "write", "");
+    finding_view(finding, kept, "read", "put aside");
+    struct ss_witness witness;
+    if (views_meet(write->view, kept, &witness) == SS_OVERLAP)
+        finding_witness(finding, &witness, "what is written", old, "");
+    finding_tell(finding, &kept->origin, "%s was put aside, without a copy", old);
+    finding_step(finding, &write->at, "its bytes were overwritten");
+    finding_step(finding, &operation->at, "it was used as if it still had the old values");
+    finding_advise_about(finding, kept);
+}
+
+static bool check_pair(const struct operation *operation, struct view *view, struct view *other, enum pairing pairing)
+{
+    struct view *kept = kept_view(view, other);
+    const struct past_access *write = kept && !kept->was_written ? write_behind(kept) : NULL;
+    if (!write)
+        return false;
+    const struct view *later = pairing == COLLECTION ? kept_view(other, view) : NULL;
+    if (pairing == COLLECTION ? !later || later->writes_before <= kept->writes_before : !has_written(other, write))
+        return false;
+    report(operation, kept, other, write, pairing);
+    return true;
+}
+
+static void on_operation(const struct operation *operation)
+{
+    for (size_t i = 1; i < operation->access_count; i++) {
+        const struct access *first = &operation->accesses[i - 1], *second = first + 1;
+        const struct alias_set *set = first->view->storage->aliases;
+        if (!set || set != second->view->storage->aliases || !set->last_write || first->view == second->view ||
+            !first->view->shape->bytes || !views_are_identical(first->view, second->view))
+            continue;
+        bool is_found = false;
+        if (operation->is_self_copy) {
+            const struct access *source = first->use & STRIDESCOPE_READ ? first : second;
+            is_found = check_pair(operation, source->view, (source == first ? second : first)->view, RESTORE);
+        } else if (!(first->use & second->use & STRIDESCOPE_READ)) {
+            continue;
+        } else if (first->item && first->parameter == second->parameter) {
+            is_found = check_pair(operation, first->view, second->view, COLLECTION);
+        } else if (!site_has_variables(operation->at.site)) {
+            /* Where variables can be read, the tracer tells a deliberate check of a view from a mistake. */
+            is_found = check_pair(operation, first->view, second->view, COMBINATION) ||
+                       check_pair(operation, second->view, first->view, COMBINATION);
+        }
+        if (is_found)
+            return;
+    }
+}
+
+const struct observer snapshot_rule = {.on_operation = on_operation,
+                                       .operation_facts = OPERATION_READS_WRITTEN,
+                                       .on_record = on_record,
+                                       .record_kinds = RECORD_BIT(RECORD_EVIDENCE)};

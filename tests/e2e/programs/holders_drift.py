@@ -1,0 +1,209 @@
+"""Stored data that its users change, and stores that are meant to change. `expect:` marks the write."""
+
+import functools
+
+import numpy as np
+
+MEANS = np.array([0.4, 0.5, 0.6])
+ORIGIN = np.zeros(2)
+SCRATCH_ROW = np.ones(3)
+TABLES = {}
+
+
+def epochs(items):
+    return [[items[index].sum() for index in range(4)] for _ in range(3)]
+
+
+class Items:
+    def __init__(self):
+        self.images = np.arange(1.0, 25.0).reshape(4, 6)
+
+    def __len__(self):
+        return len(self.images)
+
+
+# Faulty.
+
+
+class Augmented(Items):
+    def __getitem__(self, index):
+        image = self.images[index]
+        image *= 1.1  # expect: drift
+        return image
+
+
+class Erased(Items):
+    def __getitem__(self, index):
+        image = self.images[index]
+        image[:2] = 0  # expect: drift
+        return image
+
+
+class Plain(Items):
+    def __getitem__(self, index):
+        return self.images[index]
+
+
+def case_data_sets():
+    epochs(Augmented())
+    epochs(Erased())
+
+
+def case_item_changed_by_the_training_loop():
+    items = Plain()
+    for _ in range(2):
+        for index in range(len(items)):
+            image = items[index]
+            image -= 0.5  # expect: drift
+
+
+def in_bytes():
+    means = MEANS
+    means *= 255  # expect: drift
+    return means.sum()
+
+
+def case_constant():
+    return in_bytes(), in_bytes()
+
+
+def shifted(step, offset=np.ones(2)):  # noqa: B008
+    offset += step  # expect: drift
+    return offset.sum()
+
+
+def case_default_argument():
+    return shifted(1), shifted(1)
+
+
+class Particle:
+    def __init__(self, position=ORIGIN):
+        self.position = position
+
+    def move(self, by):
+        self.position += by  # expect: drift
+
+
+def case_default_kept_by_each_object():
+    first, second = Particle(), Particle()
+    first.move(1)
+    return second.position.sum()
+
+
+@functools.lru_cache
+def window(length):
+    return np.hanning(length)
+
+
+def gain(length):
+    taps = window(length)
+    taps /= taps.sum()  # expect: drift
+    return taps.max()
+
+
+def case_memoised():
+    gain(5)
+    return window(5).max()
+
+
+def kernel(length):
+    if length not in TABLES:
+        TABLES[length] = np.ones(length)
+    return TABLES[length]
+
+
+def case_memoised_by_hand():
+    for _ in range(2):
+        taps = kernel(4)
+        taps *= 2  # expect: drift
+
+
+# Correct.
+
+
+class Copied(Items):
+    def __getitem__(self, index):
+        image = self.images[index].copy()
+        image *= 1.1
+        return image
+
+
+class Staged(Items):
+    def __init__(self):
+        super().__init__()
+        self.row = np.ones(6)
+
+    def __getitem__(self, index):
+        row = self.row
+        row[:] = self.images[index]
+        row *= 2
+        return row
+
+
+class Prepared(Items):
+    def __init__(self):
+        super().__init__()
+        self.ready, self.hits = set(), np.ones(4, dtype=int)
+
+    def __getitem__(self, index):
+        self.hits[index] += 1
+        if index not in self.ready:
+            self.images[index] /= 255
+            self.ready.add(index)
+        return self.images[index]
+
+
+def case_careful_data_sets():
+    return epochs(Copied()), epochs(Staged()), epochs(Prepared())
+
+
+def squared(values):
+    row = SCRATCH_ROW
+    row[:] = values
+    row *= row
+    return row.sum()
+
+
+def case_global_workspace():
+    return squared(1), squared(2)
+
+
+@functools.cache
+def tally():
+    return np.zeros(3)
+
+
+def count(index):
+    counts = tally()
+    counts[index] += 1
+    return counts.sum()
+
+
+def case_accumulator():
+    return count(0), count(0), tally().sum()
+
+
+class Body:
+    def __init__(self):
+        self.place = np.ones(3)
+
+    def where(self):
+        return self.place
+
+
+def push(body):
+    place = body.where()
+    place += 1
+
+
+def case_getter_of_live_state():
+    body = Body()
+    push(body)
+    push(body)
+    return body.where().sum()
+
+
+for name, function in list(globals().items()):
+    if name.startswith("case_"):
+        function()
+print("done")

@@ -1,0 +1,350 @@
+"""Calls that change their arguments. `expect:` marks the write."""
+
+import contextlib
+import dataclasses
+import functools
+
+import numpy as np
+
+
+def data():
+    return np.arange(1.0, 7.0)
+
+
+def passing(function):
+    @functools.wraps(function)
+    def wrapper(*args, **kwargs):
+        return function(*args, **kwargs)
+
+    return wrapper
+
+
+# Faulty.
+
+
+def spread(values):
+    values -= values.mean()  # expect: mutated
+    return np.abs(values).max()
+
+
+def case_read_afterwards():
+    heights = data()
+    return spread(heights) + heights.sum()
+
+
+def total(values):
+    values /= 2  # expect: mutated
+    return values.sum()
+
+
+def case_never_read_again():
+    halves = data()
+    return total(halves)
+
+
+def median(values):
+    flat = np.asarray(values).ravel()
+    flat.sort()  # expect: mutated
+    return flat[len(flat) // 2]
+
+
+def case_through_a_view_of_a_slice():
+    table = data()[::-1].copy().reshape(2, 3)
+    middle = median(table[1])
+    return table[1, 0] - middle
+
+
+def rescaled(sample):
+    sample["boxes"] *= 2  # expect: mutated
+    return {"area": sample["boxes"].prod()}
+
+
+def case_in_a_dictionary():
+    sample = {"boxes": data()}
+    return rescaled(sample), sample["boxes"].max()
+
+
+@dataclasses.dataclass
+class Series:
+    values: np.ndarray
+
+
+class Packed:
+    __slots__ = ("values",)
+
+    def __init__(self, values):
+        self.values = values
+
+
+def energy(series):
+    series.values **= 2  # expect: mutated
+    return series.values.sum()
+
+
+def case_in_an_object():
+    series = Series(data())
+    return energy(series) / series.values.sum()
+
+
+def peak(packed):
+    values = packed.values
+    values[values < 3] = 0  # expect: mutated
+    return values.argmax()
+
+
+def case_in_a_slot():
+    packed = Packed(data())
+    return peak(packed), packed.values.min()
+
+
+def mean_of(*arrays):
+    result = arrays[0]
+    for array in arrays[1:]:
+        result += array  # expect: mutated
+    return result / len(arrays)
+
+
+def case_among_variadic_arguments():
+    first, second = data(), data()
+    return mean_of(first, second) - first
+
+
+@passing
+def whiten(values, copy=True):
+    values /= values.std()  # expect: mutated
+    return values.cumsum()
+
+
+def case_behind_a_decorator_with_the_flag_off():
+    signal = data()
+    return whiten(signal, copy=True) * signal
+
+
+class Scaler:
+    def __init__(self, values):
+        self.values = values
+        self.values -= 1  # expect: mutated
+
+    def fit(self, values):
+        values *= 3  # expect: mutated
+        self.scale = values.max()
+        return self
+
+
+def case_constructor_and_fit():
+    first, second = data(), data()
+    scaler = Scaler(first)
+    scaler.fit(second)
+    return first.sum() + second.sum()
+
+
+def _shift(values):
+    values += 1  # expect: mutated
+
+
+def shifted_norm(values):
+    _shift(values)
+    return np.linalg.norm(values)
+
+
+def case_by_way_of_a_helper():
+    point = data()
+    return [shifted_norm(point) for _ in range(2)]
+
+
+def doubled(values):
+    values *= 2  # expect: mutated
+    return values + 1
+
+
+def case_rebound_while_another_name_holds_it():
+    hidden = data()
+    residual = hidden
+    hidden = doubled(hidden)
+    return hidden + residual
+
+
+def clipped(values):
+    for i in range(len(values)):
+        values[i] = min(values[i], 5.0)  # expect: mutated
+    return values.sum()
+
+
+def case_only_the_last_element_changes():
+    levels = data()
+    return clipped(levels) - levels.sum()
+
+
+class Accuracy:
+    def __init__(self):
+        self.hits = 0
+
+    def update(self, scores):
+        scores[scores < 3] = 0  # expect: mutated
+        self.hits += np.count_nonzero(scores)
+
+
+def case_metric():
+    scores = data()
+    Accuracy().update(scores)
+    return scores.mean()
+
+
+# Correct.
+
+
+def scale_(values):
+    values *= 2
+    return values
+
+
+def add_to(values, out):
+    out += values
+    return out.sum()
+
+
+def solve(values, overwrite_a=False):
+    values = values if overwrite_a else values.copy()
+    values /= 3
+    return values.sum()
+
+
+@passing
+def centre(values, **options):
+    values -= 1
+    return values.sum()
+
+
+def damp(values):
+    """Damps the values in place, and returns what is left."""
+    values *= 0.5
+    return values.sum()
+
+
+def normalise(values):
+    values /= values.sum()
+
+
+def relax(values):
+    values += 1
+    return values.max()
+
+
+def update_position(position):
+    position += 1
+    return position.max()
+
+
+class Rectifier:
+    def __init__(self, inplace):
+        self.inplace = inplace
+
+    def __call__(self, values):
+        values[values < 3] = 0
+        return values.sum()
+
+
+class Descent:
+    def __init__(self):
+        self.steps = 0
+
+    def update(self, point, slope):
+        self.steps += 1
+        point -= slope
+
+
+def case_declared():
+    values = data()
+    results = [scale_(values), add_to(data(), values), solve(values, True), centre(values, inplace=True), damp(values)]
+    normalise(values)
+    relax(values)
+    results += [update_position(values), values.sum()]
+    values = data()
+    results += [Rectifier(inplace=True)(values), values.sum()]
+    Descent().update(values, data())
+    return results, values.sum()
+
+
+def passed_on(values):
+    values += 1
+    return values
+
+
+def case_given_up():
+    values, holder, table = data(), Series(data()), {"row": data()}
+    for _ in range(3):
+        values = passed_on(values)
+        holder.values = passed_on(holder.values)
+        table["row"] = passed_on(table["row"])
+        values, _ = passed_on(values), None
+    return values.sum() + holder.values.sum() + table["row"].sum() + passed_on(data()).sum()
+
+
+def slope(values):
+    values[0] += 1e-3
+    above = (values**2).sum()
+    values[0] -= 1e-3
+    return above - (values**2).sum()
+
+
+def floored(values):
+    values[values < 0] = 0
+    return values.sum()
+
+
+def own_copy(values):
+    values = values * 1
+    values += 1
+    return values.sum()
+
+
+def case_nothing_changes():
+    values = data()
+    return slope(values) + floored(values) + own_copy(values) + values.sum()
+
+
+def squares(count, table, counts=None):
+    table[:] = np.arange(count) ** 2
+    counts[:] = 7
+    return count
+
+
+def case_outputs_by_another_name():
+    table, counts = np.zeros(6), data()
+    return squares(6, table, counts) + table.sum() + counts.sum()
+
+
+class Counter:
+    def __init__(self):
+        self.counts = data()
+
+    def tick(self):
+        self.counts += 1
+        return self.counts.sum()
+
+
+def twice(counter):
+    return counter.tick() + counter.tick()
+
+
+def case_object_changes_itself():
+    counter = Counter()
+    return twice(counter) + counter.counts.sum()
+
+
+def refused(values):
+    values += 1
+    raise ValueError
+
+
+def case_exception():
+    values = data()
+    with contextlib.suppress(ValueError):
+        return refused(values)
+    return None
+
+
+for name, function in list(globals().items()):
+    if name.startswith("case_"):
+        function()
+print("done")

@@ -1,0 +1,245 @@
+#include "tracer/python/holders/arguments.h"
+
+#include <stdio.h>
+
+#include "tracer/hook/patch.h"
+#include "tracer/python/holders/conventions.h"
+#include "tracer/python/holders/flow.h"
+
+enum {
+    IS_GIVEN_UP = 1 << 0, /* the caller assigns the result to it, as in `x = f(x)` */
+    CROSSES_INTERFACE = 1 << 1,
+    NEEDS_READ = 1 << 2, /* only a read makes it worth reporting */
+    IS_KEPT = 1 << 3,    /* an earlier call put it into the object that changes it */
+    /* `optimizer.update(w, g)` ends with the write, but `metric.update(x)` goes on to read what it has made of x. */
+    MAY_BE_ITS_PURPOSE = 1 << 4,
+};
+
+enum { MOST_ASSIGNMENTS = 8, MOST_ALIASES = 3, FUNCTION = 0, PARAMETER = 1 };
+
+/* A call that got the tensor: the hop through its parameter, and the last call on the way that only handed it on. */
+struct link {
+    const struct hop *parameter, *outermost;
+    bool is_method_of_owner;
+};
+
+/* A decorator, or a framework's call path, stands for the function that it calls. */
+static bool hands_on(const struct hop *parameter, const struct hop *first_in_call)
+{
+    const struct function *function = parameter->call->function;
+    const char *name = text_of(hop_variable(parameter)->label);
+    const struct expression *running = call_expression(parameter->call);
+    if (!running || running->kind != EXPRESSION_CALL)
+        return false;
+    bool is_variadic = hop_variable(parameter)->position >= function->named_count || strcmp(name, "args") == 0 ||
+                       strcmp(name, "kwargs") == 0;
+    if (is_variadic && (call_depth(parameter->call) || !hop_is_direct(first_in_call)))
+        return true;
+    return running->left && running->left->kind == EXPRESSION_VARIABLE &&
+           running->left->number >= function->first_free && call_depth(parameter->call);
+}
+
+/* A model or an optimizer is passed for what it does. Its weights and buffers are no data of the caller's. */
+static bool is_state_of_model(const struct path *path)
+{
+    for (int i = 0; i + 1 < path->length; i++)
+        if (FIELD(void *, path->steps[i].value->type, TYPE_CALL))
+            return true;
+    return path->length > 1 && is_trainable(path_end(path)->value);
+}
+
+static bool defaults_to_none(const struct hop *parameter, const struct hop *argument)
+{
+    static struct path callee;
+    const struct expression *call = call_expression(argument->call);
+    const struct function *function = parameter->call->function;
+    PyObject *object = call && call->left ? path_evaluate(&callee, argument->call, call->left) : NULL;
+    PyObject *defaults = object && object->type == py.PyFunction_Type ? py.PyFunction_GetDefaults(object) : NULL;
+    struct python_items values = defaults ? python_items(defaults) : (struct python_items){0};
+    ssize_t index = hop_variable(parameter)->position - (function->positional_count - values.count);
+    return index >= 0 && index < values.count && values.items[index] == py._Py_NoneStruct;
+}
+
+/* An argument that is only filled is an output, whatever its name. */
+static bool is_output(const struct link *link, struct write *write)
+{
+    if (write->is_update)
+        return false;
+    write_copy_bytes(write);
+    const struct operand_record *tensor = tensor_of(hop_tensor(link->parameter));
+    return write->is_blank ||
+           (tensor && operand_covers(write->operand, tensor) && defaults_to_none(link->parameter, link->outermost + 1));
+}
+
+/* A procedure exists for its effect, and so does a function whose result the caller throws away. */
+static bool is_called_for_effect(const struct link *link)
+{
+    const struct function *function = link->parameter->call->function;
+    const struct call *caller = link->outermost[1].call;
+    return !only_observes(function) &&
+           (!function->returns_value || flow_discards(caller->function, caller->instruction));
+}
+
+static bool is_given_up(const struct hop *argument)
+{
+    const struct expression *assignments[MOST_ASSIGNMENTS];
+    int count = flow_assignments(argument->call->function, argument->call->instruction, assignments, MOST_ASSIGNMENTS);
+    for (int i = 0; i < count; i++)
+        if (expression_begins_with(argument->mention, assignments[i]->left))
+            return true;
+    return false;
+}
+
+static void watch_argument(const struct link *link, struct write *write, const struct call *caller,
+                           const struct path *path, int step, unsigned flags)
+{
+    const struct hop *parameter = link->parameter;
+    const void *callee = call_activation(link->outermost->call);
+    /* Only the first write of a call has the bytes as the caller left them. */
+    FOR_EACH_WATCH(watch, write->operand)
+    if (watch->role == ROLE_ARGUMENT && callee && watch->callee == callee &&
+        holders_are_equal(watch->holder, step_holder(&path->steps[step])))
+        return;
+    struct watch *watch = watch_add(ROLE_ARGUMENT, write, caller, path, step);
+    if (!watch)
+        return;
+    watch->flags = flags;
+    watch->earlier = call_stack(caller, caller->instruction);
+    watch->container = call_follow(caller);
+    PyObject *self = call_is_method(parameter->call) ? call_value(parameter->call, 0) : NULL;
+    snprintf(watch->texts[FUNCTION], NAME_BYTES, "%s%s%s", self ? object_class_name(self) : "", self ? "." : "",
+             text_of(parameter->call->function->name));
+    path_spell(&parameter->path, watch->texts[PARAMETER], NAME_BYTES);
+    watch_await(watch, link->outermost->call);
+}
+
+/* Watches the caller's other variables that are tensors over the written bytes. */
+static void watch_variables(const struct link *link, struct write *write, const struct hop *argument, unsigned flags)
+{
+    static struct path path;
+    const struct call *caller = argument->call;
+    int count = 0;
+    for (int i = 0; count < MOST_ALIASES && i < call_variable_count(caller); i++) {
+        if (!call_any_variable(caller, i, &path) || path.steps->label == hop_variable(argument)->label ||
+            !tensor_meets(path.steps->value, write->operand))
+            continue;
+        /* The object must have been made from it. */
+        struct expression variable = {EXPRESSION_VARIABLE, .object = path.steps->label};
+        if (flags & IS_KEPT && !(argument->definition && expression_mentions(argument->definition->right, &variable)))
+            continue;
+        watch_argument(link, write, caller, &path, 0, flags | NEEDS_READ);
+        count++;
+    }
+}
+
+/* `model = Model(data); model.fit()`. Within one package, objects share what they are given on purpose too often. */
+static void judge_method(const struct link *link, struct write *write)
+{
+    const struct hop *argument = link->outermost + 1;
+    const struct function *function = link->parameter->call->function;
+    if (!write->is_update || !argument->definition || is_trainable(hop_tensor(argument)) ||
+        name_says_change(text_of(function->name)) || is_called_for_effect(link) ||
+        !crosses_interface(link->parameter->call, argument->call))
+        return;
+    write_copy_bytes(write);
+    if (!write->is_blank && !name_says_output(text_of(path_end(&argument->path)->label)))
+        watch_variables(link, write, argument, IS_KEPT);
+}
+
+static void judge_link(const struct link *link, struct write *write, const struct route *route)
+{
+    const struct hop *argument = link->outermost + 1;
+    const struct call *callee = link->parameter->call, *caller = argument->call;
+    if (link->is_method_of_owner) {
+        judge_method(link, write);
+        return;
+    }
+    /* A default argument is none of the caller's: see stores.c. */
+    if (argument->path.length > 1 && argument->path.steps[1].kind == STEP_DEFAULT)
+        return;
+    bool collects = collects_into_self(callee->function);
+    if (is_helper(callee, caller) || (is_called_for_effect(link) && !collects) ||
+        is_state_of_model(&link->parameter->path) || is_output(link, write))
+        return;
+    unsigned flags = (crosses_interface(callee, caller) ? CROSSES_INTERFACE : 0) | (collects ? MAY_BE_ITS_PURPOSE : 0);
+    for (const struct hop *hop = argument; hop < route->hops + route->count && hop->call == caller; hop++) {
+        if (!hop->mention || text_of(hop_variable(hop)->label)[0] == '@')
+            continue;
+        /* The callee may return the container that it was given, so a read counts only through the caller's name. */
+        int step = hop->is_weak ? hop->path.length - 1 : hop->named_steps - 1;
+        bool is_passed = hop == argument && (!hop->is_weak || hop_is_direct(hop));
+        watch_argument(link, write, caller, &hop->path, step,
+                       flags | (is_passed ? 0 : NEEDS_READ) | (is_given_up(hop) ? IS_GIVEN_UP : 0));
+    }
+    watch_variables(link, write, argument, flags);
+}
+
+/* Where a call says that it writes, those that it makes are meant to. */
+static const struct hop *first_undeclared(const struct route *route, const struct write *write)
+{
+    const struct hop *first = route->hops;
+    FOR_EACH_HOP(hop, route)
+    if (hop->is_argument && declares_write(hop, write->operand))
+        first = hop + 1;
+    return first;
+}
+
+void arguments_notice_write(const struct route *route, struct write *write)
+{
+    const struct hop *first = first_undeclared(route, write), *first_in_call = route->hops;
+    struct link link = {0};
+    bool is_owners_update = false;
+    FOR_EACH_HOP(hop, route)
+    {
+        first_in_call = first_in_call->call == hop->call ? first_in_call : hop;
+        if (!hop->is_argument)
+            continue;
+        if (hands_on(hop, first_in_call) && !hop_is_self(hop)) {
+            link.outermost = hop;
+            continue;
+        }
+        if (link.parameter)
+            judge_link(&link, write, route);
+        /* An object's methods may change what it holds, whoever has passed it around. */
+        bool is_method = hop_is_self(hop) && hop->path.length > 1;
+        if (is_method)
+            is_owners_update = !is_inplace_operator(hop->call->function) && !is_told_to_write(hop->call);
+        bool is_judged = hop >= first && (is_method || (!is_owners_update && !hop_is_self(hop)));
+        link = (struct link){is_judged ? hop : NULL, hop, is_method};
+    }
+    if (link.parameter)
+        judge_link(&link, write, route);
+}
+
+void arguments_notice_return(struct watch *watch)
+{
+    static struct hop argument;
+    const struct call *caller = call_of_activation(watch->container);
+    /* The bytes are read only through a tensor that is found alive. After an exception the caller has moved on. */
+    bool is_back = caller && caller->instruction == watch->instruction &&
+                   hop_find(&argument, caller, call_expression(caller), watch->write->operand);
+    const struct operand_record *tensor = is_back ? tensor_of(hop_tensor(&argument)) : NULL;
+    if (!tensor || !write_has_changed(watch->write, tensor) ||
+        (watch->flags & MAY_BE_ITS_PURPOSE && !filter_cell(tensor->storage)->was_read_last)) {
+        watch_remove(watch);
+        return;
+    }
+    if (!(watch->flags & (IS_GIVEN_UP | NEEDS_READ)))
+        report_evidence(watch->flags & CROSSES_INTERFACE ? EVIDENCE_CHANGED_BY_PUBLIC_CALL : EVIDENCE_CHANGED_BY_CALL,
+                        watch, NULL, NULL);
+    if (watch->flags & IS_GIVEN_UP)
+        watch_remove(watch);
+    else
+        watch_arm(watch);
+}
+
+void arguments_notice_read(struct watch *watch, const struct use *use)
+{
+    if (watch_is_overtaken(watch)) {
+        watch_remove(watch);
+    } else if (watch_on_route(watch, use->route) >= 0 && write_has_changed(watch->write, use->operand)) {
+        report_evidence(watch->flags & IS_KEPT ? EVIDENCE_KEPT_AND_CHANGED : EVIDENCE_READ_AFTER_CALL, watch, use,
+                        NULL);
+        watch_remove(watch);
+    }
+}

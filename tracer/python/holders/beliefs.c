@@ -1,0 +1,276 @@
+#include "tracer/python/holders/beliefs.h"
+
+#include "core/layout/layout.h"
+#include "tracer/python/holders/bystanders.h"
+#include "tracer/python/holders/conventions.h"
+#include "tracer/python/holders/flow.h"
+#include "tracer/record/operation.h"
+
+enum { RECENT_READS = 4, MOST_NAMED = 6, MOST_ENTRIES = 64, ENTRY_BUDGET = 24, MOST_ASSIGNMENTS = 4 };
+
+/* Whose value a read has used: that of the first watched holder on its route, or the result of the call that wrote. */
+struct identity {
+    struct watch *watch;
+    const struct hop *hop;
+    bool is_result;
+};
+
+static struct identity identify(const struct use *use)
+{
+    struct identity identity = {0};
+    FOR_EACH_WATCH(watch, use->operand)
+    {
+        int index = watch->role == ROLE_WRITER || watch->role == ROLE_BYSTANDER ? watch_on_route(watch, use->route)
+                                                                                : NOT_ON_ROUTE;
+        identity.is_result |= index == THROUGH_RESULT;
+        if (index >= 0 && (!identity.watch || &use->route->hops[index] < identity.hop))
+            identity = (struct identity){watch, &use->route->hops[index], identity.is_result};
+    }
+    return identity;
+}
+
+static bool is_bystander(const struct watch *watch)
+{
+    return watch && watch->role == ROLE_BYSTANDER;
+}
+
+/* ---- One statement reads the same bytes under two names, as in `new - old` ---- */
+
+struct read {
+    union operand_buffer buffer;
+    unsigned writes;
+    bool is_destination;
+    struct watch *watch;
+    const struct write *write; /* only to tell whether `watch` has been given to another since */
+    int count;
+    struct named {
+        const void *frame;
+        const struct function *function;
+        int statement;
+        struct holder holder;
+        bool is_arithmetic, is_check;
+        char name[NAME_BYTES];
+    } named[MOST_NAMED];
+};
+
+static void describe_read(struct read *read, const struct use *use, struct watch *watch)
+{
+    memcpy(&read->buffer, use->operand, operand_words(use->operand) * sizeof(uint64_t));
+    read->writes = filter_cell(use->operand->storage)->writes;
+    read->is_destination = use->is_destination;
+    read->watch = watch;
+    read->write = watch ? watch->write : NULL;
+    read->count = 0;
+    FOR_EACH_HOP(hop, use->route)
+    {
+        /* A variable that only holds a part of a statement stands for what it was assigned. */
+        bool is_part = hop > use->route->hops && text_of(hop_variable(hop - 1)->label)[0] == '@';
+        if ((hop->kind != HOP_OPERAND && !is_part) || !hop_is_direct(hop) || read->count == MOST_NAMED ||
+            text_of(hop_variable(hop)->label)[0] == '@')
+            continue;
+        const struct call *call = hop->call;
+        struct named *named = &read->named[read->count++];
+        *named = (struct named){call->frame,
+                                call->function,
+                                call->function->instructions[call->instruction].statement,
+                                step_holder(path_end(&hop->path)),
+                                call_expression(call)->kind == EXPRESSION_ARITHMETIC,
+                                flow_asserts(call->function, call->instruction) || is_in_test(call)};
+        path_spell(&hop->path, named->name, sizeof named->name);
+    }
+}
+
+static bool pair_is_evidence(const struct read *old, const struct named *old_name, const struct read *other,
+                             const struct named *other_name)
+{
+    const struct watch *watch = old->watch;
+    if (!is_bystander(watch) || watch->write != old->write || old->is_destination)
+        return false;
+    /* Two objects that have one tensor are tied on purpose. */
+    if (other->watch && watch->is_attribute && other->watch->is_attribute &&
+        watch->holder.owner != other->watch->holder.owner)
+        return false;
+    /* Whoever asked for a write in place may well check that it happened. */
+    if (watch->flags & IS_PASSED)
+        return old_name->is_arithmetic && other_name->is_arithmetic && !old_name->is_check;
+    return !(old_name->is_check && watch->write->is_explicit);
+}
+
+/* The outermost statement that has both names shows what the program means by them. */
+static bool check_pair(const struct read *old, const struct read *other, const struct use *use)
+{
+    for (const struct named *a = old->named + old->count; a-- > old->named;) {
+        for (const struct named *b = other->named; b < other->named + other->count; b++) {
+            if (a->frame != b->frame || a->function != b->function || a->statement != b->statement)
+                continue;
+            if (holders_are_equal(a->holder, b->holder) || !pair_is_evidence(old, a, other, b) ||
+                !write_has_changed(old->watch->write, use->operand))
+                return false;
+            report_evidence(EVIDENCE_READ_AS_TWO, old->watch, use, b->name);
+            watch_remove(old->watch);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool check_two_names(const struct use *use, struct identity identity)
+{
+    static struct read reads[RECENT_READS];
+    static unsigned count;
+    if (!identity.watch && !identity.is_result)
+        return false;
+    struct read *read = &reads[count++ % RECENT_READS];
+    describe_read(read, use, identity.watch);
+    for (const struct read *other = reads; other < reads + RECENT_READS; other++) {
+        if (other == read || !other->count || other->watch == read->watch || other->writes != read->writes ||
+            !operands_are_identical(&other->buffer.operand, use->operand))
+            continue;
+        /* Of two bystanders, a variable is the likelier to have been put aside. */
+        bool goes_first = is_bystander(read->watch) && (read->watch->variable || !is_bystander(other->watch));
+        if (goes_first ? check_pair(read, other, use) || check_pair(other, read, use)
+                       : check_pair(other, read, use) || check_pair(read, other, use))
+            return true;
+    }
+    return false;
+}
+
+/* ---- A container has collected the same bytes at different moments ---- */
+
+struct entries {
+    int count;
+    struct step each[MOST_ENTRIES];
+};
+
+static bool add_entry(const struct step *step, void *context)
+{
+    struct entries *entries = context;
+    entries->each[entries->count++] = *step;
+    return entries->count < MOST_ENTRIES;
+}
+
+/* How many entries from `first` on have a tensor with exactly these elements, themselves or as a record's field. */
+static int count_holding(PyObject *container, int first, const struct operand_record *bytes)
+{
+    static struct entries entries;
+    static struct path path;
+    entries.count = 0;
+    object_visit(container, first, add_entry, &entries);
+    int count = 0, tag;
+    for (int i = 0; i < entries.count && count < 2; i++) {
+        PyObject *entry = entries.each[i].value;
+        path = (struct path){1, {entries.each[i]}};
+        search_start(bytes, NULL, object_entry_count(entry) < 0 ? 0 : ENTRY_BUDGET);
+        search_add(&path, 0);
+        count += search_next(&path, &tag) && path.length <= 2 &&
+                 operands_are_identical(tensor_of(path_end(&path)->value), bytes);
+    }
+    return count;
+}
+
+static bool is_collected(const struct watch *watch, const struct step *entry, const struct operand_record *bytes)
+{
+    /* The latest entry is the only one that is still right. */
+    if ((entry->kind != STEP_INDEX && entry->kind != STEP_KEY) ||
+        (entry->kind == STEP_INDEX && entry->position + 1 == object_entry_count(entry->container)))
+        return false;
+    if (watch->role == ROLE_COLLECTED)
+        return count_holding(entry->container, 0, bytes) > 1;
+    return watch->container == entry->container && count_holding(entry->container, (int)watch->entry_count, bytes);
+}
+
+static bool check_collection(const struct use *use, struct watch *watch)
+{
+    static union operand_buffer held;
+    FOR_EACH_HOP(hop, use->route)
+    {
+        const struct operand_record *tensor = tensor_of(hop_tensor(hop));
+        if (!tensor || hop->path.length < 2 || is_trainable(hop_tensor(hop)))
+            continue;
+        memcpy(&held, tensor, operand_words(tensor) * sizeof(uint64_t));
+        for (int step = hop->path.length - 1; step > 0 && step >= hop->path.length - 2; step--) {
+            if (!is_collected(watch, &hop->path.steps[step], &held.operand) ||
+                !write_has_changed(watch->write, use->operand))
+                continue;
+            static struct path container;
+            container = hop->path;
+            container.length = step;
+            path_spell(&container, watch->name, sizeof watch->name);
+            report_evidence(EVIDENCE_COLLECTED, watch, use, NULL);
+            watch_remove(watch);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* ---- A variable is read that the write has taken its value from ---- */
+
+/* The statement that reads it goes on with the update that replaced it, or sets it against what replaced it. */
+static bool uses_replaced(const struct watch *watch, const struct call *call, const struct hop *hop)
+{
+    const struct expression *replacing = call->function->instructions[watch->instruction].expression;
+    const struct expression *target = expression_root(replacing->left), *assignments[MOST_ASSIGNMENTS];
+    if (hop->kind != HOP_OPERAND || hop->call != call || is_in_test(call))
+        return false;
+    int count = flow_assignments(call->function, call->instruction, assignments, MOST_ASSIGNMENTS);
+    for (int i = 0; i < count; i++) {
+        const struct expression *root = expression_root(assignments[i]->left);
+        if (root && target && root->object == target->object && assignments[i]->left->kind == EXPRESSION_ITEM &&
+            assignments[i] != replacing)
+            return true;
+    }
+    return call_expression(call)->kind == EXPRESSION_ARITHMETIC && expression_root(replacing->right) &&
+           expression_mentions(call_expression(call), replacing->right);
+}
+
+/* That is a `swap`. */
+static bool copies_back(const struct watch *watch, const struct use *use)
+{
+    return use->written && operand_layout(use->written).offset == watch->write->source;
+}
+
+/* The call that wrote has handed out the same bytes again. */
+static bool result_is_reused(const struct watch *watch, const struct call *call, const struct operand_record *bytes)
+{
+    static struct hop hop;
+    const struct expression *assignments[MOST_ASSIGNMENTS];
+    int count = flow_assignments(call->function, watch->instruction, assignments, MOST_ASSIGNMENTS);
+    for (int i = 0; i < count; i++)
+        if (hop_find(&hop, call, assignments[i]->left, bytes) && hop_is_direct(&hop))
+            return true;
+    return watch->flags & IS_RESULT_OF_SAME_CALL && !count;
+}
+
+static void check_bystander(const struct use *use, struct identity identity)
+{
+    struct watch *watch = identity.watch;
+    const struct call *call = watch_call(watch);
+    enum evidence_kind kind;
+    if (watch->earlier)
+        kind = EVIDENCE_ASSIGNMENT_LOST;
+    else if (call && watch->flags & IS_REPLACED && !copies_back(watch, use) && uses_replaced(watch, call, identity.hop))
+        kind = EVIDENCE_REPLACED;
+    else if (call && watch->flags & IS_RESULT && result_is_reused(watch, call, use->operand))
+        kind = EVIDENCE_RESULT_REUSED;
+    else
+        return;
+    if (write_has_changed(watch->write, use->operand)) {
+        report_evidence(kind, watch, use, NULL);
+        watch_remove(watch);
+    }
+}
+
+void beliefs_notice_read(const struct use *use)
+{
+    if (use->is_destination) {
+        check_two_names(use, identify(use));
+        return;
+    }
+    FOR_EACH_WATCH(watch, use->operand)
+    if ((watch->role == ROLE_COLLECTED || (is_bystander(watch) && watch->container)) && check_collection(use, watch))
+        return;
+    struct identity identity = identify(use);
+    if (!check_two_names(use, identity) && is_bystander(identity.watch))
+        check_bystander(use, identity);
+}

@@ -1,0 +1,254 @@
+#include "tracer/python/holders/bystanders.h"
+
+#include "tracer/python/holders/conventions.h"
+#include "tracer/python/holders/flow.h"
+
+enum { MOST_BYSTANDERS = 6, SEARCH_BUDGET = 600, NAME_BUDGET = 4000, OUTER_CALLS = 3, MOST_NAMES = 8 };
+
+static bool route_ends_in(const struct route *route, struct holder holder, const struct hop **hop_ret)
+{
+    FOR_EACH_HOP(hop, route)
+    {
+        if (holders_are_equal(step_holder(path_end(&hop->path)), holder)) {
+            *hop_ret = hop;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void search_from(const struct call *call)
+{
+    static struct path path;
+    for (int i = 0; i < call_variable_count(call); i++) {
+        /* A function that is only called is no data, but one that was passed may be a callback that collects. */
+        bool is_global = i >= call->function->variable_count;
+        if (call_any_variable(call, i, &path) && !(is_global && path.steps->value->type == py.PyFunction_Type))
+            search_add(&path, call_depth(call));
+    }
+}
+
+/* If the bytes were made in the last call of the route, its callers cannot have them. */
+static int calls_to_search(const struct route *route)
+{
+    const struct hop *last = &route->hops[route->count - 1];
+    bool is_local = hop_variable(last)->kind == STEP_LOCAL && last->definition && !last->call->function->is_generator;
+    return call_depth(last->call) + 1 + (is_local ? 0 : OUTER_CALLS);
+}
+
+static bool has_index(const struct path *path)
+{
+    for (int i = 1; i < path->length; i++)
+        if (path->steps[i].kind == STEP_INDEX || path->steps[i].kind == STEP_HIDDEN)
+            return true;
+    return false;
+}
+
+void bystanders_report_names(const struct operand_record *bytes)
+{
+    static struct path path;
+    const struct call *call = call_at(0);
+    while (call && call->function->is_installed)
+        call = call_at(call_depth(call) + 1);
+    call = call ? call : call_at(0);
+    if (!call)
+        return;
+    search_start(bytes, NULL, NAME_BUDGET);
+    search_from(call);
+    const PyObject *named[MOST_NAMES];
+    for (int count = 0, depth; count < MOST_NAMES && search_next(&path, &depth);) {
+        /* `model.fc.weight` says more than `optimizer.param_groups[0]['params'][0]`. */
+        int earlier = 0;
+        while (earlier < count && named[earlier] != path_end(&path)->value)
+            earlier++;
+        bool is_named = earlier < count;
+        if (!is_named)
+            report_name(&path);
+        named[count++] = has_index(&path) && !is_named ? NULL : path_end(&path)->value;
+    }
+}
+
+/* ---- What may make a bystander evidence, as far as it shows at the write ---- */
+
+/* `row = m[i]`, then `m[i] = ...`: a variable's elements are replaced behind its back, by its own function. */
+static bool is_replaced(const struct path *path, const struct call *call, const struct route *route,
+                        const struct write *write)
+{
+    const struct expression *statement = call_expression(call);
+    const struct operand_record *tensor = tensor_of(path->steps->value);
+    return call == route->hops->call && statement && statement->kind == EXPRESSION_ASSIGNMENT && !write->is_blank &&
+           !(write->operand->use & STRIDESCOPE_READ) && tensor && operand_covers(write->operand, tensor) &&
+           flow_definition(call->function, path->steps->label, call->instruction) &&
+           !flow_is_loop_invariant(call->function, path->steps->label, call->instruction);
+}
+
+/* The call that gave a variable its tensor, through any plain assignments, or NULL. */
+static const struct expression *producer_of(const struct call *call, const struct path *path, const struct write *write)
+{
+    static struct route origin;
+    route_find_origin(&origin, call, path, write->operand);
+    FOR_EACH_HOP(hop, &origin)
+    {
+        const struct expression *value = hop->definition ? hop->definition->right : NULL;
+        while (value && value->kind == EXPRESSION_ELEMENT && value->left && value->left->kind == EXPRESSION_CALL)
+            value = value->left;
+        /* The tensor must come from the function or its object, and not be an argument that it hands back. */
+        if (value && value->kind == EXPRESSION_CALL)
+            return hop + 1 < origin.hops + origin.count && !hop_is_direct(hop + 1) ? value : NULL;
+    }
+    return NULL;
+}
+
+static unsigned flags_of_result(const struct path *path, const struct call *call, const struct write *write)
+{
+    const struct expression *running = call_expression(call);
+    if (!call_depth(call) || !running || running->kind != EXPRESSION_CALL || is_trainable(path->steps->value) ||
+        flow_discards(call->function, call->instruction))
+        return 0;
+    const struct expression *producer = producer_of(call, path, write);
+    if (!producer || !expression_root(producer->left) || !expression_root(running->left))
+        return 0;
+    if (expression_begins_with(producer->left, running->left) && expression_begins_with(running->left, producer->left))
+        return IS_RESULT | IS_RESULT_OF_SAME_CALL;
+    return expression_root(producer->left)->object == expression_root(running->left)->object ? IS_RESULT : 0;
+}
+
+static bool is_peer(const struct path *path, const struct route *route)
+{
+    const struct step *own = path_end(&route->hops->path), *other = path_end(path);
+    return own->kind == STEP_ATTRIBUTE && other->kind == STEP_ATTRIBUTE && own->label == other->label &&
+           own->value == other->value && own->container != other->container;
+}
+
+static void note_container(struct watch *watch, const struct path *path)
+{
+    /* In a list of records, such as tuples, it is the list that grows. */
+    for (int i = path->length - 1; i > 0 && (path->steps[i].kind == STEP_INDEX || path->steps[i].kind == STEP_KEY);
+         i--) {
+        watch->container = path->steps[i].container;
+        watch->entry_count = object_entry_count(path->steps[i].container);
+        if (object_class_is(path->steps[i].container, "list"))
+            break;
+    }
+}
+
+/* The stack of an assignment through another holder, in this same function, that this write replaces; or 0. */
+static uint64_t replaced_assignment(const struct route *route, const struct write *write)
+{
+    const struct write *earlier = NULL;
+    FOR_EACH_WATCH(watch, write->operand)
+    {
+        const struct write *other = watch->write;
+        if (watch->role != ROLE_BYSTANDER || other == write || other->is_update || !(watch->flags & IS_SAME_TENSOR) ||
+            other->calls->function != route->hops->call->function || other->stack == write->stack ||
+            !operand_covers(write->operand, other->operand))
+            continue;
+        if (holders_are_equal(watch->holder, step_holder(path_end(&route->hops->path))))
+            earlier = other;
+    }
+    return earlier && !write->is_update ? earlier->stack : 0;
+}
+
+/* Two objects that each keep a count, but share it, and add the same values to it. */
+static void check_peer(const struct use *use, const struct write *write)
+{
+    FOR_EACH_WATCH(watch, write->operand)
+    {
+        if (watch->role == ROLE_BYSTANDER && watch->flags & IS_PEER && write->inputs &&
+            watch->write->inputs == write->inputs && watch->write->operator_id == write->operator_id &&
+            watch_on_route(watch, use->route) == 0 && write_has_changed(watch->write, use->operand))
+            report_evidence(EVIDENCE_UPDATED_TWICE, watch, use, NULL);
+    }
+}
+
+static bool is_watched_as_argument(const struct path *path, const struct write *write)
+{
+    FOR_EACH_WATCH(watch, write->operand)
+    if (watch->role == ROLE_ARGUMENT && watch->callee && holders_are_equal(watch->holder, step_holder(path_end(path))))
+        return true;
+    return false;
+}
+
+/* Returns whether it could become evidence. */
+static bool watch_bystander(const struct path *path, const struct call *call, const struct route *route,
+                            struct write *write, uint64_t replaced)
+{
+    const struct hop *hop = NULL;
+    bool is_on_route = route_ends_in(route, step_holder(path_end(path)), &hop);
+    bool is_variable = path->length == 1;
+    /* A variable on the route matters only to a caller that goes on to use both it and the result. */
+    if (is_on_route && hop->call != route->hops->call &&
+        (!is_variable || flow_discards(call->function, call->instruction)))
+        return false;
+    if (hop == route->hops || (is_on_route && is_watched_as_argument(path, write)))
+        return false;
+    /* Libraries take an entry into a variable to update it all the time. */
+    if (is_on_route && !is_variable && call->function->is_installed)
+        return false;
+    bool is_owner = !is_variable && is_trainable(path_end(path)->value);
+    struct watch *watch = watch_add(is_owner ? ROLE_WRITER : ROLE_BYSTANDER, write, call, path, path->length - 1);
+    if (!watch || is_owner)
+        return false;
+    watch->earlier = replaced;
+    watch->flags = (path_end(path)->value == hop_tensor(route->hops) ? IS_SAME_TENSOR : 0) |
+                   (is_on_route && hop->call != route->hops->call ? IS_PASSED : 0) |
+                   (write->is_update && is_peer(path, route) ? IS_PEER : 0);
+    if (is_variable && !is_on_route)
+        watch->flags |= flags_of_result(path, call, write) | (is_replaced(path, call, route, write) ? IS_REPLACED : 0);
+    note_container(watch, path);
+    watch_arm(watch);
+    return true;
+}
+
+/* An assignment that the writer has lost stays lost while it writes other elements. */
+static bool has_lost_assignment(const struct route *route, const struct write *write)
+{
+    FOR_EACH_WATCH(watch, write->operand)
+    if (watch->role == ROLE_BYSTANDER && watch->earlier && !operands_meet(watch->write->operand, write->operand) &&
+        holders_are_equal(watch->holder, step_holder(path_end(&route->hops->path))))
+        return true;
+    return false;
+}
+
+void bystanders_notice_write(const struct route *route, struct write *write, const struct use *use)
+{
+    static struct found {
+        struct path path;
+        int depth;
+    } found[MOST_BYSTANDERS + MOST_HOPS];
+    check_peer(use, write);
+    uint64_t replaced = replaced_assignment(route, write);
+
+    search_start(write->operand, NULL, SEARCH_BUDGET);
+    for (int depth = 0, count = calls_to_search(route); depth < count && call_at(depth); depth++)
+        search_from(call_at(depth));
+    int count = 0;
+    while (count < MOST_BYSTANDERS + route->count && search_next(&found[count].path, &found[count].depth))
+        count++;
+
+    const struct hop *own = route_own_hop(route);
+    bool is_shared = false;
+    for (const struct found *each = found + count; each-- > found;) {
+        if (call_at(each->depth) == own->call)
+            report_name(&each->path);
+        is_shared |= watch_bystander(&each->path, call_at(each->depth), route, write, replaced);
+    }
+    if (hop_is_direct(own) || !count)
+        report_name(&own->path);
+    if (!is_shared || has_lost_assignment(route, write))
+        return;
+    /* The names under which the program will go on to use the new values. */
+    FOR_EACH_HOP(hop, route)
+    if (hop == route->hops ||
+        (hop->path.length > 1 && hop->call != route->hops->call &&
+         !holders_are_equal(step_holder(path_end(&hop->path)), step_holder(path_end(&hop[-1].path)))))
+        watch_add(ROLE_WRITER, write, hop->call, &hop->path, hop->path.length - 1);
+}
+
+void bystanders_notice_collecting(const struct route *route, struct write *write)
+{
+    struct watch *watch =
+        watch_add(ROLE_COLLECTED, write, route->hops->call, &route->hops->path, route->hops->path.length - 1);
+    if (watch)
+        watch_arm(watch);
+}

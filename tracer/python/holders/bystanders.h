@@ -1,0 +1,26 @@
+/*
+ * Evidence for `snapshot`. A bystander is a holder whose bytes are written through another holder. That is what views
+ * are for, so it proves nothing by itself. It becomes evidence when the program treats the bystander as the old value.
+ */
+#pragma once
+
+#include "tracer/python/holders/evidence.h"
+
+/* The flags of a bystander's watch. beliefs.c looks for the rest of the evidence. */
+enum {
+    IS_SAME_TENSOR = 1 << 0,         /* it holds the very object that is written */
+    IS_PASSED = 1 << 1,              /* its function passed it to the call that writes */
+    IS_REPLACED = 1 << 2,            /* its own function assigns new values to all of its elements */
+    IS_RESULT = 1 << 3,              /* it is the result of a call on the object that now writes */
+    IS_RESULT_OF_SAME_CALL = 1 << 4, /* and of the same method */
+    IS_PEER = 1 << 5,                /* the writer is the same attribute of another object */
+};
+
+/* Finds and watches the other holders of what is about to be written, and reports the names of all. */
+void bystanders_notice_write(const struct route *route, struct write *write, const struct use *use);
+
+/* The written tensor has gained references since the last write at this place. */
+void bystanders_notice_collecting(const struct route *route, struct write *write);
+
+/* Only reports the names that the user's innermost function has for these bytes. */
+void bystanders_report_names(const struct operand_record *bytes);

@@ -1,0 +1,257 @@
+#include "tracer/python/holders/conventions.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "tracer/python/holders/flow.h"
+
+/* Lists of words, with a space before and after each. */
+static const char OUTPUT_WORDS[] =
+    " out outs output dst dest destination result inout into buf buff buffer buffers cache caches past state work "
+    "workspace scratch tmp temp storage memo acc accum accumulator running canvas params param parameters grads ";
+static const char CHANGE_WORDS[] =
+    " update fill set init initialize initialise reset clear zero swap shuffle insert push pop accumulate assign put "
+    "scatter modify mutate overwrite step advance increment inplace into ";
+static const char OBSERVER_WORDS[] =
+    " fit log logger plot show display imshow visualize visualise print report summary summarize save dump export "
+    "record check validate verify assert score evaluate eval predict ";
+static const char COLLECTOR_WORDS[] = " update add append push store observe ";
+static const char INPLACE_FLAG_WORDS[] = " inplace overwrite destroy modify mutate ";
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* The words of `snake_case` and `camelCase` alike. Digits end a word, so `out2` has the word `out`. */
+static bool has_word(const char *name, const char *list)
+{
+    char word[24] = " ";
+    for (size_t length = 1;; name++) {
+        bool begins_word = isupper((unsigned char)*name) && length > 1 && islower((unsigned char)name[-1]);
+        if ((!isalpha((unsigned char)*name) || begins_word) && length > 1) {
+            memcpy(word + length, " ", 2);
+            if (strstr(list, word))
+                return true;
+            length = 1;
+        }
+        if (!*name)
+            return false;
+        if (isalpha((unsigned char)*name) && length < sizeof word - 2)
+            word[length++] = (char)tolower((unsigned char)*name);
+    }
+}
+
+bool name_says_change(const char *name)
+{
+    return has_word(name, CHANGE_WORDS);
+}
+
+bool name_says_output(const char *name)
+{
+    /* `hidden_state` is a layer's input, and `model_output` the result of an earlier call. */
+    const char *last = strrchr(name, '_');
+    bool is_data = last && (starts_with(name, "hidden_") || starts_with(name, "initial_") ||
+                            starts_with(name, "init_") || starts_with(name, "model_out"));
+    return !is_data && has_word(name, OUTPUT_WORDS);
+}
+
+bool name_says_constant(const char *name)
+{
+    bool has_capital = false;
+    for (const char *letter = name; *letter; letter++) {
+        if (islower((unsigned char)*letter))
+            return false;
+        has_capital |= isupper((unsigned char)*letter) != 0;
+    }
+    /* `X` and `W1` are matrices. */
+    return has_capital && strlen(name) > 2;
+}
+
+static bool is_special(const char *name)
+{
+    size_t length = strlen(name);
+    return length > 4 && starts_with(name, "__") && strcmp(name + length - 2, "__") == 0;
+}
+
+bool is_inplace_operator(const struct function *function)
+{
+    const char *name = text_of(function->name);
+    if (is_special(name))
+        return has_word(name, " setitem setattr setstate iadd isub imul imatmul itruediv ifloordiv imod ipow ilshift "
+                              "irshift iand ior ixor ");
+    return *name && (name[strlen(name) - 1] == '_' || strcasestr(name, "inplace") || strstr(name, "in_place"));
+}
+
+static bool is_constructor(const char *name)
+{
+    return is_special(name) && has_word(name, " init new ");
+}
+
+bool only_observes(const struct function *function)
+{
+    const char *name = text_of(function->name);
+    return is_constructor(name) || has_word(name, OBSERVER_WORDS);
+}
+
+bool collects_into_self(const struct function *function)
+{
+    return has_word(text_of(function->name), COLLECTOR_WORDS) && flow_changes_self(function);
+}
+
+/* ---- Flags ---- */
+
+enum flag { NO_FLAG, FLAG_OFF, FLAG_ON };
+
+static enum flag flag_of(PyObject *name, PyObject *value)
+{
+    int overflow;
+    bool is_number = value && value->type == py.PyLong_Type;
+    if (value != py._Py_TrueStruct && value != py._Py_FalseStruct && value != py._Py_NoneStruct && !is_number)
+        return NO_FLAG;
+    bool is_set = value == py._Py_TrueStruct || (is_number && py.PyLong_AsLongAndOverflow(value, &overflow));
+    const char *text = text_of(name);
+    if (has_word(text, INPLACE_FLAG_WORDS) || strstr(text, "in_place"))
+        return is_set ? FLAG_ON : FLAG_OFF;
+    if (has_word(text, " copy clone "))
+        return is_set ? FLAG_OFF : FLAG_ON;
+    return NO_FLAG;
+}
+
+static bool note_flag(const struct step *step, void *context)
+{
+    enum flag *flag = context, found = step->label ? flag_of(step->label, step->value) : NO_FLAG;
+    *flag = found > *flag ? found : *flag;
+    return *flag != FLAG_ON && step->position < 100;
+}
+
+static enum flag flag_of_call(const struct call *call)
+{
+    const struct function *function = call->function;
+    enum flag flag = NO_FLAG;
+    for (int slot = 0; slot < function->parameter_count; slot++) {
+        PyObject *value = call_value(call, slot);
+        const char *name = text_of(function->variables[slot]);
+        if (value)
+            note_flag(&(struct step){.label = function->variables[slot], .value = value}, &flag);
+        bool holds_options = slot >= function->named_count || strcmp(name, "self") == 0 ||
+                             has_word(name, " kwargs kwds options config ");
+        if (value && holds_options && object_may_hold(value))
+            object_visit(value, 0, note_flag, &flag);
+    }
+    return flag;
+}
+
+bool is_told_to_write(const struct call *call)
+{
+    return flag_of_call(call) == FLAG_ON;
+}
+
+static bool docstring_says_change(const struct function *function)
+{
+    static const char *const phrases[] = {
+        "in place",    "in-place",       "inplace",        "is modified",     "are modified", "be modified",
+        "modifies",    "is overwritten", "be overwritten", "are overwritten", "overwrites",   "mutates",
+        "is mutated",  "be mutated",     "is destroyed",   "be destroyed",    "is updated",   "be updated",
+        "are updated", "written to",     "written into"};
+    const char *text = text_of(function->first_constant);
+    for (size_t i = 0; i < sizeof phrases / sizeof *phrases; i++) {
+        const char *at = strcasestr(text, phrases[i]);
+        /* "is not in place" and "never modifies" promise the opposite. */
+        size_t before = at && at - text < 16 ? (size_t)(at - text) : 16;
+        if (at && !memmem(at - before, before, "not ", 4) && !memmem(at - before, before, "never ", 6))
+            return true;
+    }
+    return false;
+}
+
+static bool is_also_output(const struct call *call, const struct operand_record *written)
+{
+    static struct path path;
+    search_start(written, NULL, 16);
+    for (int slot = 0; slot < call->function->parameter_count; slot++)
+        if (name_says_output(text_of(call->function->variables[slot])) && call_variable(call, slot, &path))
+            search_add(&path, slot);
+    int slot;
+    return search_next(&path, &slot);
+}
+
+bool declares_write(const struct hop *parameter, const struct operand_record *written)
+{
+    const struct function *function = parameter->call->function;
+    enum flag flag = flag_of_call(parameter->call);
+    if (flag == FLAG_ON || is_inplace_operator(function) || is_also_output(parameter->call, written))
+        return true;
+    if (hop_is_self(parameter))
+        return false;
+    for (int i = 0; i < parameter->path.length; i++)
+        if (name_says_output(text_of(parameter->path.steps[i].label)) &&
+            (!i || strcmp(text_of(parameter->path.steps[i].label), "state") != 0))
+            return true;
+    /* The verb in a method's name is about its object. With a flag, the docstring is about the flag. */
+    return (!call_is_method(parameter->call) && name_says_change(text_of(function->name))) ||
+           (flag == NO_FLAG && docstring_says_change(function));
+}
+
+/* ---- Who calls whom ---- */
+
+static bool is_test_module(const char *module)
+{
+    const char *last = strrchr(module, '.');
+    last = last ? last + 1 : module;
+    return starts_with(last, "test_") || has_word(last, " conftest tests ") ||
+           (strlen(last) > 5 && strcmp(last + strlen(last) - 5, "_test") == 0);
+}
+
+bool is_in_test(const struct call *call)
+{
+    return call_is_test(call) || is_test_module(call_module(call));
+}
+
+bool is_helper(const struct call *callee, const struct call *caller)
+{
+    const char *name = text_of(callee->function->name);
+    if (name[0] == '_' && !is_special(name))
+        return true;
+    return callee->function->is_nested && !caller->function->is_module &&
+           strcmp(call_module(callee), call_module(caller)) == 0;
+}
+
+/* A module with an underscore in its name is private, but a package above it may export what it defines. */
+static bool is_exported(const char *module, const char *name)
+{
+    char package[256];
+    snprintf(package, sizeof package, "%s", module);
+    if (!strstr(package, "._"))
+        return true;
+    for (char *dot; (dot = strrchr(package, '.'));) {
+        *dot = '\0';
+        if (!strstr(package, "._") && python_global(package, name))
+            return true;
+    }
+    return false;
+}
+
+bool crosses_interface(const struct call *callee, const struct call *caller)
+{
+    const struct function *function = callee->function;
+    const char *module = call_module(callee), *other = call_module(caller), *name = text_of(function->name);
+    size_t length = strcspn(module, ".");
+    PyObject *self = call_is_method(callee) ? call_value(callee, 0) : NULL;
+    name = self ? object_class_name(self) : name;
+    if (function->is_nested || name[0] == '_' || name[0] == '<' || strcmp(module, "__main__") == 0 ||
+        is_in_test(callee) || !is_exported(module, name))
+        return false;
+    if (is_in_test(caller))
+        return true;
+    /* Modules that lie side by side are one program. A framework that calls the user's code is no client of it. */
+    bool is_package = module[length] || function->is_installed || python_global(module, "__path__");
+    bool is_callback = caller->function->is_installed && !function->is_installed;
+    return is_package && !is_callback && (strcspn(other, ".") != length || strncmp(module, other, length) != 0);
+}
+
+bool is_trainable(const PyObject *tensor)
+{
+    return object_class_is(tensor, "Parameter");
+}

@@ -1,0 +1,44 @@
+/*
+ * The usual ways in which Python code says that it changes an argument, and which code counts as public or as a test.
+ * These are conventions of the language and of the field, never lists of one library's functions. They only ever excuse
+ * a write or weigh it: no name makes one a finding.
+ */
+#pragma once
+
+#include "tracer/python/holders/routes.h"
+
+/* Whether the function says that it changes this parameter: by its name, the parameter's, a flag or its docstring. */
+bool declares_write(const struct hop *parameter, const struct operand_record *written);
+
+/* Whether a parameter, a keyword or an attribute of `self` asks for work in place, as `inplace=True` does. */
+bool is_told_to_write(const struct call *call);
+
+/* `add_`, `__iadd__`, `__setitem__` and the like: the method changes the data that its object stands for. */
+bool is_inplace_operator(const struct function *function);
+
+/* Whether a word of the name says that it changes something, as in `update_state`. */
+bool name_says_change(const char *name);
+
+/* Whether a word of the name says that it is there to be written, as in `out` or `kv_cache`. */
+bool name_says_output(const char *name);
+
+/* Constructors, `fit` and loggers return nothing of use, but nobody calls them to change an argument. */
+bool only_observes(const struct function *function);
+
+/* A method such as `update` or `append`, which takes a value into its object. */
+bool collects_into_self(const struct function *function);
+
+/* A private or local function, whose only callers know how it works. */
+bool is_helper(const struct call *callee, const struct call *caller);
+
+/* Whether the call is in a test function, or in a module of tests. */
+bool is_in_test(const struct call *call);
+
+/* Whether a test or another package has called a package's public function. */
+bool crosses_interface(const struct call *callee, const struct call *caller);
+
+/* A weight that is being trained. Optimizers change it, and layers share it, on purpose. */
+bool is_trainable(const PyObject *tensor);
+
+/* Whether the name is written as that of a constant is: `DEFAULT_MEAN`. */
+bool name_says_constant(const char *name);

@@ -1,0 +1,132 @@
+#include "tracer/python/holders/flow.h"
+
+#include <stdlib.h>
+
+/* How far to look for an assignment, in instructions. It keeps the cost level in generated functions of any length. */
+enum { FARTHEST = 4096, LONGEST_STATEMENT = 256, DEEPEST = 16 };
+
+static const struct expression *assignment_at(const struct function *function, int instruction)
+{
+    const struct expression *expression = function->instructions[instruction].expression;
+    return expression && expression->kind == EXPRESSION_ASSIGNMENT && expression->left ? expression : NULL;
+}
+
+/* `x += y` stores the same tensor again. */
+static bool assigns(const struct function *function, int instruction, const PyObject *name)
+{
+    const struct expression *assignment = assignment_at(function, instruction);
+    return assignment && assignment->left->kind == EXPRESSION_VARIABLE && assignment->left->object == name &&
+           !(assignment->right && assignment->right->kind == EXPRESSION_UPDATE);
+}
+
+const struct expression *flow_definition(const struct function *function, const PyObject *name, int before)
+{
+    for (int i = before - 1; i >= 0 && i > before - FARTHEST; i--)
+        if (assigns(function, i, name))
+            return function->instructions[i].expression;
+    return NULL;
+}
+
+bool flow_keeps(const struct function *function, const PyObject *name, int from, int to)
+{
+    size_t count = (size_t)function->instruction_count, waiting = 0;
+    bool *is_seen = calloc(count, sizeof *is_seen), arrives = false;
+    int *stack = malloc((count + 1) * sizeof *stack);
+    if (is_seen && stack && (size_t)from < count)
+        stack[waiting++] = from;
+    while (waiting && !arrives) {
+        int at = stack[--waiting];
+        const struct instruction *instruction = &function->instructions[at];
+        int successors[] = {instruction->target, instruction->falls_through ? at + 1 : NO_INSTRUCTION};
+        for (int i = 0; i < 2; i++) {
+            int next = successors[i];
+            if ((size_t)next >= count || is_seen[next])
+                continue;
+            is_seen[next] = true;
+            arrives |= next == to;
+            if (!assigns(function, next, name))
+                stack[waiting++] = next;
+        }
+    }
+    free(is_seen);
+    free(stack);
+    return arrives;
+}
+
+bool flow_is_loop_invariant(const struct function *function, const PyObject *name, int instruction)
+{
+    return flow_keeps(function, name, instruction, instruction);
+}
+
+bool flow_discards(const struct function *function, int instruction)
+{
+    const struct expression *next =
+        instruction + 1 < function->instruction_count ? function->instructions[instruction + 1].expression : NULL;
+    return next && next->kind == EXPRESSION_DISCARD;
+}
+
+bool flow_asserts(const struct function *function, int instruction)
+{
+    /* The condition ends one statement, and the next one raises. */
+    int statement = function->instructions[instruction].statement;
+    for (int i = instruction; i < function->instruction_count && function->instructions[i].statement <= statement + 1;
+         i++) {
+        const struct instruction *next = &function->instructions[i];
+        if (!next->falls_through && next->target == NO_INSTRUCTION)
+            return next->statement > statement && next->expression;
+    }
+    return false;
+}
+
+int flow_assignments(const struct function *function, int instruction, const struct expression **assignments, int room)
+{
+    int count = 0;
+    for (int i = instruction; i < function->instruction_count && i < instruction + LONGEST_STATEMENT && count < room;
+         i++) {
+        const struct expression *assignment = assignment_at(function, i);
+        if (assignment && (i == instruction || expression_covers(assignment->right, instruction)))
+            assignments[count++] = assignment;
+    }
+    return count;
+}
+
+bool flow_changes_self(const struct function *function)
+{
+    for (int i = 0; function->positional_count && i < function->instruction_count; i++) {
+        const struct expression *assignment = assignment_at(function, i);
+        const struct expression *root = assignment ? expression_root(assignment->left) : NULL;
+        if (root && root != assignment->left && root->object == function->variables[0])
+            return true;
+    }
+    return false;
+}
+
+static bool is_step(const struct expression *expression)
+{
+    return expression && expression->kind >= EXPRESSION_ATTRIBUTE && expression->kind <= EXPRESSION_ELEMENT;
+}
+
+const struct expression *expression_root(const struct expression *expression)
+{
+    while (is_step(expression))
+        expression = expression->left;
+    return expression && expression->kind == EXPRESSION_VARIABLE ? expression : NULL;
+}
+
+static bool are_alike(const struct expression *a, const struct expression *b, int depth)
+{
+    if (!a || !b)
+        return a == b;
+    return depth < DEEPEST && a->kind == b->kind && a->object == b->object && (a->object || a->number == b->number) &&
+           are_alike(a->left, b->left, depth + 1) && are_alike(a->right, b->right, depth + 1);
+}
+
+bool expression_begins_with(const struct expression *path, const struct expression *prefix)
+{
+    while (!are_alike(path, prefix, 0)) {
+        if (!is_step(path))
+            return false;
+        path = path->left;
+    }
+    return true;
+}

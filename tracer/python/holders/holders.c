@@ -1,0 +1,331 @@
+#include "tracer/python/holders/holders.h"
+
+#include <errno.h>
+
+#include "core/layout/layout.h"
+#include "tracer/process/settings.h"
+#include "tracer/python/frames.h"
+#include "tracer/python/holders/arguments.h"
+#include "tracer/python/holders/beliefs.h"
+#include "tracer/python/holders/bystanders.h"
+#include "tracer/python/holders/opcodes.h"
+#include "tracer/python/holders/stores.h"
+#include "tracer/record/checksum.h"
+
+enum {
+    PLACE_BITS = 12,
+    WAYS = 4,
+    /* A place always gets its first looks, and those whose number is a power of two. */
+    FIRST_LOOKS = 3,
+    /* Up to here it gets the others as well, while they last, so that a short program is seen in full. */
+    MOST_LOOKS = 200,
+    SPARE_LOOKS = 1500,
+    MOST_READS = 4,
+    MOST_CHECKSUM_BYTES = 1 << 14,
+};
+
+/* Whether a reshape or a cast copies shows only afterwards. If it does not, the program goes on with the same values.
+ */
+enum { READING = STRIDESCOPE_READ | USE_READ_IF_COPIED };
+
+static const struct blind_spot unknown_bytecode = {
+    "lines", "the bytecode of this Python cannot be read, so `mutated`, `snapshot` and `drift` were not checked",
+    "Use CPython 3.10 to 3.15, built with the GIL."};
+
+static atomic_bool is_attached;
+static bool is_looking;
+
+/* ---- Which operations get a look ---- */
+
+/* A call stack. Threads share these without a lock: a lost count only moves a look. */
+static struct place {
+    _Atomic uint32_t tag, count;
+    uint32_t tensor, references; /* of its last write */
+} places[1 << PLACE_BITS][WAYS];
+
+static _Atomic int spare_looks = SPARE_LOOKS;
+
+#define RELAXED(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
+#define SET_RELAXED(variable, value) atomic_store_explicit(&(variable), value, memory_order_relaxed)
+
+static inline struct place *place_of(uint64_t key)
+{
+    struct place *set = places[address_slot((const void *)key, PLACE_BITS)];
+    for (int way = 0; way < WAYS; way++)
+        if (RELAXED(set[way].tag) == (uint32_t)key)
+            return &set[way];
+    static _Atomic unsigned hand;
+    struct place *place = &set[hand++ % WAYS];
+    *place = (struct place){(uint32_t)key};
+    return place;
+}
+
+static inline bool gets_look(struct place *place)
+{
+    uint32_t count = RELAXED(place->count) + 1;
+    SET_RELAXED(place->count, count);
+    return count <= FIRST_LOOKS || !(count & (count - 1)) ||
+           (count <= MOST_LOOKS && RELAXED(spare_looks) > 0 && spare_looks-- > 0);
+}
+
+/* ---- A look ---- */
+
+struct look {
+    int saved_errno, gil;
+    bool was_collecting, has_begun;
+    PyObject *type, *value, *traceback;
+};
+
+/* No collection may start, since finalizers would run the program's code in the middle of an operation. */
+static struct look begin_look(void)
+{
+    struct look look = {errno, py.PyGILState_Ensure(), .has_begun = !is_looking && is_attached};
+    if (!look.has_begun)
+        return look;
+    is_looking = true;
+    py.PyErr_Fetch(&look.type, &look.value, &look.traceback);
+    look.was_collecting = py.PyGC_Disable();
+    bytecode_trim();
+    calls_reset();
+    return look;
+}
+
+static void end_look(const struct look *look)
+{
+    if (look->has_begun) {
+        if (look->was_collecting)
+            py.PyGC_Enable();
+        py.PyErr_Restore(look->type, look->value, look->traceback);
+        is_looking = false;
+    }
+    py.PyGILState_Release(look->gil);
+    errno = look->saved_errno;
+}
+
+#define LOOK(name) struct look name __attribute__((cleanup(end_look))) = begin_look()
+
+static bool is_watched(const struct operand_record *operand)
+{
+    return RELAXED(filter_cell(operand->storage)->armed) ||
+           (operand->storage_flags & STORAGE_BORROWED && RELAXED(armed_count));
+}
+
+static bool has_bytes(const struct operand_record *operand)
+{
+    struct ss_span span = span_of(operand_layout(operand));
+    return span.begin < span.end && !(operand->storage_flags & STORAGE_GONE) && !(operand->use & USE_BOOKKEEPING);
+}
+
+/* `x[:3] *= 2` ends in such a copy, and so does restoring a tensor from a view of itself. */
+static bool copies_onto_itself(const struct batch *batch)
+{
+    const struct expression *running = call_at(0) ? call_expression(call_at(0)) : NULL;
+    if (!running || (running->kind != EXPRESSION_ASSIGNMENT && !(running->kind == EXPRESSION_CALL && running->left &&
+                                                                 strstr(text_of(running->left->object), "copy"))))
+        return false;
+    const struct operand_record *operands[3];
+    int count = 0;
+    batch_for_each(operand, batch)
+        if (count < 3 && operand->use & (READING | STRIDESCOPE_WRITE))
+            operands[count++] = operand;
+    return count == 2 &&
+           (operands[0]->use & (READING | STRIDESCOPE_WRITE | STRIDESCOPE_PARTIAL)) == STRIDESCOPE_WRITE &&
+           operands_are_identical(operands[0], operands[1]);
+}
+
+static void debug_route(const char *access, const struct route *route)
+{
+    static const char *const kinds[] = {"operand", "assigned from", "or maybe"};
+    for (int i = 0; settings()->debugs && i < route->count; i++) {
+        char name[NAME_BYTES];
+        path_spell(&route->hops[i].path, name, sizeof name);
+        debug("%s, hop %d: %s %s in %s", access, i, kinds[route->hops[i].kind], name,
+              text_of(route->hops[i].call->function->name));
+    }
+}
+
+static void look_at_reads(const struct batch *batch, struct use use)
+{
+    static struct route route;
+    const struct expression *taken = NULL;
+    int count = 0;
+    batch_for_each(operand, batch) {
+        if (!(operand->use & (READING | STRIDESCOPE_WRITE)) || !is_watched(operand) || !watch_next(operand, NULL) ||
+            !has_bytes(operand))
+            continue;
+        if (++count > MOST_READS)
+            return;
+        /* A write's route may turn to a parameter, but whose value is read is a matter of the names alone. */
+        static union operand_buffer read;
+        memcpy(&read, operand, operand_words(operand) * sizeof(uint64_t));
+        read.operand.use &= (uint16_t)~STRIDESCOPE_WRITE;
+        route_find(&route, &read.operand, taken);
+        debug_route("read", &route);
+        taken = route.count ? route.hops->mention : taken;
+        use.operand = operand;
+        use.route = &route;
+        use.is_destination = !(operand->use & READING);
+        if (!route.count || (use.is_destination && !copies_onto_itself(batch)))
+            continue;
+        FOR_EACH_WATCH(watch, operand)
+        {
+            if (use.is_destination)
+                break;
+            if (watch->role == ROLE_ARGUMENT && watch->is_armed)
+                arguments_notice_read(watch, &use);
+            else if (watch->role == ROLE_STORE)
+                stores_notice_read(watch, &use);
+        }
+        beliefs_notice_read(&use);
+    }
+}
+
+static uint64_t checksum_of_inputs(const struct batch *batch, const struct operand_record *written)
+{
+    uint64_t checksum = 0;
+    batch_for_each(operand, batch) {
+        struct ss_layout layout = operand_layout(operand);
+        if (operand != written && operand->use & STRIDESCOPE_READ && !operand->device_type && has_bytes(operand) &&
+            checksum_cost(&layout) <= MOST_CHECKSUM_BYTES)
+            checksum = checksum * 31 + checksum_layout(&layout);
+    }
+    return checksum;
+}
+
+/* A tensor that has more references at each write is being collected, if only by a list that is still being built. */
+static bool gains_references(struct place *place, const PyObject *tensor)
+{
+    bool gains = place->tensor == (uint32_t)(uintptr_t)tensor && (uint32_t)tensor->references > place->references;
+    place->tensor = (uint32_t)(uintptr_t)tensor;
+    place->references = (uint32_t)tensor->references;
+    return gains;
+}
+
+static void look_at_write(const struct batch *batch, struct use use, struct place *place)
+{
+    const struct operand_record *written = use.written;
+    static struct route route;
+    route_find(&route, written, NULL);
+    debug_route("write", &route);
+    struct write *write = route.count ? write_create(&route, written, use.operator_id, use.stack) : NULL;
+    if (!write)
+        return;
+    use.route = &route;
+    batch_for_each(operand, batch)
+        if (operand != written && operand->use & READING && !write->source)
+            write->source = operand_layout(operand).offset;
+    if (write->is_update && path_end(&route.hops->path)->kind == STEP_ATTRIBUTE)
+        write->inputs = checksum_of_inputs(batch, written);
+    arguments_notice_write(&route, write);
+    stores_notice_write(&route, write, &use);
+    bystanders_notice_write(&route, write, &use);
+    if (gains_references(place, hop_tensor(route.hops)))
+        bystanders_notice_collecting(&route, write);
+    write_unref(write);
+}
+
+struct wants {
+    bool reads;
+    const struct operand_record *written, *repeated;
+    struct place *place;
+};
+
+static __attribute__((noinline)) void look_at(const struct batch *batch, uint64_t operator_id, uint64_t stack,
+                                              struct wants wants)
+{
+    if (!python_frame(python_thread()))
+        return;
+    LOOK(look);
+    if (!look.has_begun)
+        return;
+    struct use use = {operator_id, stack, wants.written, wants.written};
+    if (wants.reads)
+        look_at_reads(batch, use);
+    if (wants.repeated)
+        bystanders_report_names(wants.repeated);
+    if (wants.written && has_bytes(wants.written) && !copies_onto_itself(batch))
+        look_at_write(batch, use, wants.place);
+}
+
+void holders_notice(const struct batch *operands, uint64_t operator_id, uint64_t stack)
+{
+    if (!RELAXED(is_attached))
+        return;
+    struct wants wants = {0};
+    const struct operand_record *previous = NULL;
+    bool touches_watched = false;
+    batch_for_each(operand, operands) {
+        if (!(operand->use & (READING | STRIDESCOPE_WRITE)))
+            continue;
+        touches_watched |= RELAXED(filter_cell(operand->storage)->watches) != 0;
+        wants.reads |= is_watched(operand);
+        if (!wants.written && operand->use & STRIDESCOPE_WRITE)
+            wants.written = operand;
+        /* The analyzer may have something to say about two views of the same bytes, and will want their names. */
+        if (previous && previous->data + (uint64_t)previous->offset == operand->data + (uint64_t)operand->offset &&
+            previous->view != operand->view && (operand->item || wants.written))
+            wants.repeated = operand;
+        previous = operand;
+    }
+    if (wants.reads || wants.written || wants.repeated) {
+        /* An operation on watched bytes is rare even where its place is not. */
+        wants.place = place_of(stack + wants.reads);
+        if (gets_look(wants.place))
+            look_at(operands, operator_id, stack, wants);
+        touches_watched |= wants.written && RELAXED(filter_cell(wants.written->storage)->watches);
+    }
+    if (!touches_watched)
+        return;
+    batch_for_each(operand, operands) {
+        struct filter_cell *cell = filter_cell(operand->storage);
+        if (operand->use & STRIDESCOPE_WRITE)
+            SET_RELAXED(cell->writes, (uint16_t)(RELAXED(cell->writes) + 1));
+        if (operand->use & (READING | STRIDESCOPE_WRITE))
+            SET_RELAXED(cell->was_read_last, !(operand->use & STRIDESCOPE_WRITE));
+    }
+}
+
+/* ---- Life cycle ---- */
+
+static void notice_return(struct watch *watch)
+{
+    if (watch->role == ROLE_ARGUMENT)
+        arguments_notice_return(watch);
+}
+
+static void on_frame_end(const void *activation)
+{
+    if (!watches_know_activation(activation) || !is_attached)
+        return;
+    LOOK(look);
+    if (look.has_begun)
+        watches_end_activation(activation, notice_return);
+}
+
+void holders_attach(void)
+{
+    static bool has_tried;
+    if (has_tried || !python_frames_are_known())
+        return;
+    has_tried = true;
+    calls_listen(on_frame_end);
+    python_code_listener = bytecode_forget;
+    is_attached = opcodes_learn();
+    if (!is_attached)
+        report_unchecked(&unknown_bytecode, 0);
+}
+
+void holders_after_fork(void)
+{
+    /* The thread that was in the middle of a look is gone, and may have left anything half done. */
+    is_attached = is_attached && !is_looking;
+    if (!is_attached)
+        return;
+    watches_remove_all();
+    memset(places, 0, sizeof places);
+}
+
+void holders_before_exit(void)
+{
+    is_attached = false;
+}

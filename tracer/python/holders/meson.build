@@ -1,0 +1,18 @@
+tracer_sources += files(
+  'arguments.c',
+  'beliefs.c',
+  'bystanders.c',
+  'bytecode.c',
+  'calls.c',
+  'conventions.c',
+  'evidence.c',
+  'flow.c',
+  'holders.c',
+  'images.c',
+  'objects.c',
+  'opcodes.c',
+  'routes.c',
+  'search.c',
+  'stores.c',
+  'watches.c',
+)

@@ -1,0 +1,294 @@
+#include "tracer/python/holders/routes.h"
+
+#include <string.h>
+
+#include "tracer/python/arrays.h"
+#include "tracer/python/holders/flow.h"
+
+enum { MOST_MENTIONS = 24, DEEPEST_EXPRESSION = 32, MOST_DEFINITIONS = 5 };
+/* In references. An optimizer keeps each parameter in a list, and they are all worth finding. */
+enum { MENTION_BUDGET = 1200, GUESS_BUDGET = 80 };
+
+/* ---- The paths that an expression mentions ---- */
+
+struct mentions {
+    int count;
+    struct mention {
+        const struct expression *path;
+        bool is_weak; /* its value goes through a call or an operator first */
+    } each[MOST_MENTIONS];
+};
+
+static void gather(struct mentions *mentions, const struct expression *expression, bool is_weak, int depth)
+{
+    if (!expression || mentions->count == MOST_MENTIONS || depth == DEEPEST_EXPRESSION)
+        return;
+    if (expression_root(expression)) {
+        mentions->each[mentions->count++] = (struct mention){expression, is_weak};
+        /* An index can be a tensor too. */
+        for (; expression; expression = expression->left)
+            gather(mentions, expression->right, true, depth + 1);
+        return;
+    }
+    bool is_new_value = expression->kind == EXPRESSION_CALL || expression->kind == EXPRESSION_ARITHMETIC ||
+                        expression->kind == EXPRESSION_COMPARISON;
+    is_weak |= depth && is_new_value;
+    gather(mentions, expression->left, is_weak, depth + 1);
+    gather(mentions, expression->right, is_weak, depth + 1);
+}
+
+bool expression_mentions(const struct expression *expression, const struct expression *path)
+{
+    struct mentions mentions = {0};
+    gather(&mentions, expression, false, 0);
+    for (int i = 0; i < mentions.count; i++)
+        if (expression_begins_with(mentions.each[i].path, path))
+            return true;
+    return false;
+}
+
+/* ---- Evaluating them ---- */
+
+enum outcome {
+    LOST,
+    ARRIVED,
+    STOPPED, /* at a tensor, or where only running code could go on */
+};
+
+static bool is_not_data(PyObject *attribute)
+{
+    static const char *const names[] = {"shape", "size", "dtype", "device", "ndim", "dim", "numel", "grad"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(text_of(attribute), names[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool start_path(const struct call *call, const struct expression *variable, struct path *path)
+{
+    return variable->number == NOT_LOCAL ? call_global(call, variable->object, path)
+                                         : call_variable(call, variable->number, path);
+}
+
+static bool add_item(const struct call *call, const struct expression *key, struct path *path)
+{
+    static struct path key_path;
+    if (key && key->kind == EXPRESSION_CONSTANT)
+        return key->object ? path_add_item(path, key->object) : path_add_index(path, key->number);
+    return key && key->kind == EXPRESSION_VARIABLE && start_path(call, key, &key_path) &&
+           path_add_item(path, key_path.steps->value);
+}
+
+static enum outcome evaluate(const struct call *call, const struct expression *expression, struct path *path, int depth)
+{
+    if (expression->kind == EXPRESSION_VARIABLE)
+        return start_path(call, expression, path) ? ARRIVED : LOST;
+    enum outcome outcome = depth < DEEPEST_EXPRESSION ? evaluate(call, expression->left, path, depth + 1) : LOST;
+    bool is_attribute = expression->kind == EXPRESSION_ATTRIBUTE;
+    if (outcome == LOST || python_array_type(path_end(path)->value))
+        return outcome == LOST || (is_attribute && is_not_data(expression->object)) ? LOST : STOPPED;
+    if (outcome == STOPPED || expression->kind == EXPRESSION_ELEMENT)
+        return STOPPED;
+    return (is_attribute ? path_add_attribute(path, expression->object) : add_item(call, expression->right, path))
+               ? ARRIVED
+               : STOPPED;
+}
+
+PyObject *path_evaluate(struct path *path, const struct call *call, const struct expression *expression)
+{
+    return expression_root(expression) && evaluate(call, expression, path, 0) == ARRIVED ? path_end(path)->value : NULL;
+}
+
+/* What to look for in one expression. */
+struct wish {
+    const struct operand_record *bytes;
+    const PyObject *object;         /* NULL, or the argument that the callee got */
+    int ordinal;                    /* how many earlier arguments were that same object */
+    const struct expression *taken; /* only if there is nothing else */
+};
+
+enum { EXACT, STRONG, WEAK, TAKEN, NO_MATCH };
+
+static int rank_of(const struct mention *mention, PyObject *value, const struct wish *wish)
+{
+    const struct operand_record *tensor = value == wish->object ? NULL : tensor_of(value);
+    if (value != wish->object && !(tensor && operands_meet(tensor, wish->bytes)))
+        return NO_MATCH;
+    if (mention->path == wish->taken)
+        return TAKEN;
+    if (mention->is_weak)
+        return WEAK;
+    return (wish->object ? value == wish->object : tensor->view == wish->bytes->view) ? EXACT : STRONG;
+}
+
+static bool find_mention(struct hop *hop, const struct call *call, const struct expression *expression,
+                         const struct wish *wish)
+{
+    static struct path paths[MOST_MENTIONS];
+    struct mentions mentions = {0};
+    gather(&mentions, expression, false, 0);
+    int best = 0, best_rank = NO_MATCH, ties = 0;
+    for (int i = 0; i < mentions.count; i++) {
+        if (evaluate(call, mentions.each[i].path, &paths[i], 0) == LOST)
+            paths[i].length = 0;
+        int rank = paths[i].length ? rank_of(&mentions.each[i], path_end(&paths[i])->value, wish) : NO_MATCH;
+        ties = rank < best_rank ? 0 : ties + (rank == best_rank);
+        if (rank < best_rank || (rank == best_rank && ties <= wish->ordinal))
+            best = i, best_rank = rank;
+    }
+    if (best_rank == NO_MATCH) {
+        search_start(wish->bytes, wish->object, MENTION_BUDGET);
+        for (int i = 0; i < mentions.count; i++)
+            if (paths[i].length)
+                search_add(&paths[i], i);
+        if (!search_next(&hop->path, &best))
+            return false;
+    } else {
+        hop->path.length = paths[best].length;
+        memcpy(hop->path.steps, paths[best].steps, (size_t)paths[best].length * sizeof(struct step));
+    }
+    hop->kind = HOP_OPERAND;
+    hop->call = call;
+    hop->mention = mentions.each[best].path;
+    hop->is_weak = mentions.each[best].is_weak;
+    hop->definition = NULL;
+    hop->is_argument = false;
+    hop->named_steps = paths[best].length;
+    return true;
+}
+
+bool hop_find(struct hop *hop, const struct call *call, const struct expression *expression,
+              const struct operand_record *bytes)
+{
+    return find_mention(hop, call, expression, &(struct wish){bytes});
+}
+
+/* ---- Following the route ---- */
+
+static bool is_parameter(const struct hop *hop)
+{
+    return hop_variable(hop)->kind != STEP_GLOBAL && hop_variable(hop)->position < hop->call->function->parameter_count;
+}
+
+bool hop_is_self(const struct hop *hop)
+{
+    return is_parameter(hop) && hop_variable(hop)->position == 0 && call_is_method(hop->call);
+}
+
+/* If `outer` has arrived at the variable of `inner`, it goes on as that does, so that it ends in a tensor too. */
+static bool complete_path(struct hop *outer, const struct hop *inner)
+{
+    int rest = hop_tensor(outer) == hop_variable(inner)->value ? inner->path.length - 1 : 0;
+    if (outer->path.length + rest > MOST_STEPS)
+        return false;
+    memcpy(outer->path.steps + outer->path.length, inner->path.steps + 1, (size_t)rest * sizeof(struct step));
+    outer->path.length += rest;
+    return true;
+}
+
+/* Returns the last hop. */
+static struct hop *follow_definitions(struct route *route, const struct operand_record *bytes)
+{
+    struct hop *hop = &route->hops[route->count - 1];
+    const struct call *call = hop->call;
+    int before = call->instruction;
+    for (int i = 0; i < MOST_DEFINITIONS && route->count < MOST_HOPS; i++) {
+        const struct expression *definition = flow_definition(call->function, hop_variable(hop)->label, before);
+        hop->definition = hop->definition ? hop->definition : definition;
+        if (!definition ||
+            !find_mention(hop + 1, call, definition->right, &(struct wish){bytes, hop_variable(hop)->value}) ||
+            !complete_path(hop + 1, hop))
+            break;
+        before = definition->right->first;
+        /* `x = asarray(x)` leads to an earlier assignment of the same variable. */
+        if (hop_variable(hop + 1)->label == hop_variable(hop)->label)
+            continue;
+        hop[1].kind = HOP_DEFINITION;
+        hop[1].is_weak |= definition->right->kind == EXPRESSION_CALL;
+        hop++;
+        route->count++;
+    }
+    return hop;
+}
+
+static bool guess_parameter(struct route *route, const struct call *call, const struct operand_record *bytes,
+                            bool may_be_self)
+{
+    if (route->count == MOST_HOPS)
+        return false;
+    struct hop *hop = &route->hops[route->count];
+    search_start(bytes, NULL, may_be_self ? MENTION_BUDGET : GUESS_BUDGET);
+    for (int slot = !may_be_self && call_is_method(call); slot < call->function->parameter_count; slot++)
+        if (call_variable(call, slot, &hop->path))
+            search_add(&hop->path, slot);
+    int slot;
+    if (!search_next(&hop->path, &slot))
+        return false;
+    hop->kind = HOP_GUESS;
+    hop->call = call;
+    hop->mention = hop->definition = NULL;
+    hop->is_argument = hop->is_weak = false;
+    hop->named_steps = 1;
+    route->count++;
+    return true;
+}
+
+static int count_equal_parameters(const struct hop *hop)
+{
+    int count = 0;
+    for (int slot = 0; slot < hop_variable(hop)->position; slot++)
+        count += call_value(hop->call, slot) == hop_variable(hop)->value;
+    return count;
+}
+
+/* A comprehension or a lambda is part of the statement that it stands in. */
+static bool is_inline(const struct function *function)
+{
+    return text_of(function->name)[0] == '<' && !function->is_module;
+}
+
+/* Adds the hop in the caller that `inner` came from. */
+static bool enter_caller(struct route *route, struct hop *inner, const struct operand_record *bytes)
+{
+    const struct function *function = inner->call->function;
+    const struct call *caller = call_at(call_depth(inner->call) + 1);
+    /* What a test gets comes from the machinery of its framework, which is nobody's caller. */
+    bool was_passed = is_parameter(inner) && !function->is_generator && !call_is_test(inner->call);
+    if (!caller || route->count == MOST_HOPS ||
+        !(was_passed || (is_inline(function) && hop_variable(inner)->kind != STEP_GLOBAL)))
+        return false;
+    struct wish wish = {bytes, hop_variable(inner)->value, was_passed ? count_equal_parameters(inner) : 0};
+    if (!find_mention(inner + 1, caller, call_expression(caller), &wish) || !complete_path(inner + 1, inner))
+        return false;
+    inner->is_argument = was_passed;
+    route->count++;
+    return true;
+}
+
+void route_find(struct route *route, const struct operand_record *operand, const struct expression *taken)
+{
+    const struct call *call = call_at(0);
+    route->count =
+        call && find_mention(route->hops, call, call_expression(call), &(struct wish){operand, .taken = taken});
+    if (!route->count && !(call && guess_parameter(route, call, operand, false)))
+        return;
+    struct hop *last;
+    do {
+        last = &route->hops[route->count - 1];
+        last = last->kind == HOP_GUESS ? last : follow_definitions(route, operand);
+        /* After `self.data = data`, a write to the attribute is a write to the argument. */
+        bool is_unexplained = !is_parameter(last) || (hop_is_self(last) && operand->use & STRIDESCOPE_WRITE);
+        bool is_shared = hop_variable(last)->kind != STEP_LOCAL && !(operand->use & STRIDESCOPE_WRITE);
+        /* A local list may have been filled from anywhere. */
+        if (is_unexplained && !is_shared)
+            last += guess_parameter(route, last->call, operand, !is_parameter(last) && last->path.length > 1);
+    } while (enter_caller(route, last, operand));
+}
+
+void route_find_origin(struct route *route, const struct call *call, const struct path *path,
+                       const struct operand_record *bytes)
+{
+    route->count = 1;
+    route->hops[0] = (struct hop){HOP_OPERAND, call, .named_steps = path->length, .path = *path};
+    follow_definitions(route, bytes);
+}

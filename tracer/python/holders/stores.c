@@ -1,0 +1,263 @@
+#include "tracer/python/holders/stores.h"
+
+#include <stdio.h>
+
+#include "tracer/hook/patch.h"
+#include "tracer/python/holders/conventions.h"
+#include "tracer/python/holders/flow.h"
+
+/* The flags of a watch: an enum evidence_kind, or this. */
+enum { IS_WORKSPACE = EVIDENCE_KINDS };
+
+enum { TEST = 0, ITEMS_FOR_EACH_PLACE = 4, PLACE_BITS = 8, CONSTANT_BUDGET = 100 };
+
+struct store {
+    enum evidence_kind kind;
+    const struct call *call, *fetcher;
+    const struct path *path;
+    const PyObject *keeper; /* in place of a fetcher, an object that has kept the data as its own */
+};
+
+/* "test_a.py::test_b", or nothing. Valid until the next call. */
+static const char *test_name_now(void)
+{
+    static char name[NAME_BYTES];
+    const char *value = getenv("PYTEST_CURRENT_TEST"), *stage = value ? strrchr(value, ' ') : NULL;
+    snprintf(name, sizeof name, "%.*s", stage ? (int)(stage - value) : 0, stage ? value : "");
+    return name;
+}
+
+static bool is_named(const struct call *call, const char *name)
+{
+    return strcmp(text_of(call->function->name), name) == 0;
+}
+
+/* The write goes through an object's own method, so it is that object's business. */
+static bool is_owners_update(const struct route *route, const struct hop *end)
+{
+    bool is_owners = false;
+    for (const struct hop *hop = route->hops; hop < end; hop++)
+        if (hop_is_self(hop) && hop->path.length > 1 && hop->call != end->call)
+            is_owners = !is_inplace_operator(hop->call->function);
+    return is_owners;
+}
+
+static bool path_says_output(const struct path *path)
+{
+    for (int i = 0; i < path->length; i++)
+        if (name_says_output(text_of(path->steps[i].label)) && !strcasestr(text_of(path->steps[i].label), "cache"))
+            return true;
+    return false;
+}
+
+/* A sequence that can be read by number and not assigned to. */
+static bool is_data_set(PyObject *object)
+{
+    PyObject *fetch = object_class_attribute(object, "__getitem__");
+    return fetch && fetch->type == py.PyFunction_Type && !object_class_attribute(object, "__setitem__");
+}
+
+static bool is_item(const struct hop *hop, const struct route *route, const struct write *write)
+{
+    if (hop_is_self(hop) && (is_named(hop->call, "__getitem__") || is_named(hop->call, "__getitems__"))) {
+        /* A data set may count how often each item is asked for. */
+        return hop != route->hops || write->operand->kind == STRIDESCOPE_FLOAT;
+    }
+    return hop->kind == HOP_DEFINITION && !hop_is_direct(hop) && hop->mention->kind != EXPRESSION_ATTRIBUTE &&
+           hop->mention->kind != EXPRESSION_VARIABLE && is_data_set(hop->path.steps[hop->named_steps - 1].value);
+}
+
+static bool is_constant(const struct step *step)
+{
+    return (step->kind == STEP_GLOBAL || step->kind == STEP_CLASS_ATTRIBUTE) &&
+           name_says_constant(text_of(step->label));
+}
+
+/* A function has handed out what it keeps for the next call. */
+static bool is_memoised(const struct hop *hop, const struct route *route)
+{
+    if (hop == route->hops || !hop->is_weak || hop_is_direct(hop))
+        return false;
+    PyObject *producer = hop->path.steps[hop->named_steps - 1].value;
+    if (producer->type == py.PyFunction_Type || object_class_is(producer, "lru_cache_wrapper"))
+        return true;
+    /* A method may be a getter of live state. Then its caller is there to change that, and has no result of its own. */
+    const struct function *function = hop->call->function;
+    return hop->kind == HOP_DEFINITION && function->returns_value && !function->is_module &&
+           !name_says_change(text_of(function->name)) && !is_inplace_operator(function) &&
+           hop[-1].definition->right->kind == EXPRESSION_CALL && hop[-1].definition->right->left == hop->mention &&
+           !is_told_to_write(hop->call);
+}
+
+static enum evidence_kind kind_of_hop(const struct hop *hop, const struct route *route, const struct write *write)
+{
+    const struct call *call = hop->call;
+    if (is_item(hop, route, write))
+        return EVIDENCE_ITEM_DRIFTS;
+    if (is_owners_update(route, hop))
+        return EVIDENCE_KINDS;
+    for (int i = 0; i < hop->path.length; i++) {
+        if (hop->path.steps[i].kind == STEP_DEFAULT)
+            return EVIDENCE_DEFAULT_DRIFTS;
+        /* Whoever writes a constant by its own name knows what that is. */
+        if (hop->kind == HOP_DEFINITION && is_constant(&hop->path.steps[i]))
+            return EVIDENCE_CONSTANT_DRIFTS;
+    }
+    if (is_memoised(hop, route))
+        return EVIDENCE_MEMO_DRIFTS;
+    bool is_given =
+        hop_variable(hop)->kind == STEP_GLOBAL || hop_variable(hop)->position < call->function->parameter_count;
+    bool is_last_in_call = hop + 1 == route->hops + route->count || hop[1].call != call;
+    return is_given && is_last_in_call && call_is_test(call) && *test_name_now() ? EVIDENCE_FIXTURE_DRIFTS
+                                                                                 : EVIDENCE_KINDS;
+}
+
+/* `def __init__(self, position=ORIGIN): self.position = position`, and a method that moves the object. */
+static bool find_shared_initial_value(const struct route *route, const struct write *write, struct store *store)
+{
+    static struct path path;
+    const struct hop *hop = route->hops;
+    while (hop < route->hops + route->count && !hop_is_self(hop))
+        hop++;
+    if (hop == route->hops + route->count || hop->path.length != 2 || !write->is_update)
+        return false;
+    PyObject *self = hop_variable(hop)->value, *constructor = object_class_attribute(self, "__init__");
+    if (!constructor || constructor->type != py.PyFunction_Type)
+        return false;
+    path = (struct path){1, {{STEP_CLASS_ATTRIBUTE, .owner = self->type, .value = constructor}}};
+    search_start(write->operand, NULL, CONSTANT_BUDGET);
+    search_add(&path, 0);
+    for (int tag; search_next(&path, &tag);) {
+        if (path.steps[1].kind == STEP_DEFAULT || is_constant(&path.steps[1])) {
+            path.steps[0].label = FIELD(PyObject *, py.PyFunction_GetCode(constructor), python_layout.code_name);
+            *store =
+                (struct store){path.steps[1].kind == STEP_DEFAULT ? EVIDENCE_DEFAULT_DRIFTS : EVIDENCE_CONSTANT_DRIFTS,
+                               hop->call, NULL, &path, self};
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool find_store(const struct route *route, const struct write *write, struct store *store)
+{
+    FOR_EACH_HOP(hop, route)
+    {
+        enum evidence_kind kind = kind_of_hop(hop, route, write);
+        if (kind != EVIDENCE_KINDS) {
+            bool is_own_fetch = kind == EVIDENCE_DEFAULT_DRIFTS && hop > route->hops;
+            *store = (struct store){kind, hop->call, is_own_fetch ? hop[-1].call : hop->call, &hop->path};
+            return true;
+        }
+    }
+    return find_shared_initial_value(route, write, store);
+}
+
+/* Whether the route has fetched the data anew, after the write that the watch remembers. */
+static bool fetches_again(const struct watch *watch, const struct route *route)
+{
+    if (watch->container) {
+        FOR_EACH_HOP(hop, route)
+        if (path_end(&hop->path)->kind == STEP_ATTRIBUTE)
+            return path_end(&hop->path)->container != watch->container;
+        return watch_on_route(watch, route) >= 0;
+    }
+    if (!watch->callee)
+        return watch->flags == EVIDENCE_ITEM_DRIFTS || watch_on_route(watch, route) >= 0;
+    /* The call that fetched is still running, so it must have come round to the fetch again. */
+    const struct call *fetcher = call_of_activation(watch->callee);
+    FOR_EACH_HOP(hop, route)
+    {
+        if (hop->call != fetcher)
+            continue;
+        const PyObject *name = hop_variable(hop)->label;
+        return watch_on_route(watch, route) >= 0 &&
+               (name != watch->fetched_into ||
+                !flow_keeps(fetcher->function, name, watch->instruction, fetcher->instruction));
+    }
+    return watch_on_route(watch, route) >= 0;
+}
+
+static bool is_rationed(uint64_t place)
+{
+    static struct {
+        uint64_t place;
+        unsigned count;
+    } places[1 << PLACE_BITS];
+    typeof(&places[0]) entry = &places[address_slot((const void *)place, PLACE_BITS)];
+    entry->count = entry->place == place ? entry->count + 1 : 1;
+    entry->place = place;
+    return entry->count > ITEMS_FOR_EACH_PLACE;
+}
+
+/* Returns whether a watch has the bytes already. */
+static bool notice_rewrite(const struct route *route, const struct write *write, const struct use *use, bool refills)
+{
+    bool is_watched = false;
+    FOR_EACH_WATCH(watch, write->operand)
+    {
+        if (watch->role != ROLE_STORE)
+            continue;
+        if (refills && operand_covers(write->operand, watch->write->operand))
+            watch->flags = IS_WORKSPACE;
+        if (watch->flags == EVIDENCE_ITEM_DRIFTS && operands_meet(watch->write->operand, write->operand) &&
+            fetches_again(watch, route) && write_has_changed(watch->write, write->operand)) {
+            report_evidence(EVIDENCE_ITEM_DRIFTS, watch, use, NULL);
+            watch->flags = IS_WORKSPACE;
+        }
+        is_watched |= watch->flags != EVIDENCE_ITEM_DRIFTS || operands_meet(watch->write->operand, write->operand);
+    }
+    return is_watched;
+}
+
+void stores_notice_write(const struct route *route, struct write *write, const struct use *use)
+{
+    const struct operand_record *fetched = tensor_of(hop_tensor(route->hops));
+    bool refills = !write->is_update && fetched && operand_covers(write->operand, fetched);
+    struct store store;
+    if (notice_rewrite(route, write, use, refills) || !find_store(route, write, &store) ||
+        is_trainable(path_end(store.path)->value) || path_says_output(store.path))
+        return;
+    if (store.kind == EVIDENCE_ITEM_DRIFTS && is_rationed(write->stack))
+        return;
+    struct watch *watch = watch_add(ROLE_STORE, write, store.call, store.path, store.path->length - 1);
+    if (!watch)
+        return;
+    /* What is filled on demand, or added up, begins blank. A fixture or a default argument is wanted as it is. */
+    bool may_begin_blank = store.kind == EVIDENCE_FIXTURE_DRIFTS ||
+                           (store.kind == EVIDENCE_DEFAULT_DRIFTS && write->is_update) ||
+                           (store.kind == EVIDENCE_CONSTANT_DRIFTS && write->is_update);
+    bool is_workspace = (write->is_blank && !may_begin_blank) || (refills && store.kind != EVIDENCE_FIXTURE_DRIFTS);
+    watch->flags = is_workspace ? IS_WORKSPACE : store.kind;
+    snprintf(watch->texts[TEST], NAME_BYTES, "%s", test_name_now());
+    if (store.fetcher) {
+        FOR_EACH_HOP(hop, route)
+        if (hop->call == store.fetcher && !watch->fetched_into)
+            watch->fetched_into = hop_variable(hop)->label;
+        watch->instruction = store.fetcher->instruction;
+        watch_await(watch, store.fetcher);
+    } else {
+        watch->container = store.keeper;
+    }
+    if (!is_workspace)
+        watch_arm(watch);
+}
+
+void stores_notice_read(struct watch *watch, const struct use *use)
+{
+    if (watch->flags == IS_WORKSPACE || watch->flags == EVIDENCE_ITEM_DRIFTS ||
+        !write_has_changed(watch->write, use->operand))
+        return;
+    bool is_evidence = false;
+    if (watch->flags == EVIDENCE_FIXTURE_DRIFTS) {
+        FOR_EACH_HOP(hop, use->route)
+        is_evidence |= call_is_test(hop->call) && !watch->callee &&
+                       strncmp(watch->texts[TEST], test_name_now(), NAME_BYTES - 1) != 0;
+    } else {
+        is_evidence = fetches_again(watch, use->route);
+    }
+    if (is_evidence) {
+        report_evidence(watch->flags, watch, use, NULL);
+        watch->flags = IS_WORKSPACE;
+    }
+}

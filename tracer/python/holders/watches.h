@@ -1,0 +1,142 @@
+/*
+ * A watch remembers that a holder held some bytes when they were written, until the program shows what it believes of
+ * them. There is a fixed number of watches, and a new one takes the place of the oldest.
+ *
+ * A watch keeps no object alive and never follows a pointer that it has kept: it only compares them with live ones. It
+ * ends with its tensor, or with the call whose variable it is. All but the filter needs the GIL.
+ */
+#pragma once
+
+#include "core/support/address_slot.h"
+#include "tracer/python/holders/images.h"
+#include "tracer/python/holders/routes.h"
+
+enum { NAME_BYTES = 120, WRITE_CALLS = 16 };
+
+/* A write that is being remembered, shared by the watches that it gave rise to. */
+struct write {
+    int references;
+    uint64_t operator_id, stack;
+    uint64_t inputs;      /* a checksum of what else the operation read, or 0 */
+    int64_t source;       /* the address of the first of that, or 0 */
+    bool is_observed;     /* compiled code has made it already */
+    bool is_update;       /* the new values are made from the old ones */
+    bool is_blank;        /* it fills bytes that held no data */
+    bool is_explicit;     /* the outermost call on its route does it by a statement of its own */
+    struct image *before; /* may be NULL */
+    char name[NAME_BYTES];
+    /* The calls that it happened in, innermost first. */
+    int call_count;
+    struct write_call {
+        const void *frame;
+        const struct function *function; /* never followed */
+        int first, instruction;          /* those that evaluate its running expression */
+    } calls[WRITE_CALLS];
+    struct operand_record *operand;
+};
+
+/* For the operation that is about to write `operand` by way of `route`. NULL if there is no memory. */
+struct write *write_create(const struct route *route, const struct operand_record *operand, uint64_t operator_id,
+                           uint64_t stack);
+void write_unref(struct write *write);
+
+/* Takes the image, and so sets `is_blank`. Most writes never need one. */
+void write_copy_bytes(struct write *write);
+
+/* Whether an element of a live tensor has changed since just before the write. */
+bool write_has_changed(const struct write *write, const struct operand_record *tensor);
+
+/* Whether the hop got its tensor as the result of a call that the write happened in. */
+bool hop_is_result_of(const struct hop *hop, const struct write *write);
+
+enum role {
+    ROLE_NONE,
+    ROLE_ARGUMENT,  /* arguments.c: a caller's, that a call changed */
+    ROLE_WRITER,    /* bystanders.c: the write went through it */
+    ROLE_BYSTANDER, /* bystanders.c: the write went through another */
+    ROLE_COLLECTED, /* bystanders.c: no one holder, but the tensor gains references between writes */
+    ROLE_STORE,     /* stores.c: where data lies that others only fetch */
+};
+
+struct watch {
+    enum role role;
+    unsigned flags; /* their meaning depends on the role */
+    bool is_armed;  /* reads of its storage are looked at */
+    struct write *write;
+    struct holder holder;
+    const void *value; /* what the holder held */
+    bool is_attribute;
+    char name[NAME_BYTES];
+
+    /* For a variable: the call that it belongs to, and what that was running at the write. */
+    const PyObject *variable;
+    const void *activation;
+    int instruction;
+
+    const void *callee; /* NULL, or an activation whose return the role waits for */
+    uint64_t earlier;   /* 0, or the stack of an earlier write that belongs to the story */
+    unsigned writes;    /* how often the storage had been written when it was armed */
+    const void *container;
+    ssize_t entry_count;
+    const PyObject *fetched_into;
+    char texts[2][NAME_BYTES];
+};
+
+/*
+ * Watches the holder at `path->steps[step]`, in place of any watch on it with a like role. `call` is the one in which
+ * the path starts. NULL if it cannot be done.
+ */
+struct watch *watch_add(enum role role, struct write *write, const struct call *call, const struct path *path,
+                        int step);
+void watch_remove(struct watch *watch);
+void watch_arm(struct watch *watch);
+
+/* Sets `callee`. NULL stops the wait. */
+void watch_await(struct watch *watch, const struct call *callee);
+
+/* The call whose variable it is, if that is running on this thread. Otherwise NULL. */
+const struct call *watch_call(const struct watch *watch);
+
+uint64_t watch_view(const struct watch *watch);
+
+/* Whether the storage has been written since the watch was armed. It errs towards yes. */
+bool watch_is_overtaken(const struct watch *watch);
+
+/* The next watch after `previous`, which may be NULL, on bytes that `operand` may share. */
+struct watch *watch_next(const struct operand_record *operand, const struct watch *previous);
+
+#define FOR_EACH_WATCH(watch, operand) for (struct watch * (watch) = NULL; ((watch) = watch_next(operand, watch));)
+
+/* The index of the first hop that goes through the holder, as it was at the write; or one of these. */
+enum { NOT_ON_ROUTE = -1, THROUGH_RESULT = -2 };
+int watch_on_route(const struct watch *watch, const struct route *route);
+
+/* Ends the watches on an activation's variables, and gives `on_return` those that wait for it. NULL ends all of both.
+ */
+void watches_end_activation(const void *activation, void (*on_return)(struct watch *watch));
+
+/* Whether any watch has to do with that activation. Quick, and errs towards yes. */
+bool watches_know_activation(const void *activation);
+
+void watches_remove_all(void);
+
+/* ---- The filter, by which any thread can pass over most operations without the GIL ---- */
+
+enum { FILTER_BITS = 12 };
+
+extern struct filter_cell {
+    _Atomic uint16_t watches, armed;
+    _Atomic uint16_t writes;
+    atomic_bool was_read_last;
+} watch_filter[1 << FILTER_BITS];
+
+extern _Atomic int armed_count;
+
+/* For the id of a view or a storage. */
+static inline struct filter_cell *filter_cell(uint64_t id)
+{
+    return &watch_filter[address_slot((const void *)id, FILTER_BITS)];
+}
+
+/* The view or storage has ended. Any thread may call it. */
+void watches_end_id(uint64_t id);
