@@ -92,7 +92,7 @@ static const std::pair<int, void (*)(Mat &, Mat &, Operands &)> calls[] = {
     CALL(accumulateWeighted(s, d, 0.5)),
     CALL(blur(s, d, {5, 5}, centre, edge)),
     CALL(boxFilter(s, d, -1, {3, 3}, centre, true, edge)),
-    CALL(sqrBoxFilter(s, d, -1, {3, 3}, centre, true, BORDER_REFLECT)),
+    CALL(sqrBoxFilter(s, d, CV_32F, {3, 3}, centre, true, BORDER_REFLECT)),
     CALL(GaussianBlur(s, d, {5, 5}, 0, 0, edge)),
     CALL(GaussianBlur(s, d, {13, 13}, 2, 2, edge)),
     CALL(medianBlur(s, d, 3)),

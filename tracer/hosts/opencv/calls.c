@@ -9,6 +9,9 @@
 
 enum { MAX_PARAMETERS = 6, MAX_ARRAYS = 10, NAME_BYTES = 12 };
 
+/* How far back the last step of a vectorized loop may begin: two of the widest registers. */
+enum { VECTOR_REACH_BYTES = 128 };
+
 struct parameter {
     char name[NAME_BYTES];
     char role; /* the mark before its name, or 0 */
@@ -135,17 +138,24 @@ static bool are_same_elements(const struct mat_snapshot *a, const struct mat_sna
     return ss_layouts_are_identical(&first, &second);
 }
 
+static bool is_tolerated(enum tolerance tolerance, const struct mat_snapshot *input, const struct mat_snapshot *output)
+{
+    struct ss_layout read = operand_layout(&input->operand), written = operand_layout(&output->operand);
+    if (tolerance == FAR_AHEAD && read.offset - written.offset >= VECTOR_REACH_BYTES)
+        read.offset = written.offset;
+    return ss_layouts_are_identical(&read, &written);
+}
+
 static unsigned use_of_input(const struct call *call, const struct array_argument *input)
 {
     enum tolerance tolerance = call->signature->function->tolerance;
     /* With a mask, which elements are read and written is not known. */
-    if (tolerance == NOT_JUDGED || input->role || call->is_masked)
+    if (tolerance >= ANY_OVERLAP || input->role || call->is_masked)
         return STRIDESCOPE_READ | STRIDESCOPE_MAY_OVERLAP;
     if (tolerance == IN_ORDER)
         return STRIDESCOPE_READ | STRIDESCOPE_MAY_BE_OUTPUT | STRIDESCOPE_IN_ORDER;
     for (const struct array_argument *output = call->arrays; output < call->arrays + call->count; output++)
-        if (tolerance == SAME_ELEMENTS && is_written(output->role) && output->before.header &&
-            are_same_elements(&input->before, &output->before))
+        if (is_written(output->role) && output->before.header && is_tolerated(tolerance, &input->before, &output->before))
             return STRIDESCOPE_READ | STRIDESCOPE_MAY_OVERLAP;
     return STRIDESCOPE_READ;
 }

@@ -3,10 +3,12 @@
 
 #include <stddef.h>
 
+/* Each allows what those before it do. */
 enum tolerance {
-    NO_OVERLAP,
-    SAME_ELEMENTS, /* an output may be the very elements of an input */
-    IN_ORDER,      /* or lie before them, since one thread goes through the elements from the first to the last */
+    SAME_ELEMENTS, /* the output may be the very elements of an input */
+    FAR_AHEAD,     /* one thread goes from the first element to the last, but may do the last few of a row twice */
+    IN_ORDER,      /* it does each once */
+    ANY_OVERLAP,   /* it reads all of an input before it writes */
     NOT_JUDGED,    /* overlap is not looked at; mostly, types or shapes keep the operands apart */
 };
 
