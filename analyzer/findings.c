@@ -21,7 +21,7 @@ struct draft {
     struct process *process;
     enum rule rule;
     bool cites_graph;
-    const char *copy_function;
+    const char *copy_function, *operation;
     const struct storage *storages[MOST_STORAGES];
     int64_t lowest_address;
 };
@@ -98,6 +98,7 @@ static void begin_description(struct findings *findings, struct draft *draft, en
 {
     draft->rule = rule;
     draft->copy_function = at->op ? at->op->copy_function : "";
+    draft->operation = at->op ? at->op->name : "";
     draft->cites_graph = findings->described[draft->finding.level]++ < MOST_CITING;
     finding_advise(&draft->finding, rule_catalog[rule].advice);
     if (draft->finding.id.inside != &location_none)
@@ -159,12 +160,25 @@ void finding_say(struct finding *finding, const char *format, ...)
     finding->message = intern_text(message);
 }
 
+/* The host's own advice for this rule and operation, or NULL. See `copy_function` in annotate.h. */
+static char *find_cure(char **lines, const struct draft *draft)
+{
+    for (; *lines; lines++) {
+        g_auto(GStrv) words = g_strsplit(*lines, " ", 3);
+        if (g_strv_length(words) == 3 && strcmp(words[0], rule_catalog[draft->rule].name) == 0 &&
+            g_pattern_match_simple(words[1], draft->operation))
+            return g_strdup(words[2]);
+    }
+    return NULL;
+}
+
 void finding_advise(struct finding *finding, const char *fix)
 {
-    const char *copy_function = draft_of(finding)->copy_function;
-    g_autoptr(GString) text = g_string_new(fix);
-    g_autofree char *call = g_strdup_printf("`%s`", copy_function);
-    g_string_replace(text, "`clone()`", *copy_function ? call : "copy", 0);
+    g_auto(GStrv) lines = g_strsplit(draft_of(finding)->copy_function, "\n", -1);
+    g_autofree char *cure = *lines ? find_cure(lines + 1, draft_of(finding)) : NULL;
+    g_autoptr(GString) text = g_string_new(cure ? cure : fix);
+    g_autofree char *call = *lines && **lines ? g_strdup_printf("`%s`", *lines) : g_strdup("copy");
+    g_string_replace(text, "`clone()`", call, 0);
     finding->advice = intern_text(text->str);
 }
 

@@ -69,7 +69,9 @@ analyzer_sources = files(
   'source/sites.c',
   'symbols/elf.c',
   'symbols/module.c',
+  'symbols/names.c',
   'symbols/ranges.c',
+  'symbols/units.c',
   'symbols/symbols.c',
   'symbols/tail_calls.c',
 )

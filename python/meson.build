@@ -12,6 +12,7 @@ install_data(
   install_dir: python_dir / 'stridescope',
 )
 install_data(annotation_headers, install_dir: python_native_dir / 'include' / 'stridescope')
+install_subdir('../core/include/stridescope/eigen', install_dir: python_native_dir / 'include' / 'stridescope')
 
 # Loaded with ctypes, so one build serves every Python. It leaves out the tensor library, and so OpenBLAS.
 shared_library('solver', link_whole: solver_lib, install: true, install_dir: python_native_dir)

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "analyzer/source/project.h"
+#include "analyzer/symbols/units.h"
 #include "trace/archive.h"
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -31,6 +32,7 @@ static const struct host_marks {
     const char *header;        /* part of a header's path, which debug information has even if all was inlined */
     const char *marker;        /* a string in each file that was built with our header for it */
     const char *what, *advice; /* if it is not merely linked statically */
+    const char *hooked_header, *our_header; /* a compilation unit that has the first must have the second */
 } marks[] = {
     {"BLAS or LAPACK",
      LIST("cblas_[sdczi]*", "LAPACKE_[sdcz]*", "[sdcz]axpy_", "[sdcz]copy_", "[sdcz]scal_", "[sdcz]swap_", "[sd]rot_",
@@ -45,7 +47,7 @@ static const struct host_marks {
      .is_common = true},
     {"Eigen", LIST("_ZN5Eigen*", "_ZNK5Eigen*"), LIST("Eigen/src/Core/", "N5Eigen"), .is_common = true,
      "Eigen/src/Core", "stridescope_eigen_v", "and it was built without stridescope's header",
-     "Compile every file with `-include stridescope/eigen.h`."},
+     "Compile every file with `-include stridescope/eigen.h`, as C++17 or later.", "Eigen/src/Core/AssignEvaluator.h", "stridescope/eigen/"},
     {"Armadillo", LIST("_ZN4arma*", "_ZNK4arma*"), LIST("Mat::init(): "), LIST("libarmadillo*"), .is_common = true,
      "armadillo_bits", .what = NOT_TRACED,
      "Armadillo guards against aliasing, except for matrices over memory of your own. Check those, then accept this "
@@ -169,12 +171,9 @@ static bool holds_host(Elf *elf, const struct host_marks *host)
     return find_function(elf, ".symtab", host) || find_function(elf, ".dynsym", host);
 }
 
-/* With debug information, each compilation unit is checked for the header, which is not done here. */
 static bool reports_host(Elf *elf, const struct host_marks *host)
 {
-    GElf_Shdr header;
-    return host->marker && (find_section(elf, ".debug_info", &header) ||
-                            section_contains(elf, ".rodata", host->marker, strlen(host->marker)));
+    return host->marker && section_contains(elf, ".rodata", host->marker, strlen(host->marker));
 }
 
 static bool is_program(Elf *elf)
@@ -184,9 +183,10 @@ static bool is_program(Elf *elf)
     return (gelf_getehdr(elf, &file) && file.e_type == ET_EXEC) || find_section(elf, ".interp", &header);
 }
 
-static void report(struct static_hosts *hosts, const char *path, const struct host_marks *host)
+/* `part` is the module at `path`, or one of its source files. */
+static void report(struct static_hosts *hosts, const char *path, const char *part, const struct host_marks *host)
 {
-    const char *file = project_file_name(hosts->analysis->project, path);
+    const char *file = project_file_name(hosts->analysis->project, part);
     g_autofree char *message =
         host->what
             ? g_strdup_printf("%s uses %s, %s", file, host->name, host->what)
@@ -199,6 +199,13 @@ static void report(struct static_hosts *hosts, const char *path, const struct ho
         fwrite(path, 1, strlen(path) + 1, kept);
         fclose(kept);
     }
+}
+
+static void report_units(struct static_hosts *hosts, const char *path, Elf *elf, const struct host_marks *host)
+{
+    g_autoptr(GPtrArray) sources = units_that_lack(elf, host->hooked_header, host->our_header);
+    for (guint i = 0; i < sources->len; i++)
+        report(hosts, path, sources->pdata[i], host);
 }
 
 void static_hosts_examine(struct static_hosts *hosts, const char *path)
@@ -214,9 +221,12 @@ void static_hosts_examine(struct static_hosts *hosts, const char *path)
     for (size_t i = 0; elf && gelf_getclass(elf) == ELFCLASS64 && i < G_N_ELEMENTS(marks); i++) {
         const struct host_marks *host = &marks[i];
         bool counts = host->is_common ? is_own && (is_in_project || is_program(elf)) : is_own || !host->is_internal;
-        if (counts && !(strstr(file, ".so") && matches(host->libraries, file)) && holds_host(elf, host) &&
-            !reports_host(elf, host))
-            report(hosts, real, host);
+        if (!counts || (strstr(file, ".so") && matches(host->libraries, file)) || !holds_host(elf, host))
+            continue;
+        if (reports_host(elf, host))
+            report_units(hosts, real, elf, host);
+        else
+            report(hosts, real, real, host);
     }
     elf_end(elf);
     if (fd >= 0)

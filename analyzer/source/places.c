@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "analyzer/symbols/names.h"
 #include "analyzer/symbols/symbols.h"
 
 struct file {
@@ -80,6 +81,8 @@ static const struct location *location_of(const struct place *place)
 
 static struct place *intern_place(struct places *places, struct place wanted)
 {
+    if (wanted.claim == NOT_OWN && wanted.module)
+        wanted.function = short_function_name(wanted.function);
     struct place *place = g_hash_table_lookup(places->places, &wanted);
     if (!place) {
         wanted.location = location_of(&wanted);

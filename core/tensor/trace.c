@@ -1,6 +1,11 @@
 #include "core/tensor/trace.h"
 
-const struct stridescope_host ss_host = {"core", STRIDESCOPE_VERSION, "ss_", "ss_clone()"};
+const struct stridescope_host ss_host = {"core", STRIDESCOPE_VERSION, "ss_", 
+    "ss_clone()\n"
+    "overlap ss_copy Call `ss_move()`, which allows any overlap.\n"
+    "swap ss_* Call `ss_swap()` instead of the two copies.\n"
+    "selfoverlap ss_add_*inplace Call `ss_accumulate()`, in which every index adds its value.",
+};
 
 struct stridescope_view ss_describe_storage(const struct ss_storage *storage)
 {

@@ -26,7 +26,11 @@ struct stridescope_host {
     const char *version;
     /* Findings point at the caller of the outermost function with this prefix. NULL: of the annotated function. */
     const char *function_prefix;
-    const char *copy_function; /* how users copy a tensor, such as "clone()", for the advice in findings; may be NULL */
+    /*
+     * How users copy a tensor, such as "clone()", for the advice in findings; may be NULL. Each further line replaces the
+     * advice for a rule and a pattern of operations: "clone()\nswap mat_copy* Call `mat_swap()`."
+     */
+    const char *copy_function;
 };
 
 /* With the item size, an element's type. It only labels views and tells their types apart. */

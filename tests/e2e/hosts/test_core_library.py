@@ -89,3 +89,23 @@ def test_attention_layer_is_right_and_clean(trace, compile_c):
 
 def test_dlpack_exchange_with_pytorch(library, torch_python):
     subprocess.run([torch_python, "-c", EXCHANGE, library], check=True)
+
+
+def test_advice_names_the_cure_and_the_cure_is_clean(trace, compile_c):
+    source = """#include <stridescope/core.h>
+    int main(int argc, char **argv)
+    {
+        struct ss_tensor *all = ss_arange(SS_INT32, 8), *frames = ss_unfold(all, 0, 4, 2), *one = ss_scalar(SS_INT32, 1);
+        struct ss_tensor *low = ss_slice(all, 0, 0, 4, 1), *middle = ss_slice(all, 0, 2, 6, 1), *high = ss_slice(all, 0, 4, 8, 1);
+        if (argc > 1)
+            return !(ss_move(middle, low) && ss_swap(low, high) && ss_swap(low, low) && ss_accumulate(frames, one));
+        ss_copy(middle, low);
+        ss_add_inplace(frames, one);
+        ss_copy(low, high);
+        ss_copy(high, low);
+    }
+    """
+    program = compile_c(source)
+    cures = {finding["rule"]: re.search(r"`(\w+)", finding["advice"])[1] for finding in trace(program).findings}
+    assert cures.items() >= {"overlap": "ss_move", "selfoverlap": "ss_accumulate", "swap": "ss_swap"}.items()
+    assert trace(program, "cured").status == 0

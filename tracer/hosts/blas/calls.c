@@ -25,7 +25,7 @@ static struct binding {
 } bindings[INTERCEPT_COUNT];
 
 /* These call BLAS, on threads of their own too, to carry out operations that are checked as a whole. */
-static const char *const other_hosts[] = {"libtorch_", "libggml"};
+static const char *const other_hosts[] = {"libtorch_", "libggml", "libopencv_"};
 
 static const struct library *library_of(const struct intercept *intercept, struct binding *binding)
 {
