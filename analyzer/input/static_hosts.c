@@ -47,7 +47,8 @@ static const struct host_marks {
      .is_common = true},
     {"Eigen", LIST("_ZN5Eigen*", "_ZNK5Eigen*"), LIST("Eigen/src/Core/", "N5Eigen"), .is_common = true,
      "Eigen/src/Core", "stridescope_eigen_v", "and it was built without stridescope's header",
-     "Compile every file with `-include stridescope/eigen.h`, as C++17 or later.", "Eigen/src/Core/AssignEvaluator.h", "stridescope/eigen/"},
+     "Compile every file with `-include stridescope/eigen.h`, as C++17 or later.", "Eigen/src/Core/AssignEvaluator.h",
+     "stridescope/eigen/"},
     {"Armadillo", LIST("_ZN4arma*", "_ZNK4arma*"), LIST("Mat::init(): "), LIST("libarmadillo*"), .is_common = true,
      "armadillo_bits", .what = NOT_TRACED,
      "Armadillo guards against aliasing, except for matrices over memory of your own. Check those, then accept this "

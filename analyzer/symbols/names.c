@@ -8,7 +8,8 @@ enum { LONGEST_NAME = 60 };
 /* The length of a part at `at` whose brackets or spaces mean something else, or 0. */
 static size_t literal_length(const char *at)
 {
-    static const char *const literals[] = {"(anonymous namespace)", "operator()", "operator<< ", "operator< ", "operator "};
+    static const char *const literals[] = {"(anonymous namespace)", "operator()", "operator<< ", "operator< ",
+                                           "operator "};
     for (size_t i = 0; i < G_N_ELEMENTS(literals); i++)
         if (g_str_has_prefix(at, literals[i]))
             return strlen(literals[i]);

@@ -1,6 +1,9 @@
 #include "core/tensor/trace.h"
 
-const struct stridescope_host ss_host = {"core", STRIDESCOPE_VERSION, "ss_", 
+const struct stridescope_host ss_host = {
+    "core",
+    STRIDESCOPE_VERSION,
+    "ss_",
     "ss_clone()\n"
     "overlap ss_copy Call `ss_move()`, which allows any overlap.\n"
     "swap ss_* Call `ss_swap()` instead of the two copies.\n"

@@ -120,11 +120,11 @@ static void *on_mremap(void *start, size_t old_bytes, size_t bytes, int flags, v
 }
 
 /* The C++ library's operator delete calls free(). An allocator that has its own does not. */
-#define DELETES(X)                                                                                    \
-    X(_ZdlPv)                                                                                         \
-    X(_ZdaPv)                                                                                         \
-    X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t) \
-        X(_ZdaPvmSt11align_val_t)
+#define DELETES(X) \
+    X(_ZdlPv)      \
+    X(_ZdaPv)      \
+    X(_ZdlPvm)     \
+    X(_ZdaPvm) X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t) X(_ZdaPvmSt11align_val_t)
 
 #define DEFINE_DELETE(symbol)                                              \
     static void (*real##symbol)(void *block, size_t second, size_t third); \

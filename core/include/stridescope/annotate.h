@@ -27,8 +27,8 @@ struct stridescope_host {
     /* Findings point at the caller of the outermost function with this prefix. NULL: of the annotated function. */
     const char *function_prefix;
     /*
-     * How users copy a tensor, such as "clone()", for the advice in findings; may be NULL. Each further line replaces the
-     * advice for a rule and a pattern of operations: "clone()\nswap mat_copy* Call `mat_swap()`."
+     * How users copy a tensor, such as "clone()", for the advice in findings; may be NULL. Each further line replaces
+     * the advice for a rule and a pattern of operations: "clone()\nswap mat_copy* Call `mat_swap()`."
      */
     const char *copy_function;
 };

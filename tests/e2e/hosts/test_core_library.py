@@ -101,11 +101,12 @@ def test_advice_names_the_cure_and_the_cure_is_clean(trace, compile_c):
             return !(ss_move(middle, low) && ss_swap(low, high) && ss_swap(low, low) && ss_accumulate(frames, one));
         ss_copy(middle, low);
         ss_add_inplace(frames, one);
+        struct ss_tensor *kept = ss_alias(low);
         ss_copy(low, high);
-        ss_copy(high, low);
+        ss_copy(high, kept);
     }
     """
     program = compile_c(source)
-    cures = {finding["rule"]: re.search(r"`(\w+)", finding["advice"])[1] for finding in trace(program).findings}
+    cures = {finding["rule"]: re.search(r"`(\w+)", finding["fix"])[1] for finding in trace(program).findings}
     assert cures.items() >= {"overlap": "ss_move", "selfoverlap": "ss_accumulate", "swap": "ss_swap"}.items()
     assert trace(program, "cured").status == 0

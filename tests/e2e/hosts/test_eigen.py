@@ -52,7 +52,7 @@ def test_an_assignment_is_reported_exactly_if_its_result_is_wrong(trace, tmp_pat
     assert {int(line.split()[1]) for line in run.stdout.splitlines()[:-1]} == compared
 
     finding = finding_in(run, "apply")
-    assert "`.eval()`" in finding["advice"]
+    assert "`.eval()`" in finding["fix"]
     assert max(len(place.get("function", "")) for place in finding["stack"]) < 100
 
 

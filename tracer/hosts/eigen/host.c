@@ -9,10 +9,14 @@
 #include "tracer/stack/stack.h"
 
 static char version[16];
-static const struct stridescope_host host = {"eigen", version, "Eigen:: stridescope_eigen::", 
+static const struct stridescope_host host = {
+    "eigen",
+    version,
+    "Eigen:: stridescope_eigen::",
     "eval()\n"
     "overlap Eigen::operator<< Read from a copy of the matrix, made before the list.\n"
-    "overlap * End the right-hand side with `.eval()`, or leave out `noalias()`, or call `transposeInPlace()` or `reverseInPlace()`.\n"
+    "overlap * End the right-hand side with `.eval()`, or leave out `noalias()`, or call `transposeInPlace()` or "
+    "`reverseInPlace()`.\n"
     "stale * Keep a Matrix instead of `auto` or a view, or make the view again after its owner has changed.",
 };
 static atomic_bool is_announced;

@@ -155,7 +155,8 @@ static unsigned use_of_input(const struct call *call, const struct array_argumen
     if (tolerance == IN_ORDER)
         return STRIDESCOPE_READ | STRIDESCOPE_MAY_BE_OUTPUT | STRIDESCOPE_IN_ORDER;
     for (const struct array_argument *output = call->arrays; output < call->arrays + call->count; output++)
-        if (is_written(output->role) && output->before.header && is_tolerated(tolerance, &input->before, &output->before))
+        if (is_written(output->role) && output->before.header &&
+            is_tolerated(tolerance, &input->before, &output->before))
             return STRIDESCOPE_READ | STRIDESCOPE_MAY_OVERLAP;
     return STRIDESCOPE_READ;
 }

@@ -12,7 +12,10 @@
 #include "tracer/record/definitions.h"
 
 static char version[16];
-static const struct stridescope_host host = {"opencv", version, "cv::", 
+static const struct stridescope_host host = {
+    "opencv",
+    version,
+    "cv::",
     "clone()\n"
     "stale * A Mat does not own memory that it is given. Keep that memory alive, or keep a `clone()`.",
 };
