@@ -170,6 +170,18 @@ def gate(page):
     assert "failed: 1 warning (3 suppressed)" in judged and "gone since the baseline" in judged
 
 
+@follows("docs/eigen.md")
+def eigen(page):
+    page.save("corner.cpp", page.take("int main"))
+    assert "corner.cpp:6: error: Eigen::operator= writes" in page.run("corner.cpp", FINDINGS)
+
+
+@follows("docs/opencv.md")
+def opencv(page):
+    page.save("scroll.cpp", page.take("int main"))
+    assert "scroll.cpp:6: error: cv::Mat::copyTo writes" in page.run("scroll.cpp", FINDINGS)
+
+
 @follows("docs/ggml.md")
 def ggml(page):
     shutil.copy(PROGRAMS / "ggml_graphs.c", page.folder / "transcribe.c")
