@@ -7,6 +7,7 @@
 #include "analyzer/model/operations.h"
 #include "analyzer/model/parking.h"
 #include "analyzer/rules/table.h"
+#include "analyzer/source/imports.h"
 
 enum { WORDS_PER_MEMORY_CHECK = 1 << 16, SPARE_BYTES = 16 << 20, SPARE_BYTES_PER_OBJECT = 48 };
 
@@ -147,7 +148,8 @@ static bool begin(struct decoder *decoder, union record_header header, const uin
         return false;
     struct moment at = moment_at(decoder, record->stack);
     at.op = entry->info;
-    entry->host->operations++;
+    if (entry->host->operations || (at.site && !site_is_library_import(decoder->process->analysis->project, at.site)))
+        entry->host->operations++;
     return at.site && calls_begin(decoder->process, decoder->thread, at, header.flags,
                                   (struct operands){body + WORDS, header.words - WORDS});
 }

@@ -2,6 +2,7 @@
 
 import sys
 
+import pytest
 from scenarios import PROGRAMS, assert_as_expected
 
 SPAWNING_PLUGIN = """
@@ -33,6 +34,21 @@ def test_debugging_shows_what_was_hooked(trace):
     assert "hooked dlsym in " in run.stderr
     assert "copyto\n" in run.stderr
     assert "FAILED" not in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("folder", "script", "status"),
+    [
+        ("site-packages", "import library, scipy.stats", 69),
+        ("site-packages", "import library; library.table + 1", 0),
+        ("project", "import library", 0),
+    ],
+)
+def test_importing_a_library_is_no_checked_run(trace, tmp_path, folder, script, status):
+    (tmp_path / folder).mkdir()
+    (tmp_path / folder / "library.py").write_text("import numpy as np\ntable = np.ones(3) + 1")
+    run = trace(sys.executable, "-c", script, env={"PYTHONPATH": tmp_path / folder})
+    assert run.status == status, run.stderr
 
 
 def test_a_hook_that_cannot_be_installed_leaves_no_verdict(trace, compile_c):
