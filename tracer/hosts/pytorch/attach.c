@@ -66,7 +66,7 @@ static void read_library_version(void)
 }
 
 static __thread bool is_attaching;
-static bool is_hooked;
+static bool is_hooked, is_refused;
 
 static void attach_once(void)
 {
@@ -85,13 +85,14 @@ bool torch_attach(const char *known_version)
     if (known_version)
         snprintf(version, sizeof version, "%.*s", (int)strcspn(known_version, "+"), known_version);
     /* The start-up test runs operators itself. */
-    if (!is_attaching)
+    if (!is_attaching && !is_refused)
         pthread_once(&once, attach_once);
     return is_hooked;
 }
 
 void torch_refuse(const char *reason)
 {
+    is_refused = true;
     define_host(&torch_host, reason);
 }
 
