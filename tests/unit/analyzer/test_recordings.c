@@ -101,7 +101,7 @@ static void append_operand(GByteArray *body, const json_t *operand)
     };
     g_byte_array_append(body, (const guint8 *)&record, sizeof record);
     for (size_t i = 0; i < 2U * record.rank; i++) {
-        uint64_t value = number_at(i < record.rank ? sizes : strides, i % record.rank);
+        uint64_t value = i < record.rank ? number_at(sizes, i) : number_at(strides, i - record.rank);
         g_byte_array_append(body, (const guint8 *)&value, sizeof value);
     }
 }
