@@ -1,5 +1,6 @@
 #include "analyzer/model/captures.h"
 
+#include "analyzer/model/alias_sets.h"
 #include "analyzer/model/announce.h"
 
 struct capture *capture_create(uint64_t number)
@@ -60,6 +61,28 @@ bool captured_access_is_adrift(const struct captured_access *access)
            view->offset + view->shape->span.end > view->storage->bytes;
 }
 
+static const struct slot_type unread_type = {sizeof(struct unread_replays)};
+
+const struct unread_replays *storage_unread_replays(const struct storage *storage)
+{
+    const struct unread_replays *replays = slot_find(storage->slots, &unread_type);
+    bool is_current = replays && storage->last_read < replays->last.time && storage->aliases &&
+                      storage->aliases->last_write <= replays->last.time;
+    return is_current ? replays : NULL;
+}
+
+static void count_replay(struct storage *storage, const struct moment *at)
+{
+    bool continues = storage_unread_replays(storage);
+    struct unread_replays *replays = slot_ensure(&storage->slots, &unread_type);
+    if (!continues) {
+        replays->count = 0;
+        replays->first = *at;
+    }
+    replays->count += replays->last.time != at->time;
+    replays->last = *at;
+}
+
 void capture_announce(const struct capture *capture, struct process *process, struct thread *thread,
                       const struct moment *at)
 {
@@ -71,5 +94,7 @@ void capture_announce(const struct capture *capture, struct process *process, st
         if (access->use & STRIDESCOPE_WRITE && !captured_access_is_adrift(access))
             accesses[replay.access_count++] = (struct access){access->view, .use = access->use};
     }
+    FOR_EACH_ACCESS(access, &replay)
+        count_replay(access->view->storage, at);
     announce_operation(&replay);
 }

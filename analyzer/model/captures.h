@@ -34,3 +34,13 @@ bool captured_access_is_adrift(const struct captured_access *access);
 /* Tells the other rules of a replay, as one operation that writes the storages that are still there. */
 void capture_announce(const struct capture *capture, struct process *process, struct thread *thread,
                       const struct moment *at);
+
+/* Replays that wrote a storage one after another, with no read in between. */
+struct unread_replays {
+    struct slot slot;
+    size_t count;
+    struct moment first, last;
+};
+
+/* Those since the storage was last read or written in another way, or NULL. */
+const struct unread_replays *storage_unread_replays(const struct storage *storage);

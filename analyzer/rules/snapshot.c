@@ -5,6 +5,7 @@
  * shows in the views alone, in any host: one operation gets the same elements through two views, and one of them was
  * taken before a write that went through the other.
  */
+#include "analyzer/model/captures.h"
 #include "analyzer/model/names.h"
 #include "analyzer/rules/evidence.h"
 
@@ -156,11 +157,42 @@ static bool check_pair(const struct operation *operation, struct view *view, str
     return true;
 }
 
+/* ---- From graph replays ---- */
+
+/*
+ * No variable leads from a replay to its output. But a list that has the output once for each replay, where no replay's
+ * result was ever read, was meant to hold those results.
+ */
+static void check_replayed_list(const struct operation *operation, const struct access *first)
+{
+    const struct unread_replays *replays = storage_unread_replays(first->view->storage);
+    const struct access *end = first, *last = operation->accesses + operation->access_count;
+    while (replays && end < last && end->view == first->view && end->item == end - first + 1)
+        end++;
+    if (!replays || (size_t)(end - first) != replays->count)
+        return;
+    struct finding *finding = finding_count(operation->process, RULE_SNAPSHOT, &replays->last);
+    if (!finding_is_new(finding))
+        return;
+    finding_say(finding,
+                "a graph replay overwrites the output of the one before, which was collected without a copy: "
+                "%s gets the same bytes for each replay",
+                moment_name(&operation->at));
+    finding_view(finding, first->view, "write", "the graph's output");
+    finding_origin(finding, first->view, "the output");
+    finding_step(finding, &replays->first, "a replay wrote it");
+    finding_step(finding, &replays->last, "a later replay overwrote it, before anything had read it");
+    finding_step(finding, &operation->at, "it was read once for each replay, and had the last values each time");
+    finding_advise(finding, "Collect a `clone()` of the output after each replay.");
+}
+
 static void on_operation(const struct operation *operation)
 {
     for (size_t i = 1; i < operation->access_count; i++) {
         const struct access *first = &operation->accesses[i - 1], *second = first + 1;
         const struct alias_set *set = first->view->storage->aliases;
+        if (first->view == second->view && first->item == 1 && second->item && first->use & STRIDESCOPE_READ)
+            check_replayed_list(operation, first);
         if (!set || set != second->view->storage->aliases || !set->last_write || first->view == second->view ||
             !first->view->shape->bytes || !views_are_identical(first->view, second->view))
             continue;

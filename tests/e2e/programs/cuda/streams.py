@@ -8,6 +8,8 @@ import gc
 
 import torch
 import torch.distributed as dist
+import triton
+import triton.language as tl
 from torch import nn
 
 IS_REAL = torch.cuda.get_device_name() != "stand-in"
@@ -158,6 +160,22 @@ def the_driver_waits():
     right(x.sum().item() == 64)
 
 
+@triton.jit
+def negate(x, N: tl.constexpr):
+    at = x + tl.arange(0, N)
+    tl.store(at, -tl.load(at))
+
+
+def a_triton_kernel_is_not_waited_for():
+    x, side = ones(16), torch.cuda.Stream()
+    negate[(1,)](x, 16)
+    x.sum()
+    side.wait_stream(main)
+    with torch.cuda.stream(side):
+        negate[(1,)](x, 16)
+    x.sum()  # expect: streamrace
+
+
 def autograd_orders_its_streams():
     side, w = torch.cuda.Stream(), ones(256, 256).requires_grad_()
     h = w * 2
@@ -200,6 +218,17 @@ def a_graph_input_is_rebound():
     scale = ones(4)
     graph.replay()  # expect: stale
     out.sum()
+
+
+def a_graph_output_is_collected():
+    static_in, graph, outputs = ones(4), torch.cuda.CUDAGraph(), []
+    with torch.cuda.graph(graph):
+        static_out = static_in * 2
+    for step in range(3):
+        static_in.fill_(step)
+        graph.replay()  # expect: snapshot
+        outputs.append(static_out)
+    wrong(torch.stack(outputs)[:, 0].tolist() == [0, 2, 4])
 
 
 def a_graph_output_is_cloned():
@@ -248,10 +277,12 @@ for scenario in [
     the_host_reads_before_the_copy,
     item_waits_for_an_earlier_copy,
     the_driver_waits,
+    a_triton_kernel_is_not_waited_for,
     autograd_orders_its_streams,
     backward_reads_a_gradient_too_early,
     collectives,
     a_graph_input_is_rebound,
+    a_graph_output_is_collected,
     a_graph_output_is_cloned,
     a_whole_step_is_replayed,
 ]:

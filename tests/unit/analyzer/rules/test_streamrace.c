@@ -230,6 +230,30 @@ Test(streamrace, a_replay_is_a_write_for_the_other_rules)
     THE_END();
 }
 
+static struct tensor entry(struct tensor tensor, uint32_t item)
+{
+    tensor.record.item = item;
+    return READS(tensor);
+}
+
+#define REPLAY() STREAM(REPLAY, .stream = MAIN, .object = GRAPH)
+#define STACK_TWICE(tensor) OPERATION("stack", 0, entry(tensor, 1), entry(tensor, 2))
+
+Test(streamrace, an_output_that_is_listed_once_for_each_unread_replay_is_a_snapshot)
+{
+    struct tensor out = EMPTY(4, 4);
+    STREAM(BEGIN_CAPTURE, .stream = SIDE);
+    ON(SIDE), FILL(out);
+    STREAM(END_CAPTURE, .stream = SIDE, .object = GRAPH);
+    REPLAY(), STACK_TWICE(out);
+    REPLAY(), READ(out), REPLAY(), STACK_TWICE(out);
+    REPLAY(), REPLAY(), REPLAY(), STACK_TWICE(out);
+    REPLAY();
+    REPLAY(), FINDS(snapshot, ERROR);
+    STACK_TWICE(out);
+    THE_END();
+}
+
 Test(streamrace, a_host_that_never_waits_leaves_only_the_latest_accesses)
 {
     enum { ROWS_WRITTEN = 20000 };
