@@ -57,13 +57,13 @@ static bool find_gtest(void)
 }
 
 /* The state begins with a virtual table and a pointer back to the instance. */
-static uint64_t gtest_fingerprint(void)
+static uint64_t gtest_fingerprint(void *const *instance)
 {
     if (gtest.current)
         return (uintptr_t)gtest.current[1];
-    for (size_t i = 0; !gtest.state && gtest.instance[0] && i < UNIT_TEST_WORDS; i++)
-        if (peek(gtest.instance[i], 1) == gtest.instance)
-            gtest.state = gtest.instance[i];
+    for (size_t i = 0; !gtest.state && instance[0] && i < UNIT_TEST_WORDS; i++)
+        if (peek(instance[i], 1) == instance)
+            gtest.state = instance[i];
     return hash_words(gtest.state, UNIT_TEST_IMPL_WORDS);
 }
 
@@ -146,7 +146,7 @@ bool cpp_tests_find(void)
 
 bool cpp_tests_poll(char name[TEST_NAME_BYTES])
 {
-    uint64_t fingerprint = gtest.instance ? gtest_fingerprint() : catch2_fingerprint();
+    uint64_t fingerprint = gtest.instance ? gtest_fingerprint(gtest.instance) : catch2_fingerprint();
     if (fingerprint == last_fingerprint || atomic_exchange(&last_fingerprint, fingerprint) == fingerprint)
         return false;
     *name = '\0';

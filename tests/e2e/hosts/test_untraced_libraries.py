@@ -18,7 +18,7 @@ int main(int count, char **words)
 }
 """
 SOURCES = {
-    "Armadillo": "#define ARMA_DONT_USE_WRAPPER\n#include <armadillo>\nint main(int n, char **) { return arma::vec(n)[0]; }",
+    "Armadillo": "#define ARMA_DONT_USE_WRAPPER\n#include <armadillo>\nint main() { return arma::vec(1)[0]; }",
     "xtensor": "#include <xtensor/xadapt.hpp>\nint main(int n, char **) { return xt::adapt(std::vector<int>(n))(0); }",
     "Eigen": "#include <eigen3/Eigen/Core>\nint main(int n, char **) { return Eigen::VectorXi(n).size() - n; }",
     "OpenCV": "#include <opencv2/core/mat.hpp>\nint main(int n, char **) { return cv::Mat(n, n, CV_8U).empty(); }",

@@ -45,8 +45,8 @@ static struct tensor_type {
     const char *vtable_symbol;
     enum tensor_form form;
     int first_part, part_count; /* in words of its own fields */
-    void **vtable;
     atomic_bool is_checked;
+    void **vtable;
 } types[] = {
     {"_ZTVN2at9functorch17BatchedTensorImplE", TENSOR_TRANSFORMED, 0, 1},
     {"_ZTVN2at9functorch13TensorWrapperE", TENSOR_TRANSFORMED, 0, 1},
