@@ -88,10 +88,16 @@ uint32_t threads_last_spawned(void)
     return last_spawned;
 }
 
+static bool has_visible_locks(const struct dl_phdr_info *module);
+static struct import_table posix_sync = {posix_sync_hooks, .accepts = has_visible_locks};
+
 void threads_report(void)
 {
     if (is_reporting)
         return;
+    /* The program may take the address of a lock's function long before it starts a thread. */
+    if (!python_is_loaded() && !sanitizer_hides_locks())
+        hook_imports(&posix_sync);
     pthread_mutex_lock(&lock);
     if (!is_reporting) {
         has_several = threads && threads->next;
@@ -179,7 +185,6 @@ static bool has_visible_locks(const struct dl_phdr_info *module)
 /* Whether a thread that `caller` starts can be followed. If so, the hooks for that are in place. */
 static bool prepare_to_follow(const void *caller)
 {
-    static struct import_table posix_sync = {posix_sync_hooks, .accepts = has_visible_locks};
     struct dl_phdr_info module;
     if (sanitizer_hides_locks())
         return false;

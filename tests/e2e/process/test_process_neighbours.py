@@ -10,7 +10,7 @@ from scenarios import PROGRAMS, assert_as_expected
 
 EXPORTS = {
     *["stridescope_tracer_v1", "stridescope_mark_object_v1", "_ZN3c1011initLoggingEv", "__asan_default_options"],
-    *["__gmon_start__", "stridescope_eigen_v1"],
+    *["__gmon_start__", "stridescope_eigen_v1", "stridescope_stream_tracer_v1"],
     *["execl", "execle", "execlp", "execv", "execve", "execveat", "execvp", "execvpe", "fexecve"],
     *["dlclose", "popen", "posix_spawn", "posix_spawnp", "system"],
 }
