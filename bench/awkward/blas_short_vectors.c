@@ -7,7 +7,7 @@ enum { N = 12 };
 int main(void)
 {
     static double a[N * N];
-    for (int round = 0; round < 100000; round++) {
+    for (int round = 0; round < 600000; round++) {
         for (int i = 0; i < N * N; i++)
             a[i] = i % (N + 1) ? 1 : N;
         for (int k = 0; k < N - 1; k++) {

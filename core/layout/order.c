@@ -1,7 +1,5 @@
 #include "core/layout/order.h"
 
-#include "core/layout/layout.h"
-
 /* The loop's dimensions from the outermost in, without those of size 1. So there are fewer than SS_MAX_RANK - 1. */
 struct loop {
     const struct ss_layout *written, *read;

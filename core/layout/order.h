@@ -9,8 +9,16 @@
 
 #include <stridescope/overlap.h>
 
+#include "core/layout/layout.h"
+
 /* Up to this limit the solver needs little stack and no floating point, so it may run inside a traced program. */
 enum { SHALLOW_WORK = 32 };
+
+/* With that little work. False proves that they share no byte. */
+static inline bool may_share_bytes(struct ss_layout a, struct ss_layout b)
+{
+    return layouts_may_meet(a, b) && ss_overlap(&a, &b, SHALLOW_WORK, NULL) != SS_DISJOINT;
+}
 
 /*
  * Does a serial loop read a byte that it has written for an earlier index? If not, it computes what it would from a

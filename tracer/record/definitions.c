@@ -26,8 +26,14 @@ static uint64_t host_id(const struct stridescope_host *host)
     return id_of_kind(RECORD_HOST, (uintptr_t)host);
 }
 
+atomic_bool has_several_hosts;
+
 void define_host(const struct stridescope_host *host, const char *problem)
 {
+    static const char *_Atomic first_name;
+    const char *first = NULL;
+    if (!atomic_compare_exchange_strong(&first_name, &first, host->name) && first != host->name)
+        has_several_hosts = true;
     struct host_record record = {host_id(host)};
     const char *texts[] = {host->name, host->version, host->function_prefix, problem, host->copy_function};
     debug("host %s %s%s%s", host->name, host->version ?: "", problem ? " is refused: " : "", problem ?: "");

@@ -59,6 +59,9 @@ void mark_defined(uint64_t id);
 /* For when the addresses that ids are made from may have come to mean something else. */
 void forget_definitions(void);
 
+/* Whether hosts of different names have been defined. Each is, before it reports anything. */
+extern atomic_bool has_several_hosts;
+
 /* `problem` is NULL, or says why the host runs untraced. */
 void define_host(const struct stridescope_host *host, const char *problem);
 

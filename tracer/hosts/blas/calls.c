@@ -3,12 +3,16 @@
  *
  * Only calls that come from outside the libraries are intercepted. What LAPACK asks of BLAS is its own affair, and so
  * costs nothing.
+ *
+ * While BLAS is the only host, no memory has a history, and so a call can only conflict with itself. One whose operands
+ * share no byte is then settled here, and remembered by its arguments. Only each routine's first call is recorded.
  */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "core/layout/order.h"
 #include "tracer/hosts/blas/libraries.h"
 #include "tracer/hosts/blas/operands.h"
 #include "tracer/hosts/host.h"
@@ -16,6 +20,8 @@
 #include "tracer/record/definitions.h"
 #include "tracer/record/operation.h"
 #include "tracer/record/selection_writer.h"
+
+enum { HARMLESS_BITS = 12 };
 
 static struct binding {
     struct signature signature;
@@ -99,6 +105,37 @@ static void share_origins(struct operand_record *const *records, size_t count)
     }
 }
 
+static bool may_share_bytes_with(const struct blas_operand *operand, struct ss_layout layout, struct ss_layout other)
+{
+    bool may_share = may_share_bytes(layout, other);
+    if (!may_share || !(operand->use & STRIDESCOPE_PARTIAL))
+        return may_share;
+    for (int64_t line = 0; line < operand->profile.lines; line++) {
+        struct run run = profile_run(&operand->profile, line);
+        if (run.count > 0 &&
+            may_share_bytes(
+                (struct ss_layout){layout.offset + run.start * layout.itemsize, run.count * layout.itemsize}, other))
+            return true;
+    }
+    return false;
+}
+
+static bool are_disjoint(const struct blas_operand *operands, struct operand_record *const *records, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct ss_layout layout = operand_layout(records[i]);
+        if (operands[i].use & STRIDESCOPE_WRITE && !strides_nest(&layout))
+            return false;
+        for (size_t j = 0; j < i; j++) {
+            struct ss_layout other = operand_layout(records[j]);
+            if ((operands[i].use | operands[j].use) & STRIDESCOPE_WRITE &&
+                may_share_bytes_with(&operands[i], layout, other) && may_share_bytes_with(&operands[j], other, layout))
+                return false;
+        }
+    }
+    return true;
+}
+
 /* MKL may return a complex number through a hidden first argument, depending on how it is set up. */
 static bool has_unknown_arguments(const struct library *library, const struct signature *signature)
 {
@@ -115,26 +152,37 @@ static bool on_call(const struct intercept *intercept, struct arguments *argumen
     if (has_unknown_arguments(library, signature) || (signature->is_bare && !library->provides_routines))
         return false;
     uint64_t id = id_mix(id_of_kind(RECORD_OPERATOR, (uintptr_t)binding), (uintptr_t)library);
-    if (!is_defined(id))
+    bool is_first = !is_defined(id);
+    if (is_first)
         define(id, library, signature);
+    struct library_traits traits = library->traits;
+    traits.has_64_bit_integers |= signature->says_64_bits;
+
+    static _Atomic uint64_t harmless_calls[1 << HARMLESS_BITS];
+    bool may_settle = !is_first && !atomic_load_explicit(&has_several_hosts, memory_order_relaxed);
+    uint64_t hash = may_settle ? hash_arguments(signature, arguments, traits, id) : 0;
+    _Atomic uint64_t *harmless = &harmless_calls[hash >> (64 - HARMLESS_BITS)];
+    if (may_settle && atomic_load_explicit(harmless, memory_order_relaxed) == hash)
+        return false;
 
     struct blas_operand operands[MAX_OPERANDS];
     struct operand_record *records[MAX_OPERANDS];
-    struct library_traits traits = library->traits;
-    traits.has_64_bit_integers |= signature->says_64_bits;
     size_t count = find_operands(signature, arguments, traits, operands);
-    uint64_t stack = native_stack(caller_of(arguments));
     struct batch batch;
     batch_init(&batch);
     for (size_t i = 0; i < count; i++)
         records[i] = add_operand(&batch, &operands[i]);
+    if (may_settle && are_disjoint(operands, records, count)) {
+        atomic_store_explicit(harmless, hash, memory_order_relaxed);
+        return false;
+    }
     if (batch_is_suspicious(&batch)) {
         share_origins(records, count);
         for (size_t i = 0; i < count; i++)
             if (operands[i].use & STRIDESCOPE_PARTIAL)
                 report_runs(&operands[i], records[i]);
     }
-    operation_report(&batch, id, stack);
+    operation_report(&batch, id, native_stack(caller_of(arguments)));
     return false;
 }
 

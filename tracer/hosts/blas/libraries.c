@@ -15,7 +15,8 @@ static struct known_library {
 } libraries[MAX_LIBRARIES];
 static _Atomic unsigned library_count;
 
-static const struct library unknown = {{"blas", ""}, {.transposes_for_lacpy = true}};
+static const char host_name[] = "blas";
+static const struct library unknown = {{host_name, ""}, {.transposes_for_lacpy = true}};
 
 bool provides_routines(const struct dl_phdr_info *module)
 {
@@ -92,7 +93,7 @@ static const struct library *library_in(const struct dl_phdr_info *module)
     snprintf(known->file, sizeof known->file, "%s", file);
     read_version(module, known);
     known->library = (struct library){
-        {"blas", known->version},
+        {host_name, known->version},
         {probe_64_bit_integers(module), module_export(module, "MKL_Get_Version") != NULL, probe_lacpy(module)},
         provides_routines(module)};
     known->segments = module->dlpi_phdr;

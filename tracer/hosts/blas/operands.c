@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "trace/format.h"
+#include "tracer/record/definitions.h"
 
 enum { ROW_MAJOR = 101, COLUMN_MAJOR = 102 };
 
@@ -277,4 +277,16 @@ size_t find_operands(const struct signature *signature, const struct arguments *
         operand += operand->sizes[0] && operand->sizes[1];
     }
     return (size_t)(operand - ret);
+}
+
+__attribute__((flatten)) uint64_t hash_arguments(const struct signature *signature, const struct arguments *arguments,
+                                                 struct library_traits library, uint64_t seed)
+{
+    const struct call call = {signature, arguments, library};
+    const struct parsed_routine *routine = signature->routine;
+    uint64_t hash = id_mix(seed, signature->has_order ? (uint32_t)arguments->integers[0] : 0);
+    for (int i = 0; i < routine->parameter_count; i++)
+        hash = id_mix(hash, routine->parameters[i].kind == PARAMETER_ARRAY ? (uintptr_t)pointer_of(&call, i)
+                                                                           : (uint64_t)value_of(&call, i));
+    return hash;
 }

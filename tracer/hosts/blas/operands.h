@@ -26,6 +26,10 @@ struct blas_operand {
 size_t find_operands(const struct signature *signature, const struct arguments *arguments,
                      struct library_traits library, struct blas_operand ret[MAX_OPERANDS]);
 
+/* A hash of all that find_operands() looks at. */
+uint64_t hash_arguments(const struct signature *signature, const struct arguments *arguments,
+                        struct library_traits library, uint64_t seed);
+
 struct run {
     int64_t start, count; /* in elements, from the operand's first; `count` may be below 1 */
 };

@@ -252,7 +252,8 @@ bool node_report(const ggml_tensor *tensor, const ggml_tensor *residual, struct 
         return false;
 
     for (int i = 0; i < ggml.source_count; i++)
-        add_source(&node, i);
+        if (tensor_source(tensor, i))
+            add_source(&node, i);
     bool copies = node.rule->kind == NODE_COPY || (node.rule->kind == NODE_SET && works_on_region(&node));
     uint64_t id = ggml_operator(name, copies ? STRIDESCOPE_COPIES : 0);
     bool needs_care = is_suspicious(&node);

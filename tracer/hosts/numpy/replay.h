@@ -18,12 +18,6 @@ enum {
     MATVEC_GUARDED = 20405,      /* an input of matvec or vecmat that is the output */
 };
 
-/* False proves that they share no byte. */
-static inline bool may_share_bytes(struct ss_layout a, struct ss_layout b)
-{
-    return layouts_may_meet(a, b) && ss_overlap(&a, &b, SHALLOW_WORK, NULL) != SS_DISJOINT;
-}
-
 /*
  * Each function below that returns a bool says whether the loop goes wrong. `alike` means that values are not
  * converted, so that an element which is copied onto itself stays as it was.
