@@ -1,4 +1,4 @@
-"""Each overlap that the BLAS table tolerates, and its near misses, in each precision against the same call on copies."""
+"""Each overlap that the BLAS table tolerates, and its near misses, in each precision and against copies."""
 
 from collections import Counter
 from itertools import product

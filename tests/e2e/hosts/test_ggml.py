@@ -97,10 +97,10 @@ def test_llama_bench_is_clean(trace, compile_ggml):
 
 
 # Operations that read no numbers, or only indices; that run the program's own code; or whose builder aborts.
-NOT_TRIED = "NONE VIEW RESHAPE PERMUTE TRANSPOSE ARANGE COUNT_EQUAL CLAMP UNARY GLU FLASH_ATTN_BACK".split()
-NOT_TRIED += ["CUSTOM", "MAP_CUSTOM1", "MAP_CUSTOM2", "MAP_CUSTOM3"]
+NOT_TRIED = "NONE VIEW RESHAPE PERMUTE TRANSPOSE ARANGE COUNT_EQUAL CLAMP UNARY GLU FLASH_ATTN_BACK"
+NOT_TRIED += " CUSTOM MAP_CUSTOM1 MAP_CUSTOM2 MAP_CUSTOM3"
 # ggml's allocator does this by itself, so it must pass.
-WORK_IN_PLACE = "ADD SUB MUL DIV SQR SCALE RELU SILU ROPE RMS_NORM SOFT_MAX SILU_BACK DIAG_MASK_INF".split()
+WORK_IN_PLACE = "ADD SUB MUL DIV SQR SCALE RELU SILU ROPE RMS_NORM SOFT_MAX SILU_BACK DIAG_MASK_INF"
 
 
 def test_every_operation_against_separate_operands(trace, compile_ggml):
@@ -115,7 +115,9 @@ def test_every_operation_against_separate_operands(trace, compile_ggml):
             if outcome:
                 trials.append((name, source, shift, outcome == ["wrong"], int(line) in flagged))
     print(len({name for name, *_ in trials}), "operations; (wrong, flagged):", Counter(trial[3:] for trial in trials))
-    assert known - {name for name, *_ in trials} == set(NOT_TRIED)
+    assert known - {name for name, *_ in trials} == set(NOT_TRIED.split())
     assert [trial[:3] for trial in trials if trial[3:] == (True, False)] == []
-    assert [name for name, _, shift, _, is_flagged in trials if name in WORK_IN_PLACE and is_flagged and not shift] == []
+    assert [
+        name for name, _, shift, _, is_flagged in trials if name in WORK_IN_PLACE.split() and is_flagged and not shift
+    ] == []
     assert ("RMS_NORM_BACK", 0, 0, True, True) in trials

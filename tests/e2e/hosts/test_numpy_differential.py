@@ -22,7 +22,7 @@ def test_the_calls_that_go_wrong_are_flagged(trace, numpy_python):
 
 
 # These read an input while they write `out`, so their data can make them right by luck. No other may be flagged.
-UNGUARDED = "take choose argmax argmin busday ptp fix concat stack vecdot matvec vecmat".split()
+UNGUARDED = "take choose argmax argmin busday ptp fix concat stack vecdot matvec vecmat"
 # docs/limits.md lists these.
 NOT_SEEN = {"numpy.ma.ptp", "MaskedArray.ptp"}
 
@@ -37,5 +37,5 @@ def test_every_function_with_out(trace, numpy_python):
     assert (report["untried"], run.result["unchecked"]) == ([], [])
     assert {name for name, _, _, is_wrong, is_flagged in trials if is_wrong and not is_flagged} == NOT_SEEN
     for name, recipe, overlaps, _, is_flagged in trials:
-        assert not is_flagged or (overlaps and any(part in name for part in UNGUARDED)), (name, recipe)
+        assert not is_flagged or (overlaps and any(part in name for part in UNGUARDED.split())), (name, recipe)
     assert tally[True, True] > 150 and tally[False, False] > 5000

@@ -22,7 +22,7 @@ from types import FunctionType
 import numpy as np
 import torch
 from differential_calls import sources
-from differential_layouts import ALONE, PAIRS, Place, by_rows, lay_out, places_of, share_bytes
+from differential_layouts import ALONE, LAZY_PAIRS, PAIRS, Place, by_rows, lay_out, places_of, share_bytes
 
 FIRST_LINE = 1000
 HANG_SECONDS, HANG_SECONDS_PER_ELEMENT = 0.1, 1e-4
@@ -52,11 +52,28 @@ def agree(got, want):
     )
 
 
+def try_one_object(call, numbers, attempt):
+    """The output is resized if it must be, so only results are compared."""
+    shared = torch.from_numpy(call.leaves[numbers[1]]).clone()
+    reference, want = call.bind({numbers[0]: shared.clone()})
+    if not run(reference):
+        return "invalid"
+    aliased, got = call.bind(dict.fromkeys(numbers, shared))
+    if not attempt(aliased):
+        return "refused"
+    return "right" if all(map(agree, got, want)) else "wrong"
+
+
 def try_aliasing(call, numbers, layout, places, attempt):
+    if layout.one_object:
+        return try_one_object(call, numbers, attempt)
     tensors = lay_out(places, layout.twins)
     # The copies keep their strides, on which random numbers and rounding depend, unless those overlap.
     strides = [by_rows(place.array.shape) if share_bytes([place]) else place.strides for place in places]
     copies = [lay_out([Place(t.numpy().copy(), s, 0)])[0] for t, s in zip(tensors, strides, strict=True)]
+    if layout.lazy is not None:
+        flag = torch._neg_view if line.value % 2 else torch.conj
+        tensors[layout.lazy], copies[layout.lazy] = flag(tensors[layout.lazy]), flag(copies[layout.lazy])
     reference, want = call.bind(dict(zip(numbers, copies, strict=True)))
     # A few composites resize their output on the way, and so do not write the layout under test.
     if not run(reference) or [list(copy.stride()) for copy in copies] != strides:
@@ -83,7 +100,12 @@ def trials_of(call):
     for written in call.written[:MOST_OUTPUTS]:
         array = call.leaves[written]
         others = [other for other in call.arrays if other != written and call.leaves[other].dtype == array.dtype]
-        groups = [([written], ALONE), *(([written, other], PAIRS) for other in others[:MOST_OTHERS])]
+        is_extra = array.dtype.kind == "c" and not call.name.startswith("fft")
+        pairs = LAZY_PAIRS if is_extra else PAIRS
+        groups = [
+            ([written], {} if is_extra else ALONE),
+            *(([written, other], pairs) for other in others[:MOST_OTHERS]),
+        ]
         for numbers, layouts in groups if array.size else ():
             arrays = [call.leaves[number] for number in numbers]
             for name, layout in layouts.items() if arrays[-1].size else ():
@@ -118,10 +140,14 @@ def work(log, all_sources, patience):
             outcome = trial(attempt)
             note(log, outcome=outcome)
             signal.setitimer(signal.ITIMER_PROF, 0)
-            may_be_damaged |= facts["shares"] and facts["dtype"] == "int64" and outcome != "right"
+            may_be_damaged |= (
+                facts["shares"]
+                and (facts["dtype"] == "int64" or facts["layout"] == "one object")
+                and outcome != "right"
+            )
         source_number.value += 1
         trials_begun.value = 0
-        # A kernel whose indices were overwritten may have written anywhere, so the next operator gets a new worker.
+        # A kernel whose indices or sizes changed under it may have written anywhere, so its worker is replaced.
         if may_be_damaged:
             return
 

@@ -86,17 +86,20 @@ def call_on_copies(call):
 
 
 def calls_of_info(info, count, elements):
-    """The second type lets an index, or the input of a Fourier transform, be the output."""
-    supported = info.supported_dtypes("cpu")
-    second = torch.complex64 if info.name.startswith("fft") else torch.int64
-    dtypes = [dtype for dtype in (torch.float32, second, torch.complex64) if dtype in supported]
-    for dtype, share in zip(dtypes, (count, count // 2), strict=False):
+    """Integers let an index be the output, and complex numbers have their lazy conjugates."""
+    dtypes = [dtype for dtype in (torch.float32, torch.complex64, torch.int64) if dtype in info.supported_dtypes("cpu")]
+    if info.name.startswith("fft"):
+        dtypes = dtypes[:2]
+    for dtype, share in zip(dtypes, (count, count // 2, count // 2), strict=False):
         for number, (args, kwargs) in enumerate(choose_samples(info, dtype, share, elements)):
             aliases = info.aliases if dtype == dtypes[0] and number == 0 else ()
             for name, operator in [(info.full_name, info), *((alias.name, alias) for alias in aliases)]:
                 # Some samples suit only the functional form, or hold types that NumPy lacks.
                 with contextlib.suppress(RuntimeError, TypeError, ValueError, AttributeError):
                     yield from variants(name, operator, info.supports_out, args, kwargs)
+                    if info.name in ("linalg.solve", "linalg.solve_ex", "linalg.lu_solve") and name == info.full_name:
+                        square = (*args[:-1], torch.randn_like(args[0]))
+                        yield from variants(name, operator, True, square, kwargs | {"left": False})
 
 
 def calls_of_foreach(name, _count, elements):

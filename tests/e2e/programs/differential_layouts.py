@@ -30,13 +30,19 @@ def windows(shape):
 
 @dataclass(frozen=True)
 class Layout:
-    """Orders give strides, `step` multiplies them, and `shift` is how many elements the written operand lies ahead."""
+    """Orders give strides, `step` multiplies them, and `shift` is how many elements the written operand lies ahead.
+
+    With `one_object` both arguments are the same tensor, whatever their shapes. `lazy` names the operand that is
+    conjugated or negated by a flag.
+    """
 
     written_order: object = by_rows
     other_order: object = by_rows
     step: int = 1
     shift: int = 0
     twins: bool = False
+    one_object: bool = False
+    lazy: int | None = None
 
 
 PAIRS = {
@@ -53,6 +59,16 @@ PAIRS = {
     "transposed gaps": Layout(by_columns, step=2),
     "interleaved": Layout(step=2, shift=1),
     "interleaved twins": Layout(by_columns, step=2, shift=-1, twins=True),
+}
+PAIRS["one object"] = Layout(one_object=True)
+# For complex numbers these take the place of the pairs that differ only in their strides.
+LAZY_PAIRS = {
+    "one object": PAIRS["one object"],
+    "identical": PAIRS["identical"],
+    "identical lazy input": Layout(lazy=1),
+    "shifted lazy input": Layout(step=2, shift=2, lazy=1),
+    "shifted lazy output": Layout(step=2, shift=2, lazy=0),
+    "transposed lazy input": Layout(other_order=by_columns, lazy=1, twins=True),
 }
 ALONE = {"expanded": Layout(repeated), "windows": Layout(windows)}
 

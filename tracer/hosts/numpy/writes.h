@@ -24,7 +24,7 @@ void add_mask(struct numpy_call *call, const struct array *array, const struct a
 void add_own_index(struct numpy_call *call, const struct array *array, struct selection *selection, PyObject *index);
 
 /*
- * NumPy's `ptp` and, before 2.3, `fix` are written in Python. They store a first result in `out`, and then read their
+ * NumPy's `ptp` and, before 2.4, `fix` are written in Python. They store a first result in `out`, and then read their
  * input again. This says whether the call comes from `function` of NumPy's, and its input shares bytes with `out`.
  */
 bool is_read_again(PyObject *input, PyObject *out, const char *function);

@@ -54,12 +54,23 @@ static uint64_t id_of_copy(const struct torch_operator *op, const struct batch *
     return difference ? id : op->id;
 }
 
-static bool is_written_object(const struct batch *batch, const struct operand_record *input)
+/* The number, from 1, of the output that is the same tensor object as `input`; or 0. */
+static int output_number_of(const struct batch *batch, const struct operand_record *input)
 {
-    batch_for_each(operand, batch)
+    int number = 0;
+    batch_for_each(operand, batch) {
+        number += !!(operand->use & STRIDESCOPE_WRITE);
         if (operand->use & STRIDESCOPE_WRITE && operand->view == input->view)
-            return true;
-    return false;
+            return number;
+    }
+    return 0;
+}
+
+/* Only the `U` of one square matrix has the layout that it needs already. */
+static bool is_reshaped(const struct torch_operator *op, const struct batch *batch, const struct operand_record *input)
+{
+    int number = output_number_of(batch, input);
+    return number && !(number == 1 && op->result_count == 3 && input->rank == 2 && input->dims[0] == input->dims[1]);
 }
 
 /* `root` is the item of the list that belongs to this process. The other side's list has one item. */
@@ -100,11 +111,11 @@ static unsigned refined_use(const struct torch_operator *op, const struct ivalue
     bool is_lost = false;
     switch (op->refinement) {
     case REFINE_RESHAPES_OUT:
-        is_lost = is_input(operand) && is_written_object(batch, operand);
+        is_lost = is_input(operand) && is_reshaped(op, batch, operand);
         break;
     case REFINE_CONJUGATES_OUT:
         is_lost = is_input(operand) && deciding && !deciding->boolean && operand->kind == STRIDESCOPE_COMPLEX &&
-                  is_written_object(batch, operand);
+                  operand->parameter > 0 && output_number_of(batch, operand);
         break;
     case REFINE_ROOT:
         is_lost = is_input(operand) && deciding && meets_foreign_part(batch, operand, deciding->integer);

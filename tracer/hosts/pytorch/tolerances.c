@@ -109,7 +109,7 @@ const struct description tolerances[] = {
     /* ---- Conjugated and negated operands. Every other operator gets copies of them. ---- */
 
     {"copy_ conj_physical neg_ dot vdot mm addmm bmm baddbmm linalg_solve_triangular linalg_svd repeat_interleave "
-     "matmul linalg_matmul linear linalg_multi_dot chain_matmul matrix_power linalg_matrix_power",
+     "diff matmul linalg_matmul linear linalg_multi_dot chain_matmul matrix_power linalg_matrix_power",
      .keeps_math_bits = true},
 
     /* ---- Writes whose order and number do not matter ---- */
