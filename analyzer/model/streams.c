@@ -99,8 +99,10 @@ static void run(struct streams *streams, const struct operation *operation, stru
 {
     struct stream_access access = {on.stream, stream_epoch_at(on.stream, operation->at.time), .at = operation->at,
                                    .is_private = on.flags & STREAM_IS_PRIVATE};
+    /* Code that is handed an address may queue work on it, and not touch it itself. */
     FOR_EACH_ACCESS(operand, operation)
-        if (touches_bytes(operand) && operand->view->storage->device == on.device)
+        if (touches_bytes(operand) && !(operand->use & STRIDESCOPE_ESCAPES) &&
+            operand->view->storage->device == on.device)
             touch(streams, &access, operand->view,
                   on.flags & STREAM_ONLY_READS ? (operand->use & ~DATA_USES) | STRIDESCOPE_READ : operand->use);
     for (guint i = 0; i < streams->results->len && !(on.flags & STREAM_ONLY_ALLOCATES); i++) {
