@@ -307,6 +307,16 @@ void finding_witness(struct finding *finding, const struct ss_witness *witness, 
     finding->witness.byte = witness->byte - draft_of(finding)->lowest_address;
 }
 
+void finding_witness_element(struct finding *finding, const int64_t *index, int64_t byte, const char *name,
+                             const char *remark)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_array_set_size(finding->witness.elements, 0);
+    add_element(finding, finding->views->len - 1, index, name, text);
+    finding->witness.text = intern_text(g_string_append(text, remark)->str);
+    finding->witness.byte = byte - draft_of(finding)->lowest_address;
+}
+
 void finding_witness_at(struct finding *finding, const struct view *a, const struct view *b, int64_t byte,
                         const char *first, const char *second, const char *remark)
 {

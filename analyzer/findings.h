@@ -77,6 +77,10 @@ void finding_witness(struct finding *finding, const struct ss_witness *witness, 
 void finding_witness_at(struct finding *finding, const struct view *a, const struct view *b, int64_t byte,
                         const char *first, const char *second, const char *remark);
 
+/* A witness in the last view alone: the first byte of its element at `index`. `remark` completes the sentence. */
+void finding_witness_element(struct finding *finding, const int64_t *index, int64_t byte, const char *name,
+                             const char *remark);
+
 /* Adds to the story, unless there is no moment or it has no site. */
 void finding_step(struct finding *finding, const struct moment *at, const char *text);
 

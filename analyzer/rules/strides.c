@@ -3,6 +3,8 @@
  *
  * The tracer brings the evidence, with the view and the layout through which the code reached its elements.
  */
+#include <inttypes.h>
+
 #include "analyzer/describe.h"
 #include "analyzer/rules/rule.h"
 
@@ -37,20 +39,17 @@ static void find_misplaced_element(struct ss_layout own, struct ss_layout assume
     }
 }
 
-static char *describe_misplacement(const struct view *view, const struct view *touched,
-                                   const struct misuse_record *misuse)
+static void add_witness(struct finding *finding, const struct view *view, const struct view *touched,
+                        const struct misuse_record *misuse)
 {
     struct ss_layout own = view_layout(view), assumed = view_layout(touched);
-    int64_t index[SS_MAX_RANK];
-    if (misuse->evidence > STRIDES_STORES_GAP || !layout_index_of(&assumed, own.offset + misuse->byte, index))
+    int64_t index[SS_MAX_RANK], stray = (int64_t)((uint64_t)own.offset + (uint64_t)misuse->byte);
+    if (misuse->evidence > STRIDES_STORES_GAP || !layout_index_of(&assumed, stray, index))
         find_misplaced_element(own, assumed, index);
-    GString *text = g_string_new("the code looks for element [");
-    for (int dim = 0; dim < own.rank; dim++)
-        g_string_append_printf(text, "%s%" G_GINT64_FORMAT, dim ? ", " : "", index[dim]);
-    g_string_append_printf(text, "] at byte %" G_GINT64_FORMAT " of the storage, but it lies at byte %" G_GINT64_FORMAT,
-                           layout_address(&assumed, index) - view->storage->data,
-                           layout_address(&own, index) - view->storage->data);
-    return g_string_free(text, FALSE);
+    int64_t taken = layout_address(&assumed, index), start = view->storage->data;
+    g_autofree char *remark = g_strdup_printf(" lies at byte %" PRId64 ", but the code looks for it at byte %" PRId64,
+                                              layout_address(&own, index) - start, taken - start);
+    finding_witness_element(finding, index, taken, "the view", remark);
 }
 
 static void report(const struct observed_record *record, const struct operand_record *operand, struct view *view,
@@ -62,14 +61,14 @@ static void report(const struct observed_record *record, const struct operand_re
         return;
     g_autofree char *name = describe_parameter(
         &(struct operation){record->at}, &(struct access){.parameter = operand->parameter, .item = operand->item});
-    g_autofree char *misplacement = describe_misplacement(view, touched, misuse);
     bool writes = misuse->evidence == STRIDES_CHANGED_GAP || misuse->evidence == STRIDES_STORES_GAP;
     finding_say(finding, "%s treats `%s`, %s, as packed: %s", record->at.op->name, name, kind_of_view(view),
                 accounts[misuse->evidence]);
     finding_view(finding, view, "other", name);
     finding_view(finding, touched, writes ? "write" : "read", "as the code takes it");
+    add_witness(finding, view, touched, misuse);
     finding_origin(finding, view, "the view");
-    finding_step(finding, &record->at, misplacement);
+    finding_step(finding, &record->at, "compiled code took it for packed");
 }
 
 static void on_record(const struct observed_record *record)
@@ -82,7 +81,7 @@ static void on_record(const struct observed_record *record)
         return;
     struct view *view = view_see(record->process, own, &record->at, NULL);
     struct view *touched = view_see(record->process, assumed, &record->at, NULL);
-    if (view && touched)
+    if (view && touched && view->shape->bytes && memcmp(own->dims, assumed->dims, own->rank * sizeof *own->dims) == 0)
         report(record, own, view, touched);
     view_unref(view);
     view_unref(touched);

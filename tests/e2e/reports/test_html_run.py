@@ -43,6 +43,20 @@ def test_a_shift_in_an_awkwardly_named_file(trace, open_page, tmp_path):
     expect(page.locator("tbody tr", has_text="copy_")).to_contain_text(SHIFT)
 
 
+def test_a_view_is_drawn_beside_the_bytes_that_compiled_code_took_for_it(trace, open_page, tmp_path):
+    source = "import ctypes, numpy\nv = numpy.ones((4, 6), 'f')[:, :2]\nctypes.memset(v.ctypes.data, 0, v.nbytes)\n"
+    (tmp_path / "clear.py").write_text(source)
+    assert trace(sys.executable, "clear.py", options=["--html", "report.html"]).status == 66
+    page = open_page(tmp_path / "report.html")
+    own, taken = (
+        [(int(mark.get_attribute("data-from")), int(mark.get_attribute("data-to"))) for mark in lane.locator("i.touched").all()]
+        for lane in page.locator(".strip .track:not(.thin)").all()
+    )
+    assert own == [(0, 8), (24, 32), (48, 56), (72, 80)]
+    assert taken == [(0, 32)]
+    expect(page.get_by_text("lies at byte 24, but the code looks for it at byte 8")).to_be_visible()
+
+
 def test_every_storage_of_a_clean_training_run_can_be_shown(trace, open_page, tmp_path):
     (tmp_path / "train.py").write_text(TRAINING)
     traced = trace(sys.executable, "train.py", options=["--html", "report.html"])
