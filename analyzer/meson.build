@@ -58,6 +58,7 @@ analyzer_sources = files(
   'rules/strides.c',
   'rules/swap.c',
   'rules/table.c',
+  'rules/undeclared.c',
   'result/finding.c',
   'result/intern.c',
   'result/location.c',

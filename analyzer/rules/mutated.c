@@ -5,9 +5,14 @@
  * function. Otherwise nothing shows yet that it matters, and it is a warning.
  */
 #include "analyzer/rules/evidence.h"
+#include "analyzer/rules/undeclared.h"
 
 static void on_record(const struct observed_record *record)
 {
+    if (record->kind == RECORD_UNDECLARED_WRITE) {
+        report_undeclared_write(record);
+        return;
+    }
     g_auto(Evidence) evidence = {0};
     if (!evidence_read(record, EVIDENCE_CHANGED_BY_CALL, EVIDENCE_KEPT_AND_CHANGED, &evidence))
         return;
@@ -41,4 +46,5 @@ static void on_record(const struct observed_record *record)
     finding_tell(finding, &evidence.use, "`%s` was read, with the changed values", holder);
 }
 
-const struct observer mutated_rule = {.on_record = on_record, .record_kinds = RECORD_BIT(RECORD_EVIDENCE)};
+const struct observer mutated_rule = {
+    .on_record = on_record, .record_kinds = RECORD_BIT(RECORD_EVIDENCE) | RECORD_BIT(RECORD_UNDECLARED_WRITE)};

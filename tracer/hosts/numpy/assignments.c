@@ -284,50 +284,9 @@ static PyObject *on_set_field(const struct method_call *method)
     return call_forward(&call, method);
 }
 
-/* A memoryview moves its value as memmove() does, so only what it writes matters. */
-static int (*real_set_memory)(PyObject *view, PyObject *key, PyObject *value);
-
-static const Py_buffer *buffer_of(const PyObject *view)
-{
-    enum { MEMORYVIEW_BUFFER = 56 };
-    return &FIELD(Py_buffer, view, MEMORYVIEW_BUFFER);
-}
-
-static OUT_OF_LINE void report_memory(const Py_buffer *buffer, PyObject *key)
-{
-    static const struct numpy_operator set_memory = {"memoryview.__setitem__", 0, {{"self"}}};
-    struct ss_layout layout = {(intptr_t)buffer->buf, buffer->itemsize, buffer->ndim, buffer->shape, buffer->strides};
-    const struct array *array = (struct array *)buffer->obj;
-    struct index index;
-    bool is_known = index_parse(layout, NULL, key, &index) == INDEX_BASIC;
-    struct part part = {buffer_layout(&index.part), dtype_kind(array->dtype)};
-    struct numpy_call call;
-    call_init(&call, &set_memory);
-    call_add_array(&call, DESTINATION, is_known ? WRITES : WRITES_SOME, array, is_known ? &part : NULL, 0);
-    call_start(&call);
-    call_finish_status(&call, 0);
-}
-
-/* The view may have been released, so it is looked at only once the write has succeeded. */
-static int on_set_memory(PyObject *view, PyObject *key, PyObject *value)
-{
-    int status = real_set_memory(view, key, value);
-    if (status == 0 && as_array(buffer_of(view)->obj) && numpy_is_in_use())
-        report_memory(buffer_of(view), key);
-    return status;
-}
-
-static bool hook_memoryviews(void)
-{
-    PYTHON_OWNED PyObject *array = py.PyObject_CallMethod(numpy.core, "empty", "i", 3);
-    PYTHON_OWNED PyObject *view = python_attribute(array, "data");
-    return view && buffer_of(view)->obj == array && buffer_of(view)->buf == ((struct array *)array)->data &&
-           hook_slot(py.PyMemoryView_Type, SLOT_SET_ITEM, on_set_memory, &real_set_memory);
-}
-
 bool hook_assignments(void)
 {
-    return hook_memoryviews() && hook_method(numpy.array_type, "setfield", on_set_field, NULL) &&
+    return hook_method(numpy.array_type, "setfield", on_set_field, NULL) &&
            hook_slot(numpy.array_type, SLOT_SET_ITEM, on_set_item, &real_set_item) &&
            hook_slot(numpy.flatiter_type, SLOT_SET_ITEM, on_set_flat_item, &real_set_flat_item) &&
            hook_setter(numpy.array_type, "flat", on_set_flat, &real_set_flat) &&
