@@ -8,6 +8,24 @@
 #include "tracer/hosts/host.h"
 #include "tracer/python/callbacks.h"
 
+/* The standard library writes into an array only through these. Each is hooked once its module is there. */
+static void hook_buffer_writers(void)
+{
+    static struct {
+        const char *owner, *name;
+        bool is_hooked;
+    } writers[] = {
+        {"_io.FileIO", "readinto"},      {"_io.BufferedReader", "readinto"}, {"_io.BufferedRandom", "readinto"},
+        {"_io.BytesIO", "readinto"},     {"_socket.socket", "recv_into"},    {"_struct", "pack_into"},
+        {"_struct.Struct", "pack_into"},
+    };
+    for (size_t i = 0; i < sizeof writers / sizeof *writers; i++) {
+        PYTHON_OWNED PyObject *owner = writers[i].is_hooked ? NULL : python_find(writers[i].owner);
+        if (owner)
+            writers[i].is_hooked = hook_as_extension(owner, writers[i].name);
+    }
+}
+
 static PyObject *on_module_executed(const struct method_call *call)
 {
     PyObject *result = method_forward(call), *module = method_argument(call, 0, NULL);
@@ -20,6 +38,8 @@ static PyObject *on_module_executed(const struct method_call *call)
         hook_ctypes(module);
     else if (strcmp(name, "_cffi_backend") == 0)
         hook_cffi(module);
+    else if (strcmp(name, "_socket") == 0 || strcmp(name, "_struct") == 0)
+        hook_buffer_writers();
     else if (!is_built_in)
         hook_extension_module(module);
     return result;
@@ -31,18 +51,8 @@ static PyObject *on_address_taken(const struct method_call *call)
     return method_forward(call);
 }
 
-/* Only NumPy's arrays have the buffer protocol, through which the standard library writes. */
 static void on_numpy_imported(void)
 {
-    static const char *const writers[][2] = {
-        {"_io.FileIO", "readinto"},      {"_io.BufferedReader", "readinto"}, {"_io.BufferedRandom", "readinto"},
-        {"_io.BytesIO", "readinto"},     {"_socket.socket", "recv_into"},    {"_struct", "pack_into"},
-        {"_struct.Struct", "pack_into"},
-    };
-    for (size_t i = 0; i < sizeof writers / sizeof *writers; i++) {
-        PYTHON_OWNED PyObject *owner = python_find(writers[i][0]);
-        hook_as_extension(owner, writers[i][1]);
-    }
     hook_memoryviews();
     hook_optional_method(python_global("numpy", "ndarray"), "ctypes", on_address_taken, NULL);
     hook_optional_method(python_global("numpy", "ndarray"), "__array_interface__", on_address_taken, NULL);
@@ -58,6 +68,7 @@ static void on_extension(const char *name)
     if (!is_waiting) {
         is_waiting = true;
         hook_methods(rows);
+        hook_buffer_writers();
         PYTHON_OWNED PyObject *ctypes = python_find("_ctypes");
         if (ctypes)
             hook_ctypes(ctypes);

@@ -88,9 +88,9 @@ void hook_extension_function(PyObject *function)
     hook_definition(FIELD(PyMethodDef *, function, FUNCTION_DEFINITION), NULL);
 }
 
-void hook_as_extension(PyObject *owner, const char *name)
+bool hook_as_extension(PyObject *owner, const char *name)
 {
-    hook_optional_method(owner, name, on_call, NULL);
+    return hook_optional_method(owner, name, on_call, NULL);
 }
 
 bool hook_call_slot(PyObject *type, method_handler *handler, const void *context)

@@ -12,8 +12,8 @@ void hook_extension_module(PyObject *module);
 /* For a C function that is made later. Nothing happens if it is hooked already, or belongs to Python or a host. */
 void hook_extension_function(PyObject *function);
 
-/* Hooks one of Python's own or a host's, which are otherwise left alone. Nothing happens if there is none. */
-void hook_as_extension(PyObject *owner, const char *name);
+/* Hooks one of Python's own, which are otherwise left alone. False if there is none. */
+bool hook_as_extension(PyObject *owner, const char *name);
 
 /* Sends the calls of a type's objects to `handler`. */
 bool hook_call_slot(PyObject *type, method_handler *handler, const void *context);

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import io
+import socket
 import struct
 import threading
 
@@ -62,6 +63,10 @@ def each_kind_of_code_is_seen_to_write():
     generator.shuffle(frozen(40))  # expect: readonly
     np.random.shuffle(frozen(40))  # expect: readonly
     io.BytesIO(bytes(32)).readinto(frozen(4))  # expect: readonly
+    sender, receiver = socket.socketpair()
+    with sender, receiver:
+        sender.send(bytes(32))
+        receiver.recv_into(frozen(4))  # expect: readonly
     struct.pack_into("d", frozen(4), 0, 7.0)  # expect: readonly
 
 

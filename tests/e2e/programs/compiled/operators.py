@@ -39,7 +39,7 @@ def custom_operators():
     double(x[:4], x[4:])
     double(x[:-1], x[1:])  # expect: overlap
     scale(x)
-    scale(torch.ones(4, 6)[:, :2])  # expect: strides
+    scale(torch.ones(4, 6)[:, :3])  # expect: strides
     norm(x)  # expect: mutated
     rectified(x)
     rectified(-x)  # expect: mutated
