@@ -66,7 +66,9 @@ static bool lie_side_by_side(const eigen_matrix *a, const eigen_matrix *b)
     int64_t period = MAX(longest_stride(a), longest_stride(b));
     if (period <= 0 || (a->row_stride | a->column_stride | b->row_stride | b->column_stride) < 0)
         return false;
-    int64_t distance = (int64_t)(b->data - a->data) % period;
+    int64_t distance = (int64_t)(b->data - a->data);
+    if (distance <= -period || distance >= period)
+        distance %= period;
     distance += distance < 0 ? period : 0;
     return distance >= width_in(a, period) && distance + width_in(b, period) <= period;
 }

@@ -48,38 +48,54 @@ enum way : unsigned {
     AT_ROOT = 1 << 3,
 };
 
-template <bool destination_is_plain> struct Assignment {
+/* A glance calls nothing. It only finds out whether the real check is needed. */
+template <bool is_plain, bool glances> struct Assignment {
+    static constexpr bool destination_is_plain = is_plain, is_glance = glances;
     unsigned use;
     matrix destination;
+    mutable bool needs_check;
 };
 
 template <typename T> struct Node {
     template <unsigned, typename A> static STRIDESCOPE_INLINE void walk(const A &, const T &, const step *) {}
 };
 
-template <unsigned way, bool destination_is_plain, typename T>
-STRIDESCOPE_INLINE void check_overlap(const Assignment<destination_is_plain> &assignment, const T &x, const step *last)
+template <unsigned way, typename A, typename T>
+STRIDESCOPE_INLINE void check_overlap(const A &assignment, const T &x, const step *last)
 {
     const matrix &destination = assignment.destination;
     const matrix source = stridescope_eigen::matrix_of(x);
     bool may_collide;
-    if constexpr (destination_is_plain && is_plain<bare<decltype(stridescope_eigen::unwrapped(x))>> && !is_diagonal<T>)
+    if constexpr (A::destination_is_plain && is_plain<bare<decltype(stridescope_eigen::unwrapped(x))>> &&
+                  !is_diagonal<T>)
         may_collide = !(way & NO_STEPS && is_plain<T>)&&source.data == destination.data;
     else
         may_collide = spans_meet(destination, source);
     if (way & NO_STEPS && !(assignment.use & STRIDESCOPE_EIGEN_RESIZES))
         may_collide = may_collide && (source.data != destination.data || source.row_stride != destination.row_stride ||
                                       source.column_stride != destination.column_stride);
-    if (__builtin_expect(may_collide, 0))
+    if constexpr (A::is_glance)
+        assignment.needs_check |= may_collide;
+    else if (__builtin_expect(may_collide, 0))
         tracer->spans_meet(assignment.use | (way & UNCHANGED ? STRIDESCOPE_EIGEN_COPIES : 0), at(matrix(destination)),
                            at(matrix(source)), last);
+}
+
+template <typename A, typename T>
+STRIDESCOPE_INLINE bool is_found_dangling(const A &assignment, unsigned use, const T &x, const void *expression)
+{
+    if constexpr (!A::is_glance)
+        return stridescope_eigen::dangles(assignment.use | use, x, expression);
+    else if constexpr (!is_small<T>())
+        assignment.needs_check |= stridescope_eigen::may_dangle(x);
+    return false;
 }
 
 template <unsigned way, typename A, typename T>
 STRIDESCOPE_INLINE void walk(const A &assignment, const T &x, const step *last, const void *expression)
 {
     if constexpr (is_in_memory<T>()) {
-        if (stridescope_eigen::dangles(assignment.use, x, is_wrapper<T> ? __builtin_addressof(x) : expression))
+        if (stridescope_eigen::is_found_dangling(assignment, 0, x, is_wrapper<T> ? __builtin_addressof(x) : expression))
             return;
         if constexpr ((way & DURING_WRITES) != 0)
             stridescope_eigen::check_overlap<way>(assignment, x, last);

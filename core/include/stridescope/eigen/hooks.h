@@ -23,16 +23,18 @@
 namespace stridescope_eigen
 {
 
-template <unsigned op, typename D, typename S> STRIDESCOPE_INLINE void check_assignment(const D &dst, const S &src)
+/* For a glance, returns whether the real check is needed. */
+template <unsigned op, bool glances, typename D, typename S>
+STRIDESCOPE_INLINE bool check_assignment(const D &dst, const S &src)
 {
     if constexpr (is_in_memory<D>()) {
         constexpr bool is_turned = ((int(D::RowsAtCompileTime) == 1 && int(S::ColsAtCompileTime) == 1) ||
                                     (int(D::ColsAtCompileTime) == 1 && int(S::RowsAtCompileTime) == 1)) &&
                                    int(D::SizeAtCompileTime) != 1;
+        Assignment<is_plain<D>, glances> assignment = {op, stridescope_eigen::matrix_of(dst), false};
         if constexpr (!is_plain<D>)
-            if (stridescope_eigen::dangles(op | STRIDESCOPE_EIGEN_WRITTEN, dst, nullptr))
-                return;
-        Assignment<is_plain<D>> assignment = {op, stridescope_eigen::matrix_of(dst)};
+            if (stridescope_eigen::is_found_dangling(assignment, STRIDESCOPE_EIGEN_WRITTEN, dst, nullptr))
+                return true;
         if constexpr (op == STRIDESCOPE_EIGEN_ASSIGN && int(D::SizeAtCompileTime) < 0) {
             /* The destination takes the shape of the source, and keeps its memory if that has the right size. */
             matrix &m = assignment.destination;
@@ -57,27 +59,41 @@ template <unsigned op, typename D, typename S> STRIDESCOPE_INLINE void check_ass
             stridescope_eigen::walk<way>(assignment, src, at(step{nullptr, STRIDESCOPE_EIGEN_TRANSPOSE}), nullptr);
         else
             stridescope_eigen::walk<way | NO_STEPS>(assignment, src, nullptr, nullptr);
+        return assignment.needs_check;
     } else {
-        stridescope_eigen::walk<0>(Assignment<false>{op, {}}, src, nullptr, nullptr);
+        Assignment<false, glances> assignment = {op, {}, false};
+        stridescope_eigen::walk<0>(assignment, src, nullptr, nullptr);
+        return assignment.needs_check;
     }
 }
 
-/* Beside a loop of unknown length a call costs little, and keeps the check out of the program's own code. */
 template <unsigned op, typename D, typename S> __attribute__((noinline)) void check_apart(const D &dst, const S &src)
 {
-    stridescope_eigen::check_assignment<op>(dst, src);
+    stridescope_eigen::check_assignment<op, false>(dst, src);
+    /* This frame must outlast the calls. */
     __asm__ volatile("");
 }
 
+/* An expression whose address is passed on cannot stay in registers, even where the call is not made. Its copy can. */
+template <typename T>
+constexpr bool is_passed_as_copy =
+    is_optimized && !is_plain<T> && std::is_trivially_destructible_v<T> && std::is_copy_constructible_v<T>;
+
+template <typename T> using passed = std::conditional_t<is_passed_as_copy<T>, T, const T &>;
+
+/*
+ * Beside a loop of unknown length a call costs little. Assignments of fixed size take a nanosecond, and for most of
+ * them the glance compiles to nothing.
+ */
 template <unsigned op, typename D, typename S>
 STRIDESCOPE_INLINE constexpr void before_assignment(const D &dst, const S &src)
 {
     if (__builtin_is_constant_evaluated() || !is_traced())
         return;
-    if constexpr (int(D::SizeAtCompileTime) < 0)
-        stridescope_eigen::check_apart<op>(dst, src);
-    else
-        stridescope_eigen::check_assignment<op>(dst, src);
+    if constexpr (is_optimized && int(D::SizeAtCompileTime) >= 0)
+        if (__builtin_expect(!stridescope_eigen::check_assignment<op, true>(dst, src), 1))
+            return;
+    stridescope_eigen::check_apart<op, D, S>(passed<D>(dst), passed<S>(src));
 }
 
 /* ---- Comma initializers, which write each item before they read the next ---- */
@@ -146,12 +162,12 @@ template <typename, typename> struct div_assign_op;
  * This comes after the temporary with which Eigen protects a product, and before it resizes the destination. With three
  * explicit arguments only Eigen's own template matches, which argument-dependent lookup finds later.
  */
-#define STRIDESCOPE_HOOK(functor, op)                                                                 \
-    template <typename D, typename S, typename A, typename B>                                         \
-    inline constexpr void call_assignment_no_alias(D &dst, const S &src, const functor<A, B> &assign) \
-    {                                                                                                 \
-        stridescope_eigen::before_assignment<op>(dst, src);                                           \
-        call_assignment_no_alias<D, S, functor<A, B>>(dst, src, assign);                              \
+#define STRIDESCOPE_HOOK(functor, op)                                                                             \
+    template <typename D, typename S, typename A, typename B>                                                     \
+    STRIDESCOPE_INLINE constexpr void call_assignment_no_alias(D &dst, const S &src, const functor<A, B> &assign) \
+    {                                                                                                             \
+        stridescope_eigen::before_assignment<op>(dst, src);                                                       \
+        call_assignment_no_alias<D, S, functor<A, B>>(dst, src, assign);                                          \
     }
 STRIDESCOPE_HOOK(assign_op, STRIDESCOPE_EIGEN_ASSIGN)
 STRIDESCOPE_HOOK(add_assign_op, STRIDESCOPE_EIGEN_ADD)

@@ -24,10 +24,10 @@ STRIDESCOPE_INLINE uintptr_t stack_pointer()
     return pointer;
 }
 
-/* The tracer has the last word on both of these. An object that the compiler can see is alive. */
+/* The tracer has the last word on both of these. */
 STRIDESCOPE_INLINE bool may_be_in_ended_frame(const void *data)
 {
-    return __builtin_object_size(data, 0) == std::size_t(-1) && stack_pointer() - uintptr_t(data) - 1 < (1 << 20);
+    return stack_pointer() - uintptr_t(data) - 1 < (1 << 20);
 }
 
 STRIDESCOPE_INLINE bool may_be_on_stack(const void *data)
@@ -133,25 +133,46 @@ STRIDESCOPE_INLINE void buffer_allocated(const void *data)
 
 /* ---- Uses ---- */
 
-/* Reports `x`, which has elements in memory, if it does. `expression` holds it, or is null. */
-template <typename T> STRIDESCOPE_INLINE bool dangles(unsigned use, const T &x, const void *expression)
+/* Whether the tracer has to look at `x`, which has elements in memory. */
+template <typename T> STRIDESCOPE_INLINE bool may_dangle(const T &x)
 {
     const auto &holder = stridescope_eigen::unwrapped(x);
     using Holder = bare<decltype(holder)>;
     if constexpr (is_view<Holder>) {
-        uintptr_t start = stridescope_eigen::suspect_start(holder);
-        if (__builtin_expect(start || may_be_in_ended_frame(holder.data()), 0))
-            return tracer->uses_view(use, at(matrix_of(x)), start);
+        return stridescope_eigen::suspect_start(holder) || may_be_in_ended_frame(holder.data());
     } else if constexpr (is_on_heap<Holder>()) {
         uintptr_t object = uintptr_t(__builtin_addressof(holder));
-        if (__builtin_expect(load(tracer->tables->objects[stridescope_eigen_slot(object)]) ==
-                                 (object | STRIDESCOPE_EIGEN_SUSPECT),
-                             0))
-            return tracer->uses_object(use, at(matrix_of(x)), __builtin_addressof(holder), expression);
-    } else if (__builtin_expect(may_be_in_ended_frame(holder.data()), 0)) {
-        return tracer->uses_view(use, at(matrix_of(x)), 0);
+        return load(tracer->tables->objects[stridescope_eigen_slot(object)]) == (object | STRIDESCOPE_EIGEN_SUSPECT);
+    } else {
+        return may_be_in_ended_frame(holder.data());
     }
-    return false;
+}
+
+/* Reports `x` if it does. `expression` holds it, or is null. */
+template <typename T> STRIDESCOPE_INLINE bool dangles(unsigned use, const T &x, const void *expression)
+{
+    if (__builtin_expect(!stridescope_eigen::may_dangle(x), 1))
+        return false;
+    const auto &holder = stridescope_eigen::unwrapped(x);
+    using Holder = bare<decltype(holder)>;
+    if constexpr (is_view<Holder>)
+        return tracer->uses_view(use, at(matrix_of(x)), stridescope_eigen::suspect_start(holder));
+    else if constexpr (is_on_heap<Holder>())
+        return tracer->uses_object(use, at(matrix_of(x)), __builtin_addressof(holder), expression);
+    else
+        return tracer->uses_view(use, at(matrix_of(x)), 0);
+}
+
+/* A matrix of fixed size or a block of one, for which even a test of its address would cost too much. */
+template <typename T> constexpr bool is_small()
+{
+    using Holder = bare<decltype(stridescope_eigen::unwrapped(std::declval<const T &>()))>;
+    if constexpr (is_plain<Holder>)
+        return !is_on_heap<Holder>();
+    else if constexpr (std::is_void_v<parent_of<Holder>>)
+        return false;
+    else
+        return is_small<parent_of<Holder>>();
 }
 
 } // namespace stridescope_eigen

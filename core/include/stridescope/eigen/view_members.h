@@ -11,7 +11,8 @@ template <typename T> STRIDESCOPE_INLINE void checkSanity()
 /* Behind sum(), mean(), prod(), minCoeff() and maxCoeff(). */
 template <typename Function> STRIDESCOPE_INLINE Scalar redux(const Function &function) const
 {
-    if (stridescope_eigen::is_traced())
-        stridescope_eigen::dangles(STRIDESCOPE_EIGEN_REDUCTION, derived(), nullptr);
+    if constexpr (!stridescope_eigen::is_small<Derived>())
+        if (stridescope_eigen::is_traced())
+            stridescope_eigen::dangles(STRIDESCOPE_EIGEN_REDUCTION, derived(), nullptr);
     return Base::redux(function);
 }
