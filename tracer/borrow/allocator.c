@@ -11,7 +11,7 @@
 enum { MAX_LISTENERS = 2 };
 
 static const struct release_listener *_Atomic listeners[MAX_LISTENERS];
-static void (*_Atomic malloc_listener)(uintptr_t block);
+static allocation_listener *_Atomic malloc_listener;
 
 static struct dl_phdr_info allocator;
 static bool sees_allocator; /* it is a shared library, so all calls to it pass through import slots */
@@ -66,11 +66,11 @@ static void tell_moved(const struct move *move, size_t kept)
         listeners[i]->moved(move->bytes, lost, move->values[i], move->caller);
 }
 
-static void *tell_allocated(void *block)
+static void *tell_allocated(void *block, size_t bytes, const void *code)
 {
-    void (*listener)(uintptr_t) = malloc_listener;
+    allocation_listener *listener = malloc_listener;
     if (listener && block)
-        listener((uintptr_t)block);
+        listener((struct ss_span){(intptr_t)block, (intptr_t)block + (intptr_t)bytes}, code);
     return block;
 }
 
@@ -88,17 +88,17 @@ static void *on_realloc(void *block, size_t bytes)
     void *result = realloc(block, bytes);
     bool has_failed = !result && bytes;
     tell_moved(&move, has_failed ? SIZE_MAX : (intptr_t)result == move.bytes.begin ? bytes : 0);
-    return tell_allocated(result);
+    return tell_allocated(result, bytes, __builtin_return_address(0));
 }
 
 static void *on_malloc(size_t bytes)
 {
-    return tell_allocated(malloc(bytes));
+    return tell_allocated(malloc(bytes), bytes, __builtin_return_address(0));
 }
 
 static void *on_calloc(size_t count, size_t bytes)
 {
-    return tell_allocated(calloc(count, bytes));
+    return tell_allocated(calloc(count, bytes), count * bytes, __builtin_return_address(0));
 }
 
 /* These two may fail, so they count as moves. */
@@ -144,8 +144,7 @@ static void *find_in_allocator(const char *symbol)
 /* A sanitizer has hooks of its own, which work even where it is linked statically. */
 static void on_sanitizer_malloc(const volatile void *block, size_t bytes)
 {
-    (void)bytes;
-    tell_allocated((void *)block);
+    tell_allocated((void *)block, bytes, NULL);
 }
 
 static int (*sanitizer_owns)(const volatile void *block);
@@ -205,7 +204,7 @@ void allocator_listen(const struct release_listener *listener)
     pthread_once(&once, hook_releases);
 }
 
-bool allocator_listen_to_malloc(void (*listener)(uintptr_t block))
+bool allocator_listen_to_malloc(allocation_listener *listener)
 {
     static const struct import_hook hooks[] = {{"malloc", on_malloc}, {"calloc", on_calloc}, {0}};
     static struct import_table table = {hooks, .spares_variables = true};

@@ -26,5 +26,8 @@ struct release_listener {
 /* Call it once for each listener, of which there may be two. */
 void allocator_listen(const struct release_listener *listener);
 
-/* Has `listener` called with each block that malloc() or realloc() returns. False if some cannot be seen. */
-bool allocator_listen_to_malloc(void (*listener)(uintptr_t block));
+/* Hears of each block that malloc() or realloc() returns to `code`, which is NULL if that is not known. */
+typedef void allocation_listener(struct ss_span bytes, const void *code);
+
+/* Call it after allocator_listen(). False if some blocks cannot be seen. */
+bool allocator_listen_to_malloc(allocation_listener *listener);

@@ -13,6 +13,7 @@ static volatile double sink;
 
 // From a file that is built without the header, as a library would be.
 VectorXd foreign_vector();
+Ref<const VectorXd> foreign_view();
 double foreign_sum(Ref<const VectorXd> view, Vector2d by_value, size_t sizes);
 
 SCENE block_after_resize()
@@ -126,6 +127,8 @@ __attribute__((noinline)) static double use_either(bool is_foreign)
 
 SCENE beside_a_library()
 {
+    sink = VectorXd(VectorXd::Ones(77)).head(77).sum();
+    sink = foreign_view().sum();
     for (int round = 0; round < 10; round++)
         sink = use_either(round % 2);
     size_t sizes = sizeof(VectorXd) + sizeof(Vector3d) + sizeof(Ref<const VectorXd>) + sizeof(Block<MatrixXd>);

@@ -13,3 +13,9 @@ __attribute__((visibility("default"))) double foreign_sum(Ref<const VectorXd> vi
     size_t own_sizes = sizeof(VectorXd) + sizeof(Vector3d) + sizeof(Ref<const VectorXd>) + sizeof(Block<MatrixXd>);
     return sizes == own_sizes ? view.sum() + by_value.sum() : 0;
 }
+
+__attribute__((visibility("default"))) Ref<const VectorXd> foreign_view()
+{
+    static VectorXd kept = VectorXd::Ones(77);
+    return kept;
+}

@@ -60,7 +60,7 @@ SCENE shallow_copy()
 {
     Mat grey, previous, motion;
     for (int step = 0; step < 3; step++) {
-        cvtColor(Mat(24, 24, CV_8UC3, Scalar::all(50 * step)), grey, COLOR_BGR2GRAY); // expect: clobber
+        cvtColor(Mat(24, 24, CV_8UC3, Scalar::all(50 * step)), grey, COLOR_BGR2GRAY); // expect: snapshot
         if (!previous.empty())
             absdiff(grey, previous, motion);
         previous = grey;

@@ -8,6 +8,7 @@
  */
 #include "tracer/borrow/allocator.h"
 #include "tracer/borrow/frames.h"
+#include "tracer/hook/modules.h"
 #include "tracer/hosts/eigen/eigen.h"
 
 enum {
@@ -33,6 +34,10 @@ static __thread struct {
 } mapped_frames[MAPPED_FRAMES];
 
 static bool sees_allocations;
+
+/* The code of the modules that were built with the header, and that of operator new, which allocates for them. */
+enum { KNOWN_MODULES = 64 };
+static struct ss_span known_code[KNOWN_MODULES];
 
 #define LOAD(slot) __atomic_load_n(&(slot), __ATOMIC_RELAXED)
 #define STORE(slot, value) __atomic_store_n(&(slot), value, __ATOMIC_RELAXED)
@@ -101,16 +106,52 @@ static void on_moved(struct ss_span bytes, struct ss_span lost, uint64_t stack, 
     }
 }
 
-/* If Eigen asked for the block, the header notes it again. Eigen may align its data within the block. */
-static void on_allocated(uintptr_t block)
+static bool is_foreign(const void *code)
 {
+    for (unsigned i = 0; i < KNOWN_MODULES && LOAD(known_code[i].end); i++)
+        if (holds(known_code[i], (uintptr_t)code))
+            return false;
+    return code;
+}
+
+/* A library without the header may go on to hand out views of its block, whose making is not seen. */
+static void clear_suspects(struct ss_span bytes)
+{
+    for (int64_t at = bytes.begin & -32; at < bytes.end && at < bytes.begin + (int64_t)GROUP_BYTES * GROUP_COUNT;
+         at += 32) {
+        uint64_t *slot = &eigen_tables.views[stridescope_eigen_view_slot((uint64_t)at)];
+        if (holds(bytes, LOAD(*slot) ^ STRIDESCOPE_EIGEN_SUSPECT))
+            STORE(*slot, 0);
+    }
+}
+
+static void on_allocated(struct ss_span bytes, const void *code)
+{
+    if (is_foreign(code))
+        clear_suspects(bytes);
+    /* If Eigen asked for the block, the header notes it again. Eigen may align its data within the block. */
+    uint64_t block = (uint64_t)bytes.begin;
     for (uint64_t data = block; data <= block + LARGEST_ALIGNMENT; data += 16)
         if (LOAD(eigen_tables.buffers[stridescope_eigen_slot(data)]) == data)
             STORE(eigen_tables.buffers[stridescope_eigen_slot(data)], 0);
 }
 
+void eigen_know_module(const void *code)
+{
+    static atomic_uint count;
+    struct dl_phdr_info module;
+    const ElfW(Phdr) *segment =
+        is_foreign(code) && find_module_at(code, &module) ? module_segment(&module, PT_LOAD, code) : NULL;
+    unsigned number = segment ? count++ : KNOWN_MODULES;
+    if (number >= KNOWN_MODULES)
+        return;
+    known_code[number].begin = (int64_t)(module.dlpi_addr + segment->p_vaddr);
+    STORE(known_code[number].end, known_code[number].begin + (int64_t)segment->p_memsz);
+}
+
 void eigen_follow_releases(void)
 {
+    eigen_know_module(find_symbol("_Znwm"));
     static const struct release_listener listener = {on_released, suspect_views, on_moved};
     allocator_listen(&listener);
     sees_allocations = allocator_listen_to_malloc(on_allocated);

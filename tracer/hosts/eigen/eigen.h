@@ -28,6 +28,8 @@ void eigen_list_reads(const eigen_matrix *destination, const eigen_matrix *sourc
 
 extern struct stridescope_eigen_tables eigen_tables;
 
+/* The module that holds this code was built with the header. */
+void eigen_know_module(const void *code);
 void eigen_follow_releases(void);
 void eigen_forget_releases(void);
 void eigen_maps_stack(uintptr_t data);

@@ -64,6 +64,7 @@ struct operand_record *eigen_add(struct batch *batch, const eigen_matrix *matrix
 /* Correct assignments are not reported, so one operation stands for them all: it shows that they were checked. */
 static void announce(int number)
 {
+    eigen_know_module(__builtin_return_address(0));
     if (atomic_exchange(&is_announced, true))
         return;
     if (number)
