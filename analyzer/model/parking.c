@@ -45,7 +45,7 @@ static bool can_be_parked(const struct process *process, const struct storage *s
     /* Its own last write is let go: with no other view, no rule has a use for it. */
     unsigned own_writes = set->writes.count && set->writes.entries->view == view;
     return set->writes.count == own_writes && view->references == 1 + own_writes && !view->slots && !view->parent &&
-           !view->offset && !view->label && !view->is_unnamed && !view->is_saved &&
+           !view->offset && !view->label && !view->variable && !view->is_unnamed && !view->is_saved &&
            view->origin.time == storage->origin.time && view->origin.op == storage->origin.op;
 }
 

@@ -119,9 +119,14 @@ PyObject *python_attribute(PyObject *object, const char *name)
     return object ? without_exception(py.PyObject_GetAttrString(object, name)) : NULL;
 }
 
+PyObject *python_modules(void)
+{
+    return py.Py_IsInitialized() ? py.PyImport_GetModuleDict() : NULL;
+}
+
 PyObject *python_global(const char *module, const char *name)
 {
-    PyObject *found = py.PyDict_GetItemString(py.PyImport_GetModuleDict(), module);
+    PyObject *found = python_modules() ? py.PyDict_GetItemString(python_modules(), module) : NULL;
     if (!found || !python_is_instance(found, py.PyModule_Type))
         return NULL;
     return py.PyDict_GetItemString(py.PyModule_GetDict(found), name);
@@ -129,7 +134,7 @@ PyObject *python_global(const char *module, const char *name)
 
 PyObject *python_find(const char *path)
 {
-    PyObject *module = py.PyDict_GetItemString(py.PyImport_GetModuleDict(), path);
+    PyObject *module = python_modules() ? py.PyDict_GetItemString(python_modules(), path) : NULL;
     if (module)
         return py.Py_BuildValue("O", module);
     const char *dot = strrchr(path, '.');

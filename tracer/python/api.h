@@ -36,6 +36,7 @@ typedef struct {
 #define PYTHON_SYMBOLS(FUNCTION, OBJECT)                                                   \
     FUNCTION(int, Py_AddPendingCall, int (*)(void *), void *)                              \
     FUNCTION(void, Py_DecRef, PyObject *)                                                  \
+    FUNCTION(int, Py_IsInitialized, void)                                                  \
     FUNCTION(const char *, Py_GetVersion, void)                                            \
     FUNCTION(void, PyBuffer_Release, Py_buffer *)                                          \
     FUNCTION(int, PyBytes_AsStringAndSize, PyObject *, char **, ssize_t *)                 \
@@ -197,6 +198,9 @@ static inline void python_release(PyObject **object)
 /* These return a new reference, or NULL with no exception set. `object` may be NULL. */
 PyObject *python_import(const char *module);
 PyObject *python_attribute(PyObject *object, const char *name);
+
+/* `sys.modules`, borrowed. NULL while Python starts or is torn down, when asking for it would abort the process. */
+PyObject *python_modules(void);
 
 /* A borrowed reference to a global of a module that has been imported, at least in part; or NULL. Runs no code. */
 PyObject *python_global(const char *module, const char *name);

@@ -185,8 +185,8 @@ static ssize_t known_modules;
 
 static void hook_loaded_primitives(void)
 {
-    PyObject *type, *value, *traceback, *modules = py.PyImport_GetModuleDict();
-    if (FIELD(ssize_t, modules, OBJECT_SIZE) == known_modules)
+    PyObject *type, *value, *traceback, *modules = python_modules();
+    if (!modules || FIELD(ssize_t, modules, OBJECT_SIZE) == known_modules)
         return;
     known_modules = FIELD(ssize_t, modules, OBJECT_SIZE);
     py.PyErr_Fetch(&type, &value, &traceback);

@@ -73,3 +73,8 @@ export function operation(name) {
 export function sum(items, valueOf) {
   return items.reduce((total, item) => total + (valueOf(item) || 0), 0);
 }
+
+// What the user calls a view of the graph: its label, or else the first variable that held it.
+export function nameOf(view) {
+  return view.label || (view.holders || [])[0];
+}

@@ -59,6 +59,10 @@ function origin(item) {
   return [h("code", operation(item.made_by) || "first seen"), placeLabel(item.made_at), inside];
 }
 
+function holders(view) {
+  return (view.holders || []).map((name) => h("code.chip.holder", { title: `The program holds it as ${name}` }, name));
+}
+
 function folded(item) {
   return (
     item.count > 1 && h("span.chip", { title: `${number(item.count)} made at this place` }, `×${number(item.count)}`)
@@ -133,6 +137,7 @@ export class AliasGraph {
           title: geometry(view) + (view.layouts_vary ? " (the first of several layouts)" : ""),
           "aria-pressed": String(row === this.focus),
         }),
+        holders(view),
         folded(view),
         view.writes.length > 0 && h("span.chip.written", "written"),
       ),

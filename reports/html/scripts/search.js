@@ -20,7 +20,8 @@ function frameText(frame) {
 }
 
 function originText(item) {
-  return [item.label, item.variable, item.name, item.dtype, item.device, item.made_by, frameText(item.made_at)];
+  const names = [item.label, item.variable, item.holders, item.name];
+  return [names, item.dtype, item.device, item.made_by, frameText(item.made_at)];
 }
 
 function eventText(event) {

@@ -1,7 +1,7 @@
 // Which of a storage's views its memory picture shows.
 
 import { h } from "report/dom.js";
-import { letter, number, operation } from "report/format.js";
+import { letter, nameOf, number, operation } from "report/format.js";
 import { treeRows } from "report/graph.js";
 import { bytesOf, isDrawable } from "report/layout.js";
 import { memoryPicture } from "report/picture.js";
@@ -22,7 +22,7 @@ export function footprint(view) {
 // The views that tell most: those in findings, then written ones, and one for each footprint before any repeats one.
 function tellingViews(storage) {
   const accused = new Set(storage.findings.flatMap((finding) => finding.views.map((view) => view.node)));
-  const weight = (view) => 4 * accused.has(view.id) + 2 * Boolean(view.label) + (view.writes.length > 0);
+  const weight = (view) => 4 * accused.has(view.id) + 2 * Boolean(nameOf(view)) + (view.writes.length > 0);
   const ranked = [...storage.views].sort((a, b) => weight(b) - weight(a));
   const footprints = ranked.map(footprint);
   const distinct = ranked.filter((view, i) => accused.has(view.id) || footprints.indexOf(footprints[i]) === i);
@@ -35,7 +35,7 @@ function laneOf(view, index, start = 0, owner = "") {
     start,
     letter: letter(index),
     role: view.writes.length ? "write" : "read",
-    title: `${view.label || operation(view.made_by) || "view"}${owner}`,
+    title: `${nameOf(view) || operation(view.made_by) || "view"}${owner}`,
     use: view.writes.length > 0 && "written",
     madeBy: view.made_by,
     madeAt: view.made_at,

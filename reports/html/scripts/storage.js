@@ -2,7 +2,7 @@
 
 import { h, replaceContent } from "report/dom.js";
 import { findingLink } from "report/findings.js";
-import { briefPlace, count, number, operation, size, sum } from "report/format.js";
+import { briefPlace, count, nameOf, number, operation, size, sum } from "report/format.js";
 import { AliasGraph } from "report/graph.js";
 import { storages } from "report/result.js";
 import { Selection } from "report/selection.js";
@@ -15,8 +15,8 @@ const TELLING_FRAMES = 2;
 const MOST_FINDINGS = 20;
 
 export function storageName(storage) {
-  const labelled = storage.views.find((view) => view.label);
-  return labelled ? labelled.label : operation(storage.made_by) || "storage";
+  const labelled = storage.views.find(nameOf);
+  return labelled ? nameOf(labelled) : operation(storage.made_by) || "storage";
 }
 
 const frameUses = new Map();

@@ -2,7 +2,7 @@
 // Events are spaced evenly in their order, since a million operations may lie between two of them.
 
 import { h, percent } from "report/dom.js";
-import { count, number, operation, place, shape } from "report/format.js";
+import { count, nameOf, number, operation, place, shape } from "report/format.js";
 import { treeRows } from "report/graph.js";
 import { sourceLine } from "report/source.js";
 import { fillGradually, letterBadge, placeLabel, table } from "report/widgets.js";
@@ -18,7 +18,7 @@ function timesOf(storage) {
 function viewName(view, lane) {
   return [
     lane && letterBadge(lane),
-    h("span", h("b", view.label || operation(view.made_by) || "view"), " ", h("small", shape(view))),
+    h("span", h("b", nameOf(view) || operation(view.made_by) || "view"), " ", h("small", shape(view))),
   ];
 }
 

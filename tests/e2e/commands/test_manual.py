@@ -63,8 +63,7 @@ def readme(page):
     page.leave("pip install .", to=BY_PIP)
     assert "1 failed" in page.run("pytest --stridescope", FINDINGS, FINDINGS, 1)
     assert is_report(page, "report.html")
-    quoted = ["history = torch.arange(48.0).view(2, 6, 4)", "history[:, 1:] = history[:, :-1]"]
-    page.save("train.py", "\n".join(["import torch", "", *quoted]))
+    page.save("train.py", page.take("state_dict()"))
 
 
 @follows("CONTRIBUTING.md")

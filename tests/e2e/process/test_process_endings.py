@@ -164,3 +164,18 @@ def test_a_handler_that_jumps_out_of_the_tracer_does_not_hang_the_program(stage,
         assert run.communicate("\n", timeout=PATIENCE_SECONDS)[0] == "done\n"
     assert run.returncode == 69
     assert "left an event unfinished" in gaps(stage.result())
+
+
+def test_locks_may_be_used_while_python_is_torn_down(trace):
+    script = """
+import sys, threading, numpy
+class Late:
+    def __del__(self, lock=threading.RLock()):
+        with lock:
+            lock.acquire(), lock.release()
+thread = threading.Thread(target=numpy.ones(3).sum)
+thread.start(), thread.join()
+sys.late = Late()
+sys.late.cycle = sys.late
+"""
+    assert trace(sys.executable, "-c", script).status == 0

@@ -95,6 +95,14 @@ static void notes(void)
     SS_AUTO tensor bits = ss_view_dtype(m, SS_INT32); // expect: dtypealias
 }
 
+static void change_since_a_view(void)
+{
+    SS_AUTO tensor m = grid(), one = ss_scalar(SS_FLOAT32, 1);
+    SS_AUTO tensor before = ss_slice(m, 0, 0, SS_END, 1);
+    ss_add_inplace(m, one); // expect: snapshot
+    SS_AUTO tensor change = ss_sub(m, before);
+}
+
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t barrier;
 static sem_t handed_over;
@@ -160,6 +168,7 @@ int main(void)
     lost_write();
     pinned();
     notes();
+    change_since_a_view();
     pthread_barrier_init(&barrier, NULL, 2);
     sem_init(&handed_over, 0, 0);
     in_two_threads(unguarded);

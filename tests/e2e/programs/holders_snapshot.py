@@ -95,6 +95,19 @@ def case_frame_stack():
     return np.stack(frames)
 
 
+def descend(callback):
+    point = data()
+    for _ in range(3):
+        point[0] /= 2  # expect: snapshot
+        callback(point)
+
+
+def case_collected_by_a_callback():
+    path = []
+    descend(path.append)
+    return np.concatenate(path)
+
+
 class Walker(World):
     def step(self):
         self.position += 1  # expect: snapshot

@@ -1,5 +1,6 @@
 """`mutated`, `snapshot` and `drift`, which follow from who holds a tensor."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -54,3 +55,99 @@ def test_verdicts_do_not_need_the_source(trace, numpy_python, tmp_path, name):
     with_source = trace(numpy_python, program)
     without = trace(numpy_python, "-c", f"exec(compile({Path(program).read_text()!r}, 'gone.py', 'exec'))")
     assert without.places == with_source.places
+
+
+@pytest.mark.parametrize("options", [[], ["--profiled"]])
+def test_pytorch(trace, torch_python, options):
+    program = PROGRAMS / "holders_torch.py"
+    run = trace(torch_python, program, *options)
+    assert_as_expected(run, program)
+    message = finding_in(run, "case_best_weights", "snapshot")["message"]
+    assert "`best['fc.weight']`" in message
+    assert "`model.fc.weight`" in message
+    views = [view for storage in run.result["graph"]["storages"] for view in storage["views"]]
+    assert {"best['fc.weight']", "model.fc.weight"} <= {name for view in views for name in view.get("holders", [])}
+
+
+LIBRARY = """
+def energy(values):
+    values *= values
+    return values.sum()
+
+def _internal(values):
+    values += 1
+    return values.sum()
+
+class Model:
+    def __init__(self, data):
+        self.data = data
+
+    def fit(self):
+        self.data -= self.data.mean()
+        return self
+"""
+
+SUITE = """
+import numpy as np, pytest, library
+
+@pytest.fixture(scope="module")
+def image():
+    return np.ones((2, 2))
+
+@pytest.fixture
+def fresh():
+    return np.ones((2, 2))
+
+def test_public():
+    values = np.arange(3.0)
+    assert library.energy(values) == 5
+
+def test_private():
+    values = np.arange(3.0)
+    assert library._internal(values) == values.sum()
+
+def test_kept():
+    data = np.arange(3.0)
+    model = library.Model(data)
+    model.fit()
+    assert data.size and data.max()
+
+def test_erases(image, fresh):
+    image[0] = 0
+    fresh[0] = 0
+
+def test_reads(image, fresh):
+    assert image.sum() < fresh.sum()
+"""
+
+
+def test_a_package_under_pytest(trace, tmp_path):
+    (tmp_path / "library").mkdir()
+    (tmp_path / "library/__init__.py").write_text(LIBRARY)
+    (tmp_path / "test_it.py").write_text(SUITE)
+    run = trace(
+        sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}
+    )
+    assert "5 passed" in run.stdout
+    errors = {finding["location"]["function"]: finding for finding in run.findings if finding["level"] != "note"}
+    assert {function: (finding["rule"], finding["level"]) for function, finding in errors.items()} == {
+        "energy": ("mutated", "error"),
+        "fit": ("mutated", "error"),
+        "test_erases": ("drift", "error"),
+    }
+    drift = errors["test_erases"]
+    assert "test_it.py::test_erases made the change, and test_it.py::test_reads got it" in drift["message"]
+    assert sorted(drift["tests"]) == ["test_it.py::test_erases", "test_it.py::test_reads"]
+
+
+def test_a_late_round_of_a_long_loop_is_seen(trace):
+    script = """
+import numpy as np
+def total(values):
+    values *= 2
+    return values.sum()
+for round in range(1, 5000):
+    values = np.ones(3)
+    total(values if round > 3000 else values.copy()), values.sum()
+"""
+    assert trace(sys.executable, "-c", script).only("mutated")["level"] == "error"

@@ -33,7 +33,7 @@ def test_hazards_that_span_operations(trace, numpy_python):
     story = finding_in(run, "resized_under_a_view", "stale")["story"]
     assert [step["location"]["source"].split()[0] for step in story] == ["head,", "a.resize(1000,", "tail.tolist()"]
     retyped = {f["location"]["function"] for f in run.findings if f["rule"] == "dtypealias"}
-    assert retyped == {"reinterpreted", "parts_of_items_exchanged"}
+    assert retyped == {"reinterpreted"}
 
 
 def test_arrays_and_tensors_over_one_buffer(trace, torch_python):

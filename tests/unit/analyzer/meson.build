@@ -8,6 +8,7 @@ analyzer_tests = files(
   'rules/test_readonly.c',
   'rules/test_saved.c',
   'rules/test_selfoverlap.c',
+  'rules/test_snapshot.c',
   'rules/test_stale.c',
   'rules/test_streamrace.c',
   'rules/test_swap.c',

@@ -78,7 +78,7 @@ void story_operation(int line, const char *name, unsigned traits, const struct t
     struct begin_record begin = {story_operator(name, traits), story_stack(line)};
     GByteArray *body = join(&begin, sizeof begin, operands, count * sizeof *operands);
     for (size_t i = 0; i < count; i++)
-        ((struct tensor *)(body->data + sizeof begin))[i].record.parameter = (uint8_t)i;
+        ((struct tensor *)(body->data + sizeof begin))[i].record.parameter = operands[i].record.item ? 0 : (uint8_t)i;
     send_bytes(RECORD_BEGIN, BEGIN_IS_WHOLE, body);
 }
 

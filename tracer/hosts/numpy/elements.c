@@ -12,6 +12,10 @@
 
 enum { MOST_RUNS = 32, RUN_LENGTH = 256 };
 
+/* Who holds an array is looked at only for accesses that are reported at once, and shows in how a loop's rounds differ.
+ */
+enum { ROUNDS_ALONE = 2 };
+
 struct element_run {
     uint64_t stack;
     const struct array *array;
@@ -19,7 +23,7 @@ struct element_run {
     const struct numpy_operator *op;
     unsigned use;
     bool is_ready; /* `operator_id` and `whole` are set, which waits until the line comes round again */
-    int count;
+    int rounds, count;
     uint64_t operator_id;
     struct pending *pending;
 };
@@ -167,7 +171,7 @@ struct element_run *elements_find(const struct array *array, const struct numpy_
         if (run->stack == stack && run->array == named && run->op == op && run->dtype == array->dtype) {
             loop.latest = at;
             loop.missed_stack = 0;
-            return run->is_ready || make_ready(run) ? run : NULL;
+            return run->is_ready || (++run->rounds > ROUNDS_ALONE && make_ready(run)) ? run : NULL;
         }
     }
     return NULL;

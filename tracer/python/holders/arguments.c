@@ -13,6 +13,7 @@ enum {
     IS_KEPT = 1 << 3,    /* an earlier call put it into the object that changes it */
     /* `optimizer.update(w, g)` ends with the write, but `metric.update(x)` goes on to read what it has made of x. */
     MAY_BE_ITS_PURPOSE = 1 << 4,
+    IS_OUTPUT = 1 << 5, /* it is watched only so that the call's later writes are not taken for its first */
 };
 
 enum { MOST_ASSIGNMENTS = 8, MOST_ALIASES = 3, FUNCTION = 0, PARAMETER = 1 };
@@ -159,9 +160,10 @@ static void judge_link(const struct link *link, struct write *write, const struc
         return;
     bool collects = collects_into_self(callee->function);
     if (is_helper(callee, caller) || (is_called_for_effect(link) && !collects) ||
-        is_state_of_model(&link->parameter->path) || is_output(link, write))
+        is_state_of_model(&link->parameter->path))
         return;
-    unsigned flags = (crosses_interface(callee, caller) ? CROSSES_INTERFACE : 0) | (collects ? MAY_BE_ITS_PURPOSE : 0);
+    unsigned flags = (crosses_interface(callee, caller) ? CROSSES_INTERFACE : 0) | (collects ? MAY_BE_ITS_PURPOSE : 0) |
+                     (is_output(link, write) ? IS_OUTPUT : 0);
     for (const struct hop *hop = argument; hop < route->hops + route->count && hop->call == caller; hop++) {
         if (!hop->mention || text_of(hop_variable(hop)->label)[0] == '@')
             continue;
@@ -216,7 +218,7 @@ void arguments_notice_return(struct watch *watch)
     static struct hop argument;
     const struct call *caller = call_of_activation(watch->container);
     /* The bytes are read only through a tensor that is found alive. After an exception the caller has moved on. */
-    bool is_back = caller && caller->instruction == watch->instruction &&
+    bool is_back = !(watch->flags & IS_OUTPUT) && caller && caller->instruction == watch->instruction &&
                    hop_find(&argument, caller, call_expression(caller), watch->write->operand);
     const struct operand_record *tensor = is_back ? tensor_of(hop_tensor(&argument)) : NULL;
     if (!tensor || !write_has_changed(watch->write, tensor) ||

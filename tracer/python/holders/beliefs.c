@@ -157,7 +157,7 @@ static int count_holding(PyObject *container, int first, const struct operand_re
     entries.count = 0;
     object_visit(container, first, add_entry, &entries);
     int count = 0, tag;
-    for (int i = 0; i < entries.count && count < 2; i++) {
+    for (int i = 0; i < entries.count && count < 3; i++) {
         PyObject *entry = entries.each[i].value;
         path = (struct path){1, {entries.each[i]}};
         search_start(bytes, NULL, object_entry_count(entry) < 0 ? 0 : ENTRY_BUDGET);
@@ -174,8 +174,9 @@ static bool is_collected(const struct watch *watch, const struct step *entry, co
     if ((entry->kind != STEP_INDEX && entry->kind != STEP_KEY) ||
         (entry->kind == STEP_INDEX && entry->position + 1 == object_entry_count(entry->container)))
         return false;
+    /* A dictionary may be a record, with one value under two names. */
     if (watch->role == ROLE_COLLECTED)
-        return count_holding(entry->container, 0, bytes) > 1;
+        return count_holding(entry->container, 0, bytes) > (entry->kind == STEP_KEY ? 2 : 1);
     return watch->container == entry->container && count_holding(entry->container, (int)watch->entry_count, bytes);
 }
 

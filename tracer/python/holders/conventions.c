@@ -12,12 +12,13 @@ static const char OUTPUT_WORDS[] =
     "workspace scratch tmp temp storage memo acc accum accumulator running canvas params param parameters grads ";
 static const char CHANGE_WORDS[] =
     " update fill set init initialize initialise reset clear zero swap shuffle insert push pop accumulate assign put "
-    "scatter modify mutate overwrite step advance increment inplace into ";
+    "scatter modify mutate overwrite step advance increment inplace into recv irecv receive ";
 static const char OBSERVER_WORDS[] =
     " fit log logger plot show display imshow visualize visualise print report summary summarize save dump export "
     "record check validate verify assert score evaluate eval predict ";
 static const char COLLECTOR_WORDS[] = " update add append push store observe ";
-static const char INPLACE_FLAG_WORDS[] = " inplace overwrite destroy modify mutate ";
+/* With `async`, a procedure returns a handle to wait on. */
+static const char INPLACE_FLAG_WORDS[] = " inplace overwrite destroy modify mutate async ";
 
 static bool starts_with(const char *text, const char *prefix)
 {

@@ -1,0 +1,152 @@
+"""Who holds a tensor, in PyTorch and between it and NumPy. `expect:` marks the write."""
+
+import copy
+import sys
+import weakref
+
+import numpy as np
+import torch
+from torch import nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(3, 3)
+        self.norm = nn.BatchNorm1d(3)
+
+    def forward(self, x):
+        return self.norm(self.fc(x))
+
+
+def train(model, optimizer):
+    optimizer.zero_grad()
+    loss = model(torch.randn(4, 3)).square().sum()
+    loss.backward()
+    optimizer.step()
+    return loss
+
+
+# Faulty.
+
+
+def case_best_weights():
+    model = Net()
+    best = model.state_dict()
+    nn.init.zeros_(model.fc.weight)  # expect: snapshot
+    model.load_state_dict(best)
+
+
+class Average:
+    def __init__(self, model):
+        self.model = model
+        self.shadow = {name: weight.data for name, weight in model.named_parameters()}
+
+    def update(self):
+        for name, weight in self.model.named_parameters():
+            self.shadow[name] = 0.9 * self.shadow[name] + 0.1 * weight.data
+
+
+def case_moving_average():
+    model = nn.Linear(3, 1, bias=False)
+    average, optimizer = Average(model), torch.optim.SGD(model.parameters(), lr=0.1)
+    model(torch.ones(3)).backward()
+    optimizer.step()  # expect: snapshot
+    average.update()
+
+
+def as_logits(probabilities):
+    return torch.from_numpy(probabilities).log_().sum()  # expect: mutated
+
+
+def case_array_changed_through_a_tensor():
+    probabilities = np.full(3, 0.5)
+    return as_logits(probabilities), probabilities.sum()
+
+
+def as_percent(shares):
+    values = shares.numpy()
+    values *= 100  # expect: mutated
+    return values.max()
+
+
+def case_tensor_changed_through_an_array():
+    shares = torch.full((3,), 0.25)
+    return as_percent(shares), shares.sum()
+
+
+class Loss(nn.Module):
+    def forward(self, scores, target):
+        target[target == 255] = 0  # expect: mutated
+        return nn.functional.cross_entropy(scores, target)
+
+
+def case_loss_edits_its_target():
+    target = torch.tensor([1, 255])
+    return Loss()(torch.ones(2, 2), target), (target == 255).sum()
+
+
+class Noisy(torch.utils.data.Dataset):
+    def __init__(self):
+        self.rows = torch.ones(4, 3)
+
+    def __len__(self):
+        return 4
+
+    def __getitem__(self, index):
+        return self.rows[index].add_(0.5)  # expect: drift
+
+
+def case_workers():
+    loader = torch.utils.data.DataLoader(
+        Noisy(), num_workers=1, persistent_workers=True, multiprocessing_context="fork"
+    )
+    return [list(loader) for _ in range(2)]
+
+
+# Correct.
+
+
+def case_training():
+    model = Net()
+    model.tied = nn.Linear(3, 3)
+    model.tied.weight = model.fc.weight
+    weight = model.fc.weight
+    for optimizer in torch.optim.Adam(model.parameters()), torch.optim.SGD(model.parameters(), 0.1, 0.9, foreach=True):
+        best = copy.deepcopy(model.state_dict())
+        losses = [train(model, optimizer).detach() for _ in range(3)]
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        model.load_state_dict(best)
+        model.load_state_dict(model.state_dict())
+    return torch.stack(losses), weight.norm(), (model.fc.weight * model.tied.weight).sum()
+
+
+def case_layers_in_place():
+    layers = nn.Sequential(nn.Linear(3, 3), nn.ReLU(inplace=True), nn.Dropout(0.1, inplace=True))
+    with torch.no_grad():
+        hidden = torch.randn(2, 3)
+        hidden = hidden + layers(hidden)
+        hidden.mul_(2)
+    return hidden - hidden.detach()
+
+
+def case_nothing_lives_longer():
+    def halve_(values):
+        return values.mul_(0.5)
+
+    values = torch.ones(3)
+    other = values
+    result = halve_(values)
+    reference = weakref.ref(values)
+    del values, other, result
+    assert reference() is None
+
+
+calls = []
+if "--profiled" in sys.argv:
+    sys.setprofile(lambda frame, event, _: calls.append(frame.f_code.co_name) if event == "return" else None)
+for name, function in list(globals().items()):
+    if name.startswith("case_"):
+        function()
+assert ("as_logits" in calls) == ("--profiled" in sys.argv)
+print("done")
