@@ -95,8 +95,9 @@ def test_advice_names_the_cure_and_the_cure_is_clean(trace, compile_c):
     source = """#include <stridescope/core.h>
     int main(int argc, char **argv)
     {
-        struct ss_tensor *all = ss_arange(SS_INT32, 8), *frames = ss_unfold(all, 0, 4, 2), *one = ss_scalar(SS_INT32, 1);
-        struct ss_tensor *low = ss_slice(all, 0, 0, 4, 1), *middle = ss_slice(all, 0, 2, 6, 1), *high = ss_slice(all, 0, 4, 8, 1);
+        struct ss_tensor *all = ss_arange(SS_INT32, 8), *frames = ss_unfold(all, 0, 4, 2);
+        struct ss_tensor *one = ss_scalar(SS_INT32, 1), *high = ss_slice(all, 0, 4, 8, 1);
+        struct ss_tensor *low = ss_slice(all, 0, 0, 4, 1), *middle = ss_slice(all, 0, 2, 6, 1);
         if (argc > 1)
             return !(ss_move(middle, low) && ss_swap(low, high) && ss_swap(low, low) && ss_accumulate(frames, one));
         ss_copy(middle, low);

@@ -91,7 +91,7 @@ def compare_any(a, b):
 
 random = np.random.default_rng(0)
 np.seterr(all="ignore")
-for dtype in "int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split() * 5:
+for dtype in "bhilBHILefd" * 5:
     first = random_array(dtype, 3, 5, 7)
     compare_any(first, random_array(dtype, 3, 1, 7))
     if first.dtype.kind == "f":

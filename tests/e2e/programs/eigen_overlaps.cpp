@@ -101,11 +101,12 @@ static void indices()
 {
     static const std::vector<int> order = {1, 2, 0, 3, 4, 5, 6, 7, 8, 9, 11, 10}, kept = {0, 2, 3, 7};
     static const std::vector<int> repeats = {0, 0, 2, 2}, late = {11, 9};
-    CASE(a, =, a(order, indexing::all)); // expect: overlap
+    // Without noalias(), Eigen 5 gives an indexed view a temporary.
+    CASE(a.noalias(), =, a(order, indexing::all)); // expect: overlap
     CASE(v.head(4), =, v(kept));
     CASE(v.head(4), =, v(repeats));
     CASE(v.head(2), =, v(late));
-    CASE(v.head(4), +=, v(repeats)); // expect: overlap
+    CASE(v.head(4).noalias(), +=, v(repeats)); // expect: overlap
     CASE(a.leftCols(4), =, a(indexing::all, kept));
 }
 

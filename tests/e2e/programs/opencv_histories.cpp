@@ -45,7 +45,7 @@ SCENE outputs_that_are_meant_to_change()
     resize(small, scratch, Size(4, 4));
     assert(scratch.at<uchar>(0, 0) == 0 && face.at<uchar>(0, 0) == 0);
     Mat original = frame;
-    transpose(frame, frame), pyrDown(frame, frame), frame.convertTo(frame, CV_32F);
+    pyrDown(frame, frame), transpose(frame, frame), frame.convertTo(frame, CV_32F);
     std::vector<Mat> planes;
     split(original, planes), merge(planes, original), hconcat(planes, small);
     try {
@@ -60,7 +60,7 @@ SCENE shallow_copy()
 {
     Mat grey, previous, motion;
     for (int step = 0; step < 3; step++) {
-        cvtColor(Mat(24, 24, CV_8UC3, Scalar::all(50 * step)), grey, COLOR_BGR2GRAY); // expect: snapshot
+        cvtColor(Mat(24, 24, CV_8UC3, Scalar::all(50 * step)), grey, COLOR_BGR2GRAY); // expect: snapshot clobber
         if (!previous.empty())
             absdiff(grey, previous, motion);
         previous = grey;

@@ -249,15 +249,15 @@ void eigen_spans_meet(unsigned use, const eigen_matrix *destination, const eigen
 {
     if (is_empty(destination) || is_empty(source) || lie_side_by_side(destination, source))
         return;
+    bool has_no_order = use & STRIDESCOPE_EIGEN_RESIZES || has_any_step(last);
+    /* A Map with strides that do not ascend is written in an order that neither we nor the analyzer follow. */
+    if (!has_no_order && !ascends(destination))
+        return;
     eigen_matrix read = *source;
-    if (use & STRIDESCOPE_EIGEN_RESIZES || has_any_step(last)) {
-        report(use, destination, source, 0, THIS_CALLER);
-    } else if (!ascends(destination)) {
-        /* A Map with such strides is written in an order that neither side follows. */
-    } else if (find_layout(destination, last, &read)) {
+    if (!has_no_order && find_layout(destination, last, &read)) {
         if (!reads_ahead(destination, &read))
             report(use, destination, &read, STRIDESCOPE_MAY_BE_OUTPUT | STRIDESCOPE_IN_ORDER, THIS_CALLER);
-    } else if (reads_changed_element(destination, source, last, use & STRIDESCOPE_EIGEN_COPIES)) {
+    } else if (has_no_order || reads_changed_element(destination, source, last, use & STRIDESCOPE_EIGEN_COPIES)) {
         report(use, destination, source, 0, THIS_CALLER);
     }
     /* This frame must outlast the calls. */
