@@ -2,6 +2,7 @@
 
 #include "tracer/hosts/compiled/addresses.h"
 #include "tracer/hosts/compiled/foreign.h"
+#include "tracer/hosts/compiled/idle.h"
 #include "tracer/hosts/compiled/memoryviews.h"
 
 /* A longer list or tuple that does not begin with an array is taken to hold none. */
@@ -206,6 +207,7 @@ PyObject *call_and_report(const struct method_call *method, const struct gatheri
             gather_numbers(call, method_arguments(method));
     }
     PyObject *result = method_forward(method);
-    compiled_call_end(call, result != NULL);
+    if (compiled_call_end(call, result != NULL) && result && !gathering->has_address)
+        idle_note(method);
     return result;
 }

@@ -232,11 +232,11 @@ static const struct blind_spot *find_blind_spot(const struct compiled_call *call
     return call->facts.is_compared && !operand->facts.is_readonly && is_too_large(operand) ? &too_large : NULL;
 }
 
-void compiled_call_end(struct compiled_call *call, bool has_succeeded)
+bool compiled_call_end(struct compiled_call *call, bool has_succeeded)
 {
     int saved_errno = errno;
     const struct blind_spot *blind_spot = NULL;
-    bool has_changes = false;
+    bool has_changes = false, is_idle = false;
     FOR_EACH_OPERAND(operand, call) {
         if (!is_where_it_was(operand))
             drop_snapshots(operand);
@@ -249,10 +249,11 @@ void compiled_call_end(struct compiled_call *call, bool has_succeeded)
         attribute_changes(call);
         if (call->facts.is_compared && !call->facts.is_generated)
             strides_find_evidence(call);
-        compiled_call_report(call);
+        is_idle = !compiled_call_report(call) && !call->facts.is_compared;
         if (blind_spot)
             report_unchecked(blind_spot, python_stack());
     }
     compiled_call_free(call);
     errno = saved_errno;
+    return is_idle;
 }

@@ -127,9 +127,13 @@ bool compiled_call_is_due(struct compiled_call *call, uint64_t cost);
 
 void compiled_call_begin(struct compiled_call *call);
 
-/* Reports the call and frees it. One that has failed counts only if it has written. */
-void compiled_call_end(struct compiled_call *call, bool has_succeeded);
+/*
+ * Reports the call and frees it. One that has failed counts only if it has written. Returns whether it was idle:
+ * neither compared in full, nor different from the calls before it.
+ */
+bool compiled_call_end(struct compiled_call *call, bool has_succeeded);
 
-/* report.c. Records the operation, with the uses that its operands have, and the evidence against it. */
-void compiled_call_report(struct compiled_call *call);
+/* report.c. Records the operation, with the uses that its operands have, and the evidence against it. False if it
+ * tells nothing new. */
+bool compiled_call_report(struct compiled_call *call);
 void compiled_call_name(struct compiled_call *call);

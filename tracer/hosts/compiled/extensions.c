@@ -1,6 +1,7 @@
 #include "tracer/hosts/compiled/extensions.h"
 
 #include "tracer/hosts/compiled/arguments.h"
+#include "tracer/hosts/compiled/idle.h"
 #include "tracer/hosts/compiled/names.h"
 #include "tracer/python/frames.h"
 #include "tracer/python/slots.h"
@@ -17,7 +18,7 @@ static const struct stridescope_host opencv = {"opencv", opencv_version, .copy_f
 static PyObject *on_call(const struct method_call *method)
 {
     struct gathering gathering = {0};
-    if (*array_types && !generated_code_stack)
+    if (*array_types && !generated_code_stack && !idle_skips(method))
         gather_arguments(&gathering, method_arguments(method));
     if (!gathering.call)
         return method_forward(method);

@@ -7,6 +7,7 @@ tracer_sources += files(
   'call.c',
   'extensions.c',
   'foreign.c',
+  'idle.c',
   'lifelines.c',
   'memoryviews.c',
   'names.c',

@@ -146,7 +146,7 @@ static __attribute__((noinline)) void report_evidence(const struct compiled_oper
     trace_append(RECORD_STRIDES_IGNORED, 0, &record, words + view_words);
 }
 
-void compiled_call_report(struct compiled_call *call)
+bool compiled_call_report(struct compiled_call *call)
 {
     bool writes = false, has_evidence = false, is_any_left = false;
     FOR_EACH_OPERAND(operand, call) {
@@ -156,13 +156,13 @@ void compiled_call_report(struct compiled_call *call)
     }
     bool is_operation = !call->facts.operator_id || writes;
     if (!is_any_left || (!is_operation && !has_evidence))
-        return;
+        return false;
     const void *frame = python_frame(python_thread());
     uint64_t id = call->facts.operator_id ?: operator_of(call, frame);
     /* Work on a device is ordered by its stream, so there each repeat counts. */
     if (!has_evidence && !is_on_device(call->operands) &&
         budget_count_repeat(id_mix(signature_of(call, id), call->facts.stack_hash)) >= MOST_IDLE_REPEATS)
-        return;
+        return false;
 
     if (!call->facts.operator_id && !is_defined(id))
         define(call, id);
@@ -177,4 +177,5 @@ void compiled_call_report(struct compiled_call *call)
         if (!operand->facts.is_gone && (operand->facts.evidence || operand->facts.is_undeclared_write))
             report_evidence(operand, id, stack);
     budget_note_recorded();
+    return true;
 }
