@@ -4,6 +4,7 @@ STRIDESCOPE_TEST_CUDA_PYTHON names an interpreter that has PyTorch and Triton; t
 """
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -22,7 +23,7 @@ def test_triton_kernels(trace, tmp_path, is_interpreted):
     run = trace(PYTHON, program, env=settings)
     assert_as_expected(run, program)
     assert "triton" in run.hosts
-    assert "double writes `target` over bytes that it also reads as `source`" in run.only("overlap")["message"]
+    assert re.fullmatch(r"double writes `target`.* also reads as `source`[^,]*", run.only("overlap")["message"])
     listed = [entry["location"]["line"] for entry in run.result["unchecked"]]
     lines = enumerate(program.read_text().splitlines(), 1)
     assert listed == [number for number, line in lines if line.endswith("# unchecked") and not is_interpreted]

@@ -6,10 +6,11 @@ import sys
 
 import pybind11
 import pytest
+from conftest import ROOT
 from extensions import SOURCES, build_extension
-from scenarios import PROGRAMS, assert_as_expected
+from scenarios import assert_as_expected
 
-PYTHON_PACKAGE = PROGRAMS.parents[2] / "python"
+PYTHON_PACKAGE = ROOT / "python"
 
 
 @pytest.fixture(scope="module")
@@ -29,12 +30,14 @@ def test_calls_with_arrays(trace, modules):
     assert_as_expected(run, program)
     assert run.result["unchecked"] == []
     assert "opencv" in run.hosts
+    assert "<cdata>" not in run.stderr
     messages = "\n".join(finding["message"] for finding in run.findings)
     for phrase in (
-        "cv2.circle writes `img`",
+        "circle writes `img`",
         "plain.halve_each writes `arrays[1]`",
         "add_range writes `out`",
-        "shift writes `out` over bytes that it also reads as `source`",
+        "Generator.random writes `out`",
+        "add writes `dst`",
         "negate treats `values`, a strided view, as packed: it changed bytes between the view's elements",
         "total treats `argument 1`, an expanded view, as packed: it got the view's address and size",
         "copy treats `argument 2`, a transposed view, as packed",
@@ -55,7 +58,7 @@ def test_idle_repeats_are_left_out(trace, modules):
     source = "import numpy, plain\na = numpy.zeros(4096)\nfor _ in range(5000): plain.halve(a)"
     run = trace(sys.executable, "-c", source, env=modules)
     assert run.status == 0
-    assert 16 <= run.result["summary"]["operations"] < 100
+    assert 16 <= sum(host["operations"] for host in run.result["processes"][0]["hosts"]) < 100
 
 
 def test_an_operand_that_is_too_large_is_listed(trace, modules):

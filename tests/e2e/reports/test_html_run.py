@@ -49,7 +49,10 @@ def test_a_view_is_drawn_beside_the_bytes_that_compiled_code_took_for_it(trace, 
     assert trace(sys.executable, "clear.py", options=["--html", "report.html"]).status == 66
     page = open_page(tmp_path / "report.html")
     own, taken = (
-        [(int(mark.get_attribute("data-from")), int(mark.get_attribute("data-to"))) for mark in lane.locator("i.touched").all()]
+        [
+            (int(mark.get_attribute("data-from")), int(mark.get_attribute("data-to")))
+            for mark in lane.locator("i.touched").all()
+        ]
         for lane in page.locator(".strip .track:not(.thin)").all()
     )
     assert own == [(0, 8), (24, 32), (48, 56), (72, 80)]

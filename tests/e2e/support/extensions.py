@@ -11,5 +11,7 @@ SOURCES = PROGRAMS / "compiled"
 def build_extension(source, folder, *flags):
     compiler = "cc" if source.suffix == ".c" else "c++"
     module = folder / f"{source.stem}.so"
-    subprocess.run([compiler, "-shared", "-fPIC", f"-I{sysconfig.get_path('include')}", source, "-o", module, *flags], check=True)
+    subprocess.run(
+        [compiler, "-shared", "-fPIC", f"-I{sysconfig.get_path('include')}", source, "-o", module, *flags], check=True
+    )
     return module

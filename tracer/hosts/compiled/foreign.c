@@ -113,7 +113,9 @@ static void name_foreign_function(struct compiled_call *call)
     Dl_info symbol = {0};
     /* libc picks these among variants that have no exported name. */
     const char *name = function == (void *)memset ? "memset" : function == (void *)memmove ? "memmove" : NULL;
-    if (!name && copy_text_attribute(method->self, "__name__", call->name, sizeof call->name))
+    /* Each of cffi's objects is called "<cdata>". */
+    if (!name && method->hook->context == &ctypes_value_type &&
+        copy_text_attribute(method->self, "__name__", call->name, sizeof call->name))
         return;
     if (!name && dladdr(function, &symbol) && symbol.dli_saddr == function)
         name = symbol.dli_sname;
@@ -199,7 +201,8 @@ void hook_ctypes(PyObject *module)
     PYTHON_OWNED PyObject *function_type = python_attribute(module, "CFuncPtr");
     PYTHON_OWNED PyObject *array_type = python_attribute(module, "Array");
     PYTHON_OWNED PyObject *pointer_type = python_attribute(module, "_Pointer");
-    if (ctypes_value_type || !hook_outcome("ctypes", HOOK_REQUIRED, function_type && array_type && pointer_type))
+    bool is_whole = function_type && array_type && pointer_type;
+    if (ctypes_value_type || !hook_outcome("ctypes", HOOK_REQUIRED, is_whole) || !is_whole)
         return;
     ctypes_value_type = python_attribute(function_type, "__base__");
     hook_outcome("calls and assignments of ctypes", HOOK_REQUIRED,

@@ -32,7 +32,9 @@ uint64_t lifeline_attach(uint64_t id)
     if (id_of(token) == id)
         return token;
     release_listener = on_release;
-    return *slot_of(id) = id | ++serial << ADDRESS_BITS;
+    token = id | (atomic_fetch_add(&serial, 1) + 1) << ADDRESS_BITS;
+    *slot_of(id) = token;
+    return token;
 }
 
 bool lifeline_holds(uint64_t token)

@@ -64,7 +64,7 @@ static struct ss_layout readable_part(const struct compiled_operand *operand, in
     int64_t end = MIN(packed_span(layout).end, (int64_t)(record->data + record->storage_bytes));
     /* Borrowed memory has been probed only as far as the view reaches. */
     end = record->storage_flags & STORAGE_BORROWED ? MIN(end, span_of(layout).end) : end;
-    room[0] = MIN(end - layout.offset, SNAPSHOT_BYTES) / layout.itemsize;
+    room[0] = MIN(end - layout.offset, SNAPSHOT_BYTES) / MAX(layout.itemsize, 1);
     room[1] = layout.itemsize;
     return (struct ss_layout){layout.offset, layout.itemsize, 1, room, room + 1};
 }
@@ -176,7 +176,7 @@ static bool is_told_size(const struct compiled_call *call, struct ss_layout layo
 /* In elements or bytes, as the product of two numbers, or as the padding between rows. */
 static bool is_told_stride(const struct compiled_call *call, struct ss_layout layout, int dim)
 {
-    int64_t bytes = layout.strides[dim], elements = bytes / layout.itemsize;
+    int64_t bytes = layout.strides[dim], elements = bytes / MAX(layout.itemsize, 1);
     if (call_has_number(call, bytes) || call_has_number(call, elements) ||
         (dim + 1 < layout.rank && call_has_number(call, elements - layout.sizes[dim + 1])))
         return true;

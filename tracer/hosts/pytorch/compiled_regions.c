@@ -17,10 +17,18 @@ static __thread struct region {
     uint64_t stack;
 } regions[MAX_DEPTH];
 
+static uint64_t stack_of_caller(void)
+{
+    const void *frame = python_frame(python_thread());
+    while (frame && (python_is_shim(frame) || python_frame_is_in(frame, "/torch/_dynamo/eval_frame.py")))
+        frame = python_caller(frame);
+    return python_stack_from(frame);
+}
+
 void compiled_regions_enter(const char *record)
 {
     if (depth < MAX_DEPTH && strncmp(torch.record_name(record), LABEL, strlen(LABEL)) == 0)
-        regions[depth++] = (struct region){record, python_stack()};
+        regions[depth++] = (struct region){record, stack_of_caller()};
 }
 
 void compiled_regions_leave(const char *record)

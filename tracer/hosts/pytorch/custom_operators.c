@@ -4,6 +4,7 @@
 
 #include "tracer/hosts/compiled/lifelines.h"
 #include "tracer/hosts/pytorch/tensors.h"
+#include "tracer/python/frames.h"
 
 bool is_custom_operator(const char *name)
 {
@@ -14,6 +15,14 @@ bool is_custom_operator(const char *name)
         if (strncmp(name, own[i], strlen(own[i])) == 0)
             return false;
     return true;
+}
+
+const void *custom_operator_caller(const void *frame)
+{
+    while (python_caller(frame) && (python_is_shim(frame) || python_frame_is_in(frame, "/torch/_ops.py") ||
+                                    python_frame_is_in(frame, "/torch/_library/custom_ops.py")))
+        frame = python_caller(frame);
+    return frame;
 }
 
 static bool describe_by_id(const void *storage, struct operand_record *operand)

@@ -10,6 +10,9 @@
 /* Whether an operator of this name comes from outside PyTorch. */
 bool is_custom_operator(const char *name);
 
+/* The nearest frame that is not merely passing the call on to the operator. A fault is then not put down to PyTorch. */
+const void *custom_operator_caller(const void *frame);
+
 /* Call it once the operation has begun. The result is NULL, or must go to compiled_call_end(). */
 struct compiled_call *custom_operator_watch(const struct torch_operator *op, const struct ivalue *arguments,
                                             uint64_t stack);

@@ -81,7 +81,8 @@ enum call_outcome open_call(const void *owner, const struct torch_operator *op, 
                                (open->is_reported || (depth && repeats_enclosing_call(open)));
     open->outer_watch = kernel_watch;
     if (open->is_reported)
-        open->call.stack = frame ? compiled_regions_stack(frame) : current_stack();
+        open->call.stack =
+            frame ? compiled_regions_stack(op->is_custom ? custom_operator_caller(frame) : frame) : current_stack();
     else if (depth)
         open->call.stack = open[-1].call.stack;
     if (open->is_reported)

@@ -5,10 +5,21 @@
 #include "tracer/hosts/host.h"
 #include "tracer/hosts/triton/hooks.h"
 #include "tracer/python/callbacks.h"
+#include "tracer/python/stack.h"
 
 static char version[32] = "unknown";
 
 const struct stridescope_host triton_host = {"triton", version, .copy_function = "clone()"};
+
+static bool is_launcher(const char *file)
+{
+    return strstr(file, "/triton/runtime/") || strstr(file, "/triton/compiler/");
+}
+
+uint64_t launch_stack(void)
+{
+    return python_stack_from(python_frame_outside(python_running_frame(), is_launcher));
+}
 
 static void on_compiler_imported(void)
 {

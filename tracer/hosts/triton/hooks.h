@@ -6,6 +6,9 @@
 
 extern const struct stridescope_host triton_host;
 
+/* The stack of a launch, without the frames of Triton that only pass it on. */
+uint64_t launch_stack(void);
+
 /* launches.c: kernels that have been compiled for a device. */
 void hook_launches(PyObject *compiled_kernel);
 

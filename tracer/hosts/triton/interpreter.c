@@ -157,6 +157,7 @@ static PyObject *on_launch(PyObject *original, PyObject *arguments, PyObject *ke
     call->facts.find_names = name_launch;
     call->facts.callee = given.items[0];
     call->facts.host = &triton_host;
+    call->facts.stack = launch_stack();
     call->facts.ignores_nested = true;
     gather_numbers(call, rest);
     return run_watched(call, original, arguments, keywords);

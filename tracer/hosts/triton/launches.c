@@ -5,7 +5,7 @@
 #include "tracer/hosts/cuda/cuda.h"
 #include "tracer/hosts/triton/hooks.h"
 #include "tracer/hosts/triton/sampling.h"
-#include "tracer/python/stack.h"
+#include "tracer/python/frames.h"
 
 enum { CACHED_KERNELS = 4096, PROBES = 8, MOST_PARAMETERS = 256 };
 
@@ -178,6 +178,7 @@ static const struct blind_spot *report_launch(struct request *request, PyObject 
     launch->point.arguments = request->arguments;
     launch->point.are_known = request->are_known;
     call->facts.host = &triton_host;
+    call->facts.stack = launch_stack();
     call->facts.before_report = report_stream;
     if (call->facts.count) {
         launch_find_uses(launch, compiled_call_is_due(call, SAMPLE_COST));
@@ -200,7 +201,7 @@ static __attribute__((noinline)) void notice_launch(struct python_items given)
         compiled_call_free(request->launch.call);
     }
     if (blind_spot)
-        report_unchecked(blind_spot, python_stack());
+        report_unchecked(blind_spot, launch_stack());
     free(request);
 }
 

@@ -180,7 +180,7 @@ static bool read_constant(const char *text, int64_t *ret)
 {
     text += strspn(text, " ");
     text += strncmp(text, "dense<", strlen("dense<")) == 0 ? strlen("dense<") : 0;
-    char *end;
+    char *end = NULL;
     *ret = is_word(text, "true") ? 1 : strtoll(text, &end, 10);
     return is_word(text, "true") || is_word(text, "false") || (end > text && (*end == ' ' || *end == '>'));
 }
