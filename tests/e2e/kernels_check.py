@@ -1,6 +1,7 @@
 """Needs Triton and a minute of compiling, so it runs only when named: pytest tests/e2e/kernels_check.py
 
-STRIDESCOPE_TEST_CUDA_PYTHON names an interpreter that has PyTorch and Triton; the default is this one. No GPU is needed.
+STRIDESCOPE_TEST_CUDA_PYTHON names an interpreter that has PyTorch and Triton; the default is this one.
+No GPU is needed.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""Triton kernels on tensors of the CPU: in the interpreter, or else compiled for a GPU and given to a driver that runs nothing."""
+"""Triton kernels on CPU tensors: in the interpreter, or else compiled and given to a driver that runs nothing."""
 
 import os
 
