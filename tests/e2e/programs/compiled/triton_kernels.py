@@ -93,7 +93,7 @@ def loads_and_stores():
     pick[(3,)](numbers(4, 8), indices, numbers(3, 8), 3, frozen(8), False, 8)
     pick[(3,)](numbers(4, 8), indices, numbers(3, 8), 3, frozen(8), True, 8)  # expect: readonly
     move[(1,)]((frozen(8, 8), TensorDescriptor.from_tensor(numbers(8, 16)[:, :8], [8, 8])), 8)
-    move[(1,)]((numbers(8, 8), TensorDescriptor.from_tensor(frozen(8, 8), [8, 8])), 8)  # expect: readonly
+    move[(1,)]((-numbers(8, 8), TensorDescriptor.from_tensor(frozen(8, 8), [8, 8])), 8)  # expect: readonly
     weight = torch.zeros(60, requires_grad=True)
     h = weight.exp()
     double[(4,)](h, h, 60, 16)  # expect: saved
