@@ -14,6 +14,7 @@
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define NOT_TRACED "which stridescope does not trace"
+#define LINK_SHARED "Link it as a shared library, at least for this check."
 
 /* Of a larger table or section, only this much is read. */
 enum { MOST_SYMBOLS = 1 << 19, MOST_TEXT_BYTES = 8 << 20 };
@@ -177,6 +178,12 @@ static bool reports_host(Elf *elf, const struct host_marks *host)
     return host->marker && section_contains(elf, ".rodata", host->marker, strlen(host->marker));
 }
 
+/* A traced program may run stridescope, which holds every host's messages because it holds the table above. */
+static bool is_stridescope(Elf *elf)
+{
+    return section_contains(elf, ".rodata", LINK_SHARED, strlen(LINK_SHARED));
+}
+
 static bool is_program(Elf *elf)
 {
     GElf_Ehdr file;
@@ -192,8 +199,7 @@ static void report(struct static_hosts *hosts, const char *path, const char *par
         host->what
             ? g_strdup_printf("%s uses %s, %s", file, host->name, host->what)
             : g_strdup_printf("%s is linked statically into %s, where its calls cannot be seen", host->name, file);
-    struct blind_spot spot = {host->what ? "untraced" : "static", message,
-                              host->advice ?: "Link it as a shared library, at least for this check."};
+    struct blind_spot spot = {host->what ? "untraced" : "static", message, host->advice ?: LINK_SHARED};
     analysis_add_unchecked(hosts->analysis, sites_site(hosts->analysis->sites, NULL, 0), &spot);
     FILE *kept = hosts->kept_list ? trace_open_private(hosts->kept_list, O_APPEND) : NULL;
     if (kept) {
@@ -224,6 +230,8 @@ void static_hosts_examine(struct static_hosts *hosts, const char *path)
         bool counts = host->is_common ? is_own && (is_in_project || is_program(elf)) : is_own || !host->is_internal;
         if (!counts || (strstr(file, ".so") && matches(host->libraries, file)) || !holds_host(elf, host))
             continue;
+        if (is_stridescope(elf))
+            break;
         if (reports_host(elf, host))
             report_units(hosts, real, elf, host);
         else
