@@ -300,8 +300,7 @@ static void report(struct process *process, const struct suspect *suspect)
         return;
     }
 
-    finding_say(finding,
-                "%s overwrites a tensor that was saved for backward, and autograd does not notice",
+    finding_say(finding, "%s overwrites a tensor that was saved for backward, and autograd does not notice",
                 write->at.op->name);
     finding_view(finding, write->view, "write", "the alias");
     finding_view(finding, view, "read", "the saved tensor");

@@ -51,7 +51,8 @@ int main()
     MatrixXd grid = MatrixXd::Ones(256, 256), next = grid;
     measure("stencil", 10, [&](int) {
         next.block(1, 1, 254, 254) = (grid.block(0, 1, 254, 254) + grid.block(2, 1, 254, 254) +
-                                      grid.block(1, 0, 254, 254) + grid.block(1, 2, 254, 254)) / 4;
+                                      grid.block(1, 0, 254, 254) + grid.block(1, 2, 254, 254)) /
+                                     4;
         grid.swap(next);
     });
 

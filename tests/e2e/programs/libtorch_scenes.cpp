@@ -91,7 +91,8 @@ SCENE borrowed_memory()
     dangling.sum(); // expect: stale
 
     auto *owned = new std::vector<float>(100, 1);
-    at::from_blob(owned->data(), {100}, [owned](void *) { delete owned; }, at::kFloat).sum();
+    auto release = [owned](void *) { delete owned; };
+    at::from_blob(owned->data(), {100}, release, at::kFloat).sum();
 }
 
 SCENE threads()

@@ -3,7 +3,6 @@
 import re
 import subprocess
 from dataclasses import dataclass
-from pathlib import Path
 from textwrap import dedent
 
 from conftest import ROOT, TIMEOUT_SECONDS

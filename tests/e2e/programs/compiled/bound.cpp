@@ -16,11 +16,14 @@ static void add_to(py::array_t<double, py::array::c_style> source, py::array_t<d
         out.mutable_data()[i] += source.data()[i % source.size()];
 }
 
-struct Filter {};
+struct Filter {
+};
 
 PYBIND11_MODULE(bound, module)
 {
     module.def("add_to", add_to, py::arg("source"), py::arg("out"));
     module.def_submodule("inner").def("negate", negate, py::arg("values"));
-    py::class_<Filter>(module, "Filter").def(py::init()).def("apply", [](Filter &, py::array values) { negate(values); });
+    py::class_<Filter>(module, "Filter").def(py::init()).def("apply", [](Filter &, py::array values) {
+        negate(values);
+    });
 }

@@ -3,7 +3,8 @@
 /* What the instructions say of this line's result. Positions are lines here. */
 static void result_use(int line, enum result_fate fate, uint64_t uses, int last_use)
 {
-    struct result_use_record record = {story_stack(line), fate, {line, line + 1}, uses, {last_use, last_use + !!last_use}};
+    struct result_use_record record = {
+        story_stack(line), fate, {line, line + 1}, uses, {last_use, last_use + !!last_use}};
     story_record(RECORD_RESULT_USE, 0, &record, sizeof record);
 }
 
