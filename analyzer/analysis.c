@@ -4,7 +4,6 @@
 
 #include "analyzer/findings.h"
 #include "analyzer/graph/graph.h"
-#include "trace/command.h"
 
 struct analysis *analysis_create(const struct project *project)
 {
@@ -91,9 +90,6 @@ void analysis_add_process(const struct process *process, const GPtrArray *hosts,
     const struct trace_identity *identity = &process->identity;
     g_autofree char *machine = g_strndup(identity->machine, sizeof identity->machine);
     g_autofree char *command = g_strndup(identity->command, sizeof identity->command);
-    /* Version 1 recorded whole command lines. */
-    if (identity->version == 1)
-        command_cut(command, strlen(command) + 1, ' ');
     json_array_append_new(json_object_get(process->analysis->result->document, "processes"),
                           json_pack("{sI sI so so* so sb so* so sI sI sI}", "pid", (json_int_t)identity->pid, "parent",
                                     (json_int_t)identity->parent, "machine", text_from_bytes(machine), "rank",

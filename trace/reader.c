@@ -7,6 +7,7 @@
 #include <zstd.h>
 
 #include "trace/archive.h"
+#include "trace/command.h"
 #include "trace/deltas.h"
 #include "trace/error.h"
 #include "trace/file.h"
@@ -113,9 +114,16 @@ static const char *read_header(struct trace_reader *reader)
         stop(reader, "it was still running when its trace was read");
     if (reader->header.failure)
         stop(reader, "its trace could not grow: the disk was full, or a limit was reached");
-    if (!reader->decompressor && reader->header.identity.ring_words)
+    const char *problem = trace_header_problem(&reader->header);
+    struct trace_identity *identity = &reader->header.identity;
+    if (problem)
+        return problem;
+    if (!reader->decompressor && identity->ring_words)
         return "it is the scratch file of a run, which holds only the latest events";
-    return trace_header_problem(&reader->header);
+    /* Version 1 recorded whole command lines. */
+    if (identity->version == 1)
+        command_cut(identity->command, sizeof identity->command, ' ');
+    return NULL;
 }
 
 struct trace_reader *trace_reader_open(const char *path, GError **error)

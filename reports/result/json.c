@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 
 #include "reports/result/schema.h"
 #include "reports/result/sources.h"
 #include "reports/textfile.h"
+#include "trace/command.h"
 #include "trace/error.h"
 
 /* For one finding, or one other top-level value. The number of findings has no limit. */
@@ -228,6 +230,31 @@ static bool read_member(struct reader *reader, struct result *result)
     return !has_entries || read_entries(reader, result, key);
 }
 
+/* Release 0.1.0 recorded whole command lines, which no new report may repeat. */
+static void drop_arguments(json_t *document)
+{
+    if (!g_str_equal(text_of(json_object_get(document, "tool"), "version"), "0.1.0"))
+        return;
+    FOR_EACH(process, json_object_get(document, "processes")) {
+        g_autofree char *line = g_strndup(text_of(process, "command"), PATH_MAX);
+        command_cut(line, strlen(line) + 1, ' ');
+        if (json_object_get(process, "command"))
+            json_object_set_new(process, "command", text_from_bytes(line));
+    }
+    g_autoptr(GPtrArray) arguments = g_ptr_array_new();
+    FOR_EACH(argument, json_object_get(document, "command")) {
+        g_ptr_array_add(arguments, (char *)json_string_value(argument));
+    }
+    if (!arguments->len)
+        return;
+    g_ptr_array_add(arguments, NULL);
+    const char *words[COMMAND_MAX_WORDS];
+    json_t *command = json_array();
+    for (size_t i = 0, count = command_public_words((char **)arguments->pdata, words); i < count; i++)
+        json_array_append_new(command, json_string(words[i]));
+    json_object_set_new(document, "command", command);
+}
+
 static bool read_result(struct reader *reader, struct result *result)
 {
     if (!expect(reader, '{', "it is not a JSON object"))
@@ -246,6 +273,7 @@ static bool read_result(struct reader *reader, struct result *result)
             return refuse_content(reader);
         }
     }
+    drop_arguments(result->document);
     json_object_del(result->document, "findings");
     json_object_del(result->document, "unchecked");
     sources_merge(member_ensure(result->document, "sources", json_object), reader->context_lines);

@@ -1,6 +1,7 @@
 """Arguments stay out of traces and reports, and traces are private to their user."""
 
 import ctypes
+import json
 import os
 import shlex
 import struct
@@ -56,6 +57,20 @@ def test_the_arguments_in_a_trace_of_version_1_are_left_out(stage):
     (stage.scratch / "1-1.events").write_bytes(trace)
     stage.report(stage.scratch)
     assert [process["command"] for process in stage.result()["processes"]] == ["python train.py"]
+    printed = stage.call(stage.stridescope, "dump", stage.scratch).stdout
+    assert printed.splitlines()[0].endswith('"python train.py"')
+
+
+def test_the_arguments_in_a_result_of_release_0_1_are_left_out(stage):
+    old = json.loads((Path(__file__).parents[1] / "fixtures/result-v1.json").read_text())
+    old["command"] = ["sh", "-ec", f"python train.py --token {SECRET}"]
+    old["processes"][0] |= {"command": f"python -u train.py --token {SECRET}", "complete": False, "problem": "cut"}
+    (stage.folder / "old.json").write_text(json.dumps(old))
+    done = stage.call(stage.stridescope, "report", *REPORTS, "old.json")
+    result = stage.result("r.json")
+    assert (result["command"], result["processes"][0]["command"]) == (["sh", "-c"], "python train.py")
+    assert "python train.py" in done.stderr
+    assert SECRET not in done.stderr + "".join(path.read_text() for path in stage.folder.glob("r.*"))
 
 
 def test_traces_are_private(stage):

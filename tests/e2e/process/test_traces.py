@@ -94,6 +94,12 @@ def test_one_stream_that_is_no_stream_spoils_the_verdict_but_not_the_others(stag
     assert hazards(stage.result()) == 1
 
 
+def test_dump_says_that_another_file_is_no_trace(stage):
+    (stage.folder / "notes.txt").write_text("some text\n" * 1000)
+    done = stage.call(stage.stridescope, "dump", "notes.txt")
+    assert (done.returncode, "it is not a stridescope trace" in done.stderr) == (65, True), done.stderr
+
+
 def test_a_list_of_modules_that_is_no_file_does_not_hang_the_report(stage, stream):
     os.mkfifo(stream.parent / "loaded.modules")
     assert stage.report("trace").returncode == 66
