@@ -8,6 +8,7 @@
 
 #include "tracer/process/settings.h"
 #include "tracer/record/operation.h"
+#include "tracer/record/runs.h"
 
 bool is_readable(const void *address)
 {
@@ -21,6 +22,19 @@ bool is_readable(const void *address)
 static uintptr_t page_of(uintptr_t address)
 {
     return address & -(uintptr_t)getpagesize();
+}
+
+bool layout_is_readable(struct ss_layout layout)
+{
+    struct runs runs;
+    uintptr_t page_bytes = (uintptr_t)getpagesize(), probed = UINTPTR_MAX;
+    for (bool more = first_run(&layout, &runs); more; more = next_run(&runs)) {
+        uintptr_t end = (uintptr_t)(runs.address + runs.bytes);
+        for (uintptr_t page = (uintptr_t)runs.address & -page_bytes; page < end; probed = page, page += page_bytes)
+            if (page != probed && !is_readable((const void *)page))
+                return false;
+    }
+    return true;
 }
 
 /* The loader protects what it has relocated, but leaves a last, partial page writable. */

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stridescope/layout.h>
 
 #include "tracer/hook/modules.h"
 
@@ -13,6 +14,12 @@
 
 /* Whether a word can be loaded from `address`, which may be any number at all. */
 bool is_readable(const void *address);
+
+/*
+ * The same for every byte of a layout, at one system call for each page. Ask before reading borrowed memory that the
+ * program itself is not about to touch: it may have a guard page, be unmapped, or reach past the end of its file.
+ */
+bool layout_is_readable(struct ss_layout layout);
 
 /* Stores `replacement` in `slot`, even in memory made read-only after relocation. `*original` is set first. */
 bool patch_pointer(void **slot, void *replacement, void **original);

@@ -23,6 +23,9 @@ static const struct blind_spot on_device = {
     "Register it as a custom operator, whose schema says what it writes, or run the code once on the CPU."};
 static const struct blind_spot too_large = {"compiled", "compiled code got an operand that was too large to compare",
                                             "Run the code once on operands of at most 1 GiB."};
+static const struct blind_spot unreadable = {
+    "compiled", "compiled code got an operand of which a part cannot be read, so it was not compared",
+    "Pass a slice that leaves out what is protected, unmapped or past the end of its file."};
 
 /* Most threads make one call at a time, so one is kept for the next. */
 static struct compiled_call *_Atomic spare;
@@ -118,12 +121,9 @@ static bool is_borrowed(const struct compiled_operand *operand)
     return operand->buffer.operand.storage_flags & STORAGE_BORROWED;
 }
 
-/* Borrowed memory is only said to be there, and the code itself may never touch it. */
-static bool can_be_read(const struct compiled_operand *operand)
+bool operand_can_be_read(const struct compiled_operand *operand, struct ss_layout part)
 {
-    struct ss_span span = span_of(layout_of(operand));
-    return is_in_host_memory(operand) && (!is_borrowed(operand) || (is_readable((const void *)(span.begin & -8)) &&
-                                                                    is_readable((const void *)((span.end - 1) & -8))));
+    return !is_borrowed(operand) || layout_is_readable(part);
 }
 
 /* A call is new if it is the first to have an operand that is not packed, or two that may overlap. */
@@ -163,7 +163,7 @@ static uint64_t cost_of_comparing(const struct compiled_call *call)
         if (bytes > (int64_t)operand->buffer.operand.storage_bytes)
             bytes = (int64_t)operand->buffer.operand.storage_bytes;
         if (!is_on_device(operand) && bytes <= MOST_COMPARED_BYTES)
-            cost += (uint64_t)bytes + (is_borrowed(operand) ? BYTES_PER_PROBE : 0);
+            cost += (uint64_t)bytes + (is_borrowed(operand) ? (uint64_t)bytes + BYTES_PER_PROBE : 0);
     }
     return cost;
 }
@@ -178,11 +178,14 @@ static __attribute__((noinline)) void take_snapshots(struct compiled_operand *op
 {
     operand->facts.is_readonly |=
         operand->object && operand->type->is_readonly && operand->type->is_readonly(operand->object);
-    if (is_too_large(operand) || !can_be_read(operand))
+    if (is_too_large(operand) || !is_in_host_memory(operand))
         return;
     /* What a schema declares as written need be compared only for the sake of the gaps. */
     bool is_strided = packing_of(layout_of(operand)) == PACKING_STRIDED;
     if (operand->facts.declared & STRIDESCOPE_WRITE && !is_strided)
+        return;
+    operand->facts.is_unreadable = !operand_can_be_read(operand, layout_of(operand));
+    if (operand->facts.is_unreadable)
         return;
     if (!snapshot_take(&operand->own, layout_of(operand)) || (is_strided && !strides_take_snapshots(operand)))
         report_unchecked(&no_memory, python_stack());
@@ -229,7 +232,9 @@ static const struct blind_spot *find_blind_spot(const struct compiled_call *call
         return NULL;
     if (is_on_device(operand))
         return operand->facts.is_bare_address || operand->facts.has_escaped ? &on_device : NULL;
-    return call->facts.is_compared && !operand->facts.is_readonly && is_too_large(operand) ? &too_large : NULL;
+    if (!call->facts.is_compared || operand->facts.is_readonly)
+        return NULL;
+    return is_too_large(operand) ? &too_large : operand->facts.is_unreadable ? &unreadable : NULL;
 }
 
 bool compiled_call_end(struct compiled_call *call, bool has_succeeded)
@@ -238,7 +243,9 @@ bool compiled_call_end(struct compiled_call *call, bool has_succeeded)
     const struct blind_spot *blind_spot = NULL;
     bool has_changes = false, is_idle = false;
     FOR_EACH_OPERAND(operand, call) {
-        if (!is_where_it_was(operand))
+        /* The call may also have freed or unmapped borrowed memory, which its array does not notice. */
+        if (!is_where_it_was(operand) ||
+            (operand->own.extent == SNAPSHOT_WHOLE && !operand_can_be_read(operand, layout_of(operand))))
             drop_snapshots(operand);
         snapshot_compare(&operand->own, layout_of(operand));
         has_changes |= operand->own.changes.is_any;

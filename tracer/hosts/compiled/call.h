@@ -38,7 +38,7 @@ struct compiled_operand {
         bool owns_object;     /* a reference to it */
         bool is_bare_address; /* the code got an address, and no layout with it */
         bool is_guess;        /* the address may have been another view's, or lie inside this one */
-        bool is_readonly, is_gone;
+        bool is_readonly, is_unreadable, is_gone;
         /* What other operations did to it during the call. */
         bool is_written_by_host, is_written_by_library, is_read_by_host, has_escaped, has_busy_gaps;
         /* The verdict. */
@@ -137,3 +137,6 @@ bool compiled_call_end(struct compiled_call *call, bool has_succeeded);
  * tells nothing new. */
 bool compiled_call_report(struct compiled_call *call);
 void compiled_call_name(struct compiled_call *call);
+
+/* Whether `part` of the operand's storage is there now. Borrowed memory is only said to be. */
+bool operand_can_be_read(const struct compiled_operand *operand, struct ss_layout part);

@@ -62,7 +62,7 @@ static struct ss_layout readable_part(const struct compiled_operand *operand, in
     if (assumption == ASSUMES_PACKED_ROWS)
         return assume(layout, assumption, room);
     int64_t end = MIN(packed_span(layout).end, (int64_t)(record->data + record->storage_bytes));
-    /* Borrowed memory has been probed only as far as the view reaches. */
+    /* Borrowed memory is known only as far as the view reaches. */
     end = record->storage_flags & STORAGE_BORROWED ? MIN(end, span_of(layout).end) : end;
     room[0] = MIN(end - layout.offset, SNAPSHOT_BYTES) / MAX(layout.itemsize, 1);
     room[1] = layout.itemsize;
@@ -72,9 +72,12 @@ static struct ss_layout readable_part(const struct compiled_operand *operand, in
 bool strides_take_snapshots(struct compiled_operand *operand)
 {
     int64_t room[SS_MAX_RANK];
-    return snapshot_take(&operand->assumed[ASSUMES_PACKED], readable_part(operand, ASSUMES_PACKED, room)) &&
-           (!has_gaps_within_rows(layout_of(operand)) ||
-            snapshot_take(&operand->assumed[ASSUMES_PACKED_ROWS], readable_part(operand, ASSUMES_PACKED_ROWS, room)));
+    for (int assumption = 0; assumption <= has_gaps_within_rows(layout_of(operand)); assumption++) {
+        struct ss_layout part = readable_part(operand, assumption, room);
+        if (operand_can_be_read(operand, part) && !snapshot_take(&operand->assumed[assumption], part))
+            return false;
+    }
+    return true;
 }
 
 static bool some_operand_holds(const struct compiled_call *call, int64_t address)
@@ -100,7 +103,10 @@ static void find_changed_gap(const struct compiled_call *call, struct compiled_o
     if (snapshot->extent == SNAPSHOT_NONE ||
         !changes_lie_in(&operand->own.changes, itemsize, assume(layout_of(operand), assumption, room)))
         return;
-    snapshot_compare(snapshot, readable_part(operand, assumption, room));
+    struct ss_layout part = readable_part(operand, assumption, room);
+    if (!operand_can_be_read(operand, part))
+        return;
+    snapshot_compare(snapshot, part);
     const struct changes *changes = &snapshot->changes;
     for (const struct ss_span *run = changes->runs; run < changes->runs + changes->count; run++) {
         /* A long row of the view's own may come first. */
