@@ -318,7 +318,9 @@ enum evidence_kind {
     EVIDENCE_REPLACED,        /* an assignment replaced its elements, and the next step of that update reads it */
     EVIDENCE_RESULT_REUSED,   /* it is a call's result, and the next such call has returned the same bytes */
     EVIDENCE_ASSIGNMENT_LOST, /* the write replaced an assignment through it, which was at `earlier_stack` */
-    EVIDENCE_UPDATED_TWICE,   /* it then got the same update as the other */
+    EVIDENCE_CONVERTED,       /* the writer is a cast of it that made no copy, and it is read */
+    EVIDENCE_LOADED,          /* its object was made or loaded as a copy of the writer's, and it is read */
+    EVIDENCE_UPDATED_TWICE,   /* it is then updated as its own object's state */
 
     /* The holder is a store that was fetched from, written and fetched from again. The detail is the test that wrote.
      */

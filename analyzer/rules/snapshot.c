@@ -41,11 +41,24 @@ static void describe(struct finding *finding, const struct evidence *evidence)
                     write, writer, holder);
         finding_advise(finding, "Give each name a `clone()` of its own.");
         break;
+    case EVIDENCE_CONVERTED:
+        finding_say(finding, "%s writes to `%s`, and so to `%s`: the cast that made one from the other did not copy",
+                    write, writer, holder);
+        finding_suggest(finding, "Make `%s` a `clone()`. If the write is meant for `%s`, write to that.", writer,
+                        holder);
+        break;
+    case EVIDENCE_LOADED:
+        finding_say(finding,
+                    "%s writes to `%s`, and so to `%s`, whose object was copied or loaded without copying this tensor",
+                    write, writer, holder);
+        finding_advise(finding, "Have the copy or the loader take a `clone()` of each tensor.");
+        break;
     case EVIDENCE_UPDATED_TWICE:
-        finding_say(finding, "%s applies one update twice: `%s` and the `%s` of another object are the same tensor",
+        finding_say(finding,
+                    "%s updates the state of two objects: `%s` and the `%s` of another object are the same tensor",
                     write, holder, writer);
         finding_advise(finding, "Give each object a `clone()` of its own, or update only one of them.");
-        use = "the other object applied the same update to it";
+        use = "the other object updated it as its own";
         break;
     default:
         finding_say(finding, "%s assigns to `%s` over `%s`, a view that the next step still takes for the old values",
@@ -138,7 +151,7 @@ static void report(const struct operation *operation, struct view *kept, struct 
     struct ss_witness witness;
     if (views_meet(write->view, kept, &witness) == SS_OVERLAP)
         finding_witness(finding, &witness, "what is written", old, "");
-    finding_tell(finding, &kept->origin, "%s was put aside, without a copy", old);
+    finding_tell(finding, &kept->origin, "%s was put aside, without a copy", kept_name ? old : "the view");
     finding_step(finding, &write->at, "its bytes were overwritten");
     finding_step(finding, &operation->at, "it was used as if it still had the old values");
     finding_advise_about(finding, kept);

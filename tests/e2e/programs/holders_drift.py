@@ -118,6 +118,38 @@ def case_memoised_by_hand():
         taps *= 2  # expect: drift
 
 
+class Antenna:
+    def __init__(self):
+        self.ratios = np.ones(3)
+
+    def pattern(self):
+        factors = self.ratios
+        factors *= 0.5  # expect: drift
+        return factors.sum()
+
+
+def case_question_that_changes_the_answer():
+    antenna = Antenna()
+    return antenna.pattern(), antenna.pattern()
+
+
+def brighten_(batch):
+    batch += 1  # expect: drift
+    return batch
+
+
+class Batches(Items):
+    def __iter__(self):
+        for start in 0, 2:
+            batch = self.images[start : start + 2]
+            yield brighten_(batch)
+
+
+def case_iterable_data_set():
+    batches = Batches()
+    return [[batch.sum() for batch in batches] for _ in range(2)]
+
+
 # Correct.
 
 

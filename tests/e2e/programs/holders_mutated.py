@@ -190,6 +190,36 @@ def case_metric():
     return scores.mean()
 
 
+def play(channels):
+    channels = np.atleast_1d(channels)
+    channels -= 1  # expect: mutated
+    print(channels.max())
+
+
+def case_procedure_that_casts_its_argument():
+    speakers = np.array([3, 4])
+    play(speakers)
+    play(speakers)
+
+
+def mask_loss(labels):
+    labels[labels < 3] = 0  # expect: mutated
+    return labels.sum()
+
+
+def dispatch(function, **arguments):
+    return function(arguments.pop("labels"))
+
+
+def evaluate(batch):
+    return dispatch(mask_loss, **batch), batch["labels"]
+
+
+def case_popped_from_keywords_and_returned():
+    _, labels = evaluate({"labels": data()})
+    return labels.min()
+
+
 # Correct.
 
 
@@ -342,6 +372,23 @@ def case_exception():
     with contextlib.suppress(ValueError):
         return refused(values)
     return None
+
+
+def objective(point, gradient):
+    if gradient.size:
+        gradient[: len(gradient)] = 2 * point
+    return (point**2).sum()
+
+
+def case_argument_that_is_only_filled():
+    gradient = data()
+    return objective(data(), gradient) + gradient.sum()
+
+
+def case_given_up_under_a_new_name():
+    draft = data()
+    final = passed_on(draft)
+    return final.sum()
 
 
 for name, function in list(globals().items()):

@@ -163,6 +163,73 @@ def case_two_results_in_one_array():
     return means.sum()
 
 
+class Marker:
+    def __init__(self, position):
+        self.shown = position
+
+    def move(self, position):
+        return not np.allclose(position, self.shown)
+
+
+def case_change_test_through_allclose():
+    position = data()
+    marker = Marker(position)
+    position += 1  # expect: snapshot
+    return marker.move(position)
+
+
+def case_original_is_read_after_a_cast():
+    truth = data()
+    observed = np.asarray(truth, dtype=float)
+    observed[:2] = 0  # expect: snapshot
+    return truth.mean()
+
+
+class Sensor(World):
+    def read(self):
+        self.position *= 2  # expect: snapshot
+        return self.position
+
+
+def case_difference_with_the_next_result():
+    sensor = Sensor()
+    first = sensor.reset()
+    return sensor.read() - first
+
+
+class Filter:
+    def __init__(self, estimate):
+        self.estimate = estimate
+
+    def correct(self, reading):
+        self.estimate += 0.5 * (reading - self.estimate)  # expect: snapshot
+
+
+def case_two_filters_with_one_prior():
+    prior = data()
+    left, right = Filter(prior), Filter(prior)
+    left.correct(1)
+    right.correct(9)
+
+
+class Mean:
+    def __init__(self):
+        self.total = data()
+
+    def add(self, value):
+        self.total += value  # expect: snapshot
+
+    def load(self, other):
+        self.total = other.total
+
+
+def case_loaded_without_a_copy():
+    running, frozen = Mean(), Mean()
+    frozen.load(running)
+    running.add(1)
+    return frozen.total.sum()
+
+
 # Correct.
 
 
@@ -280,6 +347,15 @@ def case_identity_preconditioner():
     for _ in range(3):
         direction = np.asarray(residual)
         residual -= 0.01 * np.dot(residual, direction)
+
+
+def case_cast_that_is_copied_back():
+    weights = data()
+    master = np.asarray(weights, dtype=float)
+    master -= 1
+    if master is not weights:
+        weights[:] = master
+    return weights.sum()
 
 
 for name, function in list(globals().items()):

@@ -7,7 +7,7 @@
 #include "tracer/record/definitions.h"
 #include "tracer/record/operation.h"
 
-enum { WRITES = STRIDESCOPE_WRITE | STRIDESCOPE_MAY_REPEAT | USE_CUT_FROM_VIEW };
+enum { WRITES = STRIDESCOPE_WRITE | STRIDESCOPE_MAY_REPEAT | USE_CUT_FROM_VIEW | USE_OBSERVED };
 enum { MOST_REPORTED_ITEMS = 4096 };
 
 static int (*real_assign)(PyObject *self, PyObject *key, PyObject *value);

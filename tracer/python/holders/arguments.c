@@ -13,7 +13,8 @@ enum {
     IS_KEPT = 1 << 3,    /* an earlier call put it into the object that changes it */
     /* `optimizer.update(w, g)` ends with the write, but `metric.update(x)` goes on to read what it has made of x. */
     MAY_BE_ITS_PURPOSE = 1 << 4,
-    IS_OUTPUT = 1 << 5, /* it is watched only so that the call's later writes are not taken for its first */
+    IS_HANDED_ON = 1 << 6, /* the caller returns it, so whoever reads it is on the caller's side */
+    IS_OUTPUT = 1 << 5,    /* it is watched only so that the call's later writes are not taken for its first */
 };
 
 enum { MOST_ASSIGNMENTS = 8, MOST_ALIASES = 3, FUNCTION = 0, PARAMETER = 1 };
@@ -66,6 +67,13 @@ static bool is_output(const struct link *link, struct write *write)
 {
     if (write->is_update)
         return false;
+    const struct call *callee = link->parameter->call;
+    bool is_copied_into =
+        write->source && !(write->operand->use & STRIDESCOPE_PARTIAL) && !call_depth(callee) &&
+        link->parameter->kind == HOP_OPERAND && link->parameter->path.length == 1 &&
+        !flow_reads_before(callee->function, hop_variable(link->parameter)->label, callee->instruction);
+    if (is_copied_into)
+        return true;
     write_copy_bytes(write);
     const struct operand_record *tensor = tensor_of(hop_tensor(link->parameter));
     return write->is_blank ||
@@ -98,13 +106,14 @@ static void watch_argument(const struct link *link, struct write *write, const s
     const void *callee = call_activation(link->outermost->call);
     /* Only the first write of a call has the bytes as the caller left them. */
     FOR_EACH_WATCH(watch, write->operand)
-    if (watch->role == ROLE_ARGUMENT && callee && watch->callee == callee &&
-        holders_are_equal(watch->holder, step_holder(&path->steps[step])))
-        return;
+        if (watch->role == ROLE_ARGUMENT && callee && watch->callee == callee &&
+            holders_are_equal(watch->holder, step_holder(&path->steps[step])))
+            return;
     struct watch *watch = watch_add(ROLE_ARGUMENT, write, caller, path, step);
     if (!watch)
         return;
     watch->flags = flags;
+    watch->outlives_call = flags & IS_HANDED_ON;
     watch->earlier = call_stack(caller, caller->instruction);
     watch->container = call_follow(caller);
     PyObject *self = call_is_method(parameter->call) ? call_value(parameter->call, 0) : NULL;
@@ -147,6 +156,41 @@ static void judge_method(const struct link *link, struct write *write)
         watch_variables(link, write, argument, IS_KEPT);
 }
 
+/* Code that is meant to write its argument does not cast it first, since a cast may copy. */
+static bool converts_argument(const struct route *route, const struct link *link)
+{
+    for (const struct hop *hop = route->hops; hop <= link->parameter; hop++)
+        if (hop->definition && is_conversion(hop->definition->right))
+            return true;
+    return false;
+}
+
+static bool hands_back(const struct link *link, const struct route *route)
+{
+    for (const struct hop *hop = route->hops; hop <= link->parameter; hop++) {
+        struct expression variable = {EXPRESSION_VARIABLE, .object = hop_variable(hop)->label};
+        if (hop->call == link->parameter->call && call_returns(hop->call, &variable))
+            return true;
+    }
+    return false;
+}
+
+/* `y = f(x)` where f returns its argument, and x has had its last use, is `x = f(x)` under a new name. */
+static bool is_renamed(const struct link *link, const struct route *route)
+{
+    const struct hop *argument = link->outermost + 1;
+    const struct call *caller = argument->call;
+    const struct step *variable = hop_variable(argument);
+    bool is_passing =
+        argument->definition && argument->path.length == 1 &&
+        (variable->kind == STEP_LOCAL || flow_keeps(caller->function, NULL, caller->instruction, caller->instruction));
+    /* So is handing it to a layer that was told to work in place. */
+    for (const struct hop *hop = route->hops; is_passing && hop < link->parameter; hop++)
+        if (hop->is_argument && is_told_to_write(hop->call))
+            return true;
+    return is_passing && hands_back(link, route);
+}
+
 static void judge_link(const struct link *link, struct write *write, const struct route *route)
 {
     const struct hop *argument = link->outermost + 1;
@@ -158,20 +202,25 @@ static void judge_link(const struct link *link, struct write *write, const struc
     /* A default argument is none of the caller's: see stores.c. */
     if (argument->path.length > 1 && argument->path.steps[1].kind == STEP_DEFAULT)
         return;
-    bool collects = collects_into_self(callee->function);
+    bool collects =
+        collects_into_self(callee->function) || (is_called_for_effect(link) && converts_argument(route, link));
     if (is_helper(callee, caller) || (is_called_for_effect(link) && !collects) ||
         is_state_of_model(&link->parameter->path))
         return;
     unsigned flags = (crosses_interface(callee, caller) ? CROSSES_INTERFACE : 0) | (collects ? MAY_BE_ITS_PURPOSE : 0) |
                      (is_output(link, write) ? IS_OUTPUT : 0);
+    if (!(flags & CROSSES_INTERFACE) && is_renamed(link, route))
+        flags |= NEEDS_READ;
     for (const struct hop *hop = argument; hop < route->hops + route->count && hop->call == caller; hop++) {
         if (!hop->mention || text_of(hop_variable(hop)->label)[0] == '@')
             continue;
         /* The callee may return the container that it was given, so a read counts only through the caller's name. */
         int step = hop->is_weak ? hop->path.length - 1 : hop->named_steps - 1;
         bool is_passed = hop == argument && (!hop->is_weak || hop_is_direct(hop));
-        watch_argument(link, write, caller, &hop->path, step,
-                       flags | (is_passed ? 0 : NEEDS_READ) | (is_given_up(hop) ? IS_GIVEN_UP : 0));
+        watch_argument(
+            link, write, caller, &hop->path, step,
+            flags | (is_passed ? 0 : NEEDS_READ) | (is_given_up(hop) ? IS_GIVEN_UP : 0) |
+                (hop->is_named && call_returns(caller, hop->mention) && !hands_back(link, route) ? IS_HANDED_ON : 0));
     }
     watch_variables(link, write, argument, flags);
 }
@@ -181,8 +230,8 @@ static const struct hop *first_undeclared(const struct route *route, const struc
 {
     const struct hop *first = route->hops;
     FOR_EACH_HOP(hop, route)
-    if (hop->is_argument && declares_write(hop, write->operand))
-        first = hop + 1;
+        if (hop->is_argument && declares_write(hop, write->operand))
+            first = hop + 1;
     return first;
 }
 
@@ -191,8 +240,7 @@ void arguments_notice_write(const struct route *route, struct write *write)
     const struct hop *first = first_undeclared(route, write), *first_in_call = route->hops;
     struct link link = {0};
     bool is_owners_update = false;
-    FOR_EACH_HOP(hop, route)
-    {
+    FOR_EACH_HOP(hop, route) {
         first_in_call = first_in_call->call == hop->call ? first_in_call : hop;
         if (!hop->is_argument)
             continue;
@@ -229,6 +277,7 @@ void arguments_notice_return(struct watch *watch)
     if (!(watch->flags & (IS_GIVEN_UP | NEEDS_READ)))
         report_evidence(watch->flags & CROSSES_INTERFACE ? EVIDENCE_CHANGED_BY_PUBLIC_CALL : EVIDENCE_CHANGED_BY_CALL,
                         watch, NULL, NULL);
+
     if (watch->flags & IS_GIVEN_UP)
         watch_remove(watch);
     else
@@ -239,7 +288,11 @@ void arguments_notice_read(struct watch *watch, const struct use *use)
 {
     if (watch_is_overtaken(watch)) {
         watch_remove(watch);
-    } else if (watch_on_route(watch, use->route) >= 0 && write_has_changed(watch->write, use->operand)) {
+        return;
+    }
+    bool is_callers = watch_on_route(watch, use->route) >= 0 ||
+                      (watch->flags & IS_HANDED_ON && !call_of_activation(watch->container));
+    if (is_callers && write_has_changed(watch->write, use->operand)) {
         report_evidence(watch->flags & IS_KEPT ? EVIDENCE_KEPT_AND_CHANGED : EVIDENCE_READ_AFTER_CALL, watch, use,
                         NULL);
         watch_remove(watch);

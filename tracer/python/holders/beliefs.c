@@ -18,8 +18,7 @@ struct identity {
 static struct identity identify(const struct use *use)
 {
     struct identity identity = {0};
-    FOR_EACH_WATCH(watch, use->operand)
-    {
+    FOR_EACH_WATCH(watch, use->operand) {
         int index = watch->role == ROLE_WRITER || watch->role == ROLE_BYSTANDER ? watch_on_route(watch, use->route)
                                                                                 : NOT_ON_ROUTE;
         identity.is_result |= index == THROUGH_RESULT;
@@ -61,11 +60,10 @@ static void describe_read(struct read *read, const struct use *use, struct watch
     read->watch = watch;
     read->write = watch ? watch->write : NULL;
     read->count = 0;
-    FOR_EACH_HOP(hop, use->route)
-    {
+    FOR_EACH_HOP(hop, use->route) {
         /* A variable that only holds a part of a statement stands for what it was assigned. */
         bool is_part = hop > use->route->hops && text_of(hop_variable(hop - 1)->label)[0] == '@';
-        if ((hop->kind != HOP_OPERAND && !is_part) || !hop_is_direct(hop) || read->count == MOST_NAMED ||
+        if ((hop->kind != HOP_OPERAND && !is_part) || !hop->is_named || read->count == MOST_NAMED ||
             text_of(hop_variable(hop)->label)[0] == '@')
             continue;
         const struct call *call = hop->call;
@@ -86,9 +84,9 @@ static bool pair_is_evidence(const struct read *old, const struct named *old_nam
     const struct watch *watch = old->watch;
     if (!is_bystander(watch) || watch->write != old->write || old->is_destination)
         return false;
-    /* Two objects that have one tensor are tied on purpose. */
+    /* Two objects that have one tensor under one name are tied on purpose. */
     if (other->watch && watch->is_attribute && other->watch->is_attribute &&
-        watch->holder.owner != other->watch->holder.owner)
+        watch->holder.key == other->watch->holder.key)
         return false;
     /* Whoever asked for a write in place may well check that it happened. */
     if (watch->flags & IS_PASSED)
@@ -183,8 +181,7 @@ static bool is_collected(const struct watch *watch, const struct step *entry, co
 static bool check_collection(const struct use *use, struct watch *watch)
 {
     static union operand_buffer held;
-    FOR_EACH_HOP(hop, use->route)
-    {
+    FOR_EACH_HOP(hop, use->route) {
         const struct operand_record *tensor = tensor_of(hop_tensor(hop));
         if (!tensor || hop->path.length < 2 || is_trainable(hop_tensor(hop)))
             continue;
@@ -243,6 +240,19 @@ static bool result_is_reused(const struct watch *watch, const struct call *call,
     return watch->flags & IS_RESULT_OF_SAME_CALL && !count;
 }
 
+/* `f(x) - first`: the call that wrote is a part of the expression, and has returned the bytes that the variable has. */
+static bool meets_result(const struct watch *watch, const struct call *call, const struct hop *hop,
+                         const struct use *use)
+{
+    const struct expression *running = call_expression(call);
+    const struct expression *written_in = call->function->instructions[watch->instruction].expression;
+    if (!use->is_repeated || hop->call != call || hop->kind != HOP_OPERAND || !written_in ||
+        written_in->kind != EXPRESSION_CALL || call->instruction == watch->instruction ||
+        !expression_covers(running, watch->instruction) || expression_covers(written_in, hop->mention->last))
+        return false;
+    return !(watch->flags & IS_PASSED) || (running->kind == EXPRESSION_ARITHMETIC && !is_in_test(call));
+}
+
 static void check_bystander(const struct use *use, struct identity identity)
 {
     struct watch *watch = identity.watch;
@@ -250,9 +260,14 @@ static void check_bystander(const struct use *use, struct identity identity)
     enum evidence_kind kind;
     if (watch->earlier)
         kind = EVIDENCE_ASSIGNMENT_LOST;
+    else if (watch->flags & IS_CONVERTED)
+        kind = EVIDENCE_CONVERTED;
+    else if (watch->flags & IS_LOADED)
+        kind = EVIDENCE_LOADED;
     else if (call && watch->flags & IS_REPLACED && !copies_back(watch, use) && uses_replaced(watch, call, identity.hop))
         kind = EVIDENCE_REPLACED;
-    else if (call && watch->flags & IS_RESULT && result_is_reused(watch, call, use->operand))
+    else if (call && ((watch->flags & IS_RESULT && result_is_reused(watch, call, use->operand)) ||
+                      meets_result(watch, call, identity.hop, use)))
         kind = EVIDENCE_RESULT_REUSED;
     else
         return;
@@ -269,8 +284,14 @@ void beliefs_notice_read(const struct use *use)
         return;
     }
     FOR_EACH_WATCH(watch, use->operand)
-    if ((watch->role == ROLE_COLLECTED || (is_bystander(watch) && watch->container)) && check_collection(use, watch))
-        return;
+        if ((watch->role == ROLE_COLLECTED || (is_bystander(watch) && watch->container)) &&
+            check_collection(use, watch))
+            return;
+    /* The function that made the cast has returned both it and the original. */
+    FOR_EACH_WATCH(watch, use->operand)
+        if (is_bystander(watch) && watch->outlives_call && !watch->activation && use->route->hops->path.length > 1 &&
+            count_holding(path_end(&use->route->hops->path)->container, 0, use->operand) > 1)
+            check_bystander(use, (struct identity){watch, use->route->hops});
     struct identity identity = identify(use);
     if (!check_two_names(use, identity) && is_bystander(identity.watch))
         check_bystander(use, identity);

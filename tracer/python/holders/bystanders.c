@@ -2,13 +2,23 @@
 
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
+#include "tracer/record/operation.h"
 
-enum { MOST_BYSTANDERS = 6, SEARCH_BUDGET = 600, NAME_BUDGET = 4000, OUTER_CALLS = 3, MOST_NAMES = 8 };
+enum {
+    MOST_BYSTANDERS = 6,
+    SEARCH_BUDGET = 600,
+    NAME_BUDGET = 4000,
+    OUTER_CALLS = 3,
+    MOST_NAMES = 8,
+    FARTHEST_LOAD = 1024
+};
 
 static bool route_ends_in(const struct route *route, struct holder holder, const struct hop **hop_ret)
 {
-    FOR_EACH_HOP(hop, route)
-    {
+    FOR_EACH_HOP(hop, route) {
+        /* A container that merely has the tensor too may have been collecting it. */
+        if (hop->kind == HOP_GUESS && hop->path.length > 1 && !hop_is_self(hop))
+            break;
         if (holders_are_equal(step_holder(path_end(&hop->path)), holder)) {
             *hop_ret = hop;
             return true;
@@ -87,8 +97,7 @@ static const struct expression *producer_of(const struct call *call, const struc
 {
     static struct route origin;
     route_find_origin(&origin, call, path, write->operand);
-    FOR_EACH_HOP(hop, &origin)
-    {
+    FOR_EACH_HOP(hop, &origin) {
         const struct expression *value = hop->definition ? hop->definition->right : NULL;
         while (value && value->kind == EXPRESSION_ELEMENT && value->left && value->left->kind == EXPRESSION_CALL)
             value = value->left;
@@ -113,11 +122,53 @@ static unsigned flags_of_result(const struct path *path, const struct call *call
     return expression_root(producer->left)->object == expression_root(running->left)->object ? IS_RESULT : 0;
 }
 
+static bool is_same_data(PyObject *a, PyObject *b)
+{
+    static union operand_buffer first;
+    const struct operand_record *tensor = tensor_of(a);
+    memcpy(&first, tensor, operand_words(tensor) * sizeof(uint64_t));
+    return operands_are_identical(&first.operand, tensor_of(b));
+}
+
+/* Where the object whose method writes keeps the tensor. */
+static const struct step *own_place(const struct route *route)
+{
+    FOR_EACH_HOP(hop, route)
+        if (hop_is_self(hop) && hop->path.length > 1)
+            return path_end(&hop->path);
+    return path_end(&route->hops->path);
+}
+
 static bool is_peer(const struct path *path, const struct route *route)
 {
-    const struct step *own = path_end(&route->hops->path), *other = path_end(path);
-    return own->kind == STEP_ATTRIBUTE && other->kind == STEP_ATTRIBUTE && own->label == other->label &&
-           own->value == other->value && own->container != other->container;
+    const struct step *own = own_place(route), *other = path_end(path);
+    return (own->kind == STEP_ATTRIBUTE || own->kind == STEP_KEY) && own->kind == other->kind &&
+           step_holder(own).key == step_holder(other).key && own->container != other->container &&
+           (own->value == other->value || is_same_data(own->value, other->value));
+}
+
+/* An earlier statement has called `b.load_state_dict(...)`, or assigned `b = a.copy()`. */
+static bool was_loaded(const struct path *path, const struct call *call, const struct route *route)
+{
+    FOR_EACH_HOP(hop, route)
+        if (hop->call == call && hop->kind == HOP_OPERAND && hop_variable(hop)->label == path->steps->label)
+            return false;
+    const struct expression *definition = flow_definition(call->function, path->steps->label, call->instruction);
+    if (definition && promises_copy(definition->right) && !definition->right->right)
+        return true;
+    for (int i = call->instruction - 1; i >= 0 && i > call->instruction - FARTHEST_LOAD; i--) {
+        const struct expression *earlier = call->function->instructions[i].expression;
+        const struct expression *object = promises_copy(earlier) ? expression_root(earlier->left) : NULL;
+        if (object && object != earlier->left && object->object == path->steps->label && earlier->right)
+            return true;
+    }
+    return false;
+}
+
+static bool is_converted(const struct hop *hop, const struct route *route)
+{
+    return hop->call == route->hops->call && !hop->is_argument && !is_in_test(hop->call) &&
+           !name_says_output(text_of(path_end(&hop->path)->label)) && is_cast_for_a_copy(hop);
 }
 
 static void note_container(struct watch *watch, const struct path *path)
@@ -136,8 +187,7 @@ static void note_container(struct watch *watch, const struct path *path)
 static uint64_t replaced_assignment(const struct route *route, const struct write *write)
 {
     const struct write *earlier = NULL;
-    FOR_EACH_WATCH(watch, write->operand)
-    {
+    FOR_EACH_WATCH(watch, write->operand) {
         const struct write *other = watch->write;
         if (watch->role != ROLE_BYSTANDER || other == write || other->is_update || !(watch->flags & IS_SAME_TENSOR) ||
             other->calls->function != route->hops->call->function || other->stack == write->stack ||
@@ -149,14 +199,26 @@ static uint64_t replaced_assignment(const struct route *route, const struct writ
     return earlier && !write->is_update ? earlier->stack : 0;
 }
 
-/* Two objects that each keep a count, but share it, and add the same values to it. */
+/* Whether the new values are the old ones plus something that does not depend on them. */
+static bool only_accumulates(const struct route *route)
+{
+    const struct expression *running = call_expression(route->hops->call);
+    const char *callee = expression_callee(running);
+    if (running->kind == EXPRESSION_UPDATE)
+        return !route->hops->mention || !expression_mentions(running->right, route->hops->mention);
+    return !strstr(callee, "mul") && !strstr(callee, "lerp");
+}
+
+/* Many may add to one total. But two objects that add the same values, or each evolve one state, think it their own. */
 static void check_peer(const struct use *use, const struct write *write)
 {
-    FOR_EACH_WATCH(watch, write->operand)
-    {
-        if (watch->role == ROLE_BYSTANDER && watch->flags & IS_PEER && write->inputs &&
-            watch->write->inputs == write->inputs && watch->write->operator_id == write->operator_id &&
-            watch_on_route(watch, use->route) == 0 && write_has_changed(watch->write, use->operand))
+    FOR_EACH_WATCH(watch, write->operand) {
+        if (watch->role != ROLE_BYSTANDER || !(watch->flags & IS_PEER) || !write->is_update ||
+            !watch->write->is_update || !holders_are_equal(watch->holder, step_holder(own_place(use->route))))
+            continue;
+        bool repeats =
+            write->inputs && watch->write->inputs == write->inputs && watch->write->operator_id == write->operator_id;
+        if ((repeats || !only_accumulates(use->route)) && write_has_changed(watch->write, use->operand))
             report_evidence(EVIDENCE_UPDATED_TWICE, watch, use, NULL);
     }
 }
@@ -164,8 +226,9 @@ static void check_peer(const struct use *use, const struct write *write)
 static bool is_watched_as_argument(const struct path *path, const struct write *write)
 {
     FOR_EACH_WATCH(watch, write->operand)
-    if (watch->role == ROLE_ARGUMENT && watch->callee && holders_are_equal(watch->holder, step_holder(path_end(path))))
-        return true;
+        if (watch->role == ROLE_ARGUMENT && watch->callee &&
+            holders_are_equal(watch->holder, step_holder(path_end(path))))
+            return true;
     return false;
 }
 
@@ -183,7 +246,7 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
     if (hop == route->hops || (is_on_route && is_watched_as_argument(path, write)))
         return false;
     /* Libraries take an entry into a variable to update it all the time. */
-    if (is_on_route && !is_variable && call->function->is_installed)
+    if (is_on_route && !is_variable && call->function->is_installed && !is_converted(hop, route))
         return false;
     bool is_owner = !is_variable && is_trainable(path_end(path)->value);
     struct watch *watch = watch_add(is_owner ? ROLE_WRITER : ROLE_BYSTANDER, write, call, path, path->length - 1);
@@ -192,7 +255,11 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
     watch->earlier = replaced;
     watch->flags = (path_end(path)->value == hop_tensor(route->hops) ? IS_SAME_TENSOR : 0) |
                    (is_on_route && hop->call != route->hops->call ? IS_PASSED : 0) |
-                   (write->is_update && is_peer(path, route) ? IS_PEER : 0);
+                   (is_on_route && is_converted(hop, route) ? IS_CONVERTED : 0);
+    if (!is_on_route && is_peer(path, route))
+        watch->flags |=
+            IS_PEER | (!(write->is_explicit && is_in_test(call)) && was_loaded(path, call, route) ? IS_LOADED : 0);
+    watch->outlives_call = watch->flags & IS_CONVERTED && call_returns(call, hop->mention);
     if (is_variable && !is_on_route)
         watch->flags |= flags_of_result(path, call, write) | (is_replaced(path, call, route, write) ? IS_REPLACED : 0);
     note_container(watch, path);
@@ -204,9 +271,9 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
 static bool has_lost_assignment(const struct route *route, const struct write *write)
 {
     FOR_EACH_WATCH(watch, write->operand)
-    if (watch->role == ROLE_BYSTANDER && watch->earlier && !operands_meet(watch->write->operand, write->operand) &&
-        holders_are_equal(watch->holder, step_holder(path_end(&route->hops->path))))
-        return true;
+        if (watch->role == ROLE_BYSTANDER && watch->earlier && !operands_meet(watch->write->operand, write->operand) &&
+            holders_are_equal(watch->holder, step_holder(path_end(&route->hops->path))))
+            return true;
     return false;
 }
 
@@ -239,10 +306,10 @@ void bystanders_notice_write(const struct route *route, struct write *write, con
         return;
     /* The names under which the program will go on to use the new values. */
     FOR_EACH_HOP(hop, route)
-    if (hop == route->hops ||
-        (hop->path.length > 1 && hop->call != route->hops->call &&
-         !holders_are_equal(step_holder(path_end(&hop->path)), step_holder(path_end(&hop[-1].path)))))
-        watch_add(ROLE_WRITER, write, hop->call, &hop->path, hop->path.length - 1);
+        if (hop == route->hops ||
+            (hop->path.length > 1 && hop->call != route->hops->call &&
+             !holders_are_equal(step_holder(path_end(&hop->path)), step_holder(path_end(&hop[-1].path)))))
+            watch_add(ROLE_WRITER, write, hop->call, &hop->path, hop->path.length - 1);
 }
 
 void bystanders_notice_collecting(const struct route *route, struct write *write)

@@ -146,12 +146,12 @@ static const struct expression *push_call(struct reader *reader, int count)
     return call;
 }
 
-/* A load that is about to be called pushes a second value. Which comes first does not matter to push_call(). */
+/* A load that is about to be called pushes a second value. It goes below, so that attributes can still be taken. */
 static const struct expression *push_loaded(struct reader *reader, const struct expression *loaded, bool pushes_two)
 {
-    push(reader, loaded);
     if (pushes_two)
         push(reader, &null);
+    push(reader, loaded);
     return loaded;
 }
 
@@ -267,7 +267,7 @@ static const struct expression *execute(struct reader *reader, enum opcode_class
     case OPCODE_RETURN: {
         const struct expression *result = pop(reader);
         reader->function->returns_value |= result->kind != EXPRESSION_CONSTANT || result->object != py._Py_NoneStruct;
-        return NULL;
+        return make(reader, EXPRESSION_RETURN, result, NULL);
     }
     case OPCODE_JUMP:
         return NULL;

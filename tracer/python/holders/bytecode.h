@@ -29,6 +29,7 @@ enum expression_kind {
     EXPRESSION_UPDATE,     /* left += right */
     EXPRESSION_ASSIGNMENT, /* left = right */
     EXPRESSION_DISCARD,    /* `left` as a statement */
+    EXPRESSION_RETURN,     /* return left */
 };
 
 enum { NOT_LOCAL = -1, NO_INSTRUCTION = -1 };

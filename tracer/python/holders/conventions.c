@@ -11,11 +11,15 @@ static const char OUTPUT_WORDS[] =
     " out outs output dst dest destination result inout into buf buff buffer buffers cache caches past state work "
     "workspace scratch tmp temp storage memo acc accum accumulator running canvas params param parameters grads ";
 static const char CHANGE_WORDS[] =
-    " update fill set init initialize initialise reset clear zero swap shuffle insert push pop accumulate assign put "
+    " update fill set readinto init initialize initialise reset clear zero swap shuffle insert push pop accumulate "
+    "assign put "
     "scatter modify mutate overwrite step advance increment inplace into recv irecv receive ";
 static const char OBSERVER_WORDS[] =
     " fit log logger plot show display imshow visualize visualise print report summary summarize save dump export "
     "record check validate verify assert score evaluate eval predict ";
+static const char ACTION_WORDS[] =
+    " add append remove delete move tick next run train fit solve iterate evolve integrate "
+    "simulate sample draw read write apply sort merge factor optimize minimize ";
 static const char COLLECTOR_WORDS[] = " update add append push store observe ";
 /* With `async`, a procedure returns a handle to wait on. */
 static const char INPLACE_FLAG_WORDS[] = " inplace overwrite destroy modify mutate async ";
@@ -99,6 +103,48 @@ bool only_observes(const struct function *function)
 bool collects_into_self(const struct function *function)
 {
     return has_word(text_of(function->name), COLLECTOR_WORDS) && flow_changes_self(function);
+}
+
+bool is_conversion(const struct expression *expression)
+{
+    const char *name = expression_callee(expression);
+    return has_word(name, " asarray asanyarray ascontiguousarray asfortranarray astype atleast contiguous float double "
+                          "half long int bool cpu cuda array ") ||
+           strcmp(name, "to") == 0 || strcmp(name, "as_tensor") == 0;
+}
+
+bool is_cast_for_a_copy(const struct hop *hop)
+{
+    if (hop->kind != HOP_DEFINITION || hop_tensor(hop) != hop_tensor(hop - 1) ||
+        !is_conversion(hop[-1].definition->right))
+        return false;
+    const struct function *function = hop->call->function;
+    const struct expression *original =
+        hop[-1].definition->right->left == hop->mention && hop->mention->left ? hop->mention->left : hop->mention;
+    struct expression cast = {EXPRESSION_VARIABLE, .object = hop_variable(hop - 1)->label};
+    for (int i = hop->call->instruction + 1; i < function->instruction_count; i++) {
+        const struct expression *later = function->instructions[i].expression;
+        bool copies = later && (later->kind == EXPRESSION_ASSIGNMENT
+                                    ? expression_mentions(later->left, original)
+                                    : strstr(expression_callee(later), "copy") && expression_mentions(later, original));
+        if (copies && expression_mentions(later->right, &cast))
+            return false;
+    }
+    return true;
+}
+
+bool promises_copy(const struct expression *expression)
+{
+    return has_word(expression_callee(expression), " load restore copy clone ");
+}
+
+bool is_query(const struct call *call)
+{
+    const struct function *function = call->function;
+    const char *name = text_of(function->name);
+    return function->returns_value && !function->is_module && !function->is_generator && !name_says_change(name) &&
+           !has_word(name, ACTION_WORDS) && !is_inplace_operator(function) && !is_told_to_write(call) &&
+           !(call_is_method(call) && flow_changes_self(function));
 }
 
 /* ---- Flags ---- */

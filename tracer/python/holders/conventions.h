@@ -28,6 +28,21 @@ bool only_observes(const struct function *function);
 /* A method such as `update` or `append`, which takes a value into its object. */
 bool collects_into_self(const struct function *function);
 
+/* Whether the expression calls a cast, such as `asarray` or `float`, which copies only if it must. */
+bool is_conversion(const struct expression *expression);
+
+/*
+ * Whether the hop before this one is a cast of it that made no copy. `y = asarray(x)` may copy, so a write to y cannot
+ * be meant for x, unless the function goes on to copy y back.
+ */
+bool is_cast_for_a_copy(const struct hop *hop);
+
+/* Whether it calls something that says it makes or loads a copy, such as `load_state_dict`. */
+bool promises_copy(const struct expression *expression);
+
+/* A function that is called for its result, and neither by its name nor by its code sets out to change its object. */
+bool is_query(const struct call *call);
+
 /* A private or local function, whose only callers know how it works. */
 bool is_helper(const struct call *callee, const struct call *caller);
 

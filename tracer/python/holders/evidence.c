@@ -42,7 +42,7 @@ void report_name(const struct path *path)
 const struct hop *route_own_hop(const struct route *route)
 {
     FOR_EACH_HOP(hop, route)
-    if (!hop->call->function->is_installed && text_of(hop_variable(hop)->label)[0] != '@')
-        return hop;
+        if (!hop->call->function->is_installed && text_of(hop_variable(hop)->label)[0] != '@')
+            return hop;
     return route->hops;
 }

@@ -9,6 +9,7 @@ struct use {
     const struct operand_record *operand;
     const struct operand_record *written; /* of the same operation, or NULL */
     const struct route *route;
+    bool is_repeated;    /* the operation reads the same elements as another operand too */
     bool is_destination; /* of a copy onto itself, which reads nothing from it but names it */
 };
 

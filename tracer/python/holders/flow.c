@@ -1,6 +1,9 @@
 #include "tracer/python/holders/flow.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#include "tracer/python/holders/objects.h"
 
 /* How far to look for an assignment, in instructions. It keeps the cost level in generated functions of any length. */
 enum { FARTHEST = 4096, LONGEST_STATEMENT = 256, DEEPEST = 16 };
@@ -25,6 +28,56 @@ const struct expression *flow_definition(const struct function *function, const 
         if (assigns(function, i, name))
             return function->instructions[i].expression;
     return NULL;
+}
+
+const struct expression *flow_attribute_definition(const struct function *function, const struct expression *path,
+                                                   int before)
+{
+    for (int i = before - 1; i >= 0 && i > before - FARTHEST; i--) {
+        const struct expression *assignment = assignment_at(function, i);
+        if (assignment && assignment->left->kind == EXPRESSION_ATTRIBUTE && assignment->right &&
+            assignment->right->kind != EXPRESSION_UPDATE && expression_begins_with(path, assignment->left))
+            return assignment;
+    }
+    return NULL;
+}
+
+bool attribute_is_metadata(PyObject *name)
+{
+    static const char *const names[] = {"shape", "size", "dtype", "device", "ndim", "dim", "numel", "grad"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(text_of(name), names[i]) == 0)
+            return true;
+    return false;
+}
+
+const char *expression_callee(const struct expression *expression)
+{
+    return expression && expression->kind == EXPRESSION_CALL && expression->left ? text_of(expression->left->object)
+                                                                                 : "";
+}
+
+static bool is_read(const struct function *function, const struct expression *variable)
+{
+    for (int i = variable->last + 1; i < function->instruction_count && i < variable->last + LONGEST_STATEMENT; i++) {
+        const struct expression *user = function->instructions[i].expression;
+        if (user && user->kind == EXPRESSION_ASSIGNMENT)
+            return expression_root(user->left) != variable || (user->right && user->right->kind == EXPRESSION_UPDATE);
+        if (user && (user->left == variable || user->right == variable))
+            return !(user->kind == EXPRESSION_ATTRIBUTE && attribute_is_metadata(user->object)) &&
+                   strcmp(expression_callee(user), "len") != 0;
+    }
+    return true;
+}
+
+bool flow_reads_before(const struct function *function, const PyObject *name, int instruction)
+{
+    for (int i = instruction - 1; i >= 0 && i > instruction - FARTHEST; i--) {
+        const struct expression *load = function->instructions[i].expression;
+        if (load && load->kind == EXPRESSION_VARIABLE && load->object == name && is_read(function, load))
+            return true;
+    }
+    return false;
 }
 
 bool flow_keeps(const struct function *function, const PyObject *name, int from, int to)
@@ -73,7 +126,7 @@ bool flow_asserts(const struct function *function, int instruction)
          i++) {
         const struct instruction *next = &function->instructions[i];
         if (!next->falls_through && next->target == NO_INSTRUCTION)
-            return next->statement > statement && next->expression;
+            return next->statement > statement && next->expression->kind != EXPRESSION_RETURN;
     }
     return false;
 }

@@ -6,6 +6,19 @@
 /* The nearest assignment to a variable before an instruction, or NULL. */
 const struct expression *flow_definition(const struct function *function, const PyObject *name, int before);
 
+/* The same for an attribute that `path` begins with, as `self.x` is for `self.x[0]`. */
+const struct expression *flow_attribute_definition(const struct function *function, const struct expression *path,
+                                                   int before);
+
+/* Whether the function takes the variable's values before an instruction, and does not only fill or measure it. */
+bool flow_reads_before(const struct function *function, const PyObject *name, int instruction);
+
+/* The name of the function or method that the expression calls. Empty if it is no such call. */
+const char *expression_callee(const struct expression *expression);
+
+/* Whether the attribute is a fact about a tensor, such as its shape, and not its data. */
+bool attribute_is_metadata(PyObject *name);
+
 /* Whether the program can get from one instruction to another without assigning to the variable. */
 bool flow_keeps(const struct function *function, const PyObject *name, int from, int to);
 

@@ -8,6 +8,7 @@
 #include "tracer/python/holders/arguments.h"
 #include "tracer/python/holders/beliefs.h"
 #include "tracer/python/holders/bystanders.h"
+#include "tracer/python/holders/flow.h"
 #include "tracer/python/holders/opcodes.h"
 #include "tracer/python/holders/stores.h"
 #include "tracer/record/checksum.h"
@@ -120,8 +121,7 @@ static bool has_bytes(const struct operand_record *operand)
 static bool copies_onto_itself(const struct batch *batch)
 {
     const struct expression *running = call_at(0) ? call_expression(call_at(0)) : NULL;
-    if (!running || (running->kind != EXPRESSION_ASSIGNMENT && !(running->kind == EXPRESSION_CALL && running->left &&
-                                                                 strstr(text_of(running->left->object), "copy"))))
+    if (!running || (running->kind != EXPRESSION_ASSIGNMENT && !strstr(expression_callee(running), "copy")))
         return false;
     const struct operand_record *operands[3];
     int count = 0;
@@ -131,6 +131,14 @@ static bool copies_onto_itself(const struct batch *batch)
     return count == 2 &&
            (operands[0]->use & (READING | STRIDESCOPE_WRITE | STRIDESCOPE_PARTIAL)) == STRIDESCOPE_WRITE &&
            operands_are_identical(operands[0], operands[1]);
+}
+
+static bool is_repeated(const struct batch *batch, const struct operand_record *operand)
+{
+    batch_for_each(other, batch)
+        if (other != operand && other->use & READING && operands_are_identical(other, operand))
+            return true;
+    return false;
 }
 
 static void debug_route(const char *access, const struct route *route)
@@ -146,8 +154,7 @@ static void debug_route(const char *access, const struct route *route)
 
 static void look_at_reads(const struct batch *batch, struct use use)
 {
-    static struct route route;
-    const struct expression *taken = NULL;
+    static struct route routes[2];
     int count = 0;
     batch_for_each(operand, batch) {
         if (!(operand->use & (READING | STRIDESCOPE_WRITE)) || !is_watched(operand) || !watch_next(operand, NULL) ||
@@ -159,16 +166,16 @@ static void look_at_reads(const struct batch *batch, struct use use)
         static union operand_buffer read;
         memcpy(&read, operand, operand_words(operand) * sizeof(uint64_t));
         read.operand.use &= (uint16_t)~STRIDESCOPE_WRITE;
-        route_find(&route, &read.operand, taken);
-        debug_route("read", &route);
-        taken = route.count ? route.hops->mention : taken;
+        struct route *route = &routes[count % 2];
+        route_find(route, &read.operand, count > 1 ? &routes[(count - 1) % 2] : NULL);
+        debug_route("read", route);
         use.operand = operand;
-        use.route = &route;
+        use.route = route;
+        use.is_repeated = is_repeated(batch, operand);
         use.is_destination = !(operand->use & READING);
-        if (!route.count || (use.is_destination && !copies_onto_itself(batch)))
+        if (!route->count || (use.is_destination && !copies_onto_itself(batch)))
             continue;
-        FOR_EACH_WATCH(watch, operand)
-        {
+        FOR_EACH_WATCH(watch, operand) {
             if (use.is_destination)
                 break;
             if (watch->role == ROLE_ARGUMENT && watch->is_armed)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tracer/hook/patch.h"
+#include "tracer/python/arrays.h"
 
 /* Bits of tp_flags. */
 enum {
@@ -136,7 +137,10 @@ static bool offer_entries(struct visit *visit, enum step_kind kind, PyObject *di
 {
     PyObject *key, *value;
     for (ssize_t position = 0; dictionary && py.PyDict_Next(dictionary, &position, &key, &value);)
-        if (!offer(visit, kind, dictionary, key, value))
+        /* An optimizer's state has the weights themselves for keys. */
+        if (!offer(visit, kind, dictionary, key, value) ||
+            (python_array_type(key) &&
+             !visit->visitor(&(struct step){STEP_HIDDEN, 0, dictionary, NULL, visit->object, key}, visit->context)))
             return false;
     return true;
 }
@@ -224,10 +228,15 @@ bool path_add_attribute(struct path *path, PyObject *name)
                  entry_of(attributes, name)))
         return true;
     PyObject *inherited = py._PyType_Lookup(object->type, name);
-    if (inherited && inherited->type == py.PyMemberDescr_Type) {
+    /* The getters of slots and of a named tuple's fields run no Python code. */
+    if (inherited && (inherited->type == py.PyMemberDescr_Type || object_class_is(inherited, "_tuplegetter"))) {
         PyObject *(*get)(PyObject *, PyObject *, PyObject *) = FIELD(void *, inherited->type, TYPE_DESCRIPTOR_GET);
         PYTHON_OWNED PyObject *value = get(inherited, object, NULL);
         py.PyErr_Clear();
+        struct python_items fields = items_of(object);
+        for (ssize_t i = 0; i < fields.count; i++)
+            if (fields.items[i] == value)
+                return path_add_index(path, i);
         return value && value->references > 1 && add_step(path, STEP_HIDDEN, object, NULL, value);
     }
     if (inherited)

@@ -5,7 +5,7 @@
 #include "tracer/python/arrays.h"
 #include "tracer/python/holders/flow.h"
 
-enum { MOST_MENTIONS = 24, DEEPEST_EXPRESSION = 32, MOST_DEFINITIONS = 5 };
+enum { MOST_MENTIONS = 24, DEEPEST_EXPRESSION = 32, MOST_DEFINITIONS = 5, MOST_SKIPPED = 3 };
 /* In references. An optimizer keeps each parameter in a list, and they are all worth finding. */
 enum { MENTION_BUDGET = 1200, GUESS_BUDGET = 80 };
 
@@ -47,6 +47,20 @@ bool expression_mentions(const struct expression *expression, const struct expre
     return false;
 }
 
+bool call_returns(const struct call *call, const struct expression *path)
+{
+    for (int i = call->instruction; path && i < call->function->instruction_count; i++) {
+        const struct expression *statement = call->function->instructions[i].expression;
+        struct mentions mentions = {0};
+        if (statement && statement->kind == EXPRESSION_RETURN)
+            gather(&mentions, statement, false, 0);
+        for (int j = 0; j < mentions.count; j++)
+            if (!mentions.each[j].is_weak && expression_begins_with(path, mentions.each[j].path))
+                return true;
+    }
+    return false;
+}
+
 /* ---- Evaluating them ---- */
 
 enum outcome {
@@ -54,15 +68,6 @@ enum outcome {
     ARRIVED,
     STOPPED, /* at a tensor, or where only running code could go on */
 };
-
-static bool is_not_data(PyObject *attribute)
-{
-    static const char *const names[] = {"shape", "size", "dtype", "device", "ndim", "dim", "numel", "grad"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (strcmp(text_of(attribute), names[i]) == 0)
-            return true;
-    return false;
-}
 
 static bool start_path(const struct call *call, const struct expression *variable, struct path *path)
 {
@@ -86,7 +91,7 @@ static enum outcome evaluate(const struct call *call, const struct expression *e
     enum outcome outcome = depth < DEEPEST_EXPRESSION ? evaluate(call, expression->left, path, depth + 1) : LOST;
     bool is_attribute = expression->kind == EXPRESSION_ATTRIBUTE;
     if (outcome == LOST || python_array_type(path_end(path)->value))
-        return outcome == LOST || (is_attribute && is_not_data(expression->object)) ? LOST : STOPPED;
+        return outcome == LOST || (is_attribute && attribute_is_metadata(expression->object)) ? LOST : STOPPED;
     if (outcome == STOPPED || expression->kind == EXPRESSION_ELEMENT)
         return STOPPED;
     return (is_attribute ? path_add_attribute(path, expression->object) : add_item(call, expression->right, path))
@@ -127,9 +132,10 @@ static bool find_mention(struct hop *hop, const struct call *call, const struct 
     static struct path paths[MOST_MENTIONS];
     struct mentions mentions = {0};
     gather(&mentions, expression, false, 0);
+    enum outcome outcomes[MOST_MENTIONS];
     int best = 0, best_rank = NO_MATCH, ties = 0;
     for (int i = 0; i < mentions.count; i++) {
-        if (evaluate(call, mentions.each[i].path, &paths[i], 0) == LOST)
+        if ((outcomes[i] = evaluate(call, mentions.each[i].path, &paths[i], 0)) == LOST)
             paths[i].length = 0;
         int rank = paths[i].length ? rank_of(&mentions.each[i], path_end(&paths[i])->value, wish) : NO_MATCH;
         ties = rank < best_rank ? 0 : ties + (rank == best_rank);
@@ -143,6 +149,16 @@ static bool find_mention(struct hop *hop, const struct call *call, const struct 
                 search_add(&paths[i], i);
         if (!search_next(&hop->path, &best))
             return false;
+        /* The very tensor that is wanted may come after another one over its bytes. */
+        static struct path later;
+        bool may_be_other = wish->object && python_array_type(wish->object) && hop_tensor(hop) != wish->object;
+        for (int tag; may_be_other && search_next(&later, &tag);) {
+            if (path_end(&later)->value == wish->object) {
+                hop->path = later;
+                best = tag;
+                break;
+            }
+        }
     } else {
         hop->path.length = paths[best].length;
         memcpy(hop->path.steps, paths[best].steps, (size_t)paths[best].length * sizeof(struct step));
@@ -154,6 +170,8 @@ static bool find_mention(struct hop *hop, const struct call *call, const struct 
     hop->definition = NULL;
     hop->is_argument = false;
     hop->named_steps = paths[best].length;
+    hop->is_named = hop_is_direct(hop) || (outcomes[best] == STOPPED && !hop->is_weak &&
+                                           !(expression->kind == EXPRESSION_CALL && expression->left == hop->mention));
     return true;
 }
 
@@ -186,6 +204,26 @@ static bool complete_path(struct hop *outer, const struct hop *inner)
     return true;
 }
 
+/* Two routes that have come different ways so far do not join if they need not. */
+static const struct expression *taken_by_other(const struct route *route)
+{
+    const struct route *other = route->other;
+    int next = route->count;
+    bool have_parted =
+        other && next < other->count && (!next || other->hops[next - 1].mention != route->hops[next - 1].mention);
+    return have_parted ? other->hops[next].mention : NULL;
+}
+
+/* After `self.x = f()`, a method's `self.x` has come from there. */
+static const struct expression *definition_of(const struct hop *hop, int before, const PyObject **value_ret)
+{
+    const struct function *function = hop->call->function;
+    const struct expression *definition =
+        hop_is_self(hop) && hop->mention ? flow_attribute_definition(function, hop->mention, before) : NULL;
+    *value_ret = definition ? hop_tensor(hop) : hop_variable(hop)->value;
+    return definition ? definition : flow_definition(function, hop_variable(hop)->label, before);
+}
+
 /* Returns the last hop. */
 static struct hop *follow_definitions(struct route *route, const struct operand_record *bytes)
 {
@@ -193,17 +231,17 @@ static struct hop *follow_definitions(struct route *route, const struct operand_
     const struct call *call = hop->call;
     int before = call->instruction;
     for (int i = 0; i < MOST_DEFINITIONS && route->count < MOST_HOPS; i++) {
-        const struct expression *definition = flow_definition(call->function, hop_variable(hop)->label, before);
+        struct wish wish = {bytes, .taken = taken_by_other(route)};
+        const struct expression *definition = definition_of(hop, before, &wish.object);
         hop->definition = hop->definition ? hop->definition : definition;
-        if (!definition ||
-            !find_mention(hop + 1, call, definition->right, &(struct wish){bytes, hop_variable(hop)->value}) ||
-            !complete_path(hop + 1, hop))
+        if (!definition || !find_mention(hop + 1, call, definition->right, &wish) || !complete_path(hop + 1, hop))
             break;
         before = definition->right->first;
         /* `x = asarray(x)` leads to an earlier assignment of the same variable. */
         if (hop_variable(hop + 1)->label == hop_variable(hop)->label)
             continue;
         hop[1].kind = HOP_DEFINITION;
+        hop[1].is_named &= definition->right->kind != EXPRESSION_CALL || hop_is_direct(hop + 1);
         hop[1].is_weak |= definition->right->kind == EXPRESSION_CALL;
         hop++;
         route->count++;
@@ -227,7 +265,7 @@ static bool guess_parameter(struct route *route, const struct call *call, const 
     hop->kind = HOP_GUESS;
     hop->call = call;
     hop->mention = hop->definition = NULL;
-    hop->is_argument = hop->is_weak = false;
+    hop->is_argument = hop->is_weak = hop->is_named = false;
     hop->named_steps = 1;
     route->count++;
     return true;
@@ -258,16 +296,26 @@ static bool enter_caller(struct route *route, struct hop *inner, const struct op
         !(was_passed || (is_inline(function) && hop_variable(inner)->kind != STEP_GLOBAL)))
         return false;
     struct wish wish = {bytes, hop_variable(inner)->value, was_passed ? count_equal_parameters(inner) : 0};
-    if (!find_mention(inner + 1, caller, call_expression(caller), &wish) || !complete_path(inner + 1, inner))
+    while (!find_mention(inner + 1, caller, call_expression(caller), &wish)) {
+        /* A function that hands on `kwargs.pop(name)` has no trace of the tensor left, but its caller has. */
+        bool is_variadic = caller->function->parameter_count > caller->function->named_count;
+        if (!is_variadic || call_depth(caller) > call_depth(inner->call) + MOST_SKIPPED || call_is_test(caller) ||
+            !(caller = call_at(call_depth(caller) + 1)))
+            return false;
+    }
+    if (!complete_path(inner + 1, inner))
         return false;
     inner->is_argument = was_passed;
     route->count++;
     return true;
 }
 
-void route_find(struct route *route, const struct operand_record *operand, const struct expression *taken)
+void route_find(struct route *route, const struct operand_record *operand, const struct route *other)
 {
     const struct call *call = call_at(0);
+    route->count = 0;
+    route->other = other;
+    const struct expression *taken = taken_by_other(route);
     route->count =
         call && find_mention(route->hops, call, call_expression(call), &(struct wish){operand, .taken = taken});
     if (!route->count && !(call && guess_parameter(route, call, operand, false)))
@@ -289,6 +337,7 @@ void route_find_origin(struct route *route, const struct call *call, const struc
                        const struct operand_record *bytes)
 {
     route->count = 1;
+    route->other = NULL;
     route->hops[0] = (struct hop){HOP_OPERAND, call, .named_steps = path->length, .path = *path};
     follow_definitions(route, bytes);
 }

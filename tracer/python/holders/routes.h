@@ -26,6 +26,7 @@ struct hop {
     const struct expression *mention;    /* NULL for a guess */
     const struct expression *definition; /* the last assignment to its variable, or NULL */
     bool is_weak;                        /* its value goes through a call or an operator first */
+    bool is_named;                       /* `mention` stands for the tensor, though perhaps through a property */
     bool is_argument;                    /* its variable is a parameter, and the next hop is the caller's */
     int named_steps;                     /* how many of the steps are in `mention`; a search found the rest */
     struct path path;
@@ -35,14 +36,15 @@ enum { MOST_HOPS = 24 };
 
 struct route {
     int count;
+    const struct route *other;
     struct hop hops[MOST_HOPS];
 };
 
 #define FOR_EACH_HOP(hop, route) \
     for (const struct hop *(hop) = (route)->hops; (hop) < (route)->hops + (route)->count; (hop)++)
 
-/* `taken` is NULL, or the mention that stands for another operand of the same instruction. */
-void route_find(struct route *route, const struct operand_record *operand, const struct expression *taken);
+/* `other` is NULL, or the route of another operand of the same operation, which came its own way if it could. */
+void route_find(struct route *route, const struct operand_record *operand, const struct route *other);
 
 /* Goes on from a first hop that is not an operand's: back through the assignments of one call. */
 void route_find_origin(struct route *route, const struct call *call, const struct path *path,
@@ -54,6 +56,9 @@ bool hop_find(struct hop *hop, const struct call *call, const struct expression 
 
 /* The value of a path such as `a.b[0]`, or NULL if it cannot be had without running code. */
 PyObject *path_evaluate(struct path *path, const struct call *call, const struct expression *expression);
+
+/* Whether a `return` after the running instruction hands out the path as it is. */
+bool call_returns(const struct call *call, const struct expression *path);
 
 /* Whether the expression uses a path that is written like `path`, or begins like it. */
 bool expression_mentions(const struct expression *expression, const struct expression *path);

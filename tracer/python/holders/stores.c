@@ -54,11 +54,15 @@ static bool path_says_output(const struct path *path)
 static bool is_data_set(PyObject *object)
 {
     PyObject *fetch = object_class_attribute(object, "__getitem__");
-    return fetch && fetch->type == py.PyFunction_Type && !object_class_attribute(object, "__setitem__");
+    return fetch && fetch->type == py.PyFunction_Type && object_class_attribute(object, "__len__") &&
+           !object_class_attribute(object, "__setitem__");
 }
 
 static bool is_item(const struct hop *hop, const struct route *route, const struct write *write)
 {
+    /* An iterator's own position changes too, so only what it has taken out counts. */
+    if (hop_is_self(hop) && (is_named(hop->call, "__iter__") || is_named(hop->call, "__next__")))
+        return hop->call != route->hops->call && !is_owners_update(route, hop) && write->is_update;
     if (hop_is_self(hop) && (is_named(hop->call, "__getitem__") || is_named(hop->call, "__getitems__"))) {
         /* A data set may count how often each item is asked for. */
         return hop != route->hops || write->operand->kind == STRIDESCOPE_FLOAT;
@@ -74,19 +78,27 @@ static bool is_constant(const struct step *step)
 }
 
 /* A function has handed out what it keeps for the next call. */
-static bool is_memoised(const struct hop *hop, const struct route *route)
+static bool is_memoised(const struct hop *hop, const struct route *route, const struct write *write)
 {
-    if (hop == route->hops || !hop->is_weak || hop_is_direct(hop))
+    if (hop == route->hops)
         return false;
+    /* A method that only answers a question has taken its object's data into a variable. */
+    if (hop->kind == HOP_DEFINITION && hop_is_self(hop) && hop_is_direct(hop) && is_query(hop->call))
+        return hop->call == route->hops->call && hop_variable(route->hops)->kind == STEP_LOCAL &&
+               !hop_is_self(route->hops) &&
+               (is_conversion(hop[-1].definition->right) ? is_cast_for_a_copy(hop)
+                                                         : write->is_update && write->operand->rank);
+    if (!hop->is_weak || hop_is_direct(hop))
+        return false;
+    if (hop->kind == HOP_DEFINITION && write->is_update && hop->path.length > 2 &&
+        path_end(&hop->path)->kind == STEP_KEY && strcasestr(text_of(path_end(&hop->path)[-1].label), "cache"))
+        return true;
     PyObject *producer = hop->path.steps[hop->named_steps - 1].value;
     if (producer->type == py.PyFunction_Type || object_class_is(producer, "lru_cache_wrapper"))
         return true;
     /* A method may be a getter of live state. Then its caller is there to change that, and has no result of its own. */
-    const struct function *function = hop->call->function;
-    return hop->kind == HOP_DEFINITION && function->returns_value && !function->is_module &&
-           !name_says_change(text_of(function->name)) && !is_inplace_operator(function) &&
-           hop[-1].definition->right->kind == EXPRESSION_CALL && hop[-1].definition->right->left == hop->mention &&
-           !is_told_to_write(hop->call);
+    return hop->kind == HOP_DEFINITION && is_query(hop->call) && hop[-1].definition->right->kind == EXPRESSION_CALL &&
+           hop[-1].definition->right->left == hop->mention;
 }
 
 static enum evidence_kind kind_of_hop(const struct hop *hop, const struct route *route, const struct write *write)
@@ -103,7 +115,7 @@ static enum evidence_kind kind_of_hop(const struct hop *hop, const struct route 
         if (hop->kind == HOP_DEFINITION && is_constant(&hop->path.steps[i]))
             return EVIDENCE_CONSTANT_DRIFTS;
     }
-    if (is_memoised(hop, route))
+    if (is_memoised(hop, route, write))
         return EVIDENCE_MEMO_DRIFTS;
     bool is_given =
         hop_variable(hop)->kind == STEP_GLOBAL || hop_variable(hop)->position < call->function->parameter_count;
@@ -117,11 +129,11 @@ static bool find_shared_initial_value(const struct route *route, const struct wr
 {
     static struct path path;
     const struct hop *hop = route->hops;
-    while (hop < route->hops + route->count && !hop_is_self(hop))
+    while (hop < route->hops + route->count && path_end(&hop->path)->kind != STEP_ATTRIBUTE)
         hop++;
-    if (hop == route->hops + route->count || hop->path.length != 2 || !write->is_update)
+    if (hop == route->hops + route->count || !write->is_update)
         return false;
-    PyObject *self = hop_variable(hop)->value, *constructor = object_class_attribute(self, "__init__");
+    PyObject *self = path_end(&hop->path)->container, *constructor = object_class_attribute(self, "__init__");
     if (!constructor || constructor->type != py.PyFunction_Type)
         return false;
     path = (struct path){1, {{STEP_CLASS_ATTRIBUTE, .owner = self->type, .value = constructor}}};
@@ -141,8 +153,7 @@ static bool find_shared_initial_value(const struct route *route, const struct wr
 
 static bool find_store(const struct route *route, const struct write *write, struct store *store)
 {
-    FOR_EACH_HOP(hop, route)
-    {
+    FOR_EACH_HOP(hop, route) {
         enum evidence_kind kind = kind_of_hop(hop, route, write);
         if (kind != EVIDENCE_KINDS) {
             bool is_own_fetch = kind == EVIDENCE_DEFAULT_DRIFTS && hop > route->hops;
@@ -158,16 +169,15 @@ static bool fetches_again(const struct watch *watch, const struct route *route)
 {
     if (watch->container) {
         FOR_EACH_HOP(hop, route)
-        if (path_end(&hop->path)->kind == STEP_ATTRIBUTE)
-            return path_end(&hop->path)->container != watch->container;
+            if (path_end(&hop->path)->kind == STEP_ATTRIBUTE)
+                return path_end(&hop->path)->container != watch->container;
         return watch_on_route(watch, route) >= 0;
     }
     if (!watch->callee)
         return watch->flags == EVIDENCE_ITEM_DRIFTS || watch_on_route(watch, route) >= 0;
     /* The call that fetched is still running, so it must have come round to the fetch again. */
     const struct call *fetcher = call_of_activation(watch->callee);
-    FOR_EACH_HOP(hop, route)
-    {
+    FOR_EACH_HOP(hop, route) {
         if (hop->call != fetcher)
             continue;
         const PyObject *name = hop_variable(hop)->label;
@@ -194,8 +204,7 @@ static bool is_rationed(uint64_t place)
 static bool notice_rewrite(const struct route *route, const struct write *write, const struct use *use, bool refills)
 {
     bool is_watched = false;
-    FOR_EACH_WATCH(watch, write->operand)
-    {
+    FOR_EACH_WATCH(watch, write->operand) {
         if (watch->role != ROLE_STORE)
             continue;
         if (refills && operand_covers(write->operand, watch->write->operand))
@@ -208,6 +217,11 @@ static bool notice_rewrite(const struct route *route, const struct write *write,
         is_watched |= watch->flags != EVIDENCE_ITEM_DRIFTS || operands_meet(watch->write->operand, write->operand);
     }
     return is_watched;
+}
+
+static bool is_converted(const struct route *route)
+{
+    return route->hops->definition && is_conversion(route->hops->definition->right);
 }
 
 void stores_notice_write(const struct route *route, struct write *write, const struct use *use)
@@ -223,17 +237,18 @@ void stores_notice_write(const struct route *route, struct write *write, const s
     struct watch *watch = watch_add(ROLE_STORE, write, store.call, store.path, store.path->length - 1);
     if (!watch)
         return;
-    /* What is filled on demand, or added up, begins blank. A fixture or a default argument is wanted as it is. */
-    bool may_begin_blank = store.kind == EVIDENCE_FIXTURE_DRIFTS ||
-                           (store.kind == EVIDENCE_DEFAULT_DRIFTS && write->is_update) ||
-                           (store.kind == EVIDENCE_CONSTANT_DRIFTS && write->is_update);
-    bool is_workspace = (write->is_blank && !may_begin_blank) || (refills && store.kind != EVIDENCE_FIXTURE_DRIFTS);
+    /* What is filled on demand begins blank, and so does a total that a function hands out to be added to. */
+    bool may_begin_blank =
+        store.kind == EVIDENCE_FIXTURE_DRIFTS || (write->is_update && store.kind != EVIDENCE_MEMO_DRIFTS &&
+                                                  (store.kind != EVIDENCE_ITEM_DRIFTS || call_is_method(store.call)));
+    bool is_workspace = (write->is_blank && !may_begin_blank && !is_converted(route)) ||
+                        (refills && store.kind != EVIDENCE_FIXTURE_DRIFTS);
     watch->flags = is_workspace ? IS_WORKSPACE : store.kind;
     snprintf(watch->texts[TEST], NAME_BYTES, "%s", test_name_now());
     if (store.fetcher) {
         FOR_EACH_HOP(hop, route)
-        if (hop->call == store.fetcher && !watch->fetched_into)
-            watch->fetched_into = hop_variable(hop)->label;
+            if (hop->call == store.fetcher && !watch->fetched_into)
+                watch->fetched_into = hop_variable(hop)->label;
         watch->instruction = store.fetcher->instruction;
         watch_await(watch, store.fetcher);
     } else {
@@ -251,8 +266,8 @@ void stores_notice_read(struct watch *watch, const struct use *use)
     bool is_evidence = false;
     if (watch->flags == EVIDENCE_FIXTURE_DRIFTS) {
         FOR_EACH_HOP(hop, use->route)
-        is_evidence |= call_is_test(hop->call) && !watch->callee &&
-                       strncmp(watch->texts[TEST], test_name_now(), NAME_BYTES - 1) != 0;
+            is_evidence |= call_is_test(hop->call) && !watch->callee &&
+                           strncmp(watch->texts[TEST], test_name_now(), NAME_BYTES - 1) != 0;
     } else {
         is_evidence = fetches_again(watch, use->route);
     }

@@ -70,9 +70,10 @@ bool write_has_changed(const struct write *write, const struct operand_record *t
     return (write->is_observed || write->operand->device_type) && operands_meet(write->operand, tensor);
 }
 
-bool hop_is_result_of(const struct hop *hop, const struct write *write)
+/* Whether the hop got its tensor as the result of a call that the write happened in, from `depth` outwards. */
+static bool hop_is_result_of(const struct hop *hop, const struct write *write, int depth)
 {
-    const struct write_call *call = write->calls;
+    const struct write_call *call = write->calls + (depth < write->call_count ? depth : write->call_count);
     while (call < write->calls + write->call_count &&
            (call->frame != hop->call->frame || call->function != hop->call->function))
         call++;
@@ -188,6 +189,7 @@ struct watch *watch_add(enum role role, struct write *write, const struct call *
                             .is_attribute = held->kind == STEP_ATTRIBUTE,
                             .variable = is_variable ? held->label : NULL,
                             .activation = activation,
+                            .depth = call_depth(call),
                             .instruction = call->instruction};
     path_spell(path, watch->name, sizeof watch->name);
     count_activations(watch, 1);
@@ -202,6 +204,13 @@ void watch_await(struct watch *watch, const struct call *callee)
 {
     count_activations(watch, -1);
     watch->callee = callee ? call_follow(callee) : NULL;
+    count_activations(watch, 1);
+}
+
+static void watch_detach(struct watch *watch)
+{
+    count_activations(watch, -1);
+    watch->activation = NULL;
     count_activations(watch, 1);
 }
 
@@ -257,9 +266,8 @@ static bool is_still_held(const struct watch *watch, const struct step *step)
 
 int watch_on_route(const struct watch *watch, const struct route *route)
 {
-    FOR_EACH_HOP(hop, route)
-    {
-        if (hop_is_result_of(hop, watch->write))
+    FOR_EACH_HOP(hop, route) {
+        if (hop_is_result_of(hop, watch->write, watch->role == ROLE_ARGUMENT ? watch->depth : 0))
             return THROUGH_RESULT;
         for (const struct step *step = hop->path.steps; hop->mention && step <= path_end(&hop->path); step++)
             if (step->value == watch->value && holders_are_equal(step_holder(step), watch->holder))
@@ -278,7 +286,9 @@ void watches_end_activation(const void *activation, void (*on_return)(struct wat
     for (struct watch *watch = watches; watch < watches + WATCH_COUNT; watch++) {
         bool awaits = watch->callee && (!activation || watch->callee == activation);
         bool ends = watch->activation && (!activation || watch->activation == activation);
-        if (ends || (awaits && (!activation || !storages[index_of(watch)]))) {
+        if (ends && activation && watch->outlives_call && !watch->callee) {
+            watch_detach(watch);
+        } else if (ends || (awaits && (!activation || !storages[index_of(watch)]))) {
             watch_remove(watch);
         } else if (awaits) {
             watch_await(watch, NULL);

@@ -46,9 +46,6 @@ void write_copy_bytes(struct write *write);
 /* Whether an element of a live tensor has changed since just before the write. */
 bool write_has_changed(const struct write *write, const struct operand_record *tensor);
 
-/* Whether the hop got its tensor as the result of a call that the write happened in. */
-bool hop_is_result_of(const struct hop *hop, const struct write *write);
-
 enum role {
     ROLE_NONE,
     ROLE_ARGUMENT,  /* arguments.c: a caller's, that a call changed */
@@ -66,12 +63,13 @@ struct watch {
     struct holder holder;
     const void *value; /* what the holder held */
     bool is_attribute;
+    bool outlives_call; /* the variable's call returns the tensor, so the watch stays when that has ended */
     char name[NAME_BYTES];
 
     /* For a variable: the call that it belongs to, and what that was running at the write. */
     const PyObject *variable;
     const void *activation;
-    int instruction;
+    int depth, instruction;
 
     const void *callee; /* NULL, or an activation whose return the role waits for */
     uint64_t earlier;   /* 0, or the stack of an earlier write that belongs to the story */
