@@ -247,13 +247,14 @@ void finding_test(struct finding *finding, const char *test)
     finding_fold(finding, &occurrence);
 }
 
-void finding_view(struct finding *finding, struct view *view, const char *role, const char *name)
+void finding_holder(struct finding *finding, struct view *view, const char *role, const char *name,
+                    const char *variable)
 {
     struct draft *draft = draft_of(finding);
     const struct ss_layout *layout = &view->shape->layout;
     struct finding_view described = {intern_text(role),
                                      intern_text(name),
-                                     intern_text(view->label),
+                                     intern_text(variable),
                                      intern_text(view_variable(view)),
                                      dtype_name(view->kind, layout->itemsize),
                                      view->offset,
@@ -263,7 +264,6 @@ void finding_view(struct finding *finding, struct view *view, const char *role, 
                                      add_storage(draft, view->storage)};
     described.origin = origin_at(&view->origin, draft->cites_graph ? graph_cite_view(draft->process, view) : NO_INDEX);
     g_array_append_val(finding->views, described);
-    name_in_message(finding, &described);
 }
 
 static struct finding_view *view_at(const struct finding *finding, guint index)
@@ -271,9 +271,10 @@ static struct finding_view *view_at(const struct finding *finding, guint index)
     return &g_array_index(finding->views, struct finding_view, index);
 }
 
-void finding_variable(struct finding *finding, const char *variable)
+void finding_view(struct finding *finding, struct view *view, const char *role, const char *name)
 {
-    view_at(finding, finding->views->len - 1)->variable = intern_text(variable);
+    finding_holder(finding, view, role, name, view->label);
+    name_in_message(finding, view_at(finding, finding->views->len - 1));
 }
 
 void finding_operand(struct finding *finding, const struct operation *operation, const struct access *access)

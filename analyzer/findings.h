@@ -63,8 +63,9 @@ void finding_test(struct finding *finding, const char *test);
 /* `role` is "write", "read" or "other". */
 void finding_view(struct finding *finding, struct view *view, const char *role, const char *name);
 
-/* Gives the view that was added last the name by which the program reaches it, such as `best['fc.weight']`. */
-void finding_variable(struct finding *finding, const char *variable);
+/* The same for a view under the name of one holder, which the message has already. */
+void finding_holder(struct finding *finding, struct view *view, const char *role, const char *name,
+                    const char *variable);
 
 /* Names the view after its parameter. */
 void finding_operand(struct finding *finding, const struct operation *operation, const struct access *access);

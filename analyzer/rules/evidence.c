@@ -57,11 +57,9 @@ void evidence_clear(struct evidence *evidence)
 
 void finding_evidence(struct finding *finding, const struct evidence *evidence, const char *role)
 {
-    finding_view(finding, evidence->written, "write", "");
-    finding_variable(finding, evidence->writer);
+    finding_holder(finding, evidence->written, "write", "", evidence->writer);
     struct view *held = evidence->held ? evidence->held : evidence->written;
-    finding_view(finding, held, evidence->use.site ? "read" : "other", role);
-    finding_variable(finding, evidence->holder);
+    finding_holder(finding, held, evidence->use.site ? "read" : "other", role, evidence->holder);
     struct ss_witness witness;
     g_autofree char *holder = g_strdup_printf("`%s`", evidence->holder);
     if (views_meet(evidence->written, held, &witness) == SS_OVERLAP)

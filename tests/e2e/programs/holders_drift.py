@@ -235,6 +235,17 @@ def case_getter_of_live_state():
     return body.where().sum()
 
 
+def case_default_that_binds_a_variable():
+    total = np.ones(3)
+
+    def add(total=total):
+        total += 1
+
+    add()
+    add()
+    return total.sum()
+
+
 for name, function in list(globals().items()):
     if name.startswith("case_"):
         function()

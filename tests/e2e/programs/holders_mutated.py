@@ -1,8 +1,10 @@
 """Calls that change their arguments. `expect:` marks the write."""
 
 import contextlib
+import ctypes
 import dataclasses
 import functools
+import mmap
 
 import numpy as np
 
@@ -389,6 +391,26 @@ def case_given_up_under_a_new_name():
     draft = data()
     final = passed_on(draft)
     return final.sum()
+
+
+def apply(function, operands, **options):
+    return function(*operands, **options)
+
+
+def case_output_among_the_keywords():
+    values = data()
+    apply(np.negative, [values], out=values)
+    return values.sum()
+
+
+def case_memory_with_a_hole():
+    pages = np.frombuffer(mmap.mmap(-1, 3 * mmap.PAGESIZE), np.uint8).reshape(3, -1)
+    hole = ctypes.c_void_p(pages[1].ctypes.data)
+    assert ctypes.CDLL(None).mprotect(hole, mmap.PAGESIZE, 0) == 0
+    around = pages[::2]
+    other = around[:]
+    scale_(around)
+    return other.sum()
 
 
 for name, function in list(globals().items()):

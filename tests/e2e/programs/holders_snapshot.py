@@ -358,6 +358,19 @@ def case_cast_that_is_copied_back():
     return weights.sum()
 
 
+def minimize(start):
+    point = start.copy()
+    for _ in range(3):
+        progress = {"x": point}
+        point /= 2
+    del progress
+    return {"steps": 3, "x": point}
+
+
+def case_record_at_the_address_of_an_earlier_one():
+    return minimize(data())["x"].sum()
+
+
 for name, function in list(globals().items()):
     if name.startswith("case_"):
         function()

@@ -13,8 +13,8 @@ enum {
     IS_KEPT = 1 << 3,    /* an earlier call put it into the object that changes it */
     /* `optimizer.update(w, g)` ends with the write, but `metric.update(x)` goes on to read what it has made of x. */
     MAY_BE_ITS_PURPOSE = 1 << 4,
-    IS_HANDED_ON = 1 << 6, /* the caller returns it, so whoever reads it is on the caller's side */
     IS_OUTPUT = 1 << 5,    /* it is watched only so that the call's later writes are not taken for its first */
+    IS_HANDED_ON = 1 << 6, /* the caller returns it, so whoever reads it is on the caller's side */
 };
 
 enum { MOST_ASSIGNMENTS = 8, MOST_ALIASES = 3, FUNCTION = 0, PARAMETER = 1 };
@@ -169,7 +169,7 @@ static bool hands_back(const struct link *link, const struct route *route)
 {
     for (const struct hop *hop = route->hops; hop <= link->parameter; hop++) {
         struct expression variable = {EXPRESSION_VARIABLE, .object = hop_variable(hop)->label};
-        if (hop->call == link->parameter->call && call_returns(hop->call, &variable))
+        if (hop->call == link->parameter->call && call_returns(hop->call, &variable, NULL))
             return true;
     }
     return false;
@@ -217,10 +217,12 @@ static void judge_link(const struct link *link, struct write *write, const struc
         /* The callee may return the container that it was given, so a read counts only through the caller's name. */
         int step = hop->is_weak ? hop->path.length - 1 : hop->named_steps - 1;
         bool is_passed = hop == argument && (!hop->is_weak || hop_is_direct(hop));
-        watch_argument(
-            link, write, caller, &hop->path, step,
-            flags | (is_passed ? 0 : NEEDS_READ) | (is_given_up(hop) ? IS_GIVEN_UP : 0) |
-                (hop->is_named && call_returns(caller, hop->mention) && !hands_back(link, route) ? IS_HANDED_ON : 0));
+        watch_argument(link, write, caller, &hop->path, step,
+                       flags | (is_passed ? 0 : NEEDS_READ) | (is_given_up(hop) ? IS_GIVEN_UP : 0) |
+                           (call_returns(caller, hop->mention, hop_tensor(hop)) && (hop->is_named || !hop->is_weak) &&
+                                    !hands_back(link, route)
+                                ? IS_HANDED_ON
+                                : 0));
     }
     watch_variables(link, write, argument, flags);
 }

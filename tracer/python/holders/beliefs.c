@@ -175,7 +175,9 @@ static bool is_collected(const struct watch *watch, const struct step *entry, co
     /* A dictionary may be a record, with one value under two names. */
     if (watch->role == ROLE_COLLECTED)
         return count_holding(entry->container, 0, bytes) > (entry->kind == STEP_KEY ? 2 : 1);
-    return watch->container == entry->container && count_holding(entry->container, (int)watch->entry_count, bytes);
+    /* A new container can have the address of the one that was watched, so the old entry must be there too. */
+    return watch->container == entry->container && count_holding(entry->container, (int)watch->entry_count, bytes) &&
+           count_holding(entry->container, 0, bytes) > 1;
 }
 
 static bool check_collection(const struct use *use, struct watch *watch)

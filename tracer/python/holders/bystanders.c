@@ -259,7 +259,7 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
     if (!is_on_route && is_peer(path, route))
         watch->flags |=
             IS_PEER | (!(write->is_explicit && is_in_test(call)) && was_loaded(path, call, route) ? IS_LOADED : 0);
-    watch->outlives_call = watch->flags & IS_CONVERTED && call_returns(call, hop->mention);
+    watch->outlives_call = watch->flags & IS_CONVERTED && call_returns(call, hop->mention, NULL);
     if (is_variable && !is_on_route)
         watch->flags |= flags_of_result(path, call, write) | (is_replaced(path, call, route, write) ? IS_REPLACED : 0);
     note_container(watch, path);

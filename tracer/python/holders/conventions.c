@@ -218,10 +218,14 @@ static bool is_also_output(const struct call *call, const struct operand_record 
     static struct path path;
     search_start(written, NULL, 16);
     for (int slot = 0; slot < call->function->parameter_count; slot++)
-        if (name_says_output(text_of(call->function->variables[slot])) && call_variable(call, slot, &path))
+        if ((slot >= call->function->named_count || name_says_output(text_of(call->function->variables[slot]))) &&
+            call_variable(call, slot, &path))
             search_add(&path, slot);
-    int slot;
-    return search_next(&path, &slot);
+    /* The keys of `**kwargs` are the names of parameters. */
+    for (int slot; search_next(&path, &slot);)
+        if (slot < call->function->named_count || (path.length > 1 && name_says_output(text_of(path.steps[1].label))))
+            return true;
+    return false;
 }
 
 bool declares_write(const struct hop *parameter, const struct operand_record *written)

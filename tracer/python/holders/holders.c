@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "core/layout/layout.h"
+#include "tracer/hook/patch.h"
 #include "tracer/process/settings.h"
 #include "tracer/python/frames.h"
 #include "tracer/python/holders/arguments.h"
@@ -193,7 +194,8 @@ static uint64_t checksum_of_inputs(const struct batch *batch, const struct opera
     batch_for_each(operand, batch) {
         struct ss_layout layout = operand_layout(operand);
         if (operand != written && operand->use & STRIDESCOPE_READ && !operand->device_type && has_bytes(operand) &&
-            checksum_cost(&layout) <= MOST_CHECKSUM_BYTES)
+            checksum_cost(&layout) <= MOST_CHECKSUM_BYTES &&
+            (!(operand->storage_flags & STORAGE_BORROWED) || layout_is_readable(layout)))
             checksum = checksum * 31 + checksum_layout(&layout);
     }
     return checksum;

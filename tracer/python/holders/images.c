@@ -1,6 +1,7 @@
 #include "tracer/python/holders/images.h"
 
 #include "core/layout/layout.h"
+#include "tracer/hook/patch.h"
 
 /* A loop over elements begins with a tiny write, so the copy reaches beyond it. */
 enum { LEAST_BYTES = 1 << 14, MOST_BYTES = 1 << 17, MOST_HELD_BYTES = 1 << 23, MOST_ELEMENTS = 1 << 15 };
@@ -17,6 +18,15 @@ static struct ss_span intersection(struct ss_span a, struct ss_span b)
     return (struct ss_span){a.begin > b.begin ? a.begin : b.begin, a.end < b.end ? a.end : b.end};
 }
 
+/* Borrowed memory may have holes between its elements, or reach past the end of its file. */
+static bool can_read(struct ss_span span, const struct operand_record *tensor)
+{
+    int64_t bytes = span.end - span.begin, one = 1;
+    return !tensor->device_type && bytes > 0 &&
+           ((tensor->storage && !(tensor->storage_flags & STORAGE_BORROWED)) ||
+            layout_is_readable((struct ss_layout){span.begin, 1, 1, &bytes, &one}));
+}
+
 struct image *image_take(const struct operand_record *written)
 {
     struct ss_span span = span_of(operand_layout(written));
@@ -29,9 +39,8 @@ struct image *image_take(const struct operand_record *written)
     }
     span = intersection(span, (struct ss_span){span.begin, span.begin + MOST_BYTES});
     int64_t bytes = span.end - span.begin;
-    struct image *image = written->device_type || bytes <= 0 || held_bytes + bytes > MOST_HELD_BYTES
-                              ? NULL
-                              : malloc(sizeof *image + (size_t)bytes);
+    struct image *image =
+        held_bytes + bytes > MOST_HELD_BYTES || !can_read(span, written) ? NULL : malloc(sizeof *image + (size_t)bytes);
     if (!image)
         return NULL;
     image->span = span;
@@ -122,7 +131,7 @@ static bool any_element(const struct image *image, const struct operand_record *
 bool image_differs(const struct image *image, const struct operand_record *tensor)
 {
     struct ss_span common = intersection(span_of(operand_layout(tensor)), image->span);
-    return common.begin < common.end && !tensor->device_type && !(tensor->storage_flags & STORAGE_GONE) &&
+    return !(tensor->storage_flags & STORAGE_GONE) && can_read(common, tensor) &&
            memcmp(image->bytes + (common.begin - image->span.begin), (const void *)common.begin,
                   (size_t)(common.end - common.begin)) != 0 &&
            any_element(image, tensor, element_differs);

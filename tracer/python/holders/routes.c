@@ -47,15 +47,18 @@ bool expression_mentions(const struct expression *expression, const struct expre
     return false;
 }
 
-bool call_returns(const struct call *call, const struct expression *path)
+bool call_returns(const struct call *call, const struct expression *path, const PyObject *tensor)
 {
+    static struct path returned;
     for (int i = call->instruction; path && i < call->function->instruction_count; i++) {
         const struct expression *statement = call->function->instructions[i].expression;
         struct mentions mentions = {0};
         if (statement && statement->kind == EXPRESSION_RETURN)
             gather(&mentions, statement, false, 0);
         for (int j = 0; j < mentions.count; j++)
-            if (!mentions.each[j].is_weak && expression_begins_with(path, mentions.each[j].path))
+            if (!mentions.each[j].is_weak && (expression_begins_with(path, mentions.each[j].path) ||
+                                              (tensor && expression_begins_with(mentions.each[j].path, path) &&
+                                               path_evaluate(&returned, call, mentions.each[j].path) == tensor)))
                 return true;
     }
     return false;
@@ -114,6 +117,13 @@ struct wish {
 
 enum { EXACT, STRONG, WEAK, TAKEN, NO_MATCH };
 
+static bool is_wished_for(PyObject *value, const struct wish *wish)
+{
+    /* The callee may have got it inside `*args`, which the caller knows nothing of. */
+    const struct operand_record *tensor = wish->object && python_array_type(wish->object) ? NULL : tensor_of(value);
+    return tensor ? tensor->view == wish->bytes->view : value == wish->object;
+}
+
 static int rank_of(const struct mention *mention, PyObject *value, const struct wish *wish)
 {
     const struct operand_record *tensor = value == wish->object ? NULL : tensor_of(value);
@@ -123,7 +133,7 @@ static int rank_of(const struct mention *mention, PyObject *value, const struct 
         return TAKEN;
     if (mention->is_weak)
         return WEAK;
-    return (wish->object ? value == wish->object : tensor->view == wish->bytes->view) ? EXACT : STRONG;
+    return is_wished_for(value, wish) ? EXACT : STRONG;
 }
 
 static bool find_mention(struct hop *hop, const struct call *call, const struct expression *expression,
@@ -151,9 +161,10 @@ static bool find_mention(struct hop *hop, const struct call *call, const struct 
             return false;
         /* The very tensor that is wanted may come after another one over its bytes. */
         static struct path later;
-        bool may_be_other = wish->object && python_array_type(wish->object) && hop_tensor(hop) != wish->object;
+        bool may_be_other = (wish->object ? python_array_type(wish->object) != NULL : hop->path.length == 2) &&
+                            !is_wished_for(hop_tensor(hop), wish);
         for (int tag; may_be_other && search_next(&later, &tag);) {
-            if (path_end(&later)->value == wish->object) {
+            if (is_wished_for(path_end(&later)->value, wish)) {
                 hop->path = later;
                 best = tag;
                 break;

@@ -57,8 +57,8 @@ bool hop_find(struct hop *hop, const struct call *call, const struct expression 
 /* The value of a path such as `a.b[0]`, or NULL if it cannot be had without running code. */
 PyObject *path_evaluate(struct path *path, const struct call *call, const struct expression *expression);
 
-/* Whether a `return` after the running instruction hands out the path as it is. */
-bool call_returns(const struct call *call, const struct expression *path);
+/* Whether a `return` after the running instruction hands out the path as it is, or `tensor` from within it. */
+bool call_returns(const struct call *call, const struct expression *path, const PyObject *tensor);
 
 /* Whether the expression uses a path that is written like `path`, or begins like it. */
 bool expression_mentions(const struct expression *expression, const struct expression *path);

@@ -101,6 +101,16 @@ static bool is_memoised(const struct hop *hop, const struct route *route, const 
            hop[-1].definition->right->left == hop->mention;
 }
 
+/* `lambda total=total: ...` binds a variable of the code around it, which is meant to be shared. */
+static bool binds_variable(const struct hop *hop, const struct route *route)
+{
+    static struct path global;
+    const struct hop *parameter = hop > route->hops ? hop - 1 : hop;
+    return parameter->call->function->is_nested ||
+           (call_global(parameter->call, hop_variable(parameter)->label, &global) &&
+            global.steps->value == hop_variable(parameter)->value);
+}
+
 static enum evidence_kind kind_of_hop(const struct hop *hop, const struct route *route, const struct write *write)
 {
     const struct call *call = hop->call;
@@ -110,7 +120,7 @@ static enum evidence_kind kind_of_hop(const struct hop *hop, const struct route 
         return EVIDENCE_KINDS;
     for (int i = 0; i < hop->path.length; i++) {
         if (hop->path.steps[i].kind == STEP_DEFAULT)
-            return EVIDENCE_DEFAULT_DRIFTS;
+            return binds_variable(hop, route) ? EVIDENCE_KINDS : EVIDENCE_DEFAULT_DRIFTS;
         /* Whoever writes a constant by its own name knows what that is. */
         if (hop->kind == HOP_DEFINITION && is_constant(&hop->path.steps[i]))
             return EVIDENCE_CONSTANT_DRIFTS;
