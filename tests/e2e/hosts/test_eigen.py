@@ -66,6 +66,14 @@ def test_views_and_expressions_that_dangle(trace, tmp_path, eigen, flags):
     assert_releases_are_named(run, source)
 
 
+def test_the_check_leaves_ended_frames_as_they_are(trace, tmp_path):
+    source = PROGRAMS / "eigen_ended_frames.cpp"
+    program = build(tmp_path, "-g1", "-O2", "-DNDEBUG", *HEADER, "-I", EIGEN_5, source)
+    run = trace(program)
+    assert_as_expected(run, source)
+    assert run.stdout == subprocess.check_output([program], text=True)
+
+
 def test_a_file_without_the_header_is_named(trace, tmp_path):
     (tmp_path / "main.cpp").write_text("#include <eigen3/Eigen/Core>\nint main() { Eigen::VectorXd v, w; v = -w; }\n")
     (tmp_path / "other.cpp").write_text(SHIFT.rpartition("int main")[0])

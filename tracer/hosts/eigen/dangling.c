@@ -193,10 +193,10 @@ void eigen_maps_stack(uintptr_t data)
         STORE(eigen_tables.live_views[slot / 64], LOAD(eigen_tables.live_views[slot / 64]) | UINT64_C(1) << slot % 64);
 }
 
-static bool is_below_stack(const void *address, struct caller caller)
+static bool is_below_stack(unsigned use, const void *address, struct caller caller)
 {
-    return address < (const void *)caller.return_slot && is_on_own_stack(address) &&
-           is_on_own_stack(caller.return_slot);
+    return (use & STRIDESCOPE_EIGEN_SKIPPED || address < (const void *)caller.return_slot) &&
+           is_on_own_stack(address) && is_on_own_stack(caller.return_slot);
 }
 
 int eigen_uses_view(unsigned use, const eigen_matrix *operand, uintptr_t start)
@@ -210,7 +210,7 @@ int eigen_uses_view(unsigned use, const eigen_matrix *operand, uintptr_t start)
         report(use, operand, RELEASE_BY_CALL, release, THIS_CALLER);
     else if (start && mapped_frames[slot % MAPPED_FRAMES].data == start && frame_has_ended(frame))
         report(use, operand, RELEASE_BY_RETURN, frame->stack, THIS_CALLER);
-    else if (is_below_stack((const void *)operand->data, THIS_CALLER))
+    else if (is_below_stack(use, (const void *)operand->data, THIS_CALLER))
         report(use, operand, RELEASE_BY_RETURN, 0, THIS_CALLER);
     else
         return false;
@@ -235,8 +235,6 @@ void eigen_destroys(const void *object, const void *outer_address)
 /* An expression cannot rightly refer to a matrix in the frame of a call that began after its own. */
 static bool is_deeper_than(const void *object, const void *expression, struct caller caller)
 {
-    if (is_below_stack(object, caller))
-        return true;
     if (expression <= object || !is_on_own_stack(object) || !is_on_own_stack(expression))
         return false;
     const void *frame_end = (const void *)stack_frame_of(caller, object).return_slot;
@@ -252,7 +250,8 @@ int eigen_uses_object(unsigned use, const eigen_matrix *operand, const void *obj
     /* To have the same memory again, a matrix that was made unseen would have had to allocate it. */
     bool is_as_it_died = death.data && *(const uint64_t *)object == death.data && sees_allocations &&
                          LOAD(eigen_tables.buffers[stridescope_eigen_slot(death.data)]) == death.data;
-    if (!is_as_it_died && !is_deeper_than(object, expression, THIS_CALLER)) {
+    if (!is_as_it_died && !is_below_stack(use, object, THIS_CALLER) &&
+        !is_deeper_than(object, expression, THIS_CALLER)) {
         STORE(eigen_tables.objects[slot], 0);
         return false;
     }

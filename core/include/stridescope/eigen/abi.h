@@ -55,6 +55,7 @@ enum {
     STRIDESCOPE_EIGEN_COPIES = 1 << 8,  /* its elements reach the destination unchanged */
     STRIDESCOPE_EIGEN_RESIZES = 1 << 9, /* the destination's memory is freed first */
     STRIDESCOPE_EIGEN_WRITTEN = 1 << 10,
+    STRIDESCOPE_EIGEN_SKIPPED = 1 << 11, /* it lies in the ended frames that the check has stepped over */
 };
 
 /*

@@ -52,6 +52,7 @@ enum way : unsigned {
 template <bool is_plain, bool glances> struct Assignment {
     static constexpr bool destination_is_plain = is_plain, is_glance = glances;
     unsigned use;
+    uintptr_t stack; /* the stack pointer of the code that assigns */
     matrix destination;
     mutable bool needs_check;
 };
@@ -85,9 +86,12 @@ template <typename A, typename T>
 STRIDESCOPE_INLINE bool is_found_dangling(const A &assignment, unsigned use, const T &x, const void *expression)
 {
     if constexpr (!A::is_glance)
-        return stridescope_eigen::dangles(assignment.use | use, x, expression);
+        return stridescope_eigen::dangles(
+            assignment.use | use |
+                (stridescope_eigen::is_in_skipped_frames(x, assignment.stack) ? STRIDESCOPE_EIGEN_SKIPPED : 0),
+            x, expression, assignment.stack);
     else if constexpr (!is_small<T>())
-        assignment.needs_check |= stridescope_eigen::may_dangle(x);
+        assignment.needs_check |= stridescope_eigen::may_dangle(x, assignment.stack);
     return false;
 }
 

@@ -25,13 +25,13 @@ namespace stridescope_eigen
 
 /* For a glance, returns whether the real check is needed. */
 template <unsigned op, bool glances, typename D, typename S>
-STRIDESCOPE_INLINE bool check_assignment(const D &dst, const S &src)
+STRIDESCOPE_INLINE bool check_assignment(const D &dst, const S &src, uintptr_t stack)
 {
     if constexpr (is_in_memory<D>()) {
         constexpr bool is_turned = ((int(D::RowsAtCompileTime) == 1 && int(S::ColsAtCompileTime) == 1) ||
                                     (int(D::ColsAtCompileTime) == 1 && int(S::RowsAtCompileTime) == 1)) &&
                                    int(D::SizeAtCompileTime) != 1;
-        Assignment<is_plain<D>, glances> assignment = {op, stridescope_eigen::matrix_of(dst), false};
+        Assignment<is_plain<D>, glances> assignment = {op, stack, stridescope_eigen::matrix_of(dst), false};
         if constexpr (!is_plain<D>)
             if (stridescope_eigen::is_found_dangling(assignment, STRIDESCOPE_EIGEN_WRITTEN, dst, nullptr))
                 return true;
@@ -61,17 +61,36 @@ STRIDESCOPE_INLINE bool check_assignment(const D &dst, const S &src)
             stridescope_eigen::walk<way | NO_STEPS>(assignment, src, nullptr, nullptr);
         return assignment.needs_check;
     } else {
-        Assignment<false, glances> assignment = {op, {}, false};
+        Assignment<false, glances> assignment = {op, stack, {}, false};
         stridescope_eigen::walk<0>(assignment, src, nullptr, nullptr);
         return assignment.needs_check;
     }
 }
 
-template <unsigned op, typename D, typename S> __attribute__((noinline)) void check_apart(const D &dst, const S &src)
+template <unsigned op, typename D, typename S>
+__attribute__((noinline)) void check_apart(void *dst, void *src, uintptr_t stack)
 {
-    stridescope_eigen::check_assignment<op, false>(dst, src);
+    stridescope_eigen::check_assignment<op, false>(*static_cast<const D *>(dst), *static_cast<const S *>(src), stack);
     /* This frame must outlast the calls. */
     __asm__ volatile("");
+}
+
+/*
+ * An expression may refer to the frame of a function that has returned, and the program may live on what is left there.
+ * So the check runs further down the stack.
+ */
+__attribute__((noinline, no_sanitize("address"), visibility("hidden"))) inline void
+below_ended_frames(void (*check)(void *, void *, uintptr_t), void *dst, void *src)
+{
+    __attribute__((uninitialized)) char skipped[SKIPPED_BYTES];
+    check(dst, src, uintptr_t(__builtin_frame_address(0)));
+    __asm__ volatile("" : "=m"(skipped));
+}
+
+/* With a pointer to const, GCC would warn of a destination that is not initialized yet. */
+template <typename T> STRIDESCOPE_INLINE void *untyped(const T &x)
+{
+    return const_cast<void *>(static_cast<const void *>(__builtin_addressof(x)));
 }
 
 /* An expression whose address is passed on cannot stay in registers, even where the call is not made. Its copy can. */
@@ -91,9 +110,10 @@ STRIDESCOPE_INLINE constexpr void before_assignment(const D &dst, const S &src)
     if (__builtin_is_constant_evaluated() || !is_traced())
         return;
     if constexpr (is_optimized && int(D::SizeAtCompileTime) >= 0)
-        if (__builtin_expect(!stridescope_eigen::check_assignment<op, true>(dst, src), 1))
+        if (__builtin_expect(!stridescope_eigen::check_assignment<op, true>(dst, src, stack_pointer()), 1))
             return;
-    stridescope_eigen::check_apart<op, D, S>(passed<D>(dst), passed<S>(src));
+    below_ended_frames(check_apart<op, D, S>, stridescope_eigen::untyped<D>(passed<D>(dst)),
+                       stridescope_eigen::untyped<S>(passed<S>(src)));
 }
 
 /* ---- Comma initializers, which write each item before they read the next ---- */

@@ -25,15 +25,18 @@ STRIDESCOPE_INLINE uintptr_t stack_pointer()
 }
 
 /* The tracer has the last word on both of these. */
-STRIDESCOPE_INLINE bool may_be_in_ended_frame(const void *data)
+STRIDESCOPE_INLINE bool may_be_in_ended_frame(const void *data, uintptr_t stack)
 {
-    return stack_pointer() - uintptr_t(data) - 1 < (1 << 20);
+    return stack - uintptr_t(data) - 1 < (1 << 20);
 }
 
 STRIDESCOPE_INLINE bool may_be_on_stack(const void *data)
 {
     return uintptr_t(data) - (stack_pointer() - 256) < (8 << 20);
 }
+
+/* How far below its caller a check runs. It is less than a page, so as not to jump over the stack's guard. */
+constexpr uintptr_t SKIPPED_BYTES = 3968;
 
 /* ---- Views ---- */
 
@@ -133,25 +136,34 @@ STRIDESCOPE_INLINE void buffer_allocated(const void *data)
 
 /* ---- Uses ---- */
 
-/* Whether the tracer has to look at `x`, which has elements in memory. */
-template <typename T> STRIDESCOPE_INLINE bool may_dangle(const T &x)
+/* Whether the tracer has to look at `x`, which has elements in memory. `stack` is its user's stack pointer. */
+template <typename T> STRIDESCOPE_INLINE bool may_dangle(const T &x, uintptr_t stack)
 {
     const auto &holder = stridescope_eigen::unwrapped(x);
     using Holder = bare<decltype(holder)>;
     if constexpr (is_view<Holder>) {
-        return stridescope_eigen::suspect_start(holder) || may_be_in_ended_frame(holder.data());
+        return stridescope_eigen::suspect_start(holder) || may_be_in_ended_frame(holder.data(), stack);
     } else if constexpr (is_on_heap<Holder>()) {
         uintptr_t object = uintptr_t(__builtin_addressof(holder));
         return load(tracer->tables->objects[stridescope_eigen_slot(object)]) == (object | STRIDESCOPE_EIGEN_SUSPECT);
     } else {
-        return may_be_in_ended_frame(holder.data());
+        return may_be_in_ended_frame(holder.data(), stack);
     }
 }
 
-/* Reports `x` if it does. `expression` holds it, or is null. */
-template <typename T> STRIDESCOPE_INLINE bool dangles(unsigned use, const T &x, const void *expression)
+template <typename T> STRIDESCOPE_INLINE bool is_in_skipped_frames(const T &x, uintptr_t stack)
 {
-    if (__builtin_expect(!stridescope_eigen::may_dangle(x), 1))
+    const auto &holder = stridescope_eigen::unwrapped(x);
+    if constexpr (is_view<bare<decltype(holder)>>)
+        return stack - uintptr_t(holder.data()) - 1 < SKIPPED_BYTES;
+    else
+        return stack - uintptr_t(__builtin_addressof(holder)) - 1 < SKIPPED_BYTES;
+}
+
+/* Reports `x` if it dangles. `expression` holds it, or is null. */
+template <typename T> STRIDESCOPE_INLINE bool dangles(unsigned use, const T &x, const void *expression, uintptr_t stack)
+{
+    if (__builtin_expect(!stridescope_eigen::may_dangle(x, stack), 1))
         return false;
     const auto &holder = stridescope_eigen::unwrapped(x);
     using Holder = bare<decltype(holder)>;

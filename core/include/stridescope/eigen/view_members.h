@@ -13,6 +13,7 @@ template <typename Function> STRIDESCOPE_INLINE Scalar redux(const Function &fun
 {
     if constexpr (!stridescope_eigen::is_small<Derived>())
         if (stridescope_eigen::is_traced())
-            stridescope_eigen::dangles(STRIDESCOPE_EIGEN_REDUCTION, derived(), nullptr);
+            stridescope_eigen::dangles(STRIDESCOPE_EIGEN_REDUCTION, derived(), nullptr,
+                                       stridescope_eigen::stack_pointer());
     return Base::redux(function);
 }
