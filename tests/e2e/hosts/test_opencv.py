@@ -38,7 +38,7 @@ def test_tolerances_agree_with_opencv(trace, tmp_path):
             tried.add(int(number))
             wrong[placement] |= {int(number)} if verdict == "wrong" else set()
         reported[placement] = {finding["location"]["line"] for finding in run.findings if finding["level"] != "note"}
-        assert not [lines[number - 1] for number in wrong[placement] - reported[placement]], placement
+        assert not [lines[number - 1] for number in wrong[placement] ^ reported[placement]], placement
 
     def functions(numbers):
         calls = (re.search(r"CALL\((s\.|cv::)?(\w+)", lines[number - 1]) for number in numbers)
@@ -47,7 +47,7 @@ def test_tolerances_agree_with_opencv(trace, tmp_path):
     table = ROW.findall((ROOT / "tracer/hosts/opencv/functions.c").read_text())
     assert functions(tried) == {name for name, tolerance in table if tolerance != "NOT_JUDGED"}
     assert not any(reported[placement] for placement in SAME)
-    assert functions(reported["later"]) == functions(wrong["later"])
+    assert all(wrong[placement] for placement in SHIFTED)
     in_order = {name for name, tolerance in table if tolerance == "IN_ORDER"}
     assert not in_order & functions(reported["earlier"] | reported["left"])
     print(f"{len(functions(tried))} functions; of {len(tried)} calls,", end=" ")

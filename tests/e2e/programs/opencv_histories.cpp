@@ -17,6 +17,13 @@ SCENE scrolling()
     screen.colRange(0, 24).copyTo(screen.colRange(24, 48));
     screen(Rect(0, 0, 40, 31)).clone().copyTo(screen(Rect(0, 1, 40, 31)));
     resize(screen(Rect(0, 0, 24, 16)), screen, screen.size()); // expect: overlap
+    randu(screen, 0, 255);
+    for (int frame = 0; frame < 7; frame++) {
+        Mat lower = screen(Rect(0, 4, 40, 28)), upper = screen(Rect(0, 0, 40, 28));
+        blur(lower, upper, {3, 3}, {-1, -1}, BORDER_REPLICATE | BORDER_ISOLATED);
+        flip(lower, upper, 0); // expect: overlap
+        randu(screen, 0, 255);
+    }
     Mat inner = screen(Rect(2, 2, 44, 28));
     copyMakeBorder(inner, screen, 2, 2, 2, 2, BORDER_REPLICATE | BORDER_ISOLATED);
     assert(threshold(screen, screen, 7, 255, THRESH_BINARY) == 7);

@@ -30,6 +30,7 @@ enum {
 struct array {
     int flags;
     const void *object;
+    int width, height;
 };
 
 enum { ARRAY_KIND_MASK = 31 << 16, ARRAY_OF_MAT = 1 << 16, ARRAY_OF_MAT_VECTOR = 5 << 16 };

@@ -5,7 +5,9 @@
  */
 #include "tracer/hosts/opencv/calls.h"
 
-#include "tracer/hosts/opencv/mats.h"
+#include "core/layout/order.h"
+#include "tracer/hosts/opencv/replay.h"
+#include "tracer/record/definitions.h"
 
 enum { MAX_PARAMETERS = 6, MAX_ARRAYS = 10, NAME_BYTES = 12 };
 
@@ -43,6 +45,7 @@ struct call {
     struct array_argument arrays[MAX_ARRAYS];
     int count;
     bool is_masked;
+    bool has_survived_overlap;
 };
 
 static void parse(const struct function *function, struct signature *ret)
@@ -150,7 +153,7 @@ static unsigned use_of_input(const struct call *call, const struct array_argumen
 {
     enum tolerance tolerance = call->signature->function->tolerance;
     /* With a mask, which elements are read and written is not known. */
-    if (tolerance >= ANY_OVERLAP || input->role || call->is_masked)
+    if (tolerance >= ANY_OVERLAP || input->role || call->is_masked || call->has_survived_overlap)
         return STRIDESCOPE_READ | STRIDESCOPE_MAY_OVERLAP;
     if (tolerance == IN_ORDER)
         return STRIDESCOPE_READ | STRIDESCOPE_MAY_BE_OUTPUT | STRIDESCOPE_IN_ORDER;
@@ -221,6 +224,58 @@ static void report_finished(struct call *call)
     report(call, &batch, traits);
 }
 
+/* Whether the input overlaps the output in a way that the table does not vouch for. */
+static bool is_in_doubt(const struct call *call, const struct array_argument *input,
+                        const struct array_argument *output)
+{
+    return !input->role && input->before.header &&
+           may_share_bytes(operand_layout(&input->before.operand), operand_layout(&output->before.operand)) &&
+           use_of_input(call, input) == STRIDESCOPE_READ;
+}
+
+/* The output of a call that has such an input, or NULL. */
+static const struct array_argument *output_in_doubt(const struct call *call)
+{
+    const struct array_argument *const end = call->arrays + call->count;
+    if (call->signature->function->tolerance >= IN_ORDER)
+        return NULL;
+    for (const struct array_argument *output = call->arrays; output < end; output++)
+        if (is_written(output->role) && output->before.header)
+            for (const struct array_argument *input = call->arrays; input < end; input++)
+                if (is_in_doubt(call, input, output))
+                    return output;
+    return NULL;
+}
+
+/* Returns `key` with the operand's layout mixed in. */
+static uint64_t add_to_replay(struct replay *replay, uint64_t key, const struct call *call,
+                              const struct array_argument *array)
+{
+    const struct parameter *parameter = &call->signature->parameters[array->parameter];
+    const struct mat *mat = array->header;
+    replay->operands[replay->count++] = (struct replay_operand){mat, parameter->argument, parameter->is_mat};
+    for (int i = 0; i < 2 * array->before.operand.rank; i++)
+        key = id_mix(key, (uint64_t)array->before.operand.dims[i]);
+    return id_mix(key, (uint64_t)(mat->data - replay->operands[0].header->data));
+}
+
+static void forward_and_replay(struct call *call, const struct array_argument *output,
+                               const struct intercept *intercept, struct arguments *arguments)
+{
+    struct replay replay = {0};
+    const struct mat before = *output->header;
+    uint64_t key = add_to_replay(&replay, (uintptr_t)arguments->return_address, call, output);
+    for (const struct array_argument *input = call->arrays; input < call->arrays + call->count; input++)
+        if (input != output && input->before.header && !input->item && input->header->datastart < before.dataend &&
+            before.datastart < input->header->dataend)
+            key = add_to_replay(&replay, key, call, input);
+    replay_begin(&replay, key, arguments);
+    intercept_forward(intercept, arguments);
+    if (output->header->data == before.data && output->header->u == before.u)
+        call->has_survived_overlap = replay_agrees(&replay, intercept, arguments);
+    replay_end(&replay);
+}
+
 static bool on_call(const struct intercept *intercept, struct arguments *arguments)
 {
     if (host_depth)
@@ -229,11 +284,15 @@ static bool on_call(const struct intercept *intercept, struct arguments *argumen
     call.signature = &signatures[signature_numbers[intercept_number(intercept)]];
     call.caller = caller_of(arguments);
     call.count = 0;
-    call.is_masked = false;
+    call.is_masked = call.has_survived_overlap = false;
     gather(&call, arguments);
     if (report_dangling_inputs(&call))
         return false;
-    intercept_forward(intercept, arguments);
+    const struct array_argument *doubted = output_in_doubt(&call);
+    if (doubted)
+        forward_and_replay(&call, doubted, intercept, arguments);
+    else
+        intercept_forward(intercept, arguments);
     report_finished(&call);
     return true;
 }

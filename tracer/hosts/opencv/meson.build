@@ -1,1 +1,1 @@
-tracer_sources += files('calls.c', 'functions.c', 'host.c', 'mats.c')
+tracer_sources += files('calls.c', 'functions.c', 'host.c', 'mats.c', 'replay.c')
