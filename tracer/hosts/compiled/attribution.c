@@ -63,12 +63,10 @@ static bool is_writer(struct compiled_call *call, const struct compiled_operand 
     return true;
 }
 
-static bool meets_writer(const struct compiled_call *call, const struct compiled_operand *operand, bool in_any_mapping)
+static bool meets_writer(const struct compiled_call *call, const struct compiled_operand *operand)
 {
     FOR_EACH_OPERAND(other, call)
-        if (other->facts.is_writer && operands_may_meet(operand, other) &&
-            (in_any_mapping ||
-             !(other->facts.is_read_by_host || have_same_mapping(layout_of(operand), layout_of(other)))))
+        if (other->facts.is_writer && operands_may_meet(operand, other))
             return true;
     return false;
 }
@@ -93,8 +91,36 @@ static unsigned use_of_writer(const struct compiled_call *call, struct compiled_
         return use;
     /* Two outputs that overlap must not be accused over elements that neither has changed. */
     operand->facts.lists_changes = (!is_crowded && (changes->is_complete || !call->facts.is_compared)) ||
-                                   (changes->count && meets_writer(call, operand, true));
+                                   (changes->count && meets_writer(call, operand));
     return use | STRIDESCOPE_PARTIAL;
+}
+
+static bool differ_only_in_offset(struct ss_layout a, struct ss_layout b)
+{
+    a.offset = b.offset;
+    return layouts_are_identical(a, b);
+}
+
+/*
+ * A shift is harmless if the output has become just what the input was, or if the code is known to read ahead. Where
+ * the two could not be told apart, the writer may really be the input.
+ */
+static bool is_harmless_shift(const struct compiled_call *call, const struct compiled_operand *input,
+                              const struct compiled_operand *writer)
+{
+    struct ss_layout read = layout_of(input), written = layout_of(writer);
+    return differ_only_in_offset(read, written) && writer->own.extent != SNAPSHOT_NONE &&
+           ((call->facts.may_read_ahead && call->facts.may_read_ahead(call, read.offset - written.offset)) ||
+            snapshot_is_now_at(&input->own, written) || snapshot_is_now_at(&writer->own, read));
+}
+
+static bool is_overwritten(const struct compiled_call *call, const struct compiled_operand *input)
+{
+    FOR_EACH_OPERAND(other, call)
+        if (other->facts.is_writer && operands_may_meet(input, other) && !other->facts.is_read_by_host &&
+            !have_same_mapping(layout_of(input), layout_of(other)) && !is_harmless_shift(call, input, other))
+            return true;
+    return false;
 }
 
 static unsigned use_of_reader(const struct compiled_call *call, const struct compiled_operand *operand)
@@ -103,7 +129,7 @@ static unsigned use_of_reader(const struct compiled_call *call, const struct com
     /* An operand that a host has read may have been copied, and a library is judged by its own tolerances. */
     bool is_exposed = was_changed_by_code(operand) && !call->facts.tolerates_overlap && !call->facts.is_crowded &&
                       !facts->is_read_by_host && !facts->is_written_by_library && !facts->is_guess &&
-                      meets_writer(call, operand, false);
+                      is_overwritten(call, operand);
     return is_exposed ? STRIDESCOPE_READ | STRIDESCOPE_ESCAPES : MAY_READ;
 }
 

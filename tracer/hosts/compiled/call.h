@@ -69,8 +69,10 @@ struct compiled_call {
         uint64_t operator_id;                /* not 0 if its own host reports the call, and only surprises are added */
         uint64_t stack;                      /* 0: the current one */
         void (*before_report)(const struct compiled_call *call); /* may be NULL */
-        bool has_binding_schema;                                 /* the declared uses are a promise */
-        bool is_generated; /* a compiler has made it for these layouts, and says that it writes the operands */
+        /* Whether the code is known to be right if an input lies so far ahead of its output. May be NULL. */
+        bool (*may_read_ahead)(const struct compiled_call *call, int64_t bytes);
+        bool has_binding_schema; /* the declared uses are a promise */
+        bool is_generated;       /* a compiler has made it for these layouts, and says that it writes the operands */
         bool tolerates_overlap;
         bool ignores_nested; /* what hosts report meanwhile is the machinery that runs the code */
         bool has_names;

@@ -3,6 +3,7 @@
 #include "tracer/hosts/compiled/arguments.h"
 #include "tracer/hosts/compiled/idle.h"
 #include "tracer/hosts/compiled/names.h"
+#include "tracer/hosts/opencv/functions.h"
 #include "tracer/python/frames.h"
 #include "tracer/python/slots.h"
 
@@ -13,6 +14,12 @@ static const PyMethodDef vectorcall = {"__call__", NULL, METH_FASTCALL | METH_KE
 
 static char opencv_version[32];
 static const struct stridescope_host opencv = {"opencv", opencv_version, .copy_function = "copy()"};
+
+static bool cv2_may_read_ahead(const struct compiled_call *call, int64_t bytes)
+{
+    const struct method_call *method = call->facts.callee;
+    return opencv_may_read_ahead(method->hook->definition->ml_name, bytes);
+}
 
 /* A hook's context is NULL, or the host that its calls count for. */
 static PyObject *on_call(const struct method_call *method)
@@ -27,6 +34,7 @@ static PyObject *on_call(const struct method_call *method)
     facts->identity = is_object ? (uintptr_t)method->self : (uintptr_t)method->hook;
     facts->find_names = is_object ? name_callable : name_c_function;
     facts->host = method->hook->context;
+    facts->may_read_ahead = facts->host == &opencv ? cv2_may_read_ahead : NULL;
     return call_and_report(method, &gathering);
 }
 

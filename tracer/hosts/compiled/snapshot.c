@@ -136,6 +136,16 @@ void snapshot_compare(struct snapshot *snapshot, struct ss_layout layout)
         compare_ends(snapshot, layout);
 }
 
+bool snapshot_is_now_at(const struct snapshot *snapshot, struct ss_layout layout)
+{
+    struct snapshot trial = *snapshot;
+    trial.changes = (struct changes){0};
+    snapshot_compare(&trial, layout);
+    if (trial.changes.runs != trial.few_runs)
+        free(trial.changes.runs);
+    return trial.extent != SNAPSHOT_NONE && !trial.changes.is_any;
+}
+
 void snapshot_free(struct snapshot *snapshot)
 {
     if (snapshot->extent == SNAPSHOT_WHOLE && snapshot->copy != snapshot->small)

@@ -39,6 +39,9 @@ void snapshot_take_ends(struct snapshot *snapshot, struct ss_layout layout);
 /* Fills `changes`. `layout` must be what it was. */
 void snapshot_compare(struct snapshot *snapshot, struct ss_layout layout);
 
+/* Whether `layout` now holds what was copied. It must differ from the snapshot's own layout in its offset at most. */
+bool snapshot_is_now_at(const struct snapshot *snapshot, struct ss_layout layout);
+
 static inline void snapshot_init(struct snapshot *snapshot)
 {
     snapshot->extent = SNAPSHOT_NONE;

@@ -11,9 +11,6 @@
 
 enum { MAX_PARAMETERS = 6, MAX_ARRAYS = 10, NAME_BYTES = 12 };
 
-/* How far back the last step of a vectorized loop may begin: two of the widest registers. */
-enum { VECTOR_REACH_BYTES = 128 };
-
 struct parameter {
     char name[NAME_BYTES];
     char role; /* the mark before its name, or 0 */

@@ -183,6 +183,17 @@ size_t function_number(const struct function *function)
     return (size_t)(function - functions);
 }
 
+bool opencv_may_read_ahead(const char *name, int64_t bytes)
+{
+    /* The builds on PyPI vectorize more loops than the table allows for, and may copy from the last element down. */
+    if (bytes < VECTOR_REACH_BYTES || strcmp(name, "copyTo") == 0)
+        return false;
+    for (const struct function *row = functions; row < functions + sizeof functions / sizeof *functions; row++)
+        if (strcmp(row->name + strlen("cv::"), name) == 0)
+            return row->tolerance == IN_ORDER || row->tolerance == FAR_AHEAD;
+    return false;
+}
+
 /* Reads "_ZN2cv3addE" or "_ZNK2cv3Mat6copyToE", and returns what follows: the types of the parameters. */
 static const char *demangle_name(const char *symbol, char *name, size_t size)
 {

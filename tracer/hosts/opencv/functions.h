@@ -1,7 +1,12 @@
 /* What OpenCV's functions do with their arrays, and which overlap they get right. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+/* How far back the last step of a vectorized loop may begin: two of the widest registers. */
+enum { VECTOR_REACH_BYTES = 128 };
 
 /* Each allows what those before it do. */
 enum tolerance {
@@ -30,6 +35,9 @@ enum { FUNCTION_LIMIT = 256 };
 
 /* Below FUNCTION_LIMIT. */
 size_t function_number(const struct function *function);
+
+/* For Python's cv2: whether the function `name` is right if it reads so many bytes ahead of where it writes. */
+bool opencv_may_read_ahead(const char *name, int64_t bytes);
 
 /* The function that a mangled name stands for, or NULL. */
 const struct function *find_function(const char *symbol);

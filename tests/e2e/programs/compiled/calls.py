@@ -138,6 +138,20 @@ def overlapping_operands():
     cv2.add(image[:-1], image[:-1], dst=image[1:])  # expect: overlap
 
 
+def shifts_that_do_no_harm():
+    long = numbers(50_000)
+    for _ in range(30):
+        c.copy(long[:-1].ctypes.data, long[1:].ctypes.data, len(long) - 1)
+    image = numbers(64, 64)
+    wanted = 2 * image[1:]
+    cv2.add(image[1:], image[1:], dst=image[:-1])
+    assert (image[:-1] == wanted).all()
+    wanted = cv2.sqrt(image[1:])
+    cv2.sqrt(image[1:], dst=image[:-1])
+    assert (image[:-1] == wanted).all()
+    cv2.flip(image[4:], 0, dst=image[:-4])  # expect: overlap
+
+
 def views_that_overlap_themselves():
     frames = sliding_window_view(np.zeros(12), 4, writeable=True)[::2]
     ndimage.maximum_filter1d(np.ones((5, 4)), 3, output=frames)
