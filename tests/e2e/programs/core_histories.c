@@ -99,7 +99,7 @@ static void change_since_a_view(void)
 {
     SS_AUTO tensor m = grid(), one = ss_scalar(SS_FLOAT32, 1);
     SS_AUTO tensor before = ss_slice(m, 0, 0, SS_END, 1);
-    ss_add_inplace(m, one); // expect: snapshot
+    ss_add_inplace(m, one); // expect: snapshot clobber
     SS_AUTO tensor change = ss_sub(m, before);
 }
 

@@ -54,7 +54,7 @@ def dlpack_twins():
 
 def mixed_item_sizes():
     x = torch.arange(32.0)
-    x.copy_(x.view(torch.float16)[:32])  # expect: overlap
+    x.copy_(x.view(torch.float16)[:32])  # expect: overlap dtypealias
 
 
 def boxed_call():
