@@ -72,8 +72,6 @@ def test_distributed_tensors(trace, torch_python):
 @pytest.mark.parametrize("name", ["torch_saves.py", "torch_tensor_forms.py"])
 def test_what_plain_autograd_and_strided_tensors_leave_out(trace, torch_python, name):
     run = trace(torch_python, PROGRAMS / name, env={"PYTHONPATH": PYTHON_PACKAGE})
-    # These programs write through aliases on purpose, which is what a note of `clobber` points out.
-    run.result["findings"] = [finding for finding in run.findings if finding["rule"] != "clobber"]
     assert_as_expected(run, PROGRAMS / name)
     assert run.result["unchecked"] == []
 
