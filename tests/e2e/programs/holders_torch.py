@@ -145,6 +145,30 @@ def case_nothing_lives_longer():
 calls = []
 if "--profiled" in sys.argv:
     sys.setprofile(lambda frame, event, _: calls.append(frame.f_code.co_name) if event == "return" else None)
+
+
+class Temperature:
+    def __init__(self):
+        self.logarithm = torch.ones(1, requires_grad=True)
+        self.optimizer = torch.optim.Adam([self.logarithm], weight_decay=0.1)
+
+    def tune(self):
+        descend_on(self.logarithm, self.optimizer)
+
+
+def descend_on(leaf, optimizer):
+    for _ in range(3):
+        optimizer.zero_grad()
+        (leaf * leaf.detach().exp()).mean().backward()
+        optimizer.step()
+
+
+def case_optimizer_of_a_plain_tensor():
+    temperature = Temperature()
+    temperature.tune()
+    temperature.tune()
+
+
 for name, function in list(globals().items()):
     if name.startswith("case_"):
         function()

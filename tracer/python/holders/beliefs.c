@@ -46,7 +46,9 @@ struct read {
         const void *frame;
         const struct function *function;
         int statement;
+        const struct expression *mention; /* never followed */
         struct holder holder;
+        int unnamed_steps;
         bool is_arithmetic, is_check;
         char name[NAME_BYTES];
     } named[MOST_NAMED];
@@ -61,6 +63,8 @@ static void describe_read(struct read *read, const struct use *use, struct watch
     read->write = watch ? watch->write : NULL;
     read->count = 0;
     FOR_EACH_HOP(hop, use->route) {
+        if (hop->kind == HOP_GUESS)
+            break;
         /* A variable that only holds a part of a statement stands for what it was assigned. */
         bool is_part = hop > use->route->hops && text_of(hop_variable(hop - 1)->label)[0] == '@';
         if ((hop->kind != HOP_OPERAND && !is_part) || !hop->is_named || read->count == MOST_NAMED ||
@@ -71,7 +75,9 @@ static void describe_read(struct read *read, const struct use *use, struct watch
         *named = (struct named){call->frame,
                                 call->function,
                                 call->function->instructions[call->instruction].statement,
+                                hop->mention,
                                 step_holder(path_end(&hop->path)),
+                                hop->path.length - hop->named_steps,
                                 call_expression(call)->kind == EXPRESSION_ARITHMETIC,
                                 flow_asserts(call->function, call->instruction) || is_in_test(call)};
         path_spell(&hop->path, named->name, sizeof named->name);
@@ -101,8 +107,12 @@ static bool check_pair(const struct read *old, const struct read *other, const s
         for (const struct named *b = other->named; b < other->named + other->count; b++) {
             if (a->frame != b->frame || a->function != b->function || a->statement != b->statement)
                 continue;
-            if (holders_are_equal(a->holder, b->holder) || !pair_is_evidence(old, a, other, b) ||
-                !write_has_changed(old->watch->write, use->operand))
+            if (holders_are_equal(a->holder, b->holder))
+                return false;
+            /* `step(state)` and `train(weights, optimizer)` do not set two values side by side. */
+            if (a->mention == b->mention || (a->unnamed_steps != b->unnamed_steps && !use->is_repeated))
+                continue;
+            if (!pair_is_evidence(old, a, other, b) || !write_has_changed(old->watch->write, use->operand))
                 return false;
             report_evidence(EVIDENCE_READ_AS_TWO, old->watch, use, b->name);
             watch_remove(old->watch);
