@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "tracer/python/bytecode.h"
+#include "tracer/python/frames.h"
 #include "tracer/python/stack.h"
 #include "tracer/record/trace.h"
 
@@ -92,12 +93,12 @@ void python_define_code_facts(enum record_kind kind, const void *frame, uint64_t
     /* The facts are about the frame alone, whoever has called it. */
     uint64_t id = frame ? id_mix(id_of_kind(kind, python_frame_key(frame)), RECORD_FRAME) : 0;
     if (frame && !is_defined(id)) {
-        int state = py.PyGILState_Ensure();
+        int state = python_take_gil();
         PyObject *type, *value, *traceback;
         py.PyErr_Fetch(&type, &value, &traceback);
         report_facts(kind, frame, stack);
         py.PyErr_Restore(type, value, traceback);
-        py.PyGILState_Release(state);
+        python_release_gil(state);
         mark_defined(id);
     }
     mark_defined(id_of_kind(kind, stack));

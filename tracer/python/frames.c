@@ -1,7 +1,9 @@
 #include "tracer/python/frames.h"
 
+#include <pthread.h>
 #include <string.h>
 
+#include "tracer/hook/patch.h"
 #include "tracer/record/definitions.h"
 
 enum { EPOCH_BITS = 12, ANSWER_BITS = 10 };
@@ -69,6 +71,28 @@ bool python_holds_gil(void)
 {
     const void *thread = python_thread();
     return thread && thread == attached_thread();
+}
+
+/* Before 3.12, CPython knows only a thread's first state, and attached_thread() is that of whoever holds the GIL. */
+static bool holds_gil_in_subinterpreter(void)
+{
+    const char *holder = frames_are_known && python_layout.thread_system_id != NONE ? attached_thread() : NULL;
+    return holder && holder != py.PyGILState_GetThisThreadState() &&
+           is_readable(holder + python_layout.thread_system_id) &&
+           FIELD(pthread_t, holder, python_layout.thread_system_id) == pthread_self();
+}
+
+enum { GIL_WAS_HELD = -1 };
+
+int python_take_gil(void)
+{
+    return holds_gil_in_subinterpreter() ? GIL_WAS_HELD : py.PyGILState_Ensure();
+}
+
+void python_release_gil(int state)
+{
+    if (state != GIL_WAS_HELD)
+        py.PyGILState_Release(state);
 }
 
 const void *python_thread(void)

@@ -26,6 +26,10 @@ const void *const *python_entry_word(const void *thread);
 /* Whether the calling thread holds the GIL. Unlike PyGILState_Check(), it never says yes in doubt. */
 bool python_holds_gil(void);
 
+/* PyGILState_Ensure() and its release, which would wait for ever on a thread that is inside a subinterpreter. */
+int python_take_gil(void);
+void python_release_gil(int state);
+
 /* The frame that called `frame`, or NULL. It may be a shim. */
 static inline const void *python_caller(const void *frame)
 {

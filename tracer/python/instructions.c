@@ -1,5 +1,7 @@
 #include "tracer/python/instructions.h"
 
+#include "tracer/python/frames.h"
+
 enum { CACHE = 0, UNIT = 2, LONGEST_INSTRUCTION = 6 * UNIT };
 
 /* The first at or after `*offset`, as it was compiled and not as it has been specialised; -1 if there is none. */
@@ -30,8 +32,8 @@ bool python_is_star_call(struct python_place place)
     bool is_plain = (unsigned char)units[place.offset] == python_layout.op_star_call;
     if (is_plain || python_minor_version() < 12)
         return is_plain;
-    int state = py.PyGILState_Ensure(), offset = place.offset, opcode = next_opcode(place.code, &offset);
-    py.PyGILState_Release(state);
+    int state = python_take_gil(), offset = place.offset, opcode = next_opcode(place.code, &offset);
+    python_release_gil(state);
     return opcode == python_layout.op_star_call && offset == place.offset;
 }
 

@@ -14,6 +14,7 @@ enum { NONE = -1 };
 #define PYTHON_LAYOUT(ROW) /*    3.10  3.11  3.12  3.13  3.14  3.15 */                   \
     /* In a thread state. Where it has a cframe, `thread_frame` counts from that. */     \
     ROW(thread_cframe,          NONE,   56,   56, NONE, NONE, NONE)                      \
+    ROW(thread_system_id,        176,  152, NONE, NONE, NONE, NONE)                      \
     ROW(thread_frame,             24,    8,    0,   72,   72,   72)                      \
     /* In a frame. In 3.10 that is the frame object, and its instruction is a number. */ \
     ROW(frame_code,               32,   32,    0,    0,    0,    0)                      \

@@ -157,11 +157,11 @@ static void restore_erased_name(const void *frame, char path[PATH_MAX])
 {
     if (strcmp(path, "<dynamic-code>") != 0)
         return;
-    int state = py.PyGILState_Ensure();
+    int state = python_take_gil();
     PyObject *file = py.PyDict_GetItemString(FIELD(PyObject *, frame, python_layout.frame_globals), "__file__");
     if (file && file->type == py.PyUnicode_Type)
         python_copy_string(file, path, PATH_MAX);
-    py.PyGILState_Release(state);
+    python_release_gil(state);
 }
 
 static __attribute__((noinline)) void send_text(const struct snapshot *snapshot)

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -124,3 +125,11 @@ def test_beside_the_profiler_and_a_dispatch_mode(stage, trace, torch_python):
     run = trace(torch_python, program)
     assert_as_expected(run, program)
     assert run.stdout == stage.call(torch_python, program).stdout
+
+
+def test_numpy_in_a_subinterpreter(trace):
+    """A hook that asked for the GIL there would wait for itself."""
+    inner = "import numpy\na = numpy.ones(12)\ndef bump(x): x += 1\nbump(a); a[::2] = a[:6]"
+    program = f"import signal, _testcapi; signal.alarm(60); assert _testcapi.run_in_subinterp({inner!r}) == 0"
+    run = trace(sys.executable, "-c", program)
+    assert (run.result["exit_status"], run.rules) == (0, ["overlap"])

@@ -36,3 +36,16 @@ def test_the_tracer_reads_only_what_can_be_read(trace, tmp_path, scene):
     assert (run.result["exit_status"], run.rules) == (0, [])
     listed = [entry["kind"] for entry in run.result["unchecked"]]
     assert listed == (["compiled"] if scene == "guard_page_in_an_argument" else [])
+
+
+def test_a_saved_tensor_may_get_other_data_after_its_memory_was_freed(trace, tmp_path):
+    scene = """
+import torch
+block = libc.malloc(1 << 26)
+loan = torch.frombuffer((ctypes.c_char * (1 << 26)).from_address(block), dtype=torch.float32, count=4)
+loss = (loan * torch.ones(4, requires_grad=True)).sum()
+libc.free(ctypes.c_void_p(block))
+loan.data = torch.ones(4)
+"""
+    (tmp_path / "scene.py").write_text(PRELUDE + scene)
+    assert trace(sys.executable, "scene.py").result["exit_status"] == 0

@@ -16,6 +16,8 @@
 #define IN_THREAD(field) offsetof(PyThreadState, field)
 #define IN_CODE(field) offsetof(PyCodeObject, field)
 
+enum { thread_system_id = PY_MINOR_VERSION <= 11 ? (int)IN_THREAD(thread_id) : NONE };
+
 #if PY_MINOR_VERSION == 10
 #define IN_FRAME(field) offsetof(PyFrameObject, field)
 enum {

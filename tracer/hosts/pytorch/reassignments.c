@@ -1,5 +1,6 @@
 #include "tracer/hosts/pytorch/reassignments.h"
 
+#include "tracer/hook/patch.h"
 #include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/record/address_table.h"
 #include "tracer/record/checksum.h"
@@ -42,9 +43,13 @@ static uint64_t checksum_of(const struct operand_record *operand)
 {
     struct ss_layout layout = operand_layout(operand);
     struct ss_span span;
-    bool is_readable = !operand->device_type && !(operand->storage_flags & STORAGE_GONE) &&
-                       ss_layout_span(&layout, &span) && span.end <= (int64_t)(operand->data + operand->storage_bytes);
-    return is_readable && checksum_cost(&layout) <= MOST_HASHED_BYTES ? checksum_layout(&layout) : 0;
+    bool is_in_storage = !operand->device_type && !(operand->storage_flags & STORAGE_GONE) &&
+                         ss_layout_span(&layout, &span) &&
+                         span.end <= (int64_t)(operand->data + operand->storage_bytes);
+    if (!is_in_storage || checksum_cost(&layout) > MOST_HASHED_BYTES)
+        return 0;
+    /* The program may be replacing borrowed memory just because it has freed it. */
+    return operand->storage_flags & STORAGE_BORROWED && !layout_is_readable(layout) ? 0 : checksum_layout(&layout);
 }
 
 static void remember(struct reassigned *reassigned, uint64_t sequence, uint64_t stack,

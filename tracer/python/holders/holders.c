@@ -81,7 +81,7 @@ struct look {
 /* No collection may start, since finalizers would run the program's code in the middle of an operation. */
 static struct look begin_look(void)
 {
-    struct look look = {errno, py.PyGILState_Ensure(), .has_begun = !is_looking && is_attached};
+    struct look look = {errno, python_take_gil(), .has_begun = !is_looking && is_attached};
     if (!look.has_begun)
         return look;
     is_looking = true;
@@ -100,7 +100,7 @@ static void end_look(const struct look *look)
         py.PyErr_Restore(look->type, look->value, look->traceback);
         is_looking = false;
     }
-    py.PyGILState_Release(look->gil);
+    python_release_gil(look->gil);
     errno = look->saved_errno;
 }
 

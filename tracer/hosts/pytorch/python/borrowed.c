@@ -6,6 +6,7 @@
 #include "tracer/hosts/pytorch/pseudo_operators.h"
 #include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/python/callbacks.h"
+#include "tracer/python/frames.h"
 #include "tracer/python/methods.h"
 #include "tracer/python/ndarray.h"
 #include "tracer/python/slots.h"
@@ -53,7 +54,7 @@ static bool buffer_holds(PyObject *owner, struct ss_span span)
 {
     if (!py.PyGILState_GetThisThreadState())
         return true;
-    int state = py.PyGILState_Ensure();
+    int state = python_take_gil();
     PyObject *type, *value, *traceback;
     py.PyErr_Fetch(&type, &value, &traceback);
     Py_buffer buffer;
@@ -63,7 +64,7 @@ static bool buffer_holds(PyObject *owner, struct ss_span span)
         py.PyBuffer_Release(&buffer);
     }
     py.PyErr_Restore(type, value, traceback);
-    py.PyGILState_Release(state);
+    python_release_gil(state);
     return held;
 }
 

@@ -1,6 +1,7 @@
 #include "tracer/hosts/pytorch/hooks.h"
 #include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/python/arrays.h"
+#include "tracer/python/frames.h"
 
 enum { MEMBER_OBJECT = 16, MAX_NESTING = 4 };
 
@@ -62,11 +63,11 @@ void for_each_attribute_part(PyObject *object, part_visitor *visit, void *contex
     static __thread int nesting;
     if (!object || !tensor_type || nesting == MAX_NESTING)
         return;
-    int state = py.PyGILState_Ensure();
+    int state = python_take_gil();
     nesting++;
     visit_attributes(object, visit, context);
     nesting--;
-    py.PyGILState_Release(state);
+    python_release_gil(state);
 }
 
 static bool describe_object(PyObject *object, struct operand_record *operand)
