@@ -1,4 +1,4 @@
-"""An array may lie over memory that cannot be read. A program that keeps clear of those bytes runs as it does untraced."""
+"""An array may lie over memory that cannot be read. A program that keeps clear of those bytes must not crash."""
 
 import sys
 
