@@ -80,6 +80,15 @@ static bool is_backup_pair(const struct past_access *copy, const struct site *ba
     return false;
 }
 
+/* A subclass of tensors hands each copy on through the same inner frames. The program's own frame comes after them. */
+static size_t count_common_frames(const struct site *a, const struct site *b)
+{
+    size_t depth = 0;
+    while (depth < MIN(a->frame_count, b->frame_count) && a->frames[depth] == b->frames[depth])
+        depth++;
+    return depth;
+}
+
 /* LEVEL_COUNT if nothing shows that an exchange was meant. */
 static enum level judge(const struct operation *operation, const struct past_access *copy, const struct view *taken)
 {
@@ -87,8 +96,9 @@ static enum level judge(const struct operation *operation, const struct past_acc
     /* Copies from two turns of a loop are no exchange. */
     if (there == back || site_follows(there, back))
         return LEVEL_COUNT;
-    const struct after_copy_record *code = code_facts_find(operation->process, &facts_type, there, 0);
-    int64_t position = code && back->frame_count == there->frame_count ? position_in_caller(there, 0, back) : -1;
+    size_t depth = count_common_frames(there, back);
+    const struct after_copy_record *code = code_facts_find(operation->process, &facts_type, there, depth);
+    int64_t position = code && back->frame_count == there->frame_count ? position_in_caller(there, depth, back) : -1;
     if (position >= 0 && code_range_has(code->paired_store, position) && taken->last_read <= copy->at.time)
         return LEVEL_ERROR;
 
