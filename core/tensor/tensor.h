@@ -16,7 +16,11 @@
 #include <stdlib.h>
 
 /* For the parts of a view or a kernel, which must see its constants and be compiled for its instruction set. */
+#ifdef __OPTIMIZE__
 #define SS_INLINE __attribute__((always_inline)) static inline
+#else /* no switch folds away, so inlining would multiply the cases, and the time to compile them */
+#define SS_INLINE static inline
+#endif
 
 struct ss_tensor {
     struct ss_storage *storage;
