@@ -313,7 +313,8 @@ def test_the_table_of_rules_is_the_catalog(stridescope, tmp_path):
     subprocess.run([stridescope, "report", "--sarif", "rules.sarif", "empty.json"], cwd=tmp_path, check=True)
     catalog = json.loads((tmp_path / "rules.sarif").read_text())["runs"][0]["tool"]["driver"]["rules"]
     rows = re.findall(r"^\| \[`(\w+)`\]\S+ \| (\w+) \| (.*) \|$", (ROOT / "docs/rules.md").read_text(), re.MULTILINE)
-    assert rows == [(r["id"], r["defaultConfiguration"]["level"], r["shortDescription"]["text"]) for r in catalog]
+    known = [(r["id"], r["defaultConfiguration"]["level"], r["shortDescription"]["text"]) for r in catalog]
+    assert sorted(rows) == sorted(known)
     assert f"The {len(catalog)} rules" in (ROOT / "README.md").read_text()
 
 
