@@ -8,6 +8,7 @@ import argparse
 import collections
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
+FINDINGS = 66
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ SUITES = [
         "tests/test_layers.py tests/test_layers_drop.py tests/test_optim.py tests/test_utils.py tests/test_data.py",
     ),
     Suite("stable-baselines3", "tests/test_buffers.py tests/test_vec_normalize.py tests/test_gae.py tests/test_her.py"),
-    Suite("peft", "tests/test_custom_models.py", True),
+    Suite("matplotlib", within("matplotlib.tests", "test_axes test_colors test_transforms test_mlab test_cbook"), True),
     Suite("PyWavelets", "pywt", True),
     Suite("tensorly", "tensorly", True),
     Suite("imbalanced-learn", "imblearn", True),
@@ -107,6 +109,14 @@ def print_findings(result: dict[str, Any]) -> None:
         print(f"    unchecked: {place['message']}")
 
 
+def check_examples(stridescope: str) -> None:
+    """Each bug that the manual lists must still be found."""
+    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/field.md").read_text(), re.DOTALL):
+        command = [stridescope, "run", "--", sys.executable, "-c", example]
+        if subprocess.run(command, capture_output=True, check=False).returncode != FINDINGS:
+            sys.exit(f"this example of docs/field.md no longer fails:\n{example}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("packages", nargs="*", help="default: all")
@@ -120,6 +130,8 @@ def main() -> None:
     work = args.work.resolve()
     work.mkdir(parents=True, exist_ok=True)
 
+    if not args.packages:
+        check_examples(args.stridescope)
     slowdowns = []
     for suite in SUITES:
         if args.packages and suite.package not in args.packages:
@@ -127,6 +139,8 @@ def main() -> None:
         report = work / f"{suite.package}.json"
         prefix = [args.stridescope, "run", "--json", str(report), "--"]
         traced, traced_seconds = run(suite, work, "traced", prefix, f"--field-seconds={args.seconds}")
+        if not traced:
+            sys.exit(f"no test of {suite.package} ran: see {work / suite.package}.traced.txt")
         result = json.loads(report.read_text())
         levels = collections.Counter(finding["level"] for finding in result["findings"])
         line = f"{suite.package} {version(suite.package)}{' (kept aside)' if suite.is_kept_aside else ''}: "

@@ -139,6 +139,12 @@ def ci(page):
     assert "8 times, on ranks 0-7" in page.run("mpirun", FINDINGS)
 
 
+@follows("docs/field.md")
+def field(page):
+    for library in "scipy.integrate", "statsmodels", "pywt", "skimage", "scipy.sparse", "sklearn", "pyamg":
+        page.leave(library, to="./dev field, which has these libraries and runs the examples first")
+
+
 @follows("docs/gate.md")
 def gate(page):
     assert "no new findings (1 in the baseline)" in page.run("--write-baseline")

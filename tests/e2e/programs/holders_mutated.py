@@ -222,6 +222,28 @@ def case_popped_from_keywords_and_returned():
     return labels.min()
 
 
+class Nodes:
+    def __init__(self):
+        self.colors = {0: data()}
+
+    def __call__(self):
+        return list(self.colors)
+
+    def __getitem__(self, node):
+        return self.colors[node]
+
+
+def brightest(nodes):
+    color = nodes[0]
+    color *= 2  # expect: mutated
+    return color.max()
+
+
+def case_callable_container():
+    nodes = Nodes()
+    return brightest(nodes) + nodes[0].sum()
+
+
 # Correct.
 
 

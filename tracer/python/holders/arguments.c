@@ -44,8 +44,9 @@ static bool hands_on(const struct hop *parameter, const struct hop *first_in_cal
 /* A model or an optimizer is passed for what it does. Its weights and buffers are no data of the caller's. */
 static bool is_state_of_model(const struct path *path)
 {
-    for (int i = 0; i + 1 < path->length; i++)
-        if (FIELD(void *, path->steps[i].value->type, TYPE_CALL))
+    /* A container can be callable too. If it holds layers, those come later on the path. */
+    for (const struct step *step = path->steps; step < path_end(path); step++)
+        if (FIELD(void *, step->value->type, TYPE_CALL) && !object_class_attribute(step->value, "__getitem__"))
             return true;
     return path->length > 1 && is_trainable(path_end(path)->value);
 }
