@@ -52,7 +52,6 @@ SUITES = [
         "tests/test_layers.py tests/test_layers_drop.py tests/test_optim.py tests/test_utils.py tests/test_data.py",
     ),
     Suite("stable-baselines3", "tests/test_buffers.py tests/test_vec_normalize.py tests/test_gae.py tests/test_her.py"),
-    Suite("matplotlib", within("matplotlib.tests", "test_axes test_colors test_transforms test_mlab test_cbook"), True),
     Suite("PyWavelets", "pywt", True),
     Suite("tensorly", "tensorly", True),
     Suite("imbalanced-learn", "imblearn", True),
