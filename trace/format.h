@@ -320,6 +320,7 @@ enum evidence_kind {
     EVIDENCE_ASSIGNMENT_LOST, /* the write replaced an assignment through it, which was at `earlier_stack` */
     EVIDENCE_CONVERTED,       /* the writer is a cast of it that made no copy, and it is read */
     EVIDENCE_LOADED,          /* its object was made or loaded as a copy of the writer's, and it is read */
+    EVIDENCE_TAPPED,          /* a hook kept it, a layer then worked in place on it, and it is read */
     EVIDENCE_UPDATED_TWICE,   /* it is then updated as its own object's state */
 
     /* The holder is a store that was fetched from, written and fetched from again. The detail is the test that wrote.

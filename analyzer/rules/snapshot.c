@@ -53,6 +53,11 @@ static void describe(struct finding *finding, const struct evidence *evidence)
                     write, writer, holder);
         finding_advise(finding, "Have the copy or the loader take a `clone()` of each tensor.");
         break;
+    case EVIDENCE_TAPPED:
+        finding_say(finding, "%s overwrites `%s`, which a hook had kept before this layer worked on it in place", write,
+                    holder);
+        finding_advise(finding, "Have the hook keep a `clone()`, or give the layer `inplace=False`.");
+        break;
     case EVIDENCE_UPDATED_TWICE:
         finding_say(finding,
                     "%s updates the state of two objects: `%s` and the `%s` of another object are the same tensor",

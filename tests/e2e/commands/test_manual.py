@@ -141,7 +141,7 @@ def ci(page):
 
 @follows("docs/field.md")
 def field(page):
-    for library in "scipy.integrate", "statsmodels", "pywt", "skimage", "scipy.sparse", "sklearn", "pyamg":
+    for library in "scipy.integrate", "GLM", "ETSModel", "pywt", "skimage", "scipy.sparse", "sklearn", "pyamg":
         page.leave(library, to="./dev field, which has these libraries and runs the examples first")
 
 

@@ -246,6 +246,17 @@ def case_default_that_binds_a_variable():
     return total.sum()
 
 
+def make_body(offset):
+    body = Body()
+    place = body.where()
+    place += offset
+    return body
+
+
+def case_object_that_is_still_being_built():
+    return make_body(2).place.sum()
+
+
 for name, function in list(globals().items()):
     if name.startswith("case_"):
         function()

@@ -142,6 +142,23 @@ def case_nothing_lives_longer():
     assert reference() is None
 
 
+def case_hook_keeps_what_the_next_layer_rectifies():
+    model = nn.Sequential(nn.Linear(3, 30), nn.ReLU(inplace=True))
+    kept = {}
+    model[0].register_forward_hook(lambda module, inputs, output: kept.update(linear=output.detach()))
+    model(torch.ones(3))  # expect: snapshot
+    return kept["linear"].min()
+
+
+def case_hook_keeps_the_rectified_values():
+    model = nn.Sequential(nn.Linear(3, 30), nn.ReLU(inplace=True), nn.Dropout(0.5, inplace=True)).eval()
+    kept = []
+    model[1].register_forward_hook(lambda module, inputs, output: kept.append(output))
+    for _ in range(2):
+        model(torch.ones(3))
+    return torch.stack(kept).min()
+
+
 calls = []
 if "--profiled" in sys.argv:
     sys.setprofile(lambda frame, event, _: calls.append(frame.f_code.co_name) if event == "return" else None)

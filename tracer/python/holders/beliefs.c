@@ -276,6 +276,8 @@ static void check_bystander(const struct use *use, struct identity identity)
         kind = EVIDENCE_CONVERTED;
     else if (watch->flags & IS_LOADED)
         kind = EVIDENCE_LOADED;
+    else if (watch->flags & IS_TAPPED)
+        kind = EVIDENCE_TAPPED;
     else if (call && watch->flags & IS_REPLACED && !copies_back(watch, use) && uses_replaced(watch, call, identity.hop))
         kind = EVIDENCE_REPLACED;
     else if (call && ((watch->flags & IS_RESULT && result_is_reused(watch, call, use->operand)) ||

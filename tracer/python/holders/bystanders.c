@@ -232,6 +232,15 @@ static bool is_watched_as_argument(const struct path *path, const struct write *
     return false;
 }
 
+static bool is_held_within(const struct call *call, const struct path *path, const struct write *write)
+{
+    FOR_EACH_WATCH(watch, write->operand)
+        if (watch->write == write && watch->depth <= call_depth(call) &&
+            holders_are_equal(watch->holder, step_holder(path_end(path))))
+            return true;
+    return false;
+}
+
 /* Returns whether it could become evidence. */
 static bool watch_bystander(const struct path *path, const struct call *call, const struct route *route,
                             struct write *write, uint64_t replaced)
@@ -277,6 +286,39 @@ static bool has_lost_assignment(const struct route *route, const struct write *w
     return false;
 }
 
+/*
+ * A layer that was told to work in place takes it that nobody else has its input. If the calls on the route have made
+ * that tensor and no holder of theirs has it, a caller further out can only have got it from a hook.
+ */
+static void watch_tapped(const struct route *route, struct write *write)
+{
+    static struct path path;
+    const struct hop *last = &route->hops[route->count - 1];
+    bool is_told = false;
+    FOR_EACH_HOP(hop, route)
+        is_told |= hop->is_argument && hop->path.length == 1 && is_told_to_write(hop->call);
+    if (!is_told || !is_layer(last->call) || hop_variable(last)->kind != STEP_LOCAL || last->path.length > 1)
+        return;
+    search_start(write->operand, NULL, SEARCH_BUDGET);
+    const struct call *call = last->call;
+    for (int count = 0; count < OUTER_CALLS && (call = call_at(call_depth(call) + 1));) {
+        if (!call->function->is_installed) {
+            search_from(call);
+            count++;
+        }
+    }
+    int depth;
+    if (!search_next(&path, &depth) || path.length == 1 || is_trainable(path_end(&path)->value) ||
+        is_held_within(last->call, &path, write))
+        return;
+    struct watch *watch = watch_add(ROLE_BYSTANDER, write, call_at(depth), &path, path.length - 1);
+    if (watch) {
+        watch->flags = IS_TAPPED;
+        note_container(watch, &path);
+        watch_arm(watch);
+    }
+}
+
 void bystanders_notice_write(const struct route *route, struct write *write, const struct use *use)
 {
     static struct found {
@@ -302,6 +344,7 @@ void bystanders_notice_write(const struct route *route, struct write *write, con
     }
     if (hop_is_direct(own) || !count)
         report_name(&own->path);
+    watch_tapped(route, write);
     if (!is_shared || has_lost_assignment(route, write))
         return;
     /* The names under which the program will go on to use the new values. */

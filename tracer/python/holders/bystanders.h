@@ -13,9 +13,10 @@ enum {
     IS_REPLACED = 1 << 2,            /* its own function assigns new values to all of its elements */
     IS_RESULT = 1 << 3,              /* it is the result of a call on the object that now writes */
     IS_RESULT_OF_SAME_CALL = 1 << 4, /* and of the same method */
+    IS_PEER = 1 << 5,                /* the writer is the same attribute of another object */
     IS_CONVERTED = 1 << 6,           /* the writer is what a cast made of it */
     IS_LOADED = 1 << 7,              /* it is a peer's, whose object was made or loaded as a copy */
-    IS_PEER = 1 << 5,                /* the writer is the same attribute of another object */
+    IS_TAPPED = 1 << 8,              /* a hook has put it aside, in the middle of the call that made it */
 };
 
 /* Finds and watches the other holders of what is about to be written, and reports the names of all. */

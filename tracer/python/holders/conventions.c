@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tracer/hook/patch.h"
 #include "tracer/python/holders/flow.h"
 
 /* Lists of words, with a space before and after each. */
@@ -300,6 +301,12 @@ bool crosses_interface(const struct call *callee, const struct call *caller)
     bool is_package = module[length] || function->is_installed || python_global(module, "__path__");
     bool is_callback = caller->function->is_installed && !function->is_installed;
     return is_package && !is_callback && (strcspn(other, ".") != length || strncmp(module, other, length) != 0);
+}
+
+bool is_layer(const struct call *call)
+{
+    PyObject *self = call_is_method(call) ? call_value(call, 0) : NULL;
+    return self && FIELD(void *, self->type, TYPE_CALL) && has_word(text_of(call->function->name), " forward call ");
 }
 
 bool is_trainable(const PyObject *tensor)

@@ -57,3 +57,6 @@ bool is_trainable(const PyObject *tensor);
 
 /* Whether the name is written as that of a constant is: `DEFAULT_MEAN`. */
 bool name_says_constant(const char *name);
+
+/* Whether it is the method by which a callable object computes its result. */
+bool is_layer(const struct call *call);

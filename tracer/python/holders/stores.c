@@ -96,9 +96,12 @@ static bool is_memoised(const struct hop *hop, const struct route *route, const 
     PyObject *producer = hop->path.steps[hop->named_steps - 1].value;
     if (producer->type == py.PyFunction_Type || object_class_is(producer, "lru_cache_wrapper"))
         return true;
-    /* A method may be a getter of live state. Then its caller is there to change that, and has no result of its own. */
-    return hop->kind == HOP_DEFINITION && is_query(hop->call) && hop[-1].definition->right->kind == EXPRESSION_CALL &&
-           hop[-1].definition->right->left == hop->mention;
+    /*
+     * A method may be a getter of live state. Then its caller is there to change that, and has no result of its own, or
+     * has only just made the object.
+     */
+    return hop->kind == HOP_DEFINITION && is_query(hop->call) && !hop->definition &&
+           hop[-1].definition->right->kind == EXPRESSION_CALL && hop[-1].definition->right->left == hop->mention;
 }
 
 /* `lambda total=total: ...` binds a variable of the code around it, which is meant to be shared. */
