@@ -52,14 +52,12 @@ def test_graphs(trace, compile_ggml, flags):
     assert {view["itemsize"] for view in finding_in(run, "quantized", "overlap")["views"]} == {34}
 
 
-def test_destroyed_residuals_are_likely_notes(trace, compile_ggml):
+def test_destroyed_residuals(trace, compile_ggml):
     source = PROGRAMS / "ggml_residuals.c"
     run = trace(compile_ggml(source))
     assert_as_expected(run, source)
-    notes = [
-        (finding["location"]["function"], finding["count"], finding["likelihood"] >= 50) for finding in run.findings
-    ]
-    assert (run.status, notes) == (0, 4 * [("faulty", 2, True)]), run.stderr
+    assert (run.status, {finding["location"]["function"] for finding in run.findings}) == (66, {"faulty"}), run.stderr
+    assert [finding["count"] for finding in run.findings if finding["level"] == "error"] == [2, 2]
 
 
 def test_finding_names_the_lines_that_built_the_node_and_its_views(trace, compile_ggml):

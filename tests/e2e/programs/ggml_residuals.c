@@ -23,14 +23,14 @@ static struct ggml_tensor *vector(void)
 static void faulty(void)
 {
     struct ggml_tensor *input = vector();
-    compute_twice(ggml_add(ctx, ggml_relu_inplace(ctx, input), input), NULL); // expect: clobber
+    compute_twice(ggml_add(ctx, ggml_relu_inplace(ctx, input), input), NULL); // expect: snapshot clobber
 
     struct ggml_tensor *computed = ggml_sqr(ctx, vector());
     struct ggml_tensor *branch = ggml_add_inplace(ctx, computed, computed); // expect: clobber
     compute_twice(ggml_add(ctx, computed, ggml_sqr(ctx, branch)), NULL);
 
     struct ggml_tensor *chained = ggml_scale_inplace(ctx, vector(), 2);
-    branch = ggml_silu_inplace(ctx, chained); // expect: clobber
+    branch = ggml_silu_inplace(ctx, chained); // expect: snapshot clobber
     compute_twice(ggml_mul(ctx, branch, chained), NULL);
 
     struct ggml_tensor *whole = vector();

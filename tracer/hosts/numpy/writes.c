@@ -134,10 +134,11 @@ void add_assignment(struct numpy_call *call, const struct array *array, const st
         add_copy(call, array, part, (struct array *)value);
         return;
     }
-    if (dtype_kind(array->dtype) == 'V' && as_record(value)) {
+    const struct record *record = dtype_kind(array->dtype) == 'V' ? as_record(value) : NULL;
+    if (record) {
         call_add_array(call, DESTINATION, WRITES, array, part, 0);
-        call_add_record(call, VALUE, READS, as_record(value));
-        call_as_copy(call, to, record_layout(as_record(value)));
+        call_add_record(call, VALUE, READS, record);
+        call_as_copy(call, to, record_layout(record));
         return;
     }
     if (to.rank && array_types[1] && add_foreign_copy(call, array, part, value))

@@ -362,7 +362,7 @@ static bool read_instructions(struct reader *reader, const unsigned char *units,
     size_t most = 1;
     for (int offset = 0; offset < length; offset += UNIT)
         most += opcodes[units[offset]].class == OPCODE_CACHE ? 0 : 2;
-    function->instructions = malloc(most * sizeof *function->instructions);
+    function->instructions = calloc(most, sizeof *function->instructions);
     reader->has_failed = !arrivals || !function->instructions;
     bool is_reached = true;
     for (int offset = 0, end, argument = 0; offset < length && !reader->has_failed; offset = end) {

@@ -85,8 +85,9 @@ int call_variable_count(const struct call *call)
 bool call_any_variable(const struct call *call, int number, struct path *path_ret)
 {
     int global = number - call->function->variable_count;
+    struct python_items globals = python_items(call->function->global_names);
     bool is_bound = global < 0 ? call_variable(call, number, path_ret)
-                               : call_global(call, python_items(call->function->global_names).items[global], path_ret);
+                               : global < globals.count && call_global(call, globals.items[global], path_ret);
     /* pytest keeps the parts of an assertion in variables of its own. */
     return is_bound && text_of(path_ret->steps->label)[0] != '@';
 }
@@ -150,7 +151,7 @@ const void *call_follow(const struct call *call)
     if (!real_frame_dealloc &&
         !patch_pointer(&FIELD(void *, py.PyFrame_Type, TYPE_DEALLOC), on_frame_dealloc, (void **)&real_frame_dealloc))
         return NULL;
-    if (!call_activation(call))
+    if (python_layout.frame_object != NONE && !call_activation(call))
         python_make_frame_objects((size_t)call_depth(call) + 1);
     return call_activation(call);
 }

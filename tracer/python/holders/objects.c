@@ -189,7 +189,7 @@ void object_visit(PyObject *object, int first, step_visitor *visitor, void *cont
         offer_entries(&visit, STEP_KEY, object);
     } else if (has_flag(object, IS_LIST | IS_TUPLE)) {
         struct python_items items = items_of(object);
-        for (visit.position = first; visit.position < items.count;)
+        for (visit.position = first; items.items && visit.position < items.count;)
             if (!offer(&visit, STEP_INDEX, object, NULL, items.items[visit.position]))
                 return;
     } else if (offer_entries(&visit, STEP_ATTRIBUTE, visit.attributes = object_attributes(object))) {

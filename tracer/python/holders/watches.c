@@ -219,7 +219,8 @@ void watch_arm(struct watch *watch)
     uint64_t storage = storages[index_of(watch)];
     if (watch->is_armed || !storage)
         return;
-    watch->is_armed = is_counted_as_armed[index_of(watch)] = true;
+    is_counted_as_armed[index_of(watch)] = true;
+    watch->is_armed = true;
     watch->writes = filter_cell(storage)->writes;
     filter_cell(storage)->armed++;
     armed_count++;
