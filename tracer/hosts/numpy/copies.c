@@ -132,7 +132,10 @@ static void concatenation_rewind(struct concatenation *join)
 static bool concatenation_step(struct concatenation *join, ssize_t number)
 {
     const struct array *rows = as_array(join->inputs);
-    PyObject *item = rows ? join->inputs : python_items(join->inputs).items[number];
+    struct python_items inputs = python_items(join->inputs);
+    if (!rows && (!inputs.items || number >= inputs.count))
+        return false;
+    PyObject *item = rows ? join->inputs : inputs.items[number];
     int64_t length = 0, filled = join->filled.sizes[join->axis] += join->piece.sizes[join->axis];
     if ((join->input = as_array(item))) {
         join->from = rows ? row_of(array_layout(rows), number) : array_layout(join->input);

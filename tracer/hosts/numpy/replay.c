@@ -271,5 +271,6 @@ bool loop_goes_wrong(struct ss_layout to, struct ss_layout from)
     SHADOW(shadow, common_span(to, from));
     struct layout_iterator sources;
     iterator_start(&sources, from);
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the analyzer does not know the cleanup attribute
     return replay(&shadow, to, &sources, false, NULL);
 }

@@ -11,17 +11,21 @@ const struct blind_spot unknown_elements = {
     "Use integers, slices, and arrays of at most 4,194,304 indices; or assign a `copy()`."};
 
 /* Row by row, so that rows with no gaps are compared as fast as they are copied. */
-static OUT_OF_LINE bool hold_equal_bytes(struct ss_layout to, struct ss_layout from)
+static OUT_OF_LINE bool hold_equal_bytes(struct ss_layout to, struct ss_layout source)
 {
     int64_t strides[SS_MAX_RANK];
-    if (!layout_broadcast(&from, &to, strides, &from))
+    struct ss_layout from;
+    if (to.rank < 0)
+        __builtin_unreachable(); /* for the static analyzer */
+    if (!layout_broadcast(&source, &to, strides, &from))
         return false;
-    while (to.rank && to.strides[to.rank - 1] == to.itemsize && from.strides[to.rank - 1] == to.itemsize)
+    while (to.rank > 0 && to.strides[to.rank - 1] == to.itemsize && from.strides[to.rank - 1] == to.itemsize)
         to.itemsize *= to.sizes[from.rank = --to.rank];
     struct layout_iterator targets, sources;
     iterator_start(&targets, to);
     iterator_start(&sources, from);
     for (int64_t left = layout_size(to); left > 0; left--)
+        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): an array that has elements has an address
         if (memcmp((const void *)iterator_next(&targets), (const void *)iterator_next(&sources), (size_t)to.itemsize) !=
             0)
             return false;

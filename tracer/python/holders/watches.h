@@ -57,13 +57,14 @@ enum role {
 
 struct watch {
     enum role role;
-    unsigned flags; /* their meaning depends on the role */
-    bool is_armed;  /* reads of its storage are looked at */
+    unsigned flags;  /* their meaning depends on the role */
+    unsigned writes; /* how often the storage had been written when it was armed */
+    bool is_armed;   /* reads of its storage are looked at */
+    bool is_attribute;
+    bool outlives_call; /* the variable's call returns the tensor, so the watch stays when that has ended */
     struct write *write;
     struct holder holder;
     const void *value; /* what the holder held */
-    bool is_attribute;
-    bool outlives_call; /* the variable's call returns the tensor, so the watch stays when that has ended */
     char name[NAME_BYTES];
 
     /* For a variable: the call that it belongs to, and what that was running at the write. */
@@ -73,7 +74,6 @@ struct watch {
 
     const void *callee; /* NULL, or an activation whose return the role waits for */
     uint64_t earlier;   /* 0, or the stack of an earlier write that belongs to the story */
-    unsigned writes;    /* how often the storage had been written when it was armed */
     const void *container;
     ssize_t entry_count;
     const PyObject *fetched_into;
