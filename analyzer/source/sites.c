@@ -124,7 +124,7 @@ struct site *sites_site(struct sites *sites, const struct frame *const *frames, 
     g_autofree struct site *whole = create_site(sites, frames, count);
     struct site *known = g_hash_table_lookup(sites->sites, whole);
     if (known)
-        return known;
+        return known; // NOLINT(clang-analyzer-unix.Malloc): the analyzer does not know g_autofree
     const struct frame *distinct[STACK_MAX_FRAMES];
     size_t distinct_count = drop_repeats(frames, count, distinct);
     if (distinct_count < count) {

@@ -15,6 +15,9 @@ def expected_places(program):
 
 
 def assert_witness_holds(finding):
+    # An assignment to `.data` writes no byte, so there is none to show.
+    if finding["rule"] == "saved" and "is given other data" in finding["message"]:
+        return
     if finding["rule"] in WITNESSED_RULES or any(view["name"] == "frozen" for view in finding["views"]):
         assert len(finding.get("witness", {}).get("elements", [])) == 2, f"no witness: {finding['message']}"
     for element in finding.get("witness", {}).get("elements", []):
