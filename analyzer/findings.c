@@ -254,8 +254,8 @@ void finding_holder(struct finding *finding, struct view *view, const char *role
     const struct ss_layout *layout = &view->shape->layout;
     struct finding_view described = {intern_text(role),
                                      intern_text(name),
+                                     intern_text(view->label),
                                      intern_text(variable),
-                                     intern_text(view_variable(view)),
                                      dtype_name(view->kind, layout->itemsize),
                                      view->offset,
                                      layout->itemsize,
@@ -273,7 +273,7 @@ static struct finding_view *view_at(const struct finding *finding, guint index)
 
 void finding_view(struct finding *finding, struct view *view, const char *role, const char *name)
 {
-    finding_holder(finding, view, role, name, view->label);
+    finding_holder(finding, view, role, name, view_variable(view));
     name_in_message(finding, view_at(finding, finding->views->len - 1));
 }
 

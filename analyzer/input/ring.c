@@ -128,6 +128,7 @@ static bool consume(struct ring *ring, union record_header header)
         __builtin_prefetch(&ring->words[(start + ahead + PREFETCH_WORDS) & MASK]);
     bool waits = header.kind == RECORD_BEGIN && header.flags & BEGIN_WAITS;
     bool is_sound = waits ? apply_and_judge(ring, header, body) : decoder_apply(ring->decoder, header, body);
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): a sound record has all the fields of its kind
     if (is_sound && ring->archive && !(header.kind == RECORD_SOURCE && ((const struct source_record *)body)->is_file))
         archive_add(ring->archive, header, body);
     return is_sound;

@@ -157,11 +157,12 @@ static void judge_method(const struct link *link, struct write *write)
         watch_variables(link, write, argument, IS_KEPT);
 }
 
-/* Code that is meant to write its argument does not cast it first, since a cast may copy. */
+/* Code that is meant to write its argument does not cast it first, since a cast may copy. Unless its name says so. */
 static bool converts_argument(const struct route *route, const struct link *link)
 {
     for (const struct hop *hop = route->hops; hop <= link->parameter; hop++)
-        if (hop->definition && is_conversion(hop->definition->right))
+        if (hop->definition && is_conversion(hop->definition->right) &&
+            !name_says_change(text_of(hop->call->function->name)))
             return true;
     return false;
 }
