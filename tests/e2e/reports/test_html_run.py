@@ -83,3 +83,28 @@ def test_every_storage_of_a_clean_training_run_can_be_shown(trace, open_page, tm
     titles = page.evaluate(visit, [node["id"] for node in traced.result["graph"]["storages"]])
     assert len(titles) > 20
     assert all("storage" in title for title in titles)
+
+
+BEST_WEIGHTS = """
+import torch
+
+model = torch.nn.Linear(2, 1, bias=False)
+best = model.state_dict()
+model.weight.data -= 0.1
+model.load_state_dict(best)
+history = torch.arange(8.0).view(2, 4)
+history[:, 1:] = history[:, :-1]
+"""
+
+
+def test_holders_are_drawn_and_found_by_name(trace, open_page, tmp_path):
+    assert trace(sys.executable, "-c", BEST_WEIGHTS, options=["--html", "report.html"]).status == 66
+    page = open_page(tmp_path / "report.html")
+    expect(page.locator(".entry b", has_text="overlap")).to_have_count(1)
+    page.locator("main").press("/")
+    page.keyboard.type("best['weight']")
+    expect(page.locator(".entry b", has_text="overlap")).to_have_count(0)
+    page.locator(".entry", has_text="snapshot").click()
+    page.get_by_text("Alias graph and timeline").click()
+    for name in "best['weight']", "model.weight":
+        expect(page.locator(".holder", has_text=name).first).to_be_visible()
