@@ -30,6 +30,10 @@ class Suite:
     tests: str  # modules of the installed package, or files in its source distribution
     is_kept_aside: bool = False  # the rules were not tuned on it
 
+    @property
+    def name(self) -> str:
+        return f"{self.package}-aside" if self.is_kept_aside else self.package
+
 
 def within(package: str, modules: str) -> str:
     return " ".join(f"{package}.{module}" for module in modules.split())
@@ -52,6 +56,22 @@ SUITES = [
         "tests/test_layers.py tests/test_layers_drop.py tests/test_optim.py tests/test_utils.py tests/test_data.py",
     ),
     Suite("stable-baselines3", "tests/test_buffers.py tests/test_vec_normalize.py tests/test_gae.py tests/test_her.py"),
+    Suite("scipy", within("scipy", "stats sparse.tests sparse.csgraph fft io odr differentiate"), True),
+    Suite(
+        "scikit-learn",
+        within(
+            "sklearn",
+            "ensemble tree neural_network mixture gaussian_process svm impute neighbors covariance "
+            "feature_extraction cross_decomposition semi_supervised",
+        ),
+        True,
+    ),
+    Suite(
+        "statsmodels",
+        within("statsmodels", "genmod discrete tsa.statespace tsa.vector_ar imputation duration emplike gam"),
+        True,
+    ),
+    Suite("pandas", within("pandas.tests", "groupby window indexing resample internals frame.indexing"), True),
     Suite("PyWavelets", "pywt", True),
     Suite("tensorly", "tensorly", True),
     Suite("imbalanced-learn", "imblearn", True),
@@ -86,7 +106,7 @@ def run(suite: Suite, work: Path, name: str, prefix: list[str], limit: str) -> t
     """Returns each test's outcome, and the seconds that the whole command took."""
     is_installed = not suite.tests.startswith("tests/")
     folder = work if is_installed else source_tests(suite.package, work)
-    log = work / f"{suite.package}.{name}.json"
+    log = work / f"{suite.name}.{name}.json"
     command = [*prefix, sys.executable, "-m", "pytest", "-q", "--tb=no", "-c", os.devnull, "--rootdir", str(folder)]
     command += ["-p", "field_selection", "-p", "no:cacheprovider", "--timeout=10", "--continue-on-collection-errors"]
     command += [limit, f"--field-log={log}", *(["--pyargs"] if is_installed else []), *suite.tests.split()]
@@ -124,8 +144,9 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=120, help="for the tests of each suite")
     parser.add_argument("--findings-only", action="store_true", help="leave out the untraced runs")
     args = parser.parse_args()
-    if unknown := set(args.packages) - {suite.package for suite in SUITES}:
-        parser.error(f"no suite for {', '.join(sorted(unknown))}; there are {', '.join(s.package for s in SUITES)}")
+    known = {suite.name for suite in SUITES}
+    if unknown := set(args.packages) - known:
+        parser.error(f"no suite for {', '.join(sorted(unknown))}; there are {', '.join(sorted(known))}")
     work = args.work.resolve()
     work.mkdir(parents=True, exist_ok=True)
 
@@ -133,13 +154,13 @@ def main() -> None:
         check_examples(args.stridescope)
     slowdowns = []
     for suite in SUITES:
-        if args.packages and suite.package not in args.packages:
+        if args.packages and suite.name not in args.packages:
             continue
-        report = work / f"{suite.package}.json"
+        report = work / f"{suite.name}.json"
         prefix = [args.stridescope, "run", "--json", str(report), "--"]
         traced, traced_seconds = run(suite, work, "traced", prefix, f"--field-seconds={args.seconds}")
         if not traced:
-            sys.exit(f"no test of {suite.package} ran: see {work / suite.package}.traced.txt")
+            sys.exit(f"no test of {suite.package} ran: see {work / suite.name}.traced.txt")
         result = json.loads(report.read_text())
         levels = collections.Counter(finding["level"] for finding in result["findings"])
         line = f"{suite.package} {version(suite.package)}{' (kept aside)' if suite.is_kept_aside else ''}: "
