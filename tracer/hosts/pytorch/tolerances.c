@@ -86,7 +86,7 @@ const struct description tolerances[] = {
     /* On a GPU it reads the matrix again if the first method does not converge. */
     {"linalg_svd svd", "<read>", MAY_OVERLAP, .only_on_cpu = true},
     {"linalg_solve linalg_solve_ex", "A", MAY_OVERLAP},
-    {"svd linalg_svd linalg_svdvals linalg_eigvalsh", .refinement = REFINE_RESHAPES_OUT},
+    {"svd linalg_svd linalg_svdvals linalg_eigvalsh linalg_det", .refinement = REFINE_RESHAPES_OUT},
     {"linalg_solve linalg_solve_ex linalg_lu_solve", .refinement = REFINE_CONJUGATES_OUT},
     {"linalg_inv linalg_inv_ex inverse", .works_in_column_major = true},
     /* PyTorch generates these `out` overloads as the functional operator, followed by a copy. */
