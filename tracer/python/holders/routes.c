@@ -159,15 +159,15 @@ static bool find_mention(struct hop *hop, const struct call *call, const struct 
                 search_add(&paths[i], i);
         if (!search_next(&hop->path, &best))
             return false;
-        /* The very tensor that is wanted may come after another one over its bytes. */
+        /* The very tensor that is wanted may come after another one over its bytes, or after itself. */
         static struct path later;
-        bool may_be_other = (wish->object ? python_array_type(wish->object) != NULL : hop->path.length == 2) &&
-                            !is_wished_for(hop_tensor(hop), wish);
-        for (int tag; may_be_other && search_next(&later, &tag);) {
+        bool may_be_other = (wish->object && python_array_type(wish->object)) || hop->path.length == 2;
+        int left = may_be_other ? wish->ordinal + !is_wished_for(hop_tensor(hop), wish) : 0;
+        for (int tag; left && search_next(&later, &tag);) {
             if (is_wished_for(path_end(&later)->value, wish)) {
                 hop->path = later;
                 best = tag;
-                break;
+                left--;
             }
         }
     } else {
@@ -235,6 +235,19 @@ static const struct expression *definition_of(const struct hop *hop, int before,
     return definition ? definition : flow_definition(function, hop_variable(hop)->label, before);
 }
 
+/* For `args[2]`: how many earlier entries of the tuple are that same tensor. */
+static int count_equal_entries(const struct hop *hop)
+{
+    const struct step *entry = path_end(&hop->path);
+    if (hop->path.length != 2 || entry->kind != STEP_INDEX || !object_class_is(entry->container, "tuple"))
+        return 0;
+    struct python_items entries = python_items(entry->container);
+    int count = 0;
+    for (int i = 0; i < entry->position && i < entries.count; i++)
+        count += entries.items[i] == entry->value;
+    return count;
+}
+
 /* Returns the last hop. */
 static struct hop *follow_definitions(struct route *route, const struct operand_record *bytes)
 {
@@ -242,7 +255,7 @@ static struct hop *follow_definitions(struct route *route, const struct operand_
     const struct call *call = hop->call;
     int before = call->instruction;
     for (int i = 0; i < MOST_DEFINITIONS && route->count < MOST_HOPS; i++) {
-        struct wish wish = {bytes, .taken = taken_by_other(route)};
+        struct wish wish = {bytes, .ordinal = count_equal_entries(hop), .taken = taken_by_other(route)};
         const struct expression *definition = definition_of(hop, before, &wish.object);
         hop->definition = hop->definition ? hop->definition : definition;
         if (!definition || !find_mention(hop + 1, call, definition->right, &wish) || !complete_path(hop + 1, hop))
@@ -306,7 +319,8 @@ static bool enter_caller(struct route *route, struct hop *inner, const struct op
     if (!caller || route->count == MOST_HOPS ||
         !(was_passed || (is_inline(function) && hop_variable(inner)->kind != STEP_GLOBAL)))
         return false;
-    struct wish wish = {bytes, hop_variable(inner)->value, was_passed ? count_equal_parameters(inner) : 0};
+    struct wish wish = {bytes, hop_variable(inner)->value,
+                        was_passed ? count_equal_parameters(inner) + count_equal_entries(inner) : 0};
     while (!find_mention(inner + 1, caller, call_expression(caller), &wish)) {
         /* A function that hands on `kwargs.pop(name)` has no trace of the tensor left, but its caller has. */
         bool is_variadic = caller->function->parameter_count > caller->function->named_count;
