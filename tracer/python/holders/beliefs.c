@@ -112,6 +112,10 @@ static bool check_pair(const struct read *old, const struct read *other, const s
             /* `step(state)` and `train(weights, optimizer)` do not set two values side by side. */
             if (a->mention == b->mention || (a->unnamed_steps != b->unnamed_steps && !use->is_repeated))
                 continue;
+            /* A copy back inside a library is the analyzer's to report: it has the program's names for both views. */
+            if (other->is_destination && a->function->is_installed &&
+                old->buffer.operand.view != other->buffer.operand.view)
+                return false;
             if (!pair_is_evidence(old, a, other, b) || !write_has_changed(old->watch->write, use->operand))
                 return false;
             report_evidence(EVIDENCE_READ_AS_TWO, old->watch, use, b->name);
