@@ -58,7 +58,28 @@ static void describe(struct finding *finding, const struct evidence *evidence)
                     holder);
         finding_advise(finding, "Have the hook keep a `clone()`, or give the layer `inplace=False`.");
         break;
+    case EVIDENCE_COPIED:
+        finding_say(finding, "%s writes to `%s`, and so to `%s`: the copy of the object has not copied this tensor",
+                    write, writer, holder);
+        finding_suggest(finding, "Give the copy a `clone()` of `%s`, or assign a new tensor to `%s`.", holder, writer);
+        break;
+    case EVIDENCE_CHOSEN:
+        finding_say(finding, "%s overwrites `%s`, which was put aside as the value that scored `%s`", write, holder,
+                    evidence->details[0]);
+        break;
+    case EVIDENCE_RESTORED:
+        finding_say(finding, "%s overwrites `%s`, which is later loaded back: it has the new values, not the old",
+                    write, holder);
+        use = "it was loaded into the object that has the same bytes";
+        break;
+    case EVIDENCE_KEPT_BY_MANY:
+        finding_say(finding, "%s refills `%s`, which several objects have kept as `%s`: they all have the last values",
+                    write, writer, holder);
+        finding_suggest(finding, "Give each object a `clone()` of `%s`.", writer);
+        use = "two of the objects were read, and had the same values";
+        break;
     case EVIDENCE_UPDATED_TWICE:
+
         finding_say(finding,
                     "%s updates the state of two objects: `%s` and the `%s` of another object are the same tensor",
                     write, holder, writer);

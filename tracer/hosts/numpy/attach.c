@@ -14,7 +14,7 @@
 #include "tracer/record/definitions.h"
 #include "tracer/record/operation.h"
 
-enum { OLDEST_VERSION = 12400, ABI_1 = 0x1000009, ABI_2 = 0x2000000 };
+enum { OLDEST_VERSION = 12300, ABI_1 = 0x1000009, ABI_2 = 0x2000000 };
 
 static char version[64] = "unknown";
 
@@ -135,7 +135,7 @@ static const char *attach(void)
     read_version();
     host_is_starting = is_starting;
     if (numpy.version < OLDEST_VERSION)
-        return "the oldest supported version is 1.24";
+        return "the oldest supported version is 1.23";
     if (!find_objects() || !has_known_abi())
         return "its C interface differs from that of every supported version";
     if (!arrays_are_as_expected() || !is_ufunc("add", 1, 0) || !is_ufunc("divmod", 2, 0) || !is_ufunc("matmul", 1, 1))

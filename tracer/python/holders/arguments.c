@@ -13,11 +13,12 @@ enum {
     IS_KEPT = 1 << 3,    /* an earlier call put it into the object that changes it */
     /* `optimizer.update(w, g)` ends with the write, but `metric.update(x)` goes on to read what it has made of x. */
     MAY_BE_ITS_PURPOSE = 1 << 4,
-    IS_OUTPUT = 1 << 5,    /* it is watched only so that the call's later writes are not taken for its first */
-    IS_HANDED_ON = 1 << 6, /* the caller returns it, so whoever reads it is on the caller's side */
+    IS_OUTPUT = 1 << 5,      /* it is watched only so that the call's later writes are not taken for its first */
+    IS_HANDED_ON = 1 << 6,   /* the caller returns or stores it, so whoever reads it is on the caller's side */
+    NEEDS_OWN_NAME = 1 << 7, /* a read by way of the object that kept it does not count */
 };
 
-enum { MOST_ASSIGNMENTS = 8, MOST_ALIASES = 3, FUNCTION = 0, PARAMETER = 1 };
+enum { MOST_ASSIGNMENTS = 8, MOST_ALIASES = 3, FARTHEST_CALL = 512, FUNCTION = 0, PARAMETER = 1 };
 
 /* A call that got the tensor: the hop through its parameter, and the last call on the way that only handed it on. */
 struct link {
@@ -124,6 +125,23 @@ static void watch_argument(const struct link *link, struct write *write, const s
     watch_await(watch, link->outermost->call);
 }
 
+/* The object was made from the variable, or an earlier call of one of its methods took it. */
+static bool was_given(const struct hop *object, PyObject *name)
+{
+    struct expression variable = {EXPRESSION_VARIABLE, .object = name};
+    if (object->definition && expression_mentions(object->definition->right, &variable))
+        return true;
+    const struct call *call = object->call;
+    for (int i = call->instruction - 1; i >= 0 && i > call->instruction - FARTHEST_CALL; i--) {
+        const struct expression *earlier = call->function->instructions[i].expression;
+        const struct expression *receiver = *expression_callee(earlier) ? expression_root(earlier->left) : NULL;
+        if (receiver && receiver->object == hop_variable(object)->label &&
+            expression_mentions(earlier->right, &variable) && flow_keeps(call->function, name, i, call->instruction))
+            return true;
+    }
+    return false;
+}
+
 /* Watches the caller's other variables that are tensors over the written bytes. */
 static void watch_variables(const struct link *link, struct write *write, const struct hop *argument, unsigned flags)
 {
@@ -134,27 +152,56 @@ static void watch_variables(const struct link *link, struct write *write, const 
         if (!call_any_variable(caller, i, &path) || path.steps->label == hop_variable(argument)->label ||
             !tensor_meets(path.steps->value, write->operand))
             continue;
-        /* The object must have been made from it. */
-        struct expression variable = {EXPRESSION_VARIABLE, .object = path.steps->label};
-        if (flags & IS_KEPT && !(argument->definition && expression_mentions(argument->definition->right, &variable)))
+        if (flags & IS_KEPT && !was_given(argument, path.steps->label))
             continue;
         watch_argument(link, write, caller, &path, 0, flags | NEEDS_READ);
         count++;
     }
 }
 
-/* `model = Model(data); model.fit()`. Within one package, objects share what they are given on purpose too often. */
-static void judge_method(const struct link *link, struct write *write)
+static bool is_argument_of_call(const struct hop *hop)
 {
-    const struct hop *argument = link->outermost + 1;
-    const struct function *function = link->parameter->call->function;
-    if (!write->is_update || !argument->definition || is_trainable(hop_tensor(argument)) ||
-        name_says_change(text_of(function->name)) || is_called_for_effect(link) ||
-        !crosses_interface(link->parameter->call, argument->call))
+    const struct expression *value = hop[-1].definition->right;
+    return value->kind == EXPRESSION_CALL && expression_covers(value->right, hop->mention->last);
+}
+
+/* An optimizer keeps what it is to change as `params`, a recorder as `buffer`. */
+static bool is_kept_as_output(const struct route *route, const struct link *link)
+{
+    for (const struct hop *hop = route->hops; hop <= link->parameter; hop++)
+        for (int i = 1; i < hop->path.length; i++)
+            if (name_says_output(text_of(hop->path.steps[i].label)) &&
+                strcmp(text_of(hop->path.steps[i].label), "state") != 0)
+                return true;
+    return false;
+}
+
+/* `model = Model(data); model.fit()`. Within one package, objects share what they are given on purpose too often. */
+static void judge_method(const struct link *link, struct write *write, const struct route *route)
+{
+    const struct hop *argument = link->outermost + 1, *end = route->hops + route->count;
+    const struct call *callee = link->parameter->call, *caller = argument->call;
+    const struct function *function = callee->function;
+    const struct expression *running = call_expression(caller);
+    if (is_trainable(hop_tensor(argument)) || !running || running->kind != EXPRESSION_CALL ||
+        is_inplace_operator(function) || is_told_to_write(callee) || is_kept_as_output(route, link))
+        return;
+    bool is_public = crosses_interface(callee, caller);
+    if (!(is_public || (only_observes(function) && !is_helper(callee, caller) && !caller->function->is_installed)))
         return;
     write_copy_bytes(write);
-    if (!write->is_blank && !name_says_output(text_of(path_end(&argument->path)->label)))
-        watch_variables(link, write, argument, IS_KEPT);
+    if (write->is_blank)
+        return;
+    /* A method that sets out to change its object is to blame only if the caller still takes the tensor for its own. */
+    bool is_question =
+        is_public && write->is_update && !name_says_change(text_of(function->name)) && !is_called_for_effect(link);
+    unsigned flags = IS_KEPT | NEEDS_READ | (is_question ? 0 : NEEDS_OWN_NAME);
+    for (const struct hop *hop = argument; hop < end && hop->call == caller; hop++) {
+        bool is_given = hop == argument ? hop->is_weak : hop->kind == HOP_DEFINITION && is_argument_of_call(hop);
+        if (is_given && hop->mention && text_of(hop_variable(hop)->label)[0] != '@')
+            watch_argument(link, write, caller, &hop->path, hop->named_steps - 1, flags);
+    }
+    watch_variables(link, write, argument, flags);
 }
 
 /* Code that is meant to write its argument does not cast it first, since a cast may copy. Unless its name says so. */
@@ -164,6 +211,16 @@ static bool converts_argument(const struct route *route, const struct link *link
         if (hop->definition && is_conversion(hop->definition->right) &&
             !name_says_change(text_of(hop->call->function->name)))
             return true;
+    return false;
+}
+
+/* `state = State(start)` in a function that has a result: whoever drops that does not mean to get `start` changed. */
+static bool wraps_argument(const struct route *route, const struct link *link)
+{
+    for (const struct hop *hop = route->hops + 1; hop <= link->parameter; hop++)
+        if (hop->kind == HOP_DEFINITION && hop->path.length == 1 && path_end(&hop[-1].path)->kind == STEP_ATTRIBUTE &&
+            is_argument_of_call(hop))
+            return link->parameter->call->function->returns_value;
     return false;
 }
 
@@ -198,14 +255,14 @@ static void judge_link(const struct link *link, struct write *write, const struc
     const struct hop *argument = link->outermost + 1;
     const struct call *callee = link->parameter->call, *caller = argument->call;
     if (link->is_method_of_owner) {
-        judge_method(link, write);
+        judge_method(link, write, route);
         return;
     }
     /* A default argument is none of the caller's: see stores.c. */
     if (argument->path.length > 1 && argument->path.steps[1].kind == STEP_DEFAULT)
         return;
-    bool collects =
-        collects_into_self(callee->function) || (is_called_for_effect(link) && converts_argument(route, link));
+    bool collects = collects_into_self(callee->function) ||
+                    (is_called_for_effect(link) && (converts_argument(route, link) || wraps_argument(route, link)));
     if (is_helper(callee, caller) || (is_called_for_effect(link) && !collects) ||
         is_state_of_model(&link->parameter->path))
         return;
@@ -294,8 +351,18 @@ void arguments_notice_read(struct watch *watch, const struct use *use)
         watch_remove(watch);
         return;
     }
-    bool is_callers = watch_on_route(watch, use->route) >= 0 ||
-                      (watch->flags & IS_HANDED_ON && !call_of_activation(watch->container));
+    const struct call *caller = call_of_activation(watch->container);
+    int hop = watch_on_route(watch, use->route);
+    /* The object that kept it goes on to read what it has made of it. */
+    if (hop > 0 && watch->flags & NEEDS_OWN_NAME && use->route->hops[hop].kind == HOP_DEFINITION &&
+        use->route->hops[hop - 1].path.length > 1)
+        return;
+    bool is_callers = hop >= 0 || (watch->flags & IS_HANDED_ON && !caller);
+    if (!is_callers && caller && watch->variable && !(watch->flags & IS_KEPT) &&
+        call_has_stored(caller, watch->variable, watch->instruction, use->operand)) {
+        watch->flags |= IS_HANDED_ON;
+        watch->outlives_call = true;
+    }
     if (is_callers && write_has_changed(watch->write, use->operand)) {
         report_evidence(watch->flags & IS_KEPT ? EVIDENCE_KEPT_AND_CHANGED : EVIDENCE_READ_AFTER_CALL, watch, use,
                         NULL);

@@ -2,11 +2,12 @@
 
 #include "core/layout/layout.h"
 #include "tracer/python/holders/bystanders.h"
+#include "tracer/python/holders/collections.h"
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
 #include "tracer/record/operation.h"
 
-enum { RECENT_READS = 4, MOST_NAMED = 6, MOST_ENTRIES = 64, ENTRY_BUDGET = 24, MOST_ASSIGNMENTS = 4 };
+enum { RECENT_READS = 4, MOST_NAMED = 6, MOST_ASSIGNMENTS = 4 };
 
 /* Whose value a read has used: that of the first watched holder on its route, or the result of the call that wrote. */
 struct identity {
@@ -147,77 +148,6 @@ static bool check_two_names(const struct use *use, struct identity identity)
     return false;
 }
 
-/* ---- A container has collected the same bytes at different moments ---- */
-
-struct entries {
-    int count;
-    struct step each[MOST_ENTRIES];
-};
-
-static bool add_entry(const struct step *step, void *context)
-{
-    struct entries *entries = context;
-    entries->each[entries->count++] = *step;
-    return entries->count < MOST_ENTRIES;
-}
-
-/* How many entries from `first` on have a tensor with exactly these elements, themselves or as a record's field. */
-static int count_holding(PyObject *container, int first, const struct operand_record *bytes)
-{
-    static struct entries entries;
-    static struct path path;
-    entries.count = 0;
-    object_visit(container, first, add_entry, &entries);
-    int count = 0, tag;
-    for (int i = 0; i < entries.count && count < 3; i++) {
-        PyObject *entry = entries.each[i].value;
-        path = (struct path){1, {entries.each[i]}};
-        search_start(bytes, NULL, object_entry_count(entry) < 0 ? 0 : ENTRY_BUDGET);
-        search_add(&path, 0);
-        count += search_next(&path, &tag) && path.length <= 2 &&
-                 operands_are_identical(tensor_of(path_end(&path)->value), bytes);
-    }
-    return count;
-}
-
-static bool is_collected(const struct watch *watch, const struct step *entry, const struct operand_record *bytes)
-{
-    /* The latest entry is the only one that is still right. */
-    if ((entry->kind != STEP_INDEX && entry->kind != STEP_KEY) ||
-        (entry->kind == STEP_INDEX && entry->position + 1 == object_entry_count(entry->container)))
-        return false;
-    /* A dictionary may be a record, with one value under two names. */
-    if (watch->role == ROLE_COLLECTED)
-        return count_holding(entry->container, 0, bytes) > (entry->kind == STEP_KEY ? 2 : 1);
-    /* A new container can have the address of the one that was watched, so the old entry must be there too. */
-    return watch->container == entry->container && count_holding(entry->container, (int)watch->entry_count, bytes) &&
-           count_holding(entry->container, 0, bytes) > 1;
-}
-
-static bool check_collection(const struct use *use, struct watch *watch)
-{
-    static union operand_buffer held;
-    FOR_EACH_HOP(hop, use->route) {
-        const struct operand_record *tensor = tensor_of(hop_tensor(hop));
-        if (!tensor || hop->path.length < 2 || is_trainable(hop_tensor(hop)))
-            continue;
-        memcpy(&held, tensor, operand_words(tensor) * sizeof(uint64_t));
-        for (int step = hop->path.length - 1; step > 0 && step >= hop->path.length - 2; step--) {
-            if (!is_collected(watch, &hop->path.steps[step], &held.operand) ||
-                !write_has_changed(watch->write, use->operand))
-                continue;
-            static struct path container;
-            container = hop->path;
-            container.length = step;
-            path_spell(&container, watch->name, sizeof watch->name);
-            report_evidence(EVIDENCE_COLLECTED, watch, use, NULL);
-            watch_remove(watch);
-            return true;
-        }
-    }
-    return false;
-}
-
 /* ---- A variable is read that the write has taken its value from ---- */
 
 /* The statement that reads it goes on with the update that replaced it, or sets it against what replaced it. */
@@ -269,6 +199,29 @@ static bool meets_result(const struct watch *watch, const struct call *call, con
     return !(watch->flags & IS_PASSED) || (running->kind == EXPRESSION_ARITHMETIC && !is_in_test(call));
 }
 
+/* A choice is often returned, and then read under another name. */
+static bool reads_choice(const struct watch *watch, const struct route *route)
+{
+    if (watch_on_route(watch, route) >= 0)
+        return true;
+    if (watch->flags & IS_SAME_TENSOR)
+        return watch->outlives_call && !watch->activation;
+    FOR_EACH_HOP(hop, route)
+        if (hop_tensor(hop) == watch->value && hop->kind == HOP_OPERAND)
+            return true;
+    return false;
+}
+
+/* `optimizer.load_state_dict(saved)`, where the optimizer has these very bytes. A copy back shows as two names. */
+static bool is_loaded_onto_itself(const struct watch *watch, const struct hop *hop, const struct use *use)
+{
+    static struct hop receiver;
+    const struct expression *running = call_expression(hop->call);
+    return watch->flags & IS_OFF_ROUTE && !use->written && hop->kind == HOP_OPERAND && promises_restore(running) &&
+           !expression_covers(running->left, hop->mention->last) &&
+           hop_find(&receiver, hop->call, running->left, use->operand);
+}
+
 static void check_bystander(const struct use *use, struct identity identity)
 {
     struct watch *watch = identity.watch;
@@ -276,6 +229,12 @@ static void check_bystander(const struct use *use, struct identity identity)
     enum evidence_kind kind;
     if (watch->earlier)
         kind = EVIDENCE_ASSIGNMENT_LOST;
+    else if (watch->flags & IS_CHOSEN)
+        kind = EVIDENCE_CHOSEN;
+    else if (watch->flags & IS_COPIED)
+        kind = EVIDENCE_COPIED;
+    else if (is_loaded_onto_itself(watch, identity.hop, use))
+        kind = EVIDENCE_RESTORED;
     else if (watch->flags & IS_CONVERTED)
         kind = EVIDENCE_CONVERTED;
     else if (watch->flags & IS_LOADED)
@@ -301,13 +260,15 @@ void beliefs_notice_read(const struct use *use)
         check_two_names(use, identify(use));
         return;
     }
+    if (collections_notice_read(use))
+        return;
     FOR_EACH_WATCH(watch, use->operand)
-        if ((watch->role == ROLE_COLLECTED || (is_bystander(watch) && watch->container)) &&
-            check_collection(use, watch))
-            return;
+        if (is_bystander(watch) && watch->flags & IS_CHOSEN && reads_choice(watch, use->route))
+            check_bystander(use, (struct identity){watch, use->route->hops});
     /* The function that made the cast has returned both it and the original. */
     FOR_EACH_WATCH(watch, use->operand)
-        if (is_bystander(watch) && watch->outlives_call && !watch->activation && use->route->hops->path.length > 1 &&
+        if (is_bystander(watch) && watch->flags & IS_CONVERTED && watch->outlives_call && !watch->activation &&
+            use->route->hops->path.length > 1 &&
             count_holding(path_end(&use->route->hops->path)->container, 0, use->operand) > 1)
             check_bystander(use, (struct identity){watch, use->route->hops});
     struct identity identity = identify(use);

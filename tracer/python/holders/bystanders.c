@@ -1,5 +1,7 @@
 #include "tracer/python/holders/bystanders.h"
 
+#include "tracer/python/holders/choices.h"
+#include "tracer/python/holders/collections.h"
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
 #include "tracer/record/operation.h"
@@ -25,6 +27,22 @@ static bool route_ends_in(const struct route *route, struct holder holder, const
         }
     }
     return false;
+}
+
+static bool route_starts_at(const struct route *route, const struct step *variable)
+{
+    FOR_EACH_HOP(hop, route)
+        if (holders_are_equal(step_holder(hop_variable(hop)), step_holder(variable)))
+            return true;
+    return false;
+}
+
+static const struct watch *watch_of(enum role role, const struct step *holder, const struct write *write)
+{
+    FOR_EACH_WATCH(watch, write->operand)
+        if (watch->role == role && holders_are_equal(watch->holder, step_holder(holder)))
+            return watch;
+    return NULL;
 }
 
 static void search_from(const struct call *call)
@@ -171,16 +189,11 @@ static bool is_converted(const struct hop *hop, const struct route *route)
            !name_says_output(text_of(path_end(&hop->path)->label)) && is_cast_for_a_copy(hop);
 }
 
-static void note_container(struct watch *watch, const struct path *path)
+/* A test may write to a copy in order to see what it shares. */
+static bool is_copy_of_writer(const struct hop *hop, const struct route *route)
 {
-    /* In a list of records, such as tuples, it is the list that grows. */
-    for (int i = path->length - 1; i > 0 && (path->steps[i].kind == STEP_INDEX || path->steps[i].kind == STEP_KEY);
-         i--) {
-        watch->container = path->steps[i].container;
-        watch->entry_count = object_entry_count(path->steps[i].container);
-        if (object_class_is(path->steps[i].container, "list"))
-            break;
-    }
+    return hop > route->hops && is_shallow_copy(hop) && !is_in_test(hop->call) && !is_trainable(hop_tensor(hop)) &&
+           !name_says_output(text_of(path_end(&hop->path)->label));
 }
 
 /* The stack of an assignment through another holder, in this same function, that this write replaces; or 0. */
@@ -223,15 +236,6 @@ static void check_peer(const struct use *use, const struct write *write)
     }
 }
 
-static bool is_watched_as_argument(const struct path *path, const struct write *write)
-{
-    FOR_EACH_WATCH(watch, write->operand)
-        if (watch->role == ROLE_ARGUMENT && watch->callee &&
-            holders_are_equal(watch->holder, step_holder(path_end(path))))
-            return true;
-    return false;
-}
-
 static bool is_held_within(const struct call *call, const struct path *path, const struct write *write)
 {
     FOR_EACH_WATCH(watch, write->operand)
@@ -241,6 +245,48 @@ static bool is_held_within(const struct call *call, const struct path *path, con
     return false;
 }
 
+/* Only the first write after a choice has the bytes as they were chosen: a later one may undo it. */
+static bool watch_choice(const struct path *path, const struct call *call, const struct route *route,
+                         struct write *write)
+{
+    static struct choice choice;
+    if (!choice_find(call, path, &choice))
+        return false;
+    int step = is_trainable(path_end(path)->value) ? choice.step : path->length - 1;
+    PyObject *score = path_end(&choice.score)->value;
+    uintptr_t hash = tensor_of(score) ? (uintptr_t)score : (uintptr_t)py.PyObject_Hash(score);
+    const struct watch *earlier = watch_of(ROLE_BYSTANDER, &path->steps[step], write);
+    if (earlier && earlier->score == hash && earlier->value == path->steps[step].value)
+        return true;
+    struct watch *watch = watch_add(ROLE_BYSTANDER, write, call, path, step);
+    if (!watch)
+        return false;
+    bool is_same = path_end(path)->value == hop_tensor(route->hops);
+    struct expression variable = {EXPRESSION_VARIABLE, .object = path->steps->label};
+    watch->flags = IS_CHOSEN | (is_same ? IS_SAME_TENSOR : 0);
+    watch->score = hash;
+    watch->outlives_call = watch->variable && (!is_same || call_returns(call, &variable, NULL));
+    path_spell(&choice.score, watch->texts[0], NAME_BYTES);
+    watch_arm(watch);
+    return true;
+}
+
+/* A search finds each object once, but in `best_model = model` two variables have it. */
+static void watch_chosen_twin(const struct path *path, const struct call *call, const struct route *route,
+                              struct write *write)
+{
+    static struct path variable, twin;
+    for (int i = 0; i < call_variable_count(call); i++) {
+        if (!call_any_variable(call, i, &variable) || variable.steps->value != path->steps->value ||
+            variable.steps->label == path->steps->label)
+            continue;
+        twin = *path;
+        *twin.steps = *variable.steps;
+        if (!route_starts_at(route, twin.steps))
+            watch_choice(&twin, call, route, write);
+    }
+}
+
 /* Returns whether it could become evidence. */
 static bool watch_bystander(const struct path *path, const struct call *call, const struct route *route,
                             struct write *write, uint64_t replaced)
@@ -248,14 +294,20 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
     const struct hop *hop = NULL;
     bool is_on_route = route_ends_in(route, step_holder(path_end(path)), &hop);
     bool is_variable = path->length == 1;
+    if (!is_variable && is_trainable(path_end(path)->value))
+        watch_chosen_twin(path, call, route, write);
+    if (!is_on_route && watch_choice(path, call, route, write))
+        return true;
+    bool is_copied = is_on_route && is_copy_of_writer(hop, route);
     /* A variable on the route matters only to a caller that goes on to use both it and the result. */
-    if (is_on_route && hop->call != route->hops->call &&
+    if (is_on_route && !is_copied && hop->call != route->hops->call &&
         (!is_variable || flow_discards(call->function, call->instruction)))
         return false;
-    if (hop == route->hops || (is_on_route && is_watched_as_argument(path, write)))
+    const struct watch *argument = is_on_route ? watch_of(ROLE_ARGUMENT, path_end(path), write) : NULL;
+    if (hop == route->hops || (argument && argument->callee))
         return false;
     /* Libraries take an entry into a variable to update it all the time. */
-    if (is_on_route && !is_variable && call->function->is_installed && !is_converted(hop, route))
+    if (is_on_route && !is_variable && call->function->is_installed && !is_converted(hop, route) && !is_copied)
         return false;
     bool is_owner = !is_variable && is_trainable(path_end(path)->value);
     struct watch *watch = watch_add(is_owner ? ROLE_WRITER : ROLE_BYSTANDER, write, call, path, path->length - 1);
@@ -264,14 +316,15 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
     watch->earlier = replaced;
     watch->flags = (path_end(path)->value == hop_tensor(route->hops) ? IS_SAME_TENSOR : 0) |
                    (is_on_route && hop->call != route->hops->call ? IS_PASSED : 0) |
-                   (is_on_route && is_converted(hop, route) ? IS_CONVERTED : 0);
+                   (is_on_route && is_converted(hop, route) ? IS_CONVERTED : 0) | (is_copied ? IS_COPIED : 0) |
+                   (is_on_route ? 0 : IS_OFF_ROUTE);
     if (!is_on_route && is_peer(path, route))
         watch->flags |=
             IS_PEER | (!(write->is_explicit && is_in_test(call)) && was_loaded(path, call, route) ? IS_LOADED : 0);
     watch->outlives_call = watch->flags & IS_CONVERTED && call_returns(call, hop->mention, NULL);
     if (is_variable && !is_on_route)
         watch->flags |= flags_of_result(path, call, write) | (is_replaced(path, call, route, write) ? IS_REPLACED : 0);
-    note_container(watch, path);
+    collections_note_container(watch, path);
     watch_arm(watch);
     return true;
 }
@@ -314,7 +367,7 @@ static void watch_tapped(const struct route *route, struct write *write)
     struct watch *watch = watch_add(ROLE_BYSTANDER, write, call_at(depth), &path, path.length - 1);
     if (watch) {
         watch->flags = IS_TAPPED;
-        note_container(watch, &path);
+        collections_note_container(watch, &path);
         watch_arm(watch);
     }
 }
@@ -353,12 +406,4 @@ void bystanders_notice_write(const struct route *route, struct write *write, con
             (hop->path.length > 1 && hop->call != route->hops->call &&
              !holders_are_equal(step_holder(path_end(&hop->path)), step_holder(path_end(&hop[-1].path)))))
             watch_add(ROLE_WRITER, write, hop->call, &hop->path, hop->path.length - 1);
-}
-
-void bystanders_notice_collecting(const struct route *route, struct write *write)
-{
-    struct watch *watch =
-        watch_add(ROLE_COLLECTED, write, route->hops->call, &route->hops->path, route->hops->path.length - 1);
-    if (watch)
-        watch_arm(watch);
 }

@@ -106,7 +106,18 @@ bool call_is_test(const struct call *call)
 
 const char *call_module(const struct call *call)
 {
-    return text_of(py.PyDict_GetItemString(globals_of(call), "__name__"));
+    static PyObject *key;
+    key = key ? key : py.PyUnicode_InternFromString("__name__");
+    return text_of(key ? py.PyDict_GetItemWithError(globals_of(call), key) : NULL);
+}
+
+bool calls_share_package(const struct call *a, const struct call *b)
+{
+    if (globals_of(a) == globals_of(b))
+        return true;
+    const char *first = call_module(a), *second = call_module(b);
+    size_t length = strcspn(first, ".");
+    return strcspn(second, ".") == length && strncmp(first, second, length) == 0;
 }
 
 uint64_t call_stack(const struct call *call, int instruction)

@@ -21,6 +21,7 @@ static const char OBSERVER_WORDS[] =
 static const char ACTION_WORDS[] =
     " add append remove delete move tick next run train fit solve iterate evolve integrate "
     "simulate sample draw read write apply sort merge factor optimize minimize ";
+static const char QUESTION_WORDS[] = " get to as compute calculate calc ";
 static const char COLLECTOR_WORDS[] = " update add append push store observe ";
 /* With `async`, a procedure returns a handle to wait on. */
 static const char INPLACE_FLAG_WORDS[] = " inplace overwrite destroy modify mutate async ";
@@ -137,6 +138,32 @@ bool is_cast_for_a_copy(const struct hop *hop)
 bool promises_copy(const struct expression *expression)
 {
     return has_word(expression_callee(expression), " load restore copy clone ");
+}
+
+bool promises_restore(const struct expression *expression)
+{
+    return has_word(expression_callee(expression), " load restore ") && expression->left->kind == EXPRESSION_ATTRIBUTE;
+}
+
+static bool has_false(const struct expression *arguments)
+{
+    return arguments && (arguments->kind == EXPRESSION_GROUP ? has_false(arguments->left) || has_false(arguments->right)
+                                                             : arguments->object == py._Py_FalseStruct);
+}
+
+bool is_shallow_copy(const struct hop *hop)
+{
+    const struct expression *value = hop->kind == HOP_DEFINITION ? hop[-1].definition->right : NULL;
+    /* `copy(deep=False)` asks for sharing. */
+    return has_word(expression_callee(value), " copy deepcopy clone ") && !has_false(value->right) &&
+           hop->path.length > 1 && hop[-1].path.length > 1 &&
+           hop_variable(hop)->value != hop_variable(hop - 1)->value &&
+           !holders_are_equal(step_holder(path_end(&hop->path)), step_holder(path_end(&hop[-1].path)));
+}
+
+bool name_says_question(const char *name)
+{
+    return has_word(name, QUESTION_WORDS) || has_word(name, OBSERVER_WORDS);
 }
 
 bool is_query(const struct call *call)
@@ -288,8 +315,8 @@ static bool is_exported(const char *module, const char *name)
 bool crosses_interface(const struct call *callee, const struct call *caller)
 {
     const struct function *function = callee->function;
-    const char *module = call_module(callee), *other = call_module(caller), *name = text_of(function->name);
-    size_t length = strcspn(module, ".");
+    const char *module = call_module(callee), *name = text_of(function->name);
+
     PyObject *self = call_is_method(callee) ? call_value(callee, 0) : NULL;
     name = self ? object_class_name(self) : name;
     if (function->is_nested || name[0] == '_' || name[0] == '<' || strcmp(module, "__main__") == 0 ||
@@ -298,9 +325,9 @@ bool crosses_interface(const struct call *callee, const struct call *caller)
     if (is_in_test(caller))
         return true;
     /* Modules that lie side by side are one program. A framework that calls the user's code is no client of it. */
-    bool is_package = module[length] || function->is_installed || python_global(module, "__path__");
+    bool is_package = strchr(module, '.') || function->is_installed || python_global(module, "__path__");
     bool is_callback = caller->function->is_installed && !function->is_installed;
-    return is_package && !is_callback && (strcspn(other, ".") != length || strncmp(module, other, length) != 0);
+    return is_package && !is_callback && !calls_share_package(callee, caller);
 }
 
 bool is_layer(const struct call *call)

@@ -40,6 +40,15 @@ bool is_cast_for_a_copy(const struct hop *hop);
 /* Whether it calls something that says it makes or loads a copy, such as `load_state_dict`. */
 bool promises_copy(const struct expression *expression);
 
+/* Whether it calls a method that says it takes an earlier state back. */
+bool promises_restore(const struct expression *expression);
+
+/* Whether the hop before this one is in a copy of its object, which has not copied the tensor. */
+bool is_shallow_copy(const struct hop *hop);
+
+/* Whether a word of the name says that it gives an answer, as in `get_data`. */
+bool name_says_question(const char *name);
+
 /* A function that is called for its result, and neither by its name nor by its code sets out to change its object. */
 bool is_query(const struct call *call);
 

@@ -8,7 +8,7 @@
 /* How far to look for an assignment, in instructions. It keeps the cost level in generated functions of any length. */
 enum { FARTHEST = 4096, LONGEST_STATEMENT = 256, DEEPEST = 16 };
 
-static const struct expression *assignment_at(const struct function *function, int instruction)
+const struct expression *flow_assignment_at(const struct function *function, int instruction)
 {
     const struct expression *expression = function->instructions[instruction].expression;
     return expression && expression->kind == EXPRESSION_ASSIGNMENT && expression->left ? expression : NULL;
@@ -17,7 +17,7 @@ static const struct expression *assignment_at(const struct function *function, i
 /* `x += y` stores the same tensor again. */
 static bool assigns(const struct function *function, int instruction, const PyObject *name)
 {
-    const struct expression *assignment = assignment_at(function, instruction);
+    const struct expression *assignment = flow_assignment_at(function, instruction);
     return assignment && assignment->left->kind == EXPRESSION_VARIABLE && assignment->left->object == name &&
            !(assignment->right && assignment->right->kind == EXPRESSION_UPDATE);
 }
@@ -34,7 +34,7 @@ const struct expression *flow_attribute_definition(const struct function *functi
                                                    int before)
 {
     for (int i = before - 1; i >= 0 && i > before - FARTHEST; i--) {
-        const struct expression *assignment = assignment_at(function, i);
+        const struct expression *assignment = flow_assignment_at(function, i);
         if (assignment && assignment->left->kind == EXPRESSION_ATTRIBUTE && assignment->right &&
             assignment->right->kind != EXPRESSION_UPDATE && expression_begins_with(path, assignment->left))
             return assignment;
@@ -136,7 +136,7 @@ int flow_assignments(const struct function *function, int instruction, const str
     int count = 0;
     for (int i = instruction; i < function->instruction_count && i < instruction + LONGEST_STATEMENT && count < room;
          i++) {
-        const struct expression *assignment = assignment_at(function, i);
+        const struct expression *assignment = flow_assignment_at(function, i);
         if (assignment && (i == instruction || expression_covers(assignment->right, instruction)))
             assignments[count++] = assignment;
     }
@@ -146,7 +146,7 @@ int flow_assignments(const struct function *function, int instruction, const str
 bool flow_changes_self(const struct function *function)
 {
     for (int i = 0; function->positional_count && i < function->instruction_count; i++) {
-        const struct expression *assignment = assignment_at(function, i);
+        const struct expression *assignment = flow_assignment_at(function, i);
         const struct expression *root = assignment ? expression_root(assignment->left) : NULL;
         if (root && root != assignment->left && root->object == function->variables[0])
             return true;

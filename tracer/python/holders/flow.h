@@ -3,6 +3,9 @@
 
 #include "tracer/python/holders/bytecode.h"
 
+/* The assignment that the instruction makes, or NULL. */
+const struct expression *flow_assignment_at(const struct function *function, int instruction);
+
 /* The nearest assignment to a variable before an instruction, or NULL. */
 const struct expression *flow_definition(const struct function *function, const PyObject *name, int before);
 

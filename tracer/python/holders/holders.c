@@ -9,6 +9,7 @@
 #include "tracer/python/holders/arguments.h"
 #include "tracer/python/holders/beliefs.h"
 #include "tracer/python/holders/bystanders.h"
+#include "tracer/python/holders/collections.h"
 #include "tracer/python/holders/flow.h"
 #include "tracer/python/holders/opcodes.h"
 #include "tracer/python/holders/stores.h"
@@ -17,6 +18,7 @@
 enum {
     PLACE_BITS = 12,
     WAYS = 4,
+
     /* A place always gets its first looks, and those whose number is a power of two. */
     FIRST_LOOKS = 3,
     /* Up to here it gets the others as well, while they last, so that a short program is seen in full. */
@@ -42,7 +44,7 @@ static bool is_looking;
 /* A call stack. Threads share these without a lock: a lost count only moves a look. */
 static struct place {
     _Atomic uint32_t tag, count;
-    uint32_t tensor, references; /* of its last write */
+
 } places[1 << PLACE_BITS][WAYS];
 
 static _Atomic int spare_looks = SPARE_LOOKS;
@@ -201,16 +203,7 @@ static uint64_t checksum_of_inputs(const struct batch *batch, const struct opera
     return checksum;
 }
 
-/* A tensor that has more references at each write is being collected, if only by a list that is still being built. */
-static bool gains_references(struct place *place, const PyObject *tensor)
-{
-    bool gains = place->tensor == (uint32_t)(uintptr_t)tensor && (uint32_t)tensor->references > place->references;
-    place->tensor = (uint32_t)(uintptr_t)tensor;
-    place->references = (uint32_t)tensor->references;
-    return gains;
-}
-
-static void look_at_write(const struct batch *batch, struct use use, struct place *place)
+static void look_at_write(const struct batch *batch, struct use use)
 {
     const struct operand_record *written = use.written;
     static struct route route;
@@ -228,15 +221,13 @@ static void look_at_write(const struct batch *batch, struct use use, struct plac
     arguments_notice_write(&route, write);
     stores_notice_write(&route, write, &use);
     bystanders_notice_write(&route, write, &use);
-    if (gains_references(place, hop_tensor(route.hops)))
-        bystanders_notice_collecting(&route, write);
+    collections_notice_write(&route, write);
     write_unref(write);
 }
 
 struct wants {
     bool reads;
     const struct operand_record *written, *repeated;
-    struct place *place;
 };
 
 static __attribute__((noinline)) void look_at(const struct batch *batch, uint64_t operator_id, uint64_t stack,
@@ -253,7 +244,7 @@ static __attribute__((noinline)) void look_at(const struct batch *batch, uint64_
     if (wants.repeated)
         bystanders_report_names(wants.repeated);
     if (wants.written && has_bytes(wants.written) && !copies_onto_itself(batch))
-        look_at_write(batch, use, wants.place);
+        look_at_write(batch, use);
 }
 
 void holders_notice(const struct batch *operands, uint64_t operator_id, uint64_t stack)
@@ -278,8 +269,7 @@ void holders_notice(const struct batch *operands, uint64_t operator_id, uint64_t
     }
     if (wants.reads || wants.written || wants.repeated) {
         /* An operation on watched bytes is rare even where its place is not. */
-        wants.place = place_of(stack + wants.reads);
-        if (gets_look(wants.place))
+        if (gets_look(place_of(stack + wants.reads)))
             look_at(operands, operator_id, stack, wants);
         touches_watched |= wants.written && RELAXED(filter_cell(wants.written->storage)->watches);
     }

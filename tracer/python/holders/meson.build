@@ -4,6 +4,8 @@ tracer_sources += files(
   'bystanders.c',
   'bytecode.c',
   'calls.c',
+  'choices.c',
+  'collections.c',
   'conventions.c',
   'evidence.c',
   'flow.c',

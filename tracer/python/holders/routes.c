@@ -5,7 +5,7 @@
 #include "tracer/python/arrays.h"
 #include "tracer/python/holders/flow.h"
 
-enum { MOST_MENTIONS = 24, DEEPEST_EXPRESSION = 32, MOST_DEFINITIONS = 5, MOST_SKIPPED = 3 };
+enum { MOST_MENTIONS = 24, DEEPEST_EXPRESSION = 32, MOST_DEFINITIONS = 5, MOST_SKIPPED = 3, NEAR_CALLS = 2 };
 /* In references. An optimizer keeps each parameter in a list, and they are all worth finding. */
 enum { MENTION_BUDGET = 1200, GUESS_BUDGET = 80 };
 
@@ -37,13 +37,50 @@ static void gather(struct mentions *mentions, const struct expression *expressio
     gather(mentions, expression->right, is_weak, depth + 1);
 }
 
-bool expression_mentions(const struct expression *expression, const struct expression *path)
+const struct expression *expression_find_mention(const struct expression *expression, const struct expression *path)
 {
     struct mentions mentions = {0};
     gather(&mentions, expression, false, 0);
     for (int i = 0; i < mentions.count; i++)
         if (expression_begins_with(mentions.each[i].path, path))
+            return mentions.each[i].path;
+    return NULL;
+}
+
+bool expressions_share_variable(const struct expression *a, const struct expression *b, const struct expression *except)
+{
+    struct mentions mentions = {0};
+    gather(&mentions, a, false, 0);
+    for (int i = 0; i < mentions.count; i++)
+        if (mentions.each[i].path != except && expression_mentions(b, expression_root(mentions.each[i].path)))
             return true;
+    return false;
+}
+
+/* Where a statement such as `all.append(x)`, `all += (x,)` or `self.last = x` puts the variable, or NULL. */
+static const struct expression *place_stored_in(const struct expression *statement, const PyObject *variable)
+{
+    bool is_assignment = statement && statement->kind == EXPRESSION_ASSIGNMENT;
+    if (!is_assignment && strcmp(expression_callee(statement), "append") != 0)
+        return NULL;
+    struct mentions mentions = {0};
+    gather(&mentions, statement->right, false, 1);
+    for (int i = 0; i < mentions.count; i++)
+        if (!mentions.each[i].is_weak && mentions.each[i].path->kind == EXPRESSION_VARIABLE &&
+            mentions.each[i].path->object == variable)
+            return is_assignment ? statement->left : statement->left->left;
+    return NULL;
+}
+
+bool call_has_stored(const struct call *call, const PyObject *variable, int since, const struct operand_record *bytes)
+{
+    static struct hop place;
+    for (int i = since + 1; i < call->instruction; i++) {
+        const struct expression *target = place_stored_in(call->function->instructions[i].expression, variable);
+        if (target && flow_keeps(call->function, variable, since, i) && hop_find(&place, call, target, bytes) &&
+            place.path.length > 1)
+            return true;
+    }
     return false;
 }
 
@@ -136,6 +173,16 @@ static int rank_of(const struct mention *mention, PyObject *value, const struct 
     return is_wished_for(value, wish) ? EXACT : STRONG;
 }
 
+static bool search_mentions(const struct mentions *mentions, const struct path *paths, const struct wish *wish,
+                            const struct expression *left_out, struct path *path_ret, int *mention_ret)
+{
+    search_start(wish->bytes, wish->object, MENTION_BUDGET);
+    for (int i = 0; i < mentions->count; i++)
+        if (paths[i].length && mentions->each[i].path != left_out)
+            search_add(&paths[i], i);
+    return search_next(path_ret, mention_ret);
+}
+
 static bool find_mention(struct hop *hop, const struct call *call, const struct expression *expression,
                          const struct wish *wish)
 {
@@ -153,11 +200,8 @@ static bool find_mention(struct hop *hop, const struct call *call, const struct 
             best = i, best_rank = rank;
     }
     if (best_rank == NO_MATCH) {
-        search_start(wish->bytes, wish->object, MENTION_BUDGET);
-        for (int i = 0; i < mentions.count; i++)
-            if (paths[i].length)
-                search_add(&paths[i], i);
-        if (!search_next(&hop->path, &best))
+        if (!search_mentions(&mentions, paths, wish, wish->taken, &hop->path, &best) &&
+            !(wish->taken && search_mentions(&mentions, paths, wish, NULL, &hop->path, &best)))
             return false;
         /* The very tensor that is wanted may come after another one over its bytes, or after itself. */
         static struct path later;
@@ -335,6 +379,39 @@ static bool enter_caller(struct route *route, struct hop *inner, const struct op
     return true;
 }
 
+/* Its variable was computed, or made by a module's function or a tensor's method from nothing that has the bytes. */
+static bool is_fresh(const struct hop *hop)
+{
+    static struct path maker;
+    const struct expression *value = hop->definition ? hop->definition->right : NULL;
+    if (!value || hop->path.length > 1 || value->kind != EXPRESSION_CALL)
+        return value && hop->path.length == 1 && value->kind == EXPRESSION_ARITHMETIC;
+    PyObject *object = path_evaluate(&maker, hop->call, expression_root(value->left));
+    return object && (object->type == py.PyModule_Type || python_array_type(object));
+}
+
+/*
+ * A route ends at a generator, a closure or an object that was filled elsewhere. The bytes may still be an argument of
+ * a call further out: of one nearby, or of the one by which the program entered the package.
+ */
+static bool resume(struct route *route, const struct operand_record *bytes)
+{
+    const struct hop *last = &route->hops[route->count - 1];
+    const struct call *call = last->call, *caller;
+    if (call_is_test(call) || call->function->is_module || is_fresh(last))
+        return false;
+    for (int depth = call_depth(call) + 1; (call = call_at(depth)) && (caller = call_at(depth + 1)); depth++) {
+        bool is_in_package = calls_share_package(call, last->call);
+        if (call_is_test(call) || call->function->is_module || (!is_in_package && !call->function->is_installed))
+            return false;
+        bool is_near = depth <= call_depth(last->call) + NEAR_CALLS;
+        if (is_in_package && !call->function->is_generator && (is_near || !calls_share_package(call, caller)) &&
+            guess_parameter(route, call, bytes, false))
+            return true;
+    }
+    return false;
+}
+
 void route_find(struct route *route, const struct operand_record *operand, const struct route *other)
 {
     const struct call *call = call_at(0);
@@ -355,7 +432,7 @@ void route_find(struct route *route, const struct operand_record *operand, const
         /* A local list may have been filled from anywhere. */
         if (is_unexplained && !is_shared)
             last += guess_parameter(route, last->call, operand, !is_parameter(last) && last->path.length > 1);
-    } while (enter_caller(route, last, operand));
+    } while (enter_caller(route, last, operand) || (operand->use & STRIDESCOPE_WRITE && resume(route, operand)));
 }
 
 void route_find_origin(struct route *route, const struct call *call, const struct path *path,

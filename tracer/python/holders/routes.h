@@ -60,8 +60,20 @@ PyObject *path_evaluate(struct path *path, const struct call *call, const struct
 /* Whether a `return` after the running instruction hands out the path as it is, or `tensor` from within it. */
 bool call_returns(const struct call *call, const struct expression *path, const PyObject *tensor);
 
-/* Whether the expression uses a path that is written like `path`, or begins like it. */
-bool expression_mentions(const struct expression *expression, const struct expression *path);
+/* Whether the call has put the variable's tensor into a container or an attribute, after the instruction `since`. */
+bool call_has_stored(const struct call *call, const PyObject *variable, int since, const struct operand_record *bytes);
+
+/* The first path in the expression that is written like `path`, or begins like it. NULL if there is none. */
+const struct expression *expression_find_mention(const struct expression *expression, const struct expression *path);
+
+static inline bool expression_mentions(const struct expression *expression, const struct expression *path)
+{
+    return expression_find_mention(expression, path);
+}
+
+/* Whether a path in `a`, other than `except`, starts at a variable that `b` uses. */
+bool expressions_share_variable(const struct expression *a, const struct expression *b,
+                                const struct expression *except);
 
 static inline const struct step *hop_variable(const struct hop *hop)
 {

@@ -77,17 +77,49 @@ static bool is_constant(const struct step *step)
            name_says_constant(text_of(step->label));
 }
 
+/* A private method answers for the public one of the same object that has called it. */
+static const struct call *public_method(const struct hop *hop, const struct route *route)
+{
+    const struct call *call = hop->call;
+    for (const struct hop *outer = hop + 1; outer < route->hops + route->count; outer++)
+        if (hop_is_self(outer) && hop_variable(outer)->value == hop_variable(hop)->value &&
+            text_of(call->function->name)[0] == '_')
+            call = outer->call;
+    return call;
+}
+
+/* A method that only answers a question has changed its object's data under another name: a variable or a parameter. */
+static bool is_changed_by_question(const struct hop *hop, const struct route *route, const struct write *write)
+{
+    const struct hop *alias = hop - 1;
+    if (!hop_is_self(hop) || hop->path.length == 1 || hop->kind == HOP_GUESS || !write->operand->rank ||
+        hop_is_self(alias) || hop_variable(alias)->kind != STEP_LOCAL)
+        return false;
+    const struct call *asked = public_method(hop, route);
+    const char *name = text_of(asked->function->name);
+    struct expression variable = {EXPRESSION_VARIABLE, .object = hop_variable(alias)->label};
+    if (!is_query(hop->call) && !(is_query(asked) && name_says_question(name) && alias->call == hop->call &&
+                                  call_returns(hop->call, &variable, NULL)))
+        return false;
+    /* A helper that is called for its effect, or says that it writes, is the method's way to change its object. */
+    if (alias->is_argument && (!alias->call->function->returns_value || declares_write(alias, write->operand) ||
+                               flow_discards(hop->call->function, hop->call->instruction)))
+        return false;
+    if (hop->kind == HOP_DEFINITION && is_conversion(alias->definition->right))
+        return is_cast_for_a_copy(hop);
+    bool is_plain = hop->kind == HOP_DEFINITION && hop_is_direct(hop) && hop->call == route->hops->call;
+    return is_plain ? write->is_update || name_says_question(name)
+                    : is_query(asked) && (write->is_update || name_says_question(name));
+}
+
 /* A function has handed out what it keeps for the next call. */
 static bool is_memoised(const struct hop *hop, const struct route *route, const struct write *write)
 {
     if (hop == route->hops)
         return false;
-    /* A method that only answers a question has taken its object's data into a variable. */
-    if (hop->kind == HOP_DEFINITION && hop_is_self(hop) && hop_is_direct(hop) && is_query(hop->call))
-        return hop->call == route->hops->call && hop_variable(route->hops)->kind == STEP_LOCAL &&
-               !hop_is_self(route->hops) &&
-               (is_conversion(hop[-1].definition->right) ? is_cast_for_a_copy(hop)
-                                                         : write->is_update && write->operand->rank);
+    if (is_changed_by_question(hop, route, write))
+        return true;
+
     if (!hop->is_weak || hop_is_direct(hop))
         return false;
     if (hop->kind == HOP_DEFINITION && write->is_update && hop->path.length > 2 &&

@@ -51,7 +51,7 @@ enum role {
     ROLE_ARGUMENT,  /* arguments.c: a caller's, that a call changed */
     ROLE_WRITER,    /* bystanders.c: the write went through it */
     ROLE_BYSTANDER, /* bystanders.c: the write went through another */
-    ROLE_COLLECTED, /* bystanders.c: no one holder, but the tensor gains references between writes */
+    ROLE_COLLECTED, /* collections.c: no one holder, but the tensor gains references between writes */
     ROLE_STORE,     /* stores.c: where data lies that others only fetch */
 };
 
@@ -76,6 +76,7 @@ struct watch {
     uint64_t earlier;   /* 0, or the stack of an earlier write that belongs to the story */
     const void *container;
     ssize_t entry_count;
+    uintptr_t score;
     const PyObject *fetched_into;
     char texts[2][NAME_BYTES];
 };

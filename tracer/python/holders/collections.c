@@ -1,0 +1,176 @@
+#include "tracer/python/holders/collections.h"
+
+#include <stdio.h>
+
+#include "tracer/python/holders/conventions.h"
+#include "tracer/python/holders/flow.h"
+#include "tracer/record/operation.h"
+
+enum { MOST_ENTRIES = 64, ENTRY_BUDGET = 24, COUNT_BITS = 9 };
+
+/* The flags of a watch with ROLE_COLLECTED. */
+enum {
+    IS_REFILLED = 1 << 0, /* a variable of the user's gets all new values, and is then given away */
+    IS_FOLLOWED = 1 << 1, /* those who were given it read it between the writes, so they mean to share it */
+};
+
+/* A tensor that has more references at each write is being collected, if only by a list that is still being built. */
+static bool gains_references(uint64_t stack, const PyObject *tensor)
+{
+    /* One place may write several buffers in turn. */
+    static struct {
+        uint32_t tag, references;
+    } counts[1 << COUNT_BITS];
+    uint64_t key = stack ^ (uintptr_t)tensor;
+    typeof(&counts[0]) count = &counts[address_slot((const void *)key, COUNT_BITS)];
+    bool gains = count->tag == (uint32_t)key && (uint32_t)tensor->references > count->references;
+    *count = (typeof(*count)){(uint32_t)key, (uint32_t)tensor->references};
+    return gains;
+}
+
+void collections_notice_write(const struct route *route, struct write *write)
+{
+    const struct hop *hop = route->hops;
+    if (!gains_references(write->stack, hop_tensor(hop)))
+        return;
+    unsigned flags = 0;
+    FOR_EACH_WATCH(watch, write->operand)
+        flags |= watch->role == ROLE_COLLECTED ? watch->flags & IS_FOLLOWED : 0;
+    struct watch *watch = watch_add(ROLE_COLLECTED, write, hop->call, &hop->path, hop->path.length - 1);
+    if (!watch)
+        return;
+    bool is_refilled = !write->is_update && hop->path.length == 1 && !hop->call->function->is_installed &&
+                       operand_covers(write->operand, tensor_of(hop_tensor(hop)));
+    watch->flags = flags | (is_refilled ? IS_REFILLED : 0);
+    watch_arm(watch);
+}
+
+void collections_note_container(struct watch *watch, const struct path *path)
+{
+    /* In a list of records, such as tuples, it is the list that grows. */
+    for (int i = path->length - 1; i > 0 && (path->steps[i].kind == STEP_INDEX || path->steps[i].kind == STEP_KEY);
+         i--) {
+        watch->container = path->steps[i].container;
+        watch->entry_count = object_entry_count(path->steps[i].container);
+        if (object_class_is(path->steps[i].container, "list"))
+            break;
+    }
+}
+
+/* ---- One container has the entries ---- */
+
+struct entries {
+    int count;
+    struct step each[MOST_ENTRIES];
+};
+
+static bool add_entry(const struct step *step, void *context)
+{
+    struct entries *entries = context;
+    entries->each[entries->count++] = *step;
+    return entries->count < MOST_ENTRIES;
+}
+
+int count_holding(PyObject *container, int first, const struct operand_record *bytes)
+{
+    static struct entries entries;
+    static struct path path;
+    entries.count = 0;
+    object_visit(container, first, add_entry, &entries);
+    int count = 0, tag;
+    for (int i = 0; i < entries.count && count < 3; i++) {
+        PyObject *entry = entries.each[i].value;
+        path = (struct path){1, {entries.each[i]}};
+        search_start(bytes, NULL, object_entry_count(entry) < 0 ? 0 : ENTRY_BUDGET);
+        search_add(&path, 0);
+        count += search_next(&path, &tag) && path.length <= 2 &&
+                 operands_are_identical(tensor_of(path_end(&path)->value), bytes);
+    }
+    return count;
+}
+
+static bool is_collected(const struct watch *watch, const struct step *entry, const struct operand_record *bytes)
+{
+    /* The latest entry is the only one that is still right. */
+    if ((entry->kind != STEP_INDEX && entry->kind != STEP_KEY) ||
+        (entry->kind == STEP_INDEX && entry->position + 1 == object_entry_count(entry->container)))
+        return false;
+    /* A dictionary may be a record, with one value under two names. */
+    if (watch->role == ROLE_COLLECTED)
+        return count_holding(entry->container, 0, bytes) > (entry->kind == STEP_KEY ? 2 : 1);
+    /* A new container can have the address of the one that was watched, so the old entry must be there too. */
+    return watch->container == entry->container && count_holding(entry->container, (int)watch->entry_count, bytes) &&
+           count_holding(entry->container, 0, bytes) > 1;
+}
+
+static bool check_collection(const struct use *use, struct watch *watch)
+{
+    static union operand_buffer held;
+    /* The outermost hop has the name that the user knows. */
+    for (const struct hop *hop = use->route->hops + use->route->count; hop-- > use->route->hops;) {
+        const struct operand_record *tensor = tensor_of(hop_tensor(hop));
+        if (!tensor || hop->path.length < 2 || is_trainable(hop_tensor(hop)))
+            continue;
+        memcpy(&held, tensor, operand_words(tensor) * sizeof(uint64_t));
+        for (int step = hop->path.length - 1; step > 0 && step >= hop->path.length - 2; step--) {
+            if (!is_collected(watch, &hop->path.steps[step], &held.operand) ||
+                !write_has_changed(watch->write, use->operand))
+                continue;
+            static struct path container;
+            container = hop->path;
+            container.length = step;
+            path_spell(&container, watch->name, sizeof watch->name);
+            report_evidence(EVIDENCE_COLLECTED, watch, use, NULL);
+            watch_remove(watch);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* ---- Each entry is in an object of its own ---- */
+
+static bool may_write_again(const struct write *write)
+{
+    for (int depth = 0; call_at(depth); depth++) {
+        const struct call *call = call_at(depth);
+        for (const struct write_call *writer = write->calls; writer < write->calls + write->call_count; writer++)
+            if (writer->frame == call->frame && writer->function == call->function)
+                return call->instruction != writer->instruction &&
+                       flow_keeps(call->function, NULL, call->instruction, writer->instruction);
+    }
+    return false;
+}
+
+/* `for ...: row[:] = ...; plot.add(row)`, and two of the objects that kept it are read after the loop. */
+static bool check_keepers(const struct use *use, struct watch *watch)
+{
+    const struct step *kept = NULL;
+    FOR_EACH_HOP(hop, use->route)
+        for (const struct step *step = path_end(&hop->path); !kept && step > hop->path.steps; step--)
+            kept = step->kind == STEP_ATTRIBUTE ? step : NULL;
+    if (watch->flags != IS_REFILLED || !kept)
+        return false;
+    bool is_second = watch->fetched_into == kept->label && watch->container != kept->container;
+    watch->fetched_into = kept->label;
+    watch->container = kept->container;
+    if (is_second && may_write_again(watch->write))
+        watch->flags |= IS_FOLLOWED;
+    if (!is_second || watch->flags & IS_FOLLOWED || !write_has_changed(watch->write, use->operand))
+        return false;
+    snprintf(watch->name, sizeof watch->name, "%s.%s", object_class_name(kept->container), text_of(kept->label));
+    report_evidence(EVIDENCE_KEPT_BY_MANY, watch, use, NULL);
+    watch_remove(watch);
+    return true;
+}
+
+bool collections_notice_read(const struct use *use)
+{
+    FOR_EACH_WATCH(watch, use->operand) {
+        bool is_collected = watch->role == ROLE_COLLECTED;
+        if ((is_collected || (watch->role == ROLE_BYSTANDER && watch->container)) &&
+            (check_collection(use, watch) || (is_collected && check_keepers(use, watch))))
+            return true;
+    }
+    return false;
+}
