@@ -323,9 +323,9 @@ enum evidence_kind {
     EVIDENCE_TAPPED,          /* a hook kept it, a layer then worked in place on it, and it is read */
     EVIDENCE_COPIED,          /* the writer is in a copy of its object that did not copy the tensor, and it is read */
     EVIDENCE_CHOSEN,          /* it was kept together with a score, which is the detail, and it is read */
-    EVIDENCE_RESTORED,        /* it is loaded into the object that has the same bytes */
-    EVIDENCE_KEPT_BY_MANY,    /* it is an attribute of several objects, which were given it between the writes */
-    EVIDENCE_UPDATED_TWICE,   /* it is then updated as its own object's state */
+
+    EVIDENCE_KEPT_BY_MANY,  /* it is an attribute of several objects, which were given it between the writes */
+    EVIDENCE_UPDATED_TWICE, /* it is then updated as its own object's state */
 
     /* The holder is a store that was fetched from, written and fetched from again. The detail is the test that wrote.
      */

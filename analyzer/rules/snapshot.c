@@ -67,11 +67,6 @@ static void describe(struct finding *finding, const struct evidence *evidence)
         finding_say(finding, "%s overwrites `%s`, which was put aside as the value that scored `%s`", write, holder,
                     evidence->details[0]);
         break;
-    case EVIDENCE_RESTORED:
-        finding_say(finding, "%s overwrites `%s`, which is later loaded back: it has the new values, not the old",
-                    write, holder);
-        use = "it was loaded into the object that has the same bytes";
-        break;
     case EVIDENCE_KEPT_BY_MANY:
         finding_say(finding, "%s refills `%s`, which several objects have kept as `%s`: they all have the last values",
                     write, writer, holder);

@@ -25,7 +25,8 @@ struct array_type {
     void (*prepare)(PyObject *object, bool is_argument, struct operand_record *operand);
     void (*flush)(void);
 
-    bool (*is_readonly)(const PyObject *object); /* NULL if none is */
+    bool (*is_readonly)(const PyObject *object);   /* NULL if none is */
+    bool (*requires_grad)(const PyObject *object); /* NULL if none does */
 };
 
 enum { MAX_ARRAY_TYPES = 4 };

@@ -18,7 +18,7 @@ enum {
     NEEDS_OWN_NAME = 1 << 7, /* a read by way of the object that kept it does not count */
 };
 
-enum { MOST_ASSIGNMENTS = 8, MOST_ALIASES = 3, FARTHEST_CALL = 512, FUNCTION = 0, PARAMETER = 1 };
+enum { MOST_ALIASES = 3, FARTHEST_CALL = 512, FUNCTION = 0, PARAMETER = 1 };
 
 /* A call that got the tensor: the hop through its parameter, and the last call on the way that only handed it on. */
 struct link {
@@ -91,16 +91,6 @@ static bool is_called_for_effect(const struct link *link)
            (!function->returns_value || flow_discards(caller->function, caller->instruction));
 }
 
-static bool is_given_up(const struct hop *argument)
-{
-    const struct expression *assignments[MOST_ASSIGNMENTS];
-    int count = flow_assignments(argument->call->function, argument->call->instruction, assignments, MOST_ASSIGNMENTS);
-    for (int i = 0; i < count; i++)
-        if (expression_begins_with(argument->mention, assignments[i]->left))
-            return true;
-    return false;
-}
-
 static void watch_argument(const struct link *link, struct write *write, const struct call *caller,
                            const struct path *path, int step, unsigned flags)
 {
@@ -119,6 +109,7 @@ static void watch_argument(const struct link *link, struct write *write, const s
     watch->earlier = call_stack(caller, caller->instruction);
     watch->container = call_follow(caller);
     PyObject *self = call_is_method(parameter->call) ? call_value(parameter->call, 0) : NULL;
+    watch->keeper = self;
     snprintf(watch->texts[FUNCTION], NAME_BYTES, "%s%s%s", self ? object_class_name(self) : "", self ? "." : "",
              text_of(parameter->call->function->name));
     path_spell(&parameter->path, watch->texts[PARAMETER], NAME_BYTES);
@@ -183,7 +174,7 @@ static void judge_method(const struct link *link, struct write *write, const str
     const struct call *callee = link->parameter->call, *caller = argument->call;
     const struct function *function = callee->function;
     const struct expression *running = call_expression(caller);
-    if (is_trainable(hop_tensor(argument)) || !running || running->kind != EXPRESSION_CALL ||
+    if (requires_grad(hop_tensor(argument)) || !running || running->kind != EXPRESSION_CALL ||
         is_inplace_operator(function) || is_told_to_write(callee) || is_kept_as_output(route, link))
         return;
     bool is_public = crosses_interface(callee, caller);
@@ -218,7 +209,7 @@ static bool converts_argument(const struct route *route, const struct link *link
 static bool wraps_argument(const struct route *route, const struct link *link)
 {
     for (const struct hop *hop = route->hops + 1; hop <= link->parameter; hop++)
-        if (hop->kind == HOP_DEFINITION && hop->path.length == 1 && path_end(&hop[-1].path)->kind == STEP_ATTRIBUTE &&
+        if (hop->kind == HOP_DEFINITION && hop->path.length == 1 && step_is_attribute(path_end(&hop[-1].path)) &&
             is_argument_of_call(hop))
             return link->parameter->call->function->returns_value;
     return false;
@@ -277,7 +268,7 @@ static void judge_link(const struct link *link, struct write *write, const struc
         int step = hop->is_weak ? hop->path.length - 1 : hop->named_steps - 1;
         bool is_passed = hop == argument && (!hop->is_weak || hop_is_direct(hop));
         watch_argument(link, write, caller, &hop->path, step,
-                       flags | (is_passed ? 0 : NEEDS_READ) | (is_given_up(hop) ? IS_GIVEN_UP : 0) |
+                       flags | (is_passed ? 0 : NEEDS_READ) | (hop_is_given_up(hop) ? IS_GIVEN_UP : 0) |
                            (call_returns(caller, hop->mention, hop_tensor(hop)) && (hop->is_named || !hop->is_weak) &&
                                     !hands_back(link, route)
                                 ? IS_HANDED_ON
@@ -354,9 +345,9 @@ void arguments_notice_read(struct watch *watch, const struct use *use)
     const struct call *caller = call_of_activation(watch->container);
     int hop = watch_on_route(watch, use->route);
     /* The object that kept it goes on to read what it has made of it. */
-    if (hop > 0 && watch->flags & NEEDS_OWN_NAME && use->route->hops[hop].kind == HOP_DEFINITION &&
-        use->route->hops[hop - 1].path.length > 1)
-        return;
+    for (int i = 0; watch->flags & NEEDS_OWN_NAME && i < hop; i++)
+        if (hop_variable(&use->route->hops[i])->value == watch->keeper)
+            return;
     bool is_callers = hop >= 0 || (watch->flags & IS_HANDED_ON && !caller);
     if (!is_callers && caller && watch->variable && !(watch->flags & IS_KEPT) &&
         call_has_stored(caller, watch->variable, watch->instruction, use->operand)) {

@@ -212,16 +212,6 @@ static bool reads_choice(const struct watch *watch, const struct route *route)
     return false;
 }
 
-/* `optimizer.load_state_dict(saved)`, where the optimizer has these very bytes. A copy back shows as two names. */
-static bool is_loaded_onto_itself(const struct watch *watch, const struct hop *hop, const struct use *use)
-{
-    static struct hop receiver;
-    const struct expression *running = call_expression(hop->call);
-    return watch->flags & IS_OFF_ROUTE && !use->written && hop->kind == HOP_OPERAND && promises_restore(running) &&
-           !expression_covers(running->left, hop->mention->last) &&
-           hop_find(&receiver, hop->call, running->left, use->operand);
-}
-
 static void check_bystander(const struct use *use, struct identity identity)
 {
     struct watch *watch = identity.watch;
@@ -231,10 +221,7 @@ static void check_bystander(const struct use *use, struct identity identity)
         kind = EVIDENCE_ASSIGNMENT_LOST;
     else if (watch->flags & IS_CHOSEN)
         kind = EVIDENCE_CHOSEN;
-    else if (watch->flags & IS_COPIED)
-        kind = EVIDENCE_COPIED;
-    else if (is_loaded_onto_itself(watch, identity.hop, use))
-        kind = EVIDENCE_RESTORED;
+
     else if (watch->flags & IS_CONVERTED)
         kind = EVIDENCE_CONVERTED;
     else if (watch->flags & IS_LOADED)

@@ -189,13 +189,6 @@ static bool is_converted(const struct hop *hop, const struct route *route)
            !name_says_output(text_of(path_end(&hop->path)->label)) && is_cast_for_a_copy(hop);
 }
 
-/* A test may write to a copy in order to see what it shares. */
-static bool is_copy_of_writer(const struct hop *hop, const struct route *route)
-{
-    return hop > route->hops && is_shallow_copy(hop) && !is_in_test(hop->call) && !is_trainable(hop_tensor(hop)) &&
-           !name_says_output(text_of(path_end(&hop->path)->label));
-}
-
 /* The stack of an assignment through another holder, in this same function, that this write replaces; or 0. */
 static uint64_t replaced_assignment(const struct route *route, const struct write *write)
 {
@@ -298,17 +291,20 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
         watch_chosen_twin(path, call, route, write);
     if (!is_on_route && watch_choice(path, call, route, write))
         return true;
-    bool is_copied = is_on_route && is_copy_of_writer(hop, route);
+
     /* A variable on the route matters only to a caller that goes on to use both it and the result. */
-    if (is_on_route && !is_copied && hop->call != route->hops->call &&
+    if (is_on_route && hop->call != route->hops->call &&
         (!is_variable || flow_discards(call->function, call->instruction)))
         return false;
     const struct watch *argument = is_on_route ? watch_of(ROLE_ARGUMENT, path_end(path), write) : NULL;
     if (hop == route->hops || (argument && argument->callee))
         return false;
     /* Libraries take an entry into a variable to update it all the time. */
-    if (is_on_route && !is_variable && call->function->is_installed && !is_converted(hop, route) && !is_copied)
+    if (is_on_route && !is_variable && call->function->is_installed && !is_converted(hop, route))
         return false;
+    /* An assignment that is lost stays lost, however often the writer writes. */
+    const struct watch *before = watch_of(ROLE_BYSTANDER, path_end(path), write);
+    replaced = replaced || !before || is_on_route ? replaced : before->earlier;
     bool is_owner = !is_variable && is_trainable(path_end(path)->value);
     struct watch *watch = watch_add(is_owner ? ROLE_WRITER : ROLE_BYSTANDER, write, call, path, path->length - 1);
     if (!watch || is_owner)
@@ -316,8 +312,7 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
     watch->earlier = replaced;
     watch->flags = (path_end(path)->value == hop_tensor(route->hops) ? IS_SAME_TENSOR : 0) |
                    (is_on_route && hop->call != route->hops->call ? IS_PASSED : 0) |
-                   (is_on_route && is_converted(hop, route) ? IS_CONVERTED : 0) | (is_copied ? IS_COPIED : 0) |
-                   (is_on_route ? 0 : IS_OFF_ROUTE);
+                   (is_on_route && is_converted(hop, route) ? IS_CONVERTED : 0);
     if (!is_on_route && is_peer(path, route))
         watch->flags |=
             IS_PEER | (!(write->is_explicit && is_in_test(call)) && was_loaded(path, call, route) ? IS_LOADED : 0);

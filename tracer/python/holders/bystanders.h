@@ -17,9 +17,9 @@ enum {
     IS_CONVERTED = 1 << 6,           /* the writer is what a cast made of it */
     IS_LOADED = 1 << 7,              /* it is a peer's, whose object was made or loaded as a copy */
     IS_TAPPED = 1 << 8,              /* a hook has put it aside, in the middle of the call that made it */
-    IS_COPIED = 1 << 9,              /* the writer is in a copy of its object, which did not copy the tensor */
-    IS_CHOSEN = 1 << 10,             /* it is kept together with a score: see choices.h */
-    IS_OFF_ROUTE = 1 << 11,          /* the write did not come by way of it */
+
+    IS_CHOSEN = 1 << 9, /* it is kept together with a score: see choices.h */
+
 };
 
 /* Finds and watches the other holders of what is about to be written, and reports the names of all. */

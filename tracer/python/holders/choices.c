@@ -1,5 +1,7 @@
 #include "tracer/python/holders/choices.h"
 
+#include <string.h>
+
 #include "tracer/hook/patch.h"
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
@@ -20,7 +22,7 @@ static bool is_score(PyObject *value)
 {
     const struct operand_record *tensor = tensor_of(value);
     return tensor ? !tensor->rank && tensor->kind == STRIDESCOPE_FLOAT
-                  : value && (object_class_is(value, "float") || object_class_is(value, "float32"));
+                  : value && strstr(object_class_name(value), "float");
 }
 
 static bool evaluate_score(const struct chooser *chooser, const struct expression *score, struct path *path_ret)

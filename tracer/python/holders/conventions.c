@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tracer/hook/patch.h"
+#include "tracer/python/arrays.h"
 #include "tracer/python/holders/flow.h"
 
 /* Lists of words, with a space before and after each. */
@@ -140,25 +141,17 @@ bool promises_copy(const struct expression *expression)
     return has_word(expression_callee(expression), " load restore copy clone ");
 }
 
-bool promises_restore(const struct expression *expression)
-{
-    return has_word(expression_callee(expression), " load restore ") && expression->left->kind == EXPRESSION_ATTRIBUTE;
-}
-
 static bool has_false(const struct expression *arguments)
 {
-    return arguments && (arguments->kind == EXPRESSION_GROUP ? has_false(arguments->left) || has_false(arguments->right)
-                                                             : arguments->object == py._Py_FalseStruct);
+    for (; arguments && arguments->kind == EXPRESSION_GROUP; arguments = arguments->right)
+        if (arguments->left && arguments->left->object == py._Py_FalseStruct)
+            return true;
+    return arguments && arguments->object == py._Py_FalseStruct;
 }
 
-bool is_shallow_copy(const struct hop *hop)
+bool makes_copy(const struct expression *expression)
 {
-    const struct expression *value = hop->kind == HOP_DEFINITION ? hop[-1].definition->right : NULL;
-    /* `copy(deep=False)` asks for sharing. */
-    return has_word(expression_callee(value), " copy deepcopy clone ") && !has_false(value->right) &&
-           hop->path.length > 1 && hop[-1].path.length > 1 &&
-           hop_variable(hop)->value != hop_variable(hop - 1)->value &&
-           !holders_are_equal(step_holder(path_end(&hop->path)), step_holder(path_end(&hop[-1].path)));
+    return has_word(expression_callee(expression), " copy deepcopy clone ") && !has_false(expression->right);
 }
 
 bool name_says_question(const char *name)
@@ -339,4 +332,10 @@ bool is_layer(const struct call *call)
 bool is_trainable(const PyObject *tensor)
 {
     return object_class_is(tensor, "Parameter");
+}
+
+bool requires_grad(const PyObject *tensor)
+{
+    const struct array_type *type = python_array_type(tensor);
+    return is_trainable(tensor) || (type && type->requires_grad && type->requires_grad(tensor));
 }

@@ -40,11 +40,8 @@ bool is_cast_for_a_copy(const struct hop *hop);
 /* Whether it calls something that says it makes or loads a copy, such as `load_state_dict`. */
 bool promises_copy(const struct expression *expression);
 
-/* Whether it calls a method that says it takes an earlier state back. */
-bool promises_restore(const struct expression *expression);
-
-/* Whether the hop before this one is in a copy of its object, which has not copied the tensor. */
-bool is_shallow_copy(const struct hop *hop);
+/* Whether it calls `copy` or the like, and does not ask for sharing, as `copy(deep=False)` does. */
+bool makes_copy(const struct expression *expression);
 
 /* Whether a word of the name says that it gives an answer, as in `get_data`. */
 bool name_says_question(const char *name);
@@ -63,6 +60,9 @@ bool crosses_interface(const struct call *callee, const struct call *caller);
 
 /* A weight that is being trained. Optimizers change it, and layers share it, on purpose. */
 bool is_trainable(const PyObject *tensor);
+
+/* Also true of a plain tensor that an optimizer is given. */
+bool requires_grad(const PyObject *tensor);
 
 /* Whether the name is written as that of a constant is: `DEFAULT_MEAN`. */
 bool name_says_constant(const char *name);

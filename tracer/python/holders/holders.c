@@ -10,6 +10,7 @@
 #include "tracer/python/holders/beliefs.h"
 #include "tracer/python/holders/bystanders.h"
 #include "tracer/python/holders/collections.h"
+#include "tracer/python/holders/copies.h"
 #include "tracer/python/holders/flow.h"
 #include "tracer/python/holders/opcodes.h"
 #include "tracer/python/holders/stores.h"
@@ -185,6 +186,8 @@ static void look_at_reads(const struct batch *batch, struct use use)
                 arguments_notice_read(watch, &use);
             else if (watch->role == ROLE_STORE)
                 stores_notice_read(watch, &use);
+            else if (watch->role == ROLE_ORIGINAL)
+                copies_notice_read(watch, &use);
         }
         beliefs_notice_read(&use);
     }
@@ -220,6 +223,7 @@ static void look_at_write(const struct batch *batch, struct use use)
         write->inputs = checksum_of_inputs(batch, written);
     arguments_notice_write(&route, write);
     stores_notice_write(&route, write, &use);
+    copies_notice_write(&route, write);
     bystanders_notice_write(&route, write, &use);
     collections_notice_write(&route, write);
     write_unref(write);

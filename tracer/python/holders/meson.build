@@ -7,6 +7,7 @@ tracer_sources += files(
   'choices.c',
   'collections.c',
   'conventions.c',
+  'copies.c',
   'evidence.c',
   'flow.c',
   'holders.c',

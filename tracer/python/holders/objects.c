@@ -290,6 +290,11 @@ static const char *member_name(const PyObject *object, const PyObject *value)
     return NULL;
 }
 
+bool step_is_attribute(const struct step *step)
+{
+    return step->kind == STEP_ATTRIBUTE || (step->kind == STEP_HIDDEN && member_name(step->container, step->value));
+}
+
 static int spell_key(const struct step *step, bool is_attribute, char *out, size_t size)
 {
     const char *text = text_of(step->label);

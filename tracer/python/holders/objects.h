@@ -52,6 +52,9 @@ static inline bool step_is_variable(const struct step *step)
     return step->kind <= STEP_GLOBAL;
 }
 
+/* In a dictionary of attributes, or in one of `__slots__`. */
+bool step_is_attribute(const struct step *step);
+
 enum { MOST_STEPS = 12 };
 
 struct path {

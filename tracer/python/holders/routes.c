@@ -5,7 +5,14 @@
 #include "tracer/python/arrays.h"
 #include "tracer/python/holders/flow.h"
 
-enum { MOST_MENTIONS = 24, DEEPEST_EXPRESSION = 32, MOST_DEFINITIONS = 5, MOST_SKIPPED = 3, NEAR_CALLS = 2 };
+enum {
+    MOST_MENTIONS = 24,
+    DEEPEST_EXPRESSION = 32,
+    MOST_DEFINITIONS = 5,
+    MOST_SKIPPED = 3,
+    MOST_ASSIGNMENTS = 8,
+    NEAR_CALLS = 2
+};
 /* In references. An optimizer keeps each parameter in a list, and they are all worth finding. */
 enum { MENTION_BUDGET = 1200, GUESS_BUDGET = 80 };
 
@@ -246,6 +253,16 @@ static bool is_parameter(const struct hop *hop)
 bool hop_is_self(const struct hop *hop)
 {
     return is_parameter(hop) && hop_variable(hop)->position == 0 && call_is_method(hop->call);
+}
+
+bool hop_is_given_up(const struct hop *hop)
+{
+    const struct expression *assignments[MOST_ASSIGNMENTS];
+    int count = flow_assignments(hop->call->function, hop->call->instruction, assignments, MOST_ASSIGNMENTS);
+    for (int i = 0; i < count; i++)
+        if (expression_begins_with(hop->mention, assignments[i]->left))
+            return true;
+    return false;
 }
 
 /* If `outer` has arrived at the variable of `inner`, it goes on as that does, so that it ends in a tensor too. */

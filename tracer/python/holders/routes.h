@@ -93,3 +93,6 @@ static inline bool hop_is_direct(const struct hop *hop)
 
 /* Whether its variable is the first parameter of a method. */
 bool hop_is_self(const struct hop *hop);
+
+/* Whether the running statement assigns its result to what the hop names, as in `x = f(x)`. */
+bool hop_is_given_up(const struct hop *hop);

@@ -126,8 +126,9 @@ static bool is_memoised(const struct hop *hop, const struct route *route, const 
         path_end(&hop->path)->kind == STEP_KEY && strcasestr(text_of(path_end(&hop->path)[-1].label), "cache"))
         return true;
     PyObject *producer = hop->path.steps[hop->named_steps - 1].value;
+    /* The function that is still running has handed out nothing. */
     if (producer->type == py.PyFunction_Type || object_class_is(producer, "lru_cache_wrapper"))
-        return true;
+        return hop->kind == HOP_DEFINITION || call_expression(hop->call)->left != hop->mention;
     /*
      * A method may be a getter of live state. Then its caller is there to change that, and has no result of its own, or
      * has only just made the object.

@@ -1,6 +1,7 @@
 #include "tracer/python/holders/watches.h"
 
 #include "core/layout/layout.h"
+#include "tracer/process/settings.h"
 #include "tracer/python/holders/flow.h"
 
 enum { WATCH_COUNT = 256, ACTIVATION_BITS = 10 };
@@ -15,6 +16,13 @@ static atomic_bool is_counted_as_armed[WATCH_COUNT];
 static uint16_t activation_filter[1 << ACTIVATION_BITS];
 
 /* ---- Writes ---- */
+
+/* Of `self.x[i].real` that is `self.x`, and of `x.data[i]` it is `x`. */
+static bool is_whole(const struct expression *path, const struct hop *hop)
+{
+    return path->kind == EXPRESSION_VARIABLE ||
+           (path->kind == EXPRESSION_ATTRIBUTE && path->left->kind == EXPRESSION_VARIABLE && hop->path.length > 1);
+}
 
 struct write *write_create(const struct route *route, const struct operand_record *operand, uint64_t operator_id,
                            uint64_t stack)
@@ -31,8 +39,11 @@ struct write *write_create(const struct route *route, const struct operand_recor
                             .operand = memcpy(write + 1, operand, operand_bytes)};
     const struct hop *first = route->hops, *last = &route->hops[route->count - 1];
     const struct expression *statement = call_expression(first->call);
-    if (statement && statement->kind == EXPRESSION_ASSIGNMENT && first->mention)
-        write->is_update |= expression_mentions(statement->right, expression_root(first->mention));
+    const struct expression *target = first->mention;
+    while (target && !is_whole(target, first))
+        target = target->left;
+    if (statement && statement->kind == EXPRESSION_ASSIGNMENT && target)
+        write->is_update |= expression_mentions(statement->right, target);
     while (last > first && last[-1].call == last->call)
         last--;
     statement = call_expression(last->call);
@@ -192,6 +203,7 @@ struct watch *watch_add(enum role role, struct write *write, const struct call *
                             .depth = call_depth(call),
                             .instruction = call->instruction};
     path_spell(path, watch->name, sizeof watch->name);
+    debug("watch with role %d on %s", role, watch->name);
     count_activations(watch, 1);
     filter_cell(storage)->watches++;
     filter_cell(view)->watches++;

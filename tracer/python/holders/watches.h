@@ -52,6 +52,7 @@ enum role {
     ROLE_WRITER,    /* bystanders.c: the write went through it */
     ROLE_BYSTANDER, /* bystanders.c: the write went through another */
     ROLE_COLLECTED, /* collections.c: no one holder, but the tensor gains references between writes */
+    ROLE_ORIGINAL,  /* copies.c: the write went through a copy of its object */
     ROLE_STORE,     /* stores.c: where data lies that others only fetch */
 };
 
@@ -77,6 +78,7 @@ struct watch {
     const void *container;
     ssize_t entry_count;
     uintptr_t score;
+    const PyObject *keeper;
     const PyObject *fetched_into;
     char texts[2][NAME_BYTES];
 };

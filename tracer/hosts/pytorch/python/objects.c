@@ -1,3 +1,4 @@
+#include "tracer/hosts/pytorch/autograd.h"
 #include "tracer/hosts/pytorch/hooks.h"
 #include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/python/arrays.h"
@@ -81,9 +82,16 @@ static bool describe_by_id(const void *storage, struct operand_record *operand)
     return describe_storage(storage, operand);
 }
 
+static bool object_requires_grad(const PyObject *object)
+{
+    const char *tensor = tensor_of_object(object);
+    return tensor && autograd_requires_grad(tensor);
+}
+
 void hook_objects(void)
 {
-    static struct array_type tensors = {&torch_host, NULL, describe_object, describe_by_id};
+    static struct array_type tensors = {&torch_host, NULL, describe_object, describe_by_id,
+                                        .requires_grad = object_requires_grad};
     tensor_type = python_global("torch._C", "TensorBase");
     tensors.type = tensor_type;
     python_add_array_type(&tensors);

@@ -1,0 +1,54 @@
+#include "tracer/python/holders/copies.h"
+
+#include "tracer/python/holders/conventions.h"
+
+/* Whether the variable of the hop before this one is a copy of it. `x = self if inplace else self.copy()` may not be.
+ */
+static bool is_original(const struct hop *hop)
+{
+    if (hop->kind != HOP_DEFINITION || hop[-1].path.length == 1 || !makes_copy(hop[-1].definition->right))
+        return false;
+    for (const struct step *step = hop->path.steps; step <= path_end(&hop->path); step++)
+        if (step->value == hop_variable(hop - 1)->value)
+            return false;
+    return true;
+}
+
+static const struct hop *find_original(const struct route *route)
+{
+    FOR_EACH_HOP(hop, route)
+        if (is_original(hop))
+            return hop;
+    return NULL;
+}
+
+void copies_notice_write(const struct route *route, struct write *write)
+{
+    const struct hop *hop = find_original(route), *end = route->hops + route->count;
+    /* A test may write to a copy in order to see what it shares. */
+    if (!hop || is_in_test(hop->call) || is_trainable(hop_tensor(hop)) || is_told_to_write(hop->call) ||
+        name_says_output(text_of(path_end(&hop->path)->label)))
+        return;
+    /* Of the callers that have handed the original down, the outermost has it longest. */
+    while (hop + 1 < end && hop->is_argument && hop[1].mention && !hop[1].is_weak)
+        hop++;
+    struct watch *watch =
+        hop_is_given_up(hop) ? NULL : watch_add(ROLE_ORIGINAL, write, hop->call, &hop->path, hop->named_steps - 1);
+    if (watch)
+        watch_arm(watch);
+}
+
+void copies_notice_read(struct watch *watch, const struct use *use)
+{
+    int index = watch_on_route(watch, use->route);
+    const struct hop *original = find_original(use->route);
+    if (index < 0 || (original && original <= use->route->hops + index) ||
+        !write_has_changed(watch->write, use->operand))
+        return;
+    /* A copy that was handed on, or kept, still leads back to the original by a search. */
+    for (const struct hop *hop = use->route->hops; hop <= use->route->hops + index; hop++)
+        if (hop->kind == HOP_GUESS || (hop->kind == HOP_DEFINITION && hop[-1].path.length > 1 && hop->is_weak))
+            return;
+    report_evidence(EVIDENCE_COPIED, watch, use, NULL);
+    watch_remove(watch);
+}
