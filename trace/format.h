@@ -324,7 +324,7 @@ enum evidence_kind {
     EVIDENCE_COPIED,          /* the writer is in a copy of its object that did not copy the tensor, and it is read */
     EVIDENCE_CHOSEN,          /* it was kept together with a score, which is the detail, and it is read */
 
-    EVIDENCE_KEPT_BY_MANY,  /* it is an attribute of several objects, which were given it between the writes */
+    EVIDENCE_KEPT_BY_MANY,  /* it is one of several objects that were given the tensor between the writes */
     EVIDENCE_UPDATED_TWICE, /* it is then updated as its own object's state */
 
     /* The holder is a store that was fetched from, written and fetched from again. The detail is the test that wrote.

@@ -29,7 +29,7 @@ static bool is_seldom_meant(const struct view *victim, const struct view *writer
          victim->origin.site != write->at.site && !victim->last_read && site_is_direct(write->at.site)))
         return true;
     /* Where variables cannot be read, a second view of all of a tensor is the only sign of a value put aside. */
-    return !site_has_variables(write->at.site) && views_are_identical(writer, victim) && !victim->was_written;
+    return !site_runs_python(write->at.site) && views_are_identical(writer, victim) && !victim->was_written;
 }
 
 static void report(const struct operation *operation, const struct access *read, struct view *victim,

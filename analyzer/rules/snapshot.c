@@ -64,11 +64,15 @@ static void describe(struct finding *finding, const struct evidence *evidence)
         finding_suggest(finding, "Give the copy a `clone()` of `%s`, or assign a new tensor to `%s`.", holder, writer);
         break;
     case EVIDENCE_CHOSEN:
-        finding_say(finding, "%s overwrites `%s`, which was put aside as the value that scored `%s`", write, holder,
-                    evidence->details[0]);
+        if (*evidence->details[0])
+            finding_say(finding, "%s overwrites `%s`, which was put aside as the value that scored `%s`", write, holder,
+                        evidence->details[0]);
+        else
+            finding_say(finding, "%s overwrites `%s`, which was put aside as the best value so far", write, holder);
         break;
     case EVIDENCE_KEPT_BY_MANY:
-        finding_say(finding, "%s refills `%s`, which several objects have kept as `%s`: they all have the last values",
+        finding_say(finding,
+                    "%s refills `%s`, which several objects have kept, one as `%s`: they all have the last values",
                     write, writer, holder);
         finding_suggest(finding, "Give each object a `clone()` of `%s`.", writer);
         use = "two of the objects were read, and had the same values";

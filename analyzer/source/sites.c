@@ -227,6 +227,14 @@ bool site_has_variables(const struct site *site)
     return site->frame_count && !site->frames[0]->native;
 }
 
+bool site_runs_python(const struct site *site)
+{
+    for (size_t i = 0; i < site->frame_count; i++)
+        if (!site->frames[i]->native)
+            return true;
+    return false;
+}
+
 bool site_is_direct(struct site *site)
 {
     site_location(site);

@@ -61,6 +61,9 @@ static inline const struct place *site_location(struct site *site)
 /* Whether its innermost frame is an interpreter's, whose variables the tracer can read. */
 bool site_has_variables(const struct site *site);
 
+/* The same for any of its frames. */
+bool site_runs_python(const struct site *site);
+
 bool site_is_direct(struct site *site);
 
 static inline bool places_share_line(const struct place *a, const struct place *b)

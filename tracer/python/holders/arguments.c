@@ -167,6 +167,16 @@ static bool is_kept_as_output(const struct route *route, const struct link *link
     return false;
 }
 
+/* A pipeline is given its steps, and has each of them change itself. */
+static bool changes_itself(const struct hop *given, const struct route *route)
+{
+    for (const struct hop *hop = route->hops; hop < given; hop++)
+        for (int step = given->named_steps - 1; hop_is_self(hop) && step < given->path.length - 1; step++)
+            if (given->path.steps[step].value == hop_variable(hop)->value && !is_inplace_operator(hop->call->function))
+                return true;
+    return false;
+}
+
 /* `model = Model(data); model.fit()`. Within one package, objects share what they are given on purpose too often. */
 static void judge_method(const struct link *link, struct write *write, const struct route *route)
 {
@@ -189,7 +199,7 @@ static void judge_method(const struct link *link, struct write *write, const str
     unsigned flags = IS_KEPT | NEEDS_READ | (is_question ? 0 : NEEDS_OWN_NAME);
     for (const struct hop *hop = argument; hop < end && hop->call == caller; hop++) {
         bool is_given = hop == argument ? hop->is_weak : hop->kind == HOP_DEFINITION && is_argument_of_call(hop);
-        if (is_given && hop->mention && text_of(hop_variable(hop)->label)[0] != '@')
+        if (is_given && hop->mention && !changes_itself(hop, route) && text_of(hop_variable(hop)->label)[0] != '@')
             watch_argument(link, write, caller, &hop->path, hop->named_steps - 1, flags);
     }
     watch_variables(link, write, argument, flags);

@@ -246,8 +246,8 @@ static bool watch_choice(const struct path *path, const struct call *call, const
     if (!choice_find(call, path, &choice))
         return false;
     int step = is_trainable(path_end(path)->value) ? choice.step : path->length - 1;
-    PyObject *score = path_end(&choice.score)->value;
-    uintptr_t hash = tensor_of(score) ? (uintptr_t)score : (uintptr_t)py.PyObject_Hash(score);
+    PyObject *score = choice.score.length ? path_end(&choice.score)->value : NULL;
+    uintptr_t hash = !score || tensor_of(score) ? (uintptr_t)score : (uintptr_t)py.PyObject_Hash(score);
     const struct watch *earlier = watch_of(ROLE_BYSTANDER, &path->steps[step], write);
     if (earlier && earlier->score == hash && earlier->value == path->steps[step].value)
         return true;
@@ -305,6 +305,7 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
     /* An assignment that is lost stays lost, however often the writer writes. */
     const struct watch *before = watch_of(ROLE_BYSTANDER, path_end(path), write);
     replaced = replaced || !before || is_on_route ? replaced : before->earlier;
+    struct collection collection = collection_of(path, before);
     bool is_owner = !is_variable && is_trainable(path_end(path)->value);
     struct watch *watch = watch_add(is_owner ? ROLE_WRITER : ROLE_BYSTANDER, write, call, path, path->length - 1);
     if (!watch || is_owner)
@@ -319,7 +320,8 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
     watch->outlives_call = watch->flags & IS_CONVERTED && call_returns(call, hop->mention, NULL);
     if (is_variable && !is_on_route)
         watch->flags |= flags_of_result(path, call, write) | (is_replaced(path, call, route, write) ? IS_REPLACED : 0);
-    collections_note_container(watch, path);
+    watch->container = collection.container;
+    watch->entry_count = collection.entry_count;
     watch_arm(watch);
     return true;
 }
@@ -362,7 +364,7 @@ static void watch_tapped(const struct route *route, struct write *write)
     struct watch *watch = watch_add(ROLE_BYSTANDER, write, call_at(depth), &path, path.length - 1);
     if (watch) {
         watch->flags = IS_TAPPED;
-        collections_note_container(watch, &path);
+
         watch_arm(watch);
     }
 }

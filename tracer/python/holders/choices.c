@@ -50,9 +50,18 @@ static bool outlasts_write(const struct chooser *chooser, const struct expressio
     return true;
 }
 
+/* `if cost(point) < cost(best): best = point` works the score out anew each time. */
+static bool compares_calls(const struct expression *test, const struct expression *keep)
+{
+    const char *callee = test->kind == EXPRESSION_COMPARISON ? expression_callee(test->left) : "";
+    return *callee && strcmp(callee, "len") != 0 && strcmp(callee, "id") != 0 &&
+           strcmp(callee, expression_callee(test->right)) == 0 &&
+           (expression_mentions(test->left->right, keep->left) || expression_mentions(test->right->right, keep->left));
+}
+
 /* Whether a branch before `first` compares the target of the assignment with the value that it gets. */
-static bool sets_score(const struct chooser *chooser, const struct expression *assignment, int first,
-                       struct path *score_ret)
+static bool sets_score(const struct chooser *chooser, const struct expression *assignment,
+                       const struct expression *keep, int first, struct path *score_ret)
 {
     const struct function *function = chooser->function;
     for (int i = first - 1; i >= 0 && i > first - NEAR; i--) {
@@ -66,8 +75,12 @@ static bool sets_score(const struct chooser *chooser, const struct expression *a
             test && test->kind == EXPRESSION_VARIABLE ? flow_definition(function, test->object, i) : NULL;
         test = named ? named->right : test;
         const struct expression *score = expression_find_mention(test, assignment->left);
-        if (score && expressions_share_variable(test, assignment->right, score) && outlasts_write(chooser, score, i) &&
-            evaluate_score(chooser, score, score_ret))
+        if (!score || !expressions_share_variable(test, assignment->right, score) || !outlasts_write(chooser, score, i))
+            continue;
+        score_ret->length = 0;
+        if (assignment == keep && compares_calls(test, keep))
+            return true;
+        if (evaluate_score(chooser, score, score_ret))
             return true;
     }
     return false;
@@ -96,7 +109,7 @@ static bool chooses(const struct chooser *chooser, const struct step *holder, st
         for (int j = i > NEAR ? i - NEAR : 0; j < function->instruction_count && j < i + NEAR; j++) {
             const struct expression *other = flow_assignment_at(function, j);
             if (other && run_together(function, i < j ? i : j, i < j ? j : i) &&
-                sets_score(chooser, other, i < j ? i : j, score_ret))
+                sets_score(chooser, other, keep, i < j ? i : j, score_ret))
                 return true;
         }
     }

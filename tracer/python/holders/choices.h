@@ -12,7 +12,7 @@
 
 struct choice {
     int step;          /* the step of the path at which it is kept */
-    struct path score; /* ends in the number */
+    struct path score; /* ends in the number; empty if the program works that out each time */
 };
 
 /* Whether the path, which starts in `call`, goes through a choice. */

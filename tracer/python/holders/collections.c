@@ -1,7 +1,5 @@
 #include "tracer/python/holders/collections.h"
 
-#include <stdio.h>
-
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
 #include "tracer/record/operation.h"
@@ -14,24 +12,29 @@ enum {
     IS_FOLLOWED = 1 << 1, /* those who were given it read it between the writes, so they mean to share it */
 };
 
-/* A tensor that has more references at each write is being collected, if only by a list that is still being built. */
-static bool gains_references(uint64_t stack, const PyObject *tensor)
+/*
+ * A tensor that has more references at each write is being collected, if only by a list that is still being built.
+ * Returns at how many writes in a row that has been so.
+ */
+static int count_gains(uint64_t stack, const PyObject *tensor)
 {
     /* One place may write several buffers in turn. */
     static struct {
         uint32_t tag, references;
+        int gains;
     } counts[1 << COUNT_BITS];
     uint64_t key = stack ^ (uintptr_t)tensor;
     typeof(&counts[0]) count = &counts[address_slot((const void *)key, COUNT_BITS)];
     bool gains = count->tag == (uint32_t)key && (uint32_t)tensor->references > count->references;
-    *count = (typeof(*count)){(uint32_t)key, (uint32_t)tensor->references};
-    return gains;
+    *count = (typeof(*count)){(uint32_t)key, (uint32_t)tensor->references, gains ? count->gains + 1 : 0};
+    return count->gains;
 }
 
 void collections_notice_write(const struct route *route, struct write *write)
 {
     const struct hop *hop = route->hops;
-    if (!gains_references(write->stack, hop_tensor(hop)))
+    int gains = count_gains(write->stack, hop_tensor(hop));
+    if (!gains)
         return;
     unsigned flags = 0;
     FOR_EACH_WATCH(watch, write->operand)
@@ -39,22 +42,26 @@ void collections_notice_write(const struct route *route, struct write *write)
     struct watch *watch = watch_add(ROLE_COLLECTED, write, hop->call, &hop->path, hop->path.length - 1);
     if (!watch)
         return;
-    bool is_refilled = !write->is_update && hop->path.length == 1 && !hop->call->function->is_installed &&
+    bool is_refilled = gains > 1 && !write->is_update && hop->path.length == 1 && !hop->call->function->is_installed &&
                        operand_covers(write->operand, tensor_of(hop_tensor(hop)));
     watch->flags = flags | (is_refilled ? IS_REFILLED : 0);
     watch_arm(watch);
 }
 
-void collections_note_container(struct watch *watch, const struct path *path)
+struct collection collection_of(const struct path *path, const struct watch *before)
 {
+    struct collection found = {0};
     /* In a list of records, such as tuples, it is the list that grows. */
     for (int i = path->length - 1; i > 0 && (path->steps[i].kind == STEP_INDEX || path->steps[i].kind == STEP_KEY);
          i--) {
-        watch->container = path->steps[i].container;
-        watch->entry_count = object_entry_count(path->steps[i].container);
-        if (object_class_is(path->steps[i].container, "list"))
+        found = (struct collection){path->steps[i].container, object_entry_count(path->steps[i].container)};
+        if (object_class_is(found.container, "list"))
             break;
     }
+    if (before && before->container == found.container && before->value == path_end(path)->value &&
+        before->entry_count < found.entry_count)
+        found.entry_count = before->entry_count;
+    return found;
 }
 
 /* ---- One container has the entries ---- */
@@ -113,7 +120,10 @@ static bool check_collection(const struct use *use, struct watch *watch)
             continue;
         memcpy(&held, tensor, operand_words(tensor) * sizeof(uint64_t));
         for (int step = hop->path.length - 1; step > 0 && step >= hop->path.length - 2; step--) {
-            if (!is_collected(watch, &hop->path.steps[step], &held.operand) ||
+            /* A library's tuple is as a rule the arguments of a call, such as `f(x, x)`. */
+            bool is_arguments = watch->role == ROLE_COLLECTED && hop->call->function->is_installed &&
+                                object_class_is(hop->path.steps[step].container, "tuple");
+            if (is_arguments || !is_collected(watch, &hop->path.steps[step], &held.operand) ||
                 !write_has_changed(watch->write, use->operand))
                 continue;
             static struct path container;
@@ -142,23 +152,36 @@ static bool may_write_again(const struct write *write)
     return false;
 }
 
+/* The outermost hop that finds the tensor inside an object. NULL if the user's code has named the tensor itself. */
+static const struct hop *find_keeper(const struct route *route)
+{
+    const struct hop *keeper = NULL;
+    bool has_object = false;
+    FOR_EACH_HOP(hop, route) {
+        for (int i = 1; i < hop->path.length; i++)
+            has_object |= step_is_attribute(&hop->path.steps[i]);
+        keeper = hop->path.length > 1 ? hop : keeper;
+    }
+    const struct hop *last = &route->hops[route->count - 1];
+    return has_object && (last->path.length > 1 || last->call->function->is_installed || last->kind == HOP_DEFINITION)
+               ? keeper
+               : NULL;
+}
+
 /* `for ...: row[:] = ...; plot.add(row)`, and two of the objects that kept it are read after the loop. */
 static bool check_keepers(const struct use *use, struct watch *watch)
 {
-    const struct step *kept = NULL;
-    FOR_EACH_HOP(hop, use->route)
-        for (const struct step *step = path_end(&hop->path); !kept && step > hop->path.steps; step--)
-            kept = step->kind == STEP_ATTRIBUTE ? step : NULL;
-    if (watch->flags != IS_REFILLED || !kept)
+    const struct hop *kept = watch->flags == IS_REFILLED ? find_keeper(use->route) : NULL;
+    if (!kept)
         return false;
-    bool is_second = watch->fetched_into == kept->label && watch->container != kept->container;
-    watch->fetched_into = kept->label;
-    watch->container = kept->container;
+    struct holder holder = step_holder(path_end(&kept->path));
+    bool is_second = watch->last_read.owner && !holders_are_equal(watch->last_read, holder);
+    watch->last_read = holder;
     if (is_second && may_write_again(watch->write))
         watch->flags |= IS_FOLLOWED;
     if (!is_second || watch->flags & IS_FOLLOWED || !write_has_changed(watch->write, use->operand))
         return false;
-    snprintf(watch->name, sizeof watch->name, "%s.%s", object_class_name(kept->container), text_of(kept->label));
+    path_spell(&kept->path, watch->name, sizeof watch->name);
     report_evidence(EVIDENCE_KEPT_BY_MANY, watch, use, NULL);
     watch_remove(watch);
     return true;

@@ -6,8 +6,14 @@
 /* Call it for each write that gets a look. */
 void collections_notice_write(const struct route *route, struct write *write);
 
-/* Has a bystander's watch remember the container that it lies in. */
-void collections_note_container(struct watch *watch, const struct path *path);
+/* The container that a bystander lies in, or NULL, and its length at the first write that the bystander suffered. */
+struct collection {
+    const PyObject *container;
+    ssize_t entry_count;
+};
+
+/* `before` is NULL, or the bystander's watch from an earlier write. */
+struct collection collection_of(const struct path *path, const struct watch *before);
 
 /* Returns whether it has reported. */
 bool collections_notice_read(const struct use *use);

@@ -77,6 +77,7 @@ struct watch {
     uint64_t earlier;   /* 0, or the stack of an earlier write that belongs to the story */
     const void *container;
     ssize_t entry_count;
+    struct holder last_read;
     uintptr_t score;
     const PyObject *keeper;
     const PyObject *fetched_into;
