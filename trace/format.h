@@ -324,6 +324,7 @@ enum evidence_kind {
     EVIDENCE_COPIED,          /* the writer is in a copy of its object that did not copy the tensor, and it is read */
     EVIDENCE_CHOSEN,          /* it was kept together with a score, which is the detail, and it is read */
 
+    EVIDENCE_RESTORED,      /* a function, which is the detail, assigns it back to the writer; the bytes are read */
     EVIDENCE_KEPT_BY_MANY,  /* it is one of several objects that were given the tensor between the writes */
     EVIDENCE_UPDATED_TWICE, /* it is then updated as its own object's state */
 

@@ -57,11 +57,12 @@ void evidence_clear(struct evidence *evidence)
 
 void finding_evidence(struct finding *finding, const struct evidence *evidence, const char *role)
 {
-    finding_holder(finding, evidence->written, "write", "", evidence->writer);
+    finding_holder(finding, evidence->written, "write", "", *evidence->writer ? evidence->writer : NULL);
     struct view *held = evidence->held ? evidence->held : evidence->written;
-    finding_holder(finding, held, evidence->use.site ? "read" : "other", role, evidence->holder);
+    finding_holder(finding, held, evidence->use.site ? "read" : "other", role,
+                   *evidence->holder ? evidence->holder : NULL);
     struct ss_witness witness;
-    g_autofree char *holder = g_strdup_printf("`%s`", evidence->holder);
+    g_autofree char *holder = *evidence->holder ? g_strdup_printf("`%s`", evidence->holder) : g_strdup("an entry");
     if (views_meet(evidence->written, held, &witness) == SS_OVERLAP)
         finding_witness(finding, &witness, "what is written", holder, "");
 }

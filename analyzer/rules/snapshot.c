@@ -24,12 +24,15 @@ static void describe(struct finding *finding, const struct evidence *evidence)
             write, holder, evidence->other);
         use = "one statement read the same bytes under both names";
         break;
-    case EVIDENCE_COLLECTED:
-        finding_say(finding, "%s overwrites what `%s` has collected: its entries are all the same bytes as `%s`", write,
-                    holder, writer);
-        finding_suggest(finding, "Put a `clone()` into `%s` each time.", holder);
+    case EVIDENCE_COLLECTED: {
+        g_autofree char *list = *holder ? g_strdup_printf("`%s`", holder) : g_strdup("a list");
+        g_autofree char *same = *writer ? g_strdup_printf(" as `%s`", writer) : g_strdup("");
+        finding_say(finding, "%s overwrites what %s has collected: its entries are all the same bytes%s", write, list,
+                    same);
+        finding_suggest(finding, "Put a `clone()` into %s each time.", *holder ? list : "the list");
         use = "an earlier entry was read, and had the latest values";
         break;
+    }
     case EVIDENCE_RESULT_REUSED:
         finding_say(finding, "%s overwrites `%s`, the result of an earlier call, to make the next result", write,
                     holder);
@@ -70,7 +73,13 @@ static void describe(struct finding *finding, const struct evidence *evidence)
         else
             finding_say(finding, "%s overwrites `%s`, which was put aside as the best value so far", write, holder);
         break;
+    case EVIDENCE_RESTORED:
+        finding_say(finding, "%s overwrites `%s`, which %s assigns back to `%s` as the old value: they are one tensor",
+                    write, holder, evidence->details[0], writer);
+        use = "the changed values were read";
+        break;
     case EVIDENCE_KEPT_BY_MANY:
+
         finding_say(finding,
                     "%s refills `%s`, which several objects have kept, one as `%s`: they all have the last values",
                     write, writer, holder);
@@ -95,7 +104,10 @@ static void describe(struct finding *finding, const struct evidence *evidence)
     else if (evidence->held)
         finding_origin(finding, evidence->held, "the tensor");
     finding_tell(finding, &evidence->earlier, "it was assigned its values");
-    finding_tell(finding, &evidence->write, "its bytes were overwritten through `%s`", writer);
+    if (*writer)
+        finding_tell(finding, &evidence->write, "its bytes were overwritten through `%s`", writer);
+    else
+        finding_step(finding, &evidence->write, "its bytes were overwritten");
     finding_step(finding, &evidence->use, use);
 }
 

@@ -96,6 +96,7 @@ typedef struct {
     FUNCTION(int, PyObject_GC_IsTracked, PyObject *)                                       \
     FUNCTION(PyObject *, PyObject_GenericGetDict, PyObject *, void *)                      \
     FUNCTION(ssize_t, PyObject_Hash, PyObject *)                                           \
+    FUNCTION(int, PyObject_IsTrue, PyObject *)                                             \
     OBJECT(PyCell_Type)                                                                    \
     OBJECT(PyDict_Type)                                                                    \
     OBJECT(PyFrame_Type)                                                                   \

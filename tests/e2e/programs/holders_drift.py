@@ -150,6 +150,43 @@ def case_iterable_data_set():
     return [[batch.sum() for batch in batches] for _ in range(2)]
 
 
+class Recording:
+    def __init__(self):
+        self.samples = np.ones(4)
+
+    def _load(self, scale):
+        self.is_loaded = True
+        samples = self.samples
+        samples *= scale  # expect: drift
+        return samples
+
+    def get_samples(self, scale):
+        return self._load(scale)
+
+
+def case_getter_that_scales_the_store():
+    recording = Recording()
+    return recording.get_samples(10).sum(), recording.get_samples(10).sum()
+
+
+def _peak(values):
+    values -= values.mean()  # expect: drift
+    return values.max()
+
+
+class Series:
+    def __init__(self):
+        self.values = np.arange(4.0)
+
+    def amplitude(self):
+        return _peak(self.values)
+
+
+def case_question_with_a_careless_helper():
+    series = Series()
+    return series.amplitude(), series.values.sum()
+
+
 # Correct.
 
 
@@ -255,6 +292,41 @@ def make_body(offset):
 
 def case_object_that_is_still_being_built():
     return make_body(2).place.sum()
+
+
+class Tracker:
+    def __init__(self):
+        self.mean, self.spread = np.ones(2), np.ones(2)
+
+    def surprise(self, reading):
+        mean, spread = self.mean, self.spread
+        mean[:] = 0.9 * mean
+        error = reading - mean
+        spread += error**2
+        return error.sum()
+
+
+def case_filter_that_updates_through_local_names():
+    tracker = Tracker()
+    return tracker.surprise(3), tracker.surprise(4)
+
+
+def _decay(values):
+    values *= 0.5
+
+
+class Trace:
+    def __init__(self):
+        self.values = np.ones(4)
+
+    def level(self):
+        _decay(self.values)
+        return self.values.sum()
+
+
+def case_helper_that_is_called_for_its_effect():
+    trace = Trace()
+    return trace.level(), trace.level()
 
 
 for name, function in list(globals().items()):

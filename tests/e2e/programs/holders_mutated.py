@@ -244,6 +244,69 @@ def case_callable_container():
     return brightest(nodes) + nodes[0].sum()
 
 
+def walk(start):
+    position = start
+    for _ in range(2):
+        position += 1  # expect: mutated
+        yield position.sum()
+
+
+def distance_walked(start):
+    return sum(walk(start))
+
+
+def case_through_a_generator():
+    home = data()
+    return distance_walked(home), home.sum()
+
+
+def smoothed_peak(values):
+    def smooth():
+        values[1:] *= 0.5  # expect: mutated
+
+    smooth()
+    return values.max()
+
+
+def case_through_a_closure():
+    values = data()
+    return smoothed_peak(values), values.sum()
+
+
+def penalised(scores):
+    scores[0] = -1  # expect: mutated
+    return scores
+
+
+def decode():
+    kept = []
+    raw = data()
+    scores = penalised(raw)
+    kept.append(raw)
+    return scores.argmax(), kept
+
+
+def case_argument_is_kept_for_later():
+    _, kept = decode()
+    return kept[0].sum()
+
+
+class Line:
+    def set_data(self, heights):
+        self.heights = heights
+
+    def fit(self):
+        self.heights -= self.heights.mean()  # expect: mutated
+        self.slope = self.heights[-1]
+
+
+def case_given_to_a_setter():
+    heights, line = data(), Line()
+    line.set_data(heights)
+    line.fit()
+    return heights.sum()
+
+
 # Correct.
 
 
@@ -433,6 +496,51 @@ def case_memory_with_a_hole():
     other = around[:]
     scale_(around)
     return other.sum()
+
+
+def as_big_endian(values):
+    values.byteswap(True)
+    text = values.tobytes()
+    values.byteswap(True)
+    return text
+
+
+def case_bytes_swapped_and_swapped_back():
+    values = data()
+    return as_big_endian(values), values.sum()
+
+
+def shorten(distances, via):
+    shorter = distances[:, via, None] + distances[via]
+    improved = (shorter < distances).sum()
+    np.minimum(distances, shorter, out=distances)
+    return improved / len(distances)
+
+
+def case_result_that_only_counts_the_changes():
+    distances = np.array([[0.0, 1, 9], [1, 0, 1], [9, 1, 0]])
+    return shorten(distances, 1), distances.sum()
+
+
+class Centre:
+    def __init__(self, copy):
+        self.copy = copy
+
+    def transform(self, values):
+        values = values.copy() if self.copy else values
+        values -= values.mean()
+        return values
+
+
+def run_steps(steps, values):
+    for step in steps:
+        values = step.transform(values)
+    return values.max()
+
+
+def case_step_that_was_told_not_to_copy():
+    values = data()
+    return run_steps([Centre(copy=False)], values)
 
 
 for name, function in list(globals().items()):

@@ -1,6 +1,8 @@
 """Values that are put aside without a copy, and sharing that is meant. `expect:` marks the write."""
 
+import argparse
 import collections
+import copy
 
 import numpy as np
 
@@ -230,6 +232,153 @@ def case_loaded_without_a_copy():
     return frozen.total.sum()
 
 
+def case_best_point_moves_on():
+    points, lowest = data().reshape(3, 2), np.inf
+    for _ in range(6):
+        costs = np.abs(points).sum(axis=1)
+        if costs.min() < lowest:
+            lowest, best = costs.min(), points[costs.argmin()]
+        points -= 1  # expect: snapshot
+    return best.sum()
+
+
+def climb():
+    point = data()
+    best = point
+    for _ in range(6):
+        point -= 1  # expect: snapshot
+        if np.linalg.norm(point) < np.linalg.norm(best):
+            best = point
+
+
+def case_best_point_without_a_score():
+    climb()
+
+
+class Keeper:
+    def __init__(self):
+        self.lowest, self.best = np.inf, None
+
+    def offer(self, loss, weights):
+        if loss >= self.lowest:
+            return
+        self.lowest = loss
+        self.best = dict(weights)
+
+
+def case_best_weights_in_another_object():
+    keeper, weights = Keeper(), {"w": data()}
+    for loss in 2.0, 1.0, 3.0:
+        weights["w"] *= loss + 1  # expect: snapshot
+        keeper.offer(loss, weights)
+    return keeper.best["w"].sum()
+
+
+class Wave:
+    def __init__(self):
+        self.samples = data()
+
+    def inverted(self):
+        other = copy.copy(self)
+        other.samples *= -1  # expect: snapshot
+        return other
+
+
+def case_shallow_copy():
+    wave = Wave()
+    inverse = wave.inverted()
+    inverse.samples.sum()
+    return wave.samples.sum()
+
+
+def pages():
+    front, back = np.empty(2), np.empty(2)
+    for number in range(6):
+        back[:] = number + 1  # expect: snapshot
+        front, back = back, front
+        yield front
+
+
+def case_two_buffers_in_turn():
+    return np.stack(list(pages()))
+
+
+def case_running_offset_in_a_dictionary():
+    offset, offsets = np.ones(1), {}
+    for name in "ab":
+        offsets[name] = offset
+        offset += 2  # expect: snapshot
+    return offsets["a"].sum()
+
+
+class Curve:
+    def __init__(self, heights):
+        self.heights = heights
+
+
+def case_buffer_kept_by_a_librarys_objects():
+    heights, curves = np.zeros(3), []
+    for level in range(4):
+        heights[:] = level  # expect: snapshot
+        curves.append(argparse.Namespace(heights=heights))
+    return [curve.heights.sum() for curve in curves]
+
+
+class Chain:
+    def __init__(self):
+        self.start = data()
+        self.reset()
+
+    def reset(self):
+        self.position = self.start
+
+    def step(self):
+        self.position += 1  # expect: snapshot
+
+
+def case_reset_to_a_start_that_has_moved():
+    chain = Chain()
+    chain.step()
+    chain.reset()
+    return chain.position.sum()
+
+
+def case_step_taken_back_by_an_assignment():
+    point = data()
+    saved = point
+    point += 1  # expect: snapshot
+    if point.sum() > 0:
+        point = saved
+
+
+def case_two_buffers_in_a_list_of_no_name():
+    return np.array(list(cards()))
+
+
+def cards():
+    front, back = np.empty(2), np.empty(2)
+    for number in range(4):
+        front[:] = number + 1  # expect: snapshot
+        yield front
+        front, back = back, front
+
+
+class Population:
+    def __init__(self):
+        self.members = [data(), data()]
+        self.leader, self.trial = self.members[0], data()
+
+    def improve(self):
+        self.members[0][:] = self.trial * 2
+        for factor in 3, 4:
+            self.leader[:] = self.trial * factor  # expect: snapshot
+        return self.members[0].sum()
+
+
+def case_assignment_lost_and_overwritten_again():
+    return Population().improve()
+
+
 # Correct.
 
 
@@ -369,6 +518,107 @@ def minimize(start):
 
 def case_record_at_the_address_of_an_earlier_one():
     return minimize(data())["x"].sum()
+
+
+def case_nearest_of_moving_points():
+    points = data().reshape(3, 2)
+    for _ in range(3):
+        distance = np.inf
+        for point in points:
+            length = np.abs(point).sum()
+            if length < distance:
+                distance, nearest = length, point
+        points += 1
+        nearest.sum()
+
+
+def case_climb_that_undoes_a_bad_step():
+    point, lowest = data(), np.inf
+    for step in -1, -1, 5, -1, 5:
+        point += step
+        cost = np.abs(point).sum()
+        if cost < lowest:
+            lowest, best = cost, point
+        else:
+            point -= step
+    return best.sum()
+
+
+def case_view_that_grows_with_its_size():
+    pool, size = np.ones(8), 0
+    for wanted in 2, 4, 3:
+        if wanted > size:
+            size, used = wanted, pool[:wanted]
+        pool += 1
+    return used.sum()
+
+
+class Echo(Wave):
+    def faded(self):
+        other = copy.copy(self)
+        other.samples *= 0.5
+        return other
+
+
+def case_shallow_copy_replaces_its_original():
+    echo = Echo()
+    for _ in range(5):
+        echo = echo.faded()
+        echo.samples.sum()
+
+
+def case_own_objects_follow_one_field():
+    field, watchers = np.zeros(3), []
+    for step in range(5):
+        field[:] = step
+        watchers.append(Curve(field))
+    return [watcher.heights.sum() for watcher in watchers]
+
+
+class Hunter:
+    def __init__(self):
+        self.range = np.inf
+
+    def pick(self, herd):
+        for animal in herd:
+            distance = animal.sum()
+            if distance < self.range:
+                self.range, self.target = distance, animal
+
+
+def case_target_that_is_picked_once():
+    hunter, herd = Hunter(), data().reshape(3, 2)
+    hunter.pick(herd)
+    for _ in range(3):
+        herd += 1
+        hunter.target.sum()
+
+
+class Refilled:
+    def __init__(self):
+        self.cells = data()
+        self.reset()
+
+    def reset(self):
+        self.cells[:] = 1
+        self.shown = self.cells
+
+
+def case_reset_that_refills():
+    board = Refilled()
+    board.shown += 1
+    board.reset()
+    return board.shown.sum()
+
+
+def case_newcomers_follow_one_field():
+    field, watchers = np.zeros(3), []
+    for step in range(5):
+        field[:] = step
+        watchers.append(argparse.Namespace(heights=field))
+        for watcher in watchers:
+            watcher.heights.sum()
+    return [watcher.heights.sum() for watcher in watchers]
 
 
 for name, function in list(globals().items()):

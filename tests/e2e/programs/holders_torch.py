@@ -1,6 +1,7 @@
 """Who holds a tensor, in PyTorch and between it and NumPy. `expect:` marks the write."""
 
 import copy
+import io
 import sys
 import weakref
 
@@ -53,6 +54,38 @@ def case_moving_average():
     model(torch.ones(3)).backward()
     optimizer.step()  # expect: snapshot
     average.update()
+
+
+def case_best_model_under_a_second_name():
+    model, lowest = nn.Linear(3, 1, bias=False), np.inf
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+    for loss in 2.0, 1.0, 3.0:
+        model(torch.ones(3)).backward()
+        optimizer.step()  # expect: snapshot
+        if loss < lowest:
+            lowest, best_model = loss, model
+    return best_model(torch.ones(3))
+
+
+def case_best_weights_are_saved_late():
+    model, lowest = nn.Linear(3, 1, bias=False), np.inf
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+    for loss in 2.0, 1.0, 3.0:
+        model(torch.ones(3)).backward()
+        optimizer.step()  # expect: snapshot
+        is_best = loss < lowest
+        if is_best:
+            lowest = loss
+            best = model.state_dict()
+    torch.save(best, io.BytesIO())
+
+
+def case_gradients_of_two_tasks():
+    weight, gradients = torch.ones(2, requires_grad=True), []
+    for direction in torch.tensor([[1.0, 0.0], [-3.0, 0.0]]):
+        (weight @ direction).backward()  # expect: snapshot
+        gradients.append(weight.grad)
+    return torch.stack(gradients)
 
 
 def as_logits(probabilities):

@@ -167,18 +167,18 @@ static PyObject *on_einsum(const struct method_call *method)
     return call_forward(&call, method);
 }
 
-/* It works in place if it returns the array itself. */
 static PyObject *on_byteswap(const struct method_call *method)
 {
     static const struct numpy_operator byteswap = {"ndarray.byteswap", 0, {{"self"}}};
-    PyObject *result = method_forward(method);
-    if (!result || !numpy_is_in_use())
-        return result;
+    if (!numpy_is_in_use())
+        return method_forward(method);
+    PyObject *flag = method_argument(method, 0, "inplace");
+    bool is_in_place = flag && py.PyObject_IsTrue(flag) > 0;
+    py.PyErr_Clear();
     struct numpy_call call;
     call_init(&call, &byteswap);
-    call_add(&call, 0, result == method->self ? UPDATES : READS, method->self);
-    call_start(&call);
-    return call_finish(&call, result);
+    call_add(&call, 0, is_in_place ? UPDATES : READS, method->self);
+    return call_forward(&call, method);
 }
 
 static int (*real_set_base)(PyObject *array, PyObject *base);

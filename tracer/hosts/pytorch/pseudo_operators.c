@@ -1,6 +1,7 @@
 #include "tracer/hosts/pytorch/pseudo_operators.h"
 
 #include "tracer/hosts/pytorch/tensors.h"
+#include "tracer/python/holders/holders.h"
 #include "tracer/record/definitions.h"
 #include "tracer/record/operation.h"
 #include "tracer/stack/stack.h"
@@ -16,12 +17,12 @@ static bool add_tensor(struct batch *batch, const char *tensor, unsigned use)
     return true;
 }
 
-static void report(const struct pseudo_operator *meaning, struct batch *batch)
+static uint64_t id_of(const struct pseudo_operator *meaning)
 {
     uint64_t id = id_of_kind(RECORD_OPERATOR, (uintptr_t)meaning);
     if (!is_defined(id))
         define_operator(id, &torch_host, meaning->traits, (const char *[]){meaning->name, "self"}, 1);
-    operation_report(batch, id, current_stack());
+    return id;
 }
 
 void report_pseudo_operation(const struct pseudo_operator *meaning, const char *tensor, const char *view)
@@ -29,22 +30,31 @@ void report_pseudo_operation(const struct pseudo_operator *meaning, const char *
     struct batch batch;
     batch_init(&batch);
     if (add_tensor(&batch, tensor, meaning->use) && (!view || add_tensor(&batch, view, STRIDESCOPE_RESULT)))
-        report(meaning, &batch);
+        operation_report(&batch, id_of(meaning), current_stack());
+}
+
+static bool add_storage(struct batch *batch, const char *storage, unsigned use)
+{
+    batch_init(batch);
+    struct operand_record *whole = batch_next(batch);
+    if (!describe_storage(storage, whole))
+        return false;
+    whole->use = (uint16_t)use;
+    if (use) {
+        whole->rank = 1;
+        whole->dims[0] = (int64_t)whole->storage_bytes;
+        whole->dims[1] = 1;
+    }
+    batch_add(batch);
+    return true;
 }
 
 void report_storage_operation(const struct pseudo_operator *meaning, const char *storage)
 {
     struct batch batch;
-    batch_init(&batch);
-    if (!describe_storage(storage, batch_next(&batch)))
-        return;
-    struct operand_record *whole = batch_next(&batch);
-    whole->use = (uint16_t)meaning->use;
-    if (meaning->use) {
-        whole->rank = 1;
-        whole->dims[0] = (int64_t)whole->storage_bytes;
-        whole->dims[1] = 1;
-    }
-    batch_add(&batch);
-    report(meaning, &batch);
+    /* Saving reads the values of every holder. The analyzer works out by itself which views that concerns. */
+    if (meaning->traits & TRAIT_SERIALISES && add_storage(&batch, storage, STRIDESCOPE_READ))
+        holders_notice(&batch, id_of(meaning), current_stack());
+    if (add_storage(&batch, storage, meaning->use))
+        operation_report(&batch, id_of(meaning), current_stack());
 }

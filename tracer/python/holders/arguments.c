@@ -5,6 +5,7 @@
 #include "tracer/hook/patch.h"
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
+#include "tracer/python/holders/results.h"
 
 enum {
     IS_GIVEN_UP = 1 << 0, /* the caller assigns the result to it, as in `x = f(x)` */
@@ -18,7 +19,7 @@ enum {
     NEEDS_OWN_NAME = 1 << 7, /* a read by way of the object that kept it does not count */
 };
 
-enum { MOST_ALIASES = 3, FARTHEST_CALL = 512, FUNCTION = 0, PARAMETER = 1 };
+enum { MOST_ALIASES = 3, FARTHEST_CALL = 512, STEP_BUDGET = 200, FUNCTION = 0, PARAMETER = 1 };
 
 /* A call that got the tensor: the hop through its parameter, and the last call on the way that only handed it on. */
 struct link {
@@ -251,6 +252,26 @@ static bool is_renamed(const struct link *link, const struct route *route)
     return is_passing && hands_back(link, route);
 }
 
+/* The call was handed a step that is set to work in place, as a pipeline is. So its caller may well mean the write. */
+static bool runs_given_step(const struct link *link, const struct route *route, const struct write *write)
+{
+    static struct path path;
+    const struct call *callee = link->parameter->call;
+    for (const struct hop *hop = route->hops; hop < link->parameter; hop++) {
+        PyObject *step = hop->is_argument && call_is_method(hop->call) ? call_value(hop->call, 0) : NULL;
+        if (!step || !is_told_to_write(hop->call))
+            continue;
+        search_start(write->operand, step, STEP_BUDGET);
+        for (int slot = 0; slot < callee->function->parameter_count; slot++)
+            if (call_variable(callee, slot, &path))
+                search_add(&path, slot);
+        for (int slot; search_next(&path, &slot);)
+            if (path_end(&path)->value == step && path.length > 1)
+                return true;
+    }
+    return false;
+}
+
 static void judge_link(const struct link *link, struct write *write, const struct route *route)
 {
     const struct hop *argument = link->outermost + 1;
@@ -267,9 +288,13 @@ static void judge_link(const struct link *link, struct write *write, const struc
     if (is_helper(callee, caller) || (is_called_for_effect(link) && !collects) ||
         is_state_of_model(&link->parameter->path))
         return;
-    unsigned flags = (crosses_interface(callee, caller) ? CROSSES_INTERFACE : 0) | (collects ? MAY_BE_ITS_PURPOSE : 0) |
+    bool is_public = crosses_interface(callee, caller);
+    if (!is_public && !collects && !only_observes(callee->function) && !converts_argument(route, link) &&
+        !serves_result(callee, route))
+        return;
+    unsigned flags = (is_public ? CROSSES_INTERFACE : 0) | (collects ? MAY_BE_ITS_PURPOSE : 0) |
                      (is_output(link, write) ? IS_OUTPUT : 0);
-    if (!(flags & CROSSES_INTERFACE) && is_renamed(link, route))
+    if ((!(flags & CROSSES_INTERFACE) && is_renamed(link, route)) || runs_given_step(link, route, write))
         flags |= NEEDS_READ;
     for (const struct hop *hop = argument; hop < route->hops + route->count && hop->call == caller; hop++) {
         if (!hop->mention || text_of(hop_variable(hop)->label)[0] == '@')

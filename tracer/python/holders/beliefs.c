@@ -204,8 +204,10 @@ static bool reads_choice(const struct watch *watch, const struct route *route)
 {
     if (watch_on_route(watch, route) >= 0)
         return true;
-    if (watch->flags & IS_SAME_TENSOR)
-        return watch->outlives_call && !watch->activation;
+    if (watch->variable && watch->activation)
+        return false;
+    if (!(watch->flags & IS_ONLY_HOLDER))
+        return watch->outlives_call && watch->flags & IS_SAME_TENSOR;
     FOR_EACH_HOP(hop, route)
         if (hop_tensor(hop) == watch->value && hop->kind == HOP_OPERAND)
             return true;
@@ -219,6 +221,8 @@ static void check_bystander(const struct use *use, struct identity identity)
     enum evidence_kind kind;
     if (watch->earlier)
         kind = EVIDENCE_ASSIGNMENT_LOST;
+    else if (watch->flags & IS_RESTORED)
+        kind = EVIDENCE_RESTORED;
     else if (watch->flags & IS_CHOSEN)
         kind = EVIDENCE_CHOSEN;
 
@@ -250,7 +254,8 @@ void beliefs_notice_read(const struct use *use)
     if (collections_notice_read(use))
         return;
     FOR_EACH_WATCH(watch, use->operand)
-        if (is_bystander(watch) && watch->flags & IS_CHOSEN && reads_choice(watch, use->route))
+        if (is_bystander(watch) &&
+            (watch->flags & IS_RESTORED || (watch->flags & IS_CHOSEN && reads_choice(watch, use->route))))
             check_bystander(use, (struct identity){watch, use->route->hops});
     /* The function that made the cast has returned both it and the original. */
     FOR_EACH_WATCH(watch, use->operand)

@@ -1,9 +1,12 @@
 #include "tracer/python/holders/bystanders.h"
 
+#include <stdio.h>
+
 #include "tracer/python/holders/choices.h"
 #include "tracer/python/holders/collections.h"
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
+#include "tracer/python/holders/restores.h"
 #include "tracer/record/operation.h"
 
 enum {
@@ -72,13 +75,18 @@ static bool has_index(const struct path *path)
     return false;
 }
 
-void bystanders_report_names(const struct operand_record *bytes)
+static const struct call *users_call(void)
 {
-    static struct path path;
     const struct call *call = call_at(0);
     while (call && call->function->is_installed)
         call = call_at(call_depth(call) + 1);
-    call = call ? call : call_at(0);
+    return call ? call : call_at(0);
+}
+
+void bystanders_report_names(const struct operand_record *bytes)
+{
+    static struct path path;
+    const struct call *call = users_call();
     if (!call)
         return;
     search_start(bytes, NULL, NAME_BUDGET);
@@ -238,7 +246,6 @@ static bool is_held_within(const struct call *call, const struct path *path, con
     return false;
 }
 
-/* Only the first write after a choice has the bytes as they were chosen: a later one may undo it. */
 static bool watch_choice(const struct path *path, const struct call *call, const struct route *route,
                          struct write *write)
 {
@@ -248,17 +255,19 @@ static bool watch_choice(const struct path *path, const struct call *call, const
     int step = is_trainable(path_end(path)->value) ? choice.step : path->length - 1;
     PyObject *score = choice.score.length ? path_end(&choice.score)->value : NULL;
     uintptr_t hash = !score || tensor_of(score) ? (uintptr_t)score : (uintptr_t)py.PyObject_Hash(score);
-    const struct watch *earlier = watch_of(ROLE_BYSTANDER, &path->steps[step], write);
-    if (earlier && earlier->score == hash && earlier->value == path->steps[step].value)
-        return true;
+    const struct watch *earlier = watch_of_holder(step_holder(&path->steps[step]));
+    /* A target that is picked once is meant to be followed. One that is picked anew between writes is a record. */
+    bool is_record = !choice.may_be_made_once ||
+                     (earlier && (earlier->flags & IS_CHOSEN || (earlier->score && earlier->score != hash)));
     struct watch *watch = watch_add(ROLE_BYSTANDER, write, call, path, step);
     if (!watch)
         return false;
     bool is_same = path_end(path)->value == hop_tensor(route->hops);
     struct expression variable = {EXPRESSION_VARIABLE, .object = path->steps->label};
-    watch->flags = IS_CHOSEN | (is_same ? IS_SAME_TENSOR : 0);
+    watch->flags = (is_record ? IS_CHOSEN : 0) | (is_same ? IS_SAME_TENSOR : 0) |
+                   (path_end(path)->value->references == 1 ? IS_ONLY_HOLDER : 0);
     watch->score = hash;
-    watch->outlives_call = watch->variable && (!is_same || call_returns(call, &variable, NULL));
+    watch->outlives_call = watch->variable && (watch->flags & IS_ONLY_HOLDER || call_returns(call, &variable, NULL));
     path_spell(&choice.score, watch->texts[0], NAME_BYTES);
     watch_arm(watch);
     return true;
@@ -320,6 +329,10 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
     watch->outlives_call = watch->flags & IS_CONVERTED && call_returns(call, hop->mention, NULL);
     if (is_variable && !is_on_route)
         watch->flags |= flags_of_result(path, call, write) | (is_replaced(path, call, route, write) ? IS_REPLACED : 0);
+    const char *restorer =
+        is_on_route || (write->is_blank && !write->is_update) ? NULL : find_restore(call, path, route);
+    watch->flags |= restorer ? IS_RESTORED : 0;
+    snprintf(watch->texts[0], NAME_BYTES, "%s", restorer ? restorer : "");
     watch->container = collection.container;
     watch->entry_count = collection.entry_count;
     watch_arm(watch);
@@ -403,4 +416,24 @@ void bystanders_notice_write(const struct route *route, struct write *write, con
             (hop->path.length > 1 && hop->call != route->hops->call &&
              !holders_are_equal(step_holder(path_end(&hop->path)), step_holder(path_end(&hop[-1].path)))))
             watch_add(ROLE_WRITER, write, hop->call, &hop->path, hop->path.length - 1);
+}
+
+void bystanders_notice_hidden_write(struct write *write)
+{
+    static struct path path;
+    const struct call *call = users_call();
+    if (!call)
+        return;
+    search_start(write->operand, NULL, SEARCH_BUDGET);
+    search_from(call);
+    for (int count = 0, depth; count < MOST_BYSTANDERS && search_next(&path, &depth); count++) {
+        struct collection collection = collection_of(&path, watch_of(ROLE_BYSTANDER, path_end(&path), write));
+        struct watch *watch =
+            collection.container ? watch_add(ROLE_BYSTANDER, write, call, &path, path.length - 1) : NULL;
+        if (!watch)
+            continue;
+        watch->container = collection.container;
+        watch->entry_count = collection.entry_count;
+        watch_arm(watch);
+    }
 }

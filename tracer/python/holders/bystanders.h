@@ -18,12 +18,17 @@ enum {
     IS_LOADED = 1 << 7,              /* it is a peer's, whose object was made or loaded as a copy */
     IS_TAPPED = 1 << 8,              /* a hook has put it aside, in the middle of the call that made it */
 
-    IS_CHOSEN = 1 << 9, /* it is kept together with a score: see choices.h */
+    IS_CHOSEN = 1 << 9,       /* it is kept together with a score: see choices.h */
+    IS_ONLY_HOLDER = 1 << 10, /* of its tensor, so whoever has that later has got it from there */
+    IS_RESTORED = 1 << 11,    /* the program assigns it back to the writer: see restores.h */
 
 };
 
 /* Finds and watches the other holders of what is about to be written, and reports the names of all. */
 void bystanders_notice_write(const struct route *route, struct write *write, const struct use *use);
+
+/* For a write that no variable leads to, such as that of a backward pass to a gradient. */
+void bystanders_notice_hidden_write(struct write *write);
 
 /* Only reports the names that the user's innermost function has for these bytes. */
 void bystanders_report_names(const struct operand_record *bytes);

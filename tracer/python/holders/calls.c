@@ -125,6 +125,31 @@ uint64_t call_stack(const struct call *call, int instruction)
     return python_stack_at(call->frame, call->function->instructions[instruction].end - 2);
 }
 
+/* ---- Functions that are not running ---- */
+
+bool code_uses_name(const void *code, const PyObject *name)
+{
+    struct python_items names = python_items(FIELD(PyObject *, code, python_layout.code_names));
+    for (ssize_t i = 0; i < names.count; i++)
+        if (names.items[i] == name)
+            return true;
+    return false;
+}
+
+bool any_method(const PyObject *object, const PyObject *name, method_test *test, void *context)
+{
+    for (PyObject *type = object->type; type; type = FIELD(PyObject *, type, TYPE_BASE)) {
+        PyObject *methods = object_attributes(type), *method;
+        for (ssize_t position = 0; methods && py.PyDict_Next(methods, &position, NULL, &method);) {
+            PyObject *code = method->type == py.PyFunction_Type ? py.PyFunction_GetCode(method) : NULL;
+            const struct function *function = code && code_uses_name(code, name) ? function_of_code(code) : NULL;
+            if (function && function->positional_count && test(function, context))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* ---- Returns ---- */
 
 static void (*return_listener)(const void *activation);

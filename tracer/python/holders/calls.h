@@ -55,6 +55,13 @@ bool calls_share_package(const struct call *a, const struct call *b);
 /* The id of the stack from this call outwards, as if it were running `instruction`. */
 uint64_t call_stack(const struct call *call, int instruction);
 
+/* Whether the code object has a global or an attribute of that name. */
+bool code_uses_name(const void *code, const PyObject *name);
+
+/* Whether `test` holds for one of the object's methods that use the name. */
+typedef bool method_test(const struct function *method, void *context);
+bool any_method(const PyObject *object, const PyObject *name, method_test *test, void *context);
+
 /* An activation is one run of a function. It is only ever compared, and is NULL if the call is not being followed. */
 const void *call_activation(const struct call *call);
 

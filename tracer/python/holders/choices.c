@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "tracer/hook/patch.h"
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
 #include "tracer/python/holders/routes.h"
@@ -10,11 +9,12 @@
 /* In instructions: how far apart the test and the two assignments may be. */
 enum { NEAR = 200, MOST_CALLS = 6 };
 
-/* A function that may make the choice. It is running, or else a method of the object at the end of `self`. */
+/* A function that may make the choice. It is running, or else a method of the object that keeps the value. */
 struct chooser {
     const struct function *function;
     const struct call *call;
-    const struct path *self;
+    const struct path *path;
+    struct choice *choice;
 };
 
 /* A whole number is more likely a size or a key, which comes with a live view. */
@@ -29,7 +29,8 @@ static bool evaluate_score(const struct chooser *chooser, const struct expressio
 {
     if (chooser->call)
         return is_score(path_evaluate(path_ret, chooser->call, score));
-    *path_ret = *chooser->self;
+    *path_ret = *chooser->path;
+    path_ret->length = chooser->choice->step;
     return score->kind == EXPRESSION_ATTRIBUTE && score->left == expression_root(score) &&
            score->left->object == chooser->function->variables[0] && path_add_attribute(path_ret, score->object) &&
            is_score(path_end(path_ret)->value);
@@ -39,9 +40,10 @@ static bool evaluate_score(const struct chooser *chooser, const struct expressio
 static bool outlasts_write(const struct chooser *chooser, const struct expression *score, int test)
 {
     const struct function *function = chooser->function;
-    if (chooser->call && !flow_keeps(function, NULL, chooser->call->instruction, test) &&
-        expression_root(score) == score)
+    bool follows_write = chooser->call && flow_keeps(function, NULL, chooser->call->instruction, test);
+    if (chooser->call && !follows_write && expression_root(score) == score)
         return false;
+    chooser->choice->may_be_made_once = !follows_write && flow_keeps(function, NULL, test, test);
     for (int i = test; i >= 0; i--) {
         const struct expression *reset = flow_assignment_at(function, i);
         if (reset && expression_begins_with(score, reset->left) && (!chooser->call || flow_keeps(function, NULL, i, i)))
@@ -59,10 +61,34 @@ static bool compares_calls(const struct expression *test, const struct expressio
            (expression_mentions(test->left->right, keep->left) || expression_mentions(test->right->right, keep->left));
 }
 
+/* If the other branch hands the candidate to a call or updates it, it may take the step back. */
+static bool may_undo(const struct function *function, int branch, const struct expression *keep)
+{
+    int target = function->instructions[branch].target;
+    if (target <= branch || (keep->last < target && function->instructions[target - 1].falls_through))
+        return false;
+    const struct expression *candidate = keep->right;
+    while (candidate->kind == EXPRESSION_ITEM && candidate->left)
+        candidate = candidate->left;
+    int join = keep->last < target ? function->instructions[target - 1].target : target;
+    for (int i = keep->last < target ? target : branch + 1; i != join && i < function->instruction_count; i++) {
+        const struct expression *other = function->instructions[i].expression;
+        bool writes =
+            other && (other->kind == EXPRESSION_CALL || other->kind == EXPRESSION_UPDATE ||
+                      (other->kind == EXPRESSION_ASSIGNMENT && other->left && other->left->kind == EXPRESSION_ITEM));
+        if (writes && expression_mentions(other, candidate))
+            return true;
+        if (!function->instructions[i].falls_through)
+            break;
+    }
+    return false;
+}
+
 /* Whether a branch before `first` compares the target of the assignment with the value that it gets. */
 static bool sets_score(const struct chooser *chooser, const struct expression *assignment,
-                       const struct expression *keep, int first, struct path *score_ret)
+                       const struct expression *keep, int first)
 {
+    struct path *score_ret = &chooser->choice->score;
     const struct function *function = chooser->function;
     for (int i = first - 1; i >= 0 && i > first - NEAR; i--) {
         const struct instruction *branch = &function->instructions[i];
@@ -75,7 +101,8 @@ static bool sets_score(const struct chooser *chooser, const struct expression *a
             test && test->kind == EXPRESSION_VARIABLE ? flow_definition(function, test->object, i) : NULL;
         test = named ? named->right : test;
         const struct expression *score = expression_find_mention(test, assignment->left);
-        if (!score || !expressions_share_variable(test, assignment->right, score) || !outlasts_write(chooser, score, i))
+        if (!score || !expressions_share_variable(test, assignment->right, score) ||
+            !outlasts_write(chooser, score, i) || may_undo(function, i, keep))
             continue;
         score_ret->length = 0;
         if (assignment == keep && compares_calls(test, keep))
@@ -97,8 +124,9 @@ static bool run_together(const struct function *function, int first, int last)
     return true;
 }
 
-static bool chooses(const struct chooser *chooser, const struct step *holder, struct path *score_ret)
+static bool chooses(const struct chooser *chooser)
 {
+    const struct step *holder = &chooser->path->steps[chooser->choice->step];
     const struct function *function = chooser->function;
     enum expression_kind kind = step_is_variable(holder) ? EXPRESSION_VARIABLE : EXPRESSION_ATTRIBUTE;
     for (int i = 0; i < function->instruction_count; i++) {
@@ -109,53 +137,35 @@ static bool chooses(const struct chooser *chooser, const struct step *holder, st
         for (int j = i > NEAR ? i - NEAR : 0; j < function->instruction_count && j < i + NEAR; j++) {
             const struct expression *other = flow_assignment_at(function, j);
             if (other && run_together(function, i < j ? i : j, i < j ? j : i) &&
-                sets_score(chooser, other, keep, i < j ? i : j, score_ret))
+                sets_score(chooser, other, keep, i < j ? i : j))
                 return true;
         }
     }
     return false;
 }
 
-static bool uses_name(PyObject *code, const PyObject *name)
+static bool method_chooses(const struct function *method, void *context)
 {
-    struct python_items names = python_items(FIELD(PyObject *, code, python_layout.code_names));
-    for (ssize_t i = 0; i < names.count; i++)
-        if (names.items[i] == name)
-            return true;
-    return false;
+    struct chooser *chooser = context;
+    chooser->function = method;
+    return chooses(chooser);
 }
 
-static bool method_chooses(const struct path *path, int step, struct path *score_ret)
+static bool is_chosen_at(const struct call *call, const struct path *path, struct choice *choice)
 {
-    static struct path self;
-    self = *path;
-    self.length = step;
-    const struct step *holder = &path->steps[step];
-    for (PyObject *type = holder->container->type; type; type = FIELD(PyObject *, type, TYPE_BASE)) {
-        PyObject *methods = object_attributes(type), *name, *method;
-        for (ssize_t position = 0; methods && py.PyDict_Next(methods, &position, &name, &method);) {
-            PyObject *code = method->type == py.PyFunction_Type ? py.PyFunction_GetCode(method) : NULL;
-            const struct function *function = code && uses_name(code, holder->label) ? function_of_code(code) : NULL;
-            if (function && function->positional_count &&
-                chooses(&(struct chooser){function, NULL, &self}, holder, score_ret))
-                return true;
-        }
-    }
-    return false;
-}
-
-static bool is_chosen_at(const struct call *call, const struct path *path, int step, struct path *score_ret)
-{
-    const struct step *holder = &path->steps[step];
-    if (!step)
-        return chooses(&(struct chooser){call->function, call}, holder, score_ret);
+    struct chooser chooser = {call->function, call, path, choice};
+    const struct step *holder = &path->steps[choice->step];
+    if (!choice->step)
+        return chooses(&chooser);
     if (holder->kind != STEP_ATTRIBUTE)
         return false;
-    for (int depth = 0; depth < MOST_CALLS && (call = call_at(depth)); depth++)
-        if (uses_name((PyObject *)call->function->entry.address, holder->label) &&
-            chooses(&(struct chooser){call->function, call}, holder, score_ret))
+    for (int depth = 0; depth < MOST_CALLS && (chooser.call = call_at(depth)); depth++) {
+        chooser.function = chooser.call->function;
+        if (code_uses_name(chooser.function->entry.address, holder->label) && chooses(&chooser))
             return true;
-    return method_chooses(path, step, score_ret);
+    }
+    chooser.call = NULL;
+    return any_method(holder->container, holder->label, method_chooses, &chooser);
 }
 
 bool choice_find(const struct call *call, const struct path *path, struct choice *choice_ret)
@@ -163,7 +173,7 @@ bool choice_find(const struct call *call, const struct path *path, struct choice
     /* A tensor or a collection of them is a value. An object is one only if it is a model. */
     for (int step = path->length - 1; step >= 0; step--) {
         choice_ret->step = step;
-        if (is_chosen_at(call, path, step, &choice_ret->score))
+        if (is_chosen_at(call, path, choice_ret))
             return true;
         if (path->steps[step].kind != STEP_KEY && path->steps[step].kind != STEP_INDEX &&
             !is_trainable(path_end(path)->value))

@@ -11,8 +11,9 @@
 #include "tracer/python/holders/calls.h"
 
 struct choice {
-    int step;          /* the step of the path at which it is kept */
-    struct path score; /* ends in the number; empty if the program works that out each time */
+    int step;              /* the step of the path at which it is kept */
+    bool may_be_made_once; /* in one loop over the candidates, before all writes */
+    struct path score;     /* ends in the number; empty if the program works that out each time */
 };
 
 /* Whether the path, which starts in `call`, goes through a choice. */

@@ -152,20 +152,27 @@ static bool may_write_again(const struct write *write)
     return false;
 }
 
-/* The outermost hop that finds the tensor inside an object. NULL if the user's code has named the tensor itself. */
+/* The user's own objects may be written to follow one live array. A library's cannot know of it. */
+static bool is_library_object(const PyObject *object)
+{
+    PyObject *constructor = object_class_attribute(object, "__init__");
+    const struct function *function = constructor && constructor->type == py.PyFunction_Type
+                                          ? function_of_code(py.PyFunction_GetCode(constructor))
+                                          : NULL;
+    return function && function->is_installed;
+}
+
+/* The first hop that finds the tensor inside an object. NULL if the user's code has named the tensor itself. */
 static const struct hop *find_keeper(const struct route *route)
 {
-    const struct hop *keeper = NULL;
-    bool has_object = false;
-    FOR_EACH_HOP(hop, route) {
-        for (int i = 1; i < hop->path.length; i++)
-            has_object |= step_is_attribute(&hop->path.steps[i]);
-        keeper = hop->path.length > 1 ? hop : keeper;
-    }
     const struct hop *last = &route->hops[route->count - 1];
-    return has_object && (last->path.length > 1 || last->call->function->is_installed || last->kind == HOP_DEFINITION)
-               ? keeper
-               : NULL;
+    if (last->path.length == 1 && last->kind == HOP_OPERAND && !last->call->function->is_installed)
+        return NULL;
+    FOR_EACH_HOP(hop, route)
+        for (int i = 1; i < hop->path.length; i++)
+            if (step_is_attribute(&hop->path.steps[i]))
+                return is_library_object(hop->path.steps[i].container) ? hop : NULL;
+    return NULL;
 }
 
 /* `for ...: row[:] = ...; plot.add(row)`, and two of the objects that kept it are read after the loop. */
@@ -196,4 +203,15 @@ bool collections_notice_read(const struct use *use)
             return true;
     }
     return false;
+}
+
+void collections_notice_list(const struct use *use)
+{
+    FOR_EACH_WATCH(watch, use->operand) {
+        if (watch->role == ROLE_COLLECTED && write_has_changed(watch->write, use->operand)) {
+            *watch->name = '\0';
+            report_evidence(EVIDENCE_COLLECTED, watch, use, NULL);
+            watch_remove(watch);
+        }
+    }
 }

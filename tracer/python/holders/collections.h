@@ -18,5 +18,8 @@ struct collection collection_of(const struct path *path, const struct watch *bef
 /* Returns whether it has reported. */
 bool collections_notice_read(const struct use *use);
 
+/* An operation gets the same bytes twice in a list that no variable holds. */
+void collections_notice_list(const struct use *use);
+
 /* How many entries from `first` on have a tensor with exactly these elements, themselves or as a record's field. */
 int count_holding(PyObject *container, int first, const struct operand_record *bytes);

@@ -154,6 +154,16 @@ bool makes_copy(const struct expression *expression)
     return has_word(expression_callee(expression), " copy deepcopy clone ") && !has_false(expression->right);
 }
 
+bool name_says_restore(const char *name)
+{
+    return has_word(name, " reset restore restart rollback revert rewind undo ");
+}
+
+bool name_says_workspace(const char *name)
+{
+    return name_says_output(name) && !has_word(name, " state params param parameters ");
+}
+
 bool name_says_question(const char *name)
 {
     return has_word(name, QUESTION_WORDS) || has_word(name, OBSERVER_WORDS);

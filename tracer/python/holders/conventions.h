@@ -43,6 +43,12 @@ bool promises_copy(const struct expression *expression);
 /* Whether it calls `copy` or the like, and does not ask for sharing, as `copy(deep=False)` does. */
 bool makes_copy(const struct expression *expression);
 
+/* Whether a word of the name says that it goes back to an earlier state. */
+bool name_says_restore(const char *name);
+
+/* Like name_says_output(), but not for `state` or `params`, which may well be a start value. */
+bool name_says_workspace(const char *name);
+
 /* Whether a word of the name says that it gives an answer, as in `get_data`. */
 bool name_says_question(const char *name);
 

@@ -118,7 +118,7 @@ static bool is_watched(const struct operand_record *operand)
 static bool has_bytes(const struct operand_record *operand)
 {
     struct ss_span span = span_of(operand_layout(operand));
-    return span.begin < span.end && !(operand->storage_flags & STORAGE_GONE) && !(operand->use & USE_BOOKKEEPING);
+    return span.begin < span.end && !(operand->storage_flags & STORAGE_GONE);
 }
 
 /* `x[:3] *= 2` ends in such a copy, and so does restoring a tensor from a view of itself. */
@@ -162,7 +162,7 @@ static void look_at_reads(const struct batch *batch, struct use use)
     int count = 0;
     batch_for_each(operand, batch) {
         if (!(operand->use & (READING | STRIDESCOPE_WRITE)) || !is_watched(operand) || !watch_next(operand, NULL) ||
-            !has_bytes(operand))
+            !has_bytes(operand) || operand->use & USE_BOOKKEEPING)
             continue;
         if (++count > MOST_READS)
             return;
@@ -177,6 +177,8 @@ static void look_at_reads(const struct batch *batch, struct use use)
         use.route = route;
         use.is_repeated = is_repeated(batch, operand);
         use.is_destination = !(operand->use & READING);
+        if (!route->count && use.is_repeated && operand->item)
+            collections_notice_list(&use);
         if (!route->count || (use.is_destination && !copies_onto_itself(batch)))
             continue;
         FOR_EACH_WATCH(watch, operand) {
@@ -210,11 +212,18 @@ static void look_at_write(const struct batch *batch, struct use use)
 {
     const struct operand_record *written = use.written;
     static struct route route;
-    route_find(&route, written, NULL);
+    route.count = 0;
+    if (!(written->use & USE_BOOKKEEPING))
+        route_find(&route, written, NULL);
     debug_route("write", &route);
-    struct write *write = route.count ? write_create(&route, written, use.operator_id, use.stack) : NULL;
+    struct write *write = write_create(&route, written, use.operator_id, use.stack);
     if (!write)
         return;
+    if (!route.count) {
+        bystanders_notice_hidden_write(write);
+        write_unref(write);
+        return;
+    }
     use.route = &route;
     batch_for_each(operand, batch)
         if (operand != written && operand->use & READING && !write->source)

@@ -14,6 +14,8 @@ tracer_sources += files(
   'images.c',
   'objects.c',
   'opcodes.c',
+  'restores.c',
+  'results.c',
   'routes.c',
   'search.c',
   'stores.c',

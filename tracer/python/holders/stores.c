@@ -5,6 +5,7 @@
 #include "tracer/hook/patch.h"
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
+#include "tracer/python/holders/results.h"
 
 /* The flags of a watch: an enum evidence_kind, or this. */
 enum { IS_WORKSPACE = EVIDENCE_KINDS };
@@ -93,7 +94,8 @@ static bool is_changed_by_question(const struct hop *hop, const struct route *ro
 {
     const struct hop *alias = hop - 1;
     if (!hop_is_self(hop) || hop->path.length == 1 || hop->kind == HOP_GUESS || !write->operand->rank ||
-        hop_is_self(alias) || hop_variable(alias)->kind != STEP_LOCAL)
+        hop_is_self(alias) || hop_variable(alias)->kind != STEP_LOCAL ||
+        (alias->definition && makes_copy(alias->definition->right)))
         return false;
     const struct call *asked = public_method(hop, route);
     const char *name = text_of(asked->function->name);
@@ -107,6 +109,12 @@ static bool is_changed_by_question(const struct hop *hop, const struct route *ro
         return false;
     if (hop->kind == HOP_DEFINITION && is_conversion(alias->definition->right))
         return is_cast_for_a_copy(hop);
+    /* Whoever writes `x[:] = ...` knows that x is not their own. */
+    const struct expression *statement = call_expression(route->hops->call);
+    const struct operand_record *whole = tensor_of(hop_tensor(route->hops));
+    if (!serves_result(hop->call, route) ||
+        (statement && statement->kind == EXPRESSION_ASSIGNMENT && whole && operand_covers(write->operand, whole)))
+        return false;
     bool is_plain = hop->kind == HOP_DEFINITION && hop_is_direct(hop) && hop->call == route->hops->call;
     return is_plain ? write->is_update || name_says_question(name)
                     : is_query(asked) && (write->is_update || name_says_question(name));

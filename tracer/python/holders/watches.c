@@ -37,6 +37,8 @@ struct write *write_create(const struct route *route, const struct operand_recor
                             .is_observed = operand->use & USE_OBSERVED,
                             .is_update = operand->use & STRIDESCOPE_READ,
                             .operand = memcpy(write + 1, operand, operand_bytes)};
+    if (!route->count)
+        return write;
     const struct hop *first = route->hops, *last = &route->hops[route->count - 1];
     const struct expression *statement = call_expression(first->call);
     const struct expression *target = first->mention;
@@ -264,6 +266,14 @@ struct watch *watch_next(const struct operand_record *operand, const struct watc
              (is_twin && layouts_may_meet(operand_layout(operand), operand_layout(watches[i].write->operand)))))
             return &watches[i];
     }
+    return NULL;
+}
+
+const struct watch *watch_of_holder(struct holder holder)
+{
+    for (const struct watch *watch = watches; watch < watches + WATCH_COUNT; watch++)
+        if (watch->role == ROLE_BYSTANDER && holders_are_equal(watch->holder, holder))
+            return watch;
     return NULL;
 }
 

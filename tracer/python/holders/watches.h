@@ -107,6 +107,9 @@ bool watch_is_overtaken(const struct watch *watch);
 /* The next watch after `previous`, which may be NULL, on bytes that `operand` may share. */
 struct watch *watch_next(const struct operand_record *operand, const struct watch *previous);
 
+/* The watch on a holder, whatever it held then, or NULL. */
+const struct watch *watch_of_holder(struct holder holder);
+
 #define FOR_EACH_WATCH(watch, operand) for (struct watch * (watch) = NULL; ((watch) = watch_next(operand, watch));)
 
 /* The index of the first hop that goes through the holder, as it was at the write; or one of these. */

@@ -1,0 +1,82 @@
+#include "tracer/python/holders/restores.h"
+
+#include "tracer/python/holders/conventions.h"
+#include "tracer/python/holders/flow.h"
+
+enum { FARTHEST = 1024 };
+
+static bool is_variable(const struct expression *expression, const PyObject *name)
+{
+    return expression && expression->kind == EXPRESSION_VARIABLE && expression->object == name;
+}
+
+/* The variable was taken from the writer, and goes back there before anything else has been assigned to that. */
+static bool is_assigned_back(const struct call *call, const struct path *saved, const struct route *route)
+{
+    static struct path source;
+    const struct function *function = call->function;
+    const PyObject *name = saved->steps->label;
+    const struct expression *taken = flow_definition(function, name, call->instruction);
+    if (!taken || !taken->right || path_evaluate(&source, call, taken->right) != saved->steps->value)
+        return false;
+    bool is_writer = false;
+    FOR_EACH_HOP(hop, route)
+        is_writer |=
+            hop->call == call && holders_are_equal(step_holder(path_end(&hop->path)), step_holder(path_end(&source)));
+    for (int i = call->instruction; is_writer && i < function->instruction_count && i < call->instruction + FARTHEST;
+         i++) {
+        const struct expression *later = flow_assignment_at(function, i);
+        if (later && expression_begins_with(taken->right, later->left) &&
+            !(later->right && later->right->kind == EXPRESSION_UPDATE))
+            return is_variable(later->right, name) && flow_keeps(function, name, call->instruction, i);
+    }
+    return false;
+}
+
+struct attributes {
+    const PyObject *written, *kept;
+    const char *method;
+};
+
+static bool is_own(const struct expression *expression, const struct function *method, const PyObject *name)
+{
+    return expression && expression->kind == EXPRESSION_ATTRIBUTE && expression->object == name &&
+           is_variable(expression->left, method->variables[0]);
+}
+
+/* A method that does anything else with the kept one, such as refilling it, may know that it has changed. */
+static bool resets(const struct function *method, void *context)
+{
+    struct attributes *attributes = context;
+    int uses = 0;
+    bool assigns = false;
+    for (int i = 0; name_says_restore(text_of(method->name)) && i < method->instruction_count; i++) {
+        const struct expression *assignment = flow_assignment_at(method, i);
+        const struct expression *target = assignment ? assignment->left : NULL;
+        while (target && target->kind == EXPRESSION_ITEM)
+            target = target->left;
+        uses += is_own(method->instructions[i].expression, method, attributes->kept) +
+                is_own(target, method, attributes->kept);
+        assigns |= assignment && is_own(assignment->left, method, attributes->written) &&
+                   is_own(assignment->right, method, attributes->kept);
+    }
+    attributes->method = text_of(method->name);
+    return assigns && uses == 1;
+}
+
+const char *find_restore(const struct call *call, const struct path *bystander, const struct route *route)
+{
+    if (bystander->length == 1)
+        return is_assigned_back(call, bystander, route) ? text_of(call->function->name) : NULL;
+    const struct step *kept = path_end(bystander);
+    FOR_EACH_HOP(hop, route) {
+        const struct step *written = path_end(&hop->path);
+        if (kept->kind != STEP_ATTRIBUTE || written->kind != STEP_ATTRIBUTE || written->container != kept->container)
+            continue;
+        struct attributes attributes = {written->label, kept->label};
+        bool is_reset =
+            !name_says_workspace(text_of(kept->label)) && any_method(kept->container, kept->label, resets, &attributes);
+        return is_reset ? attributes.method : NULL;
+    }
+    return NULL;
+}

@@ -1,0 +1,13 @@
+/*
+ * Evidence for `snapshot`: the program keeps a value in order to go back to it by a plain assignment, and that value is
+ * the very tensor that it writes.
+ *
+ *     saved = self.x; self.x += step; ...; self.x = saved
+ *     def reset(self): self.x = self.start
+ */
+#pragma once
+
+#include "tracer/python/holders/routes.h"
+
+/* The name of the function that assigns this bystander back to the writer, or NULL. `call` is where the path starts. */
+const char *find_restore(const struct call *call, const struct path *bystander, const struct route *route);

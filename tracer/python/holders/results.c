@@ -1,0 +1,80 @@
+#include "tracer/python/holders/results.h"
+
+#include <string.h>
+
+#include "tracer/python/holders/flow.h"
+
+enum { MOST_NAMES = 32, FARTHEST = 4096, DEEPEST = 16 };
+
+/* The variables whose values are made from the written bytes. */
+struct taint {
+    int write; /* the instruction, whose own value counts too */
+    int count;
+    PyObject *names[MOST_NAMES];
+};
+
+static bool has_name(const struct taint *taint, const PyObject *name)
+{
+    for (int i = 0; i < taint->count; i++)
+        if (taint->names[i] == name)
+            return true;
+    return false;
+}
+
+static bool uses_values(const struct taint *taint, const struct expression *expression, int depth)
+{
+    if (!expression || strcmp(expression_callee(expression), "len") == 0 ||
+        (expression->kind == EXPRESSION_ATTRIBUTE && attribute_is_metadata(expression->object)))
+        return false;
+    if (expression->kind == EXPRESSION_VARIABLE)
+        return has_name(taint, expression->object);
+    return depth == DEEPEST || uses_values(taint, expression->left, depth + 1) ||
+           uses_values(taint, expression->right, depth + 1);
+}
+
+static bool is_tainted(const struct taint *taint, const struct expression *expression)
+{
+    return expression_covers(expression, taint->write) || uses_values(taint, expression, 0);
+}
+
+/* Returns whether the value leaves the function by way of the target. */
+static bool spread(struct taint *taint, const struct function *function, const struct expression *target)
+{
+    const struct expression *root = expression_root(target);
+    if (!root || has_name(taint, root->object))
+        return false;
+    if (taint->count == MOST_NAMES)
+        return true;
+    taint->names[taint->count++] = root->object;
+    return root != target && (root->number < function->parameter_count || root->number >= function->first_free);
+}
+
+bool serves_result(const struct call *call, const struct route *route)
+{
+    const struct function *function = call->function;
+    struct taint taint = {call->instruction};
+    FOR_EACH_HOP(hop, route)
+        if (hop->call == call && !hop_is_self(hop))
+            taint.names[taint.count++] = hop_variable(hop)->label;
+    bool is_tested = false;
+    int returns = 0;
+    for (int i = call->instruction; i < function->instruction_count; i++) {
+        const struct expression *statement = function->instructions[i].expression;
+        if (!statement)
+            continue;
+        const struct expression *call_made = statement->kind == EXPRESSION_DISCARD ? statement->left : NULL;
+        bool leaves = i > call->instruction + FARTHEST || function->is_generator;
+        if (statement->kind == EXPRESSION_RETURN)
+            leaves |= is_tainted(&taint, statement->left) || (is_tested && returns++);
+        else if (statement->kind == EXPRESSION_ASSIGNMENT)
+            leaves |= is_tainted(&taint, statement->right) && spread(&taint, function, statement->left);
+        else if (*expression_callee(call_made) && call_made->left->kind == EXPRESSION_ATTRIBUTE &&
+                 !expression_covers(call_made, call->instruction))
+            leaves |= is_tainted(&taint, call_made->right) && spread(&taint, function, call_made->left);
+        else if (function->instructions[i].target != NO_INSTRUCTION)
+            is_tested |= is_tainted(&taint, statement);
+        if (leaves)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,10 @@
+/*
+ * Whether a write serves the result of a function. One that takes an argument for a scratch value goes on to compute
+ * with it. One that is there to change it, such as a sweep that returns how many cells it has changed, does not.
+ */
+#pragma once
+
+#include "tracer/python/holders/routes.h"
+
+/* Whether what `call` returns or keeps may be made from the bytes that are being written. It errs towards yes. */
+bool serves_result(const struct call *call, const struct route *route);
