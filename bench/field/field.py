@@ -30,10 +30,6 @@ class Suite:
     tests: str  # modules of the installed package, or files in its source distribution
     is_kept_aside: bool = False  # the rules were not tuned on it
 
-    @property
-    def name(self) -> str:
-        return f"{self.package}-aside" if self.is_kept_aside else self.package
-
 
 def within(package: str, modules: str) -> str:
     return " ".join(f"{package}.{module}" for module in modules.split())
@@ -41,74 +37,57 @@ def within(package: str, modules: str) -> str:
 
 SUITES = [
     Suite(
-        "scipy", within("scipy", "signal cluster interpolate ndimage integrate optimize spatial sparse.linalg linalg")
+        "scipy", within("scipy", "signal cluster interpolate ndimage integrate optimize spatial linalg sparse stats")
     ),
-    Suite("scikit-learn", within("sklearn", "preprocessing decomposition cluster linear_model metrics utils manifold")),
-    Suite("statsmodels", within("statsmodels", "stats tools regression robust nonparametric multivariate tsa.tests")),
-    Suite(
-        "pandas", within("pandas.tests", "frame.methods series.methods series.indexing arrays.masked copy_view reshape")
-    ),
+    Suite("scikit-learn", "sklearn"),
+    Suite("statsmodels", "statsmodels"),
+    Suite("pandas", within("pandas.tests", "frame.methods series arrays.masked copy_view reshape window internals")),
     Suite("scikit-image", "skimage"),
     Suite("numpy", within("numpy", "lib ma linalg polynomial random fft")),
+    Suite("astropy", within("astropy", "stats modeling convolution nddata table timeseries visualization")),
+    Suite("xarray", within("xarray.tests", "test_variable test_dataarray test_missing test_rolling test_computation")),
     Suite("pyamg", "pyamg"),
+    Suite("PyWavelets", "pywt"),
+    Suite("tensorly", "tensorly"),
+    Suite("imbalanced-learn", "imblearn"),
+    Suite("networkx", within("networkx", "linalg algorithms.centrality algorithms.link_analysis")),
     Suite(
         "timm",
         "tests/test_layers.py tests/test_layers_drop.py tests/test_optim.py tests/test_utils.py tests/test_data.py",
     ),
     Suite("stable-baselines3", "tests/test_buffers.py tests/test_vec_normalize.py tests/test_gae.py tests/test_her.py"),
-    Suite("scipy", within("scipy", "stats sparse.tests sparse.csgraph fft io odr differentiate"), True),
-    Suite(
-        "scikit-learn",
-        within(
-            "sklearn",
-            "ensemble tree neural_network mixture gaussian_process svm impute neighbors covariance "
-            "feature_extraction cross_decomposition semi_supervised",
-        ),
-        True,
-    ),
-    Suite(
-        "statsmodels",
-        within("statsmodels", "genmod discrete tsa.statespace tsa.vector_ar imputation duration emplike gam"),
-        True,
-    ),
-    Suite("pandas", within("pandas.tests", "groupby window indexing resample internals frame.indexing"), True),
-    Suite("PyWavelets", "pywt", True),
-    Suite("tensorly", "tensorly", True),
-    Suite("imbalanced-learn", "imblearn", True),
-    Suite(
-        "networkx",
-        within("networkx", "linalg algorithms.centrality algorithms.link_analysis drawing.tests.test_layout"),
-        True,
-    ),
-    Suite(
-        "xarray",
-        within("xarray.tests", "test_variable test_dataarray test_missing test_rolling test_computation"),
-        True,
-    ),
+    Suite("nibabel", "nibabel", True),
+    Suite("hmmlearn", "hmmlearn", True),
+    Suite("skorch", "skorch", True),
+    Suite("opacus", "opacus.tests", True),
+    Suite("pingouin", "tests/", True),
+    Suite("e3nn", "tests/", True),
+    Suite("linear_operator", "test/", True),
+    Suite("pytorch_optimizer", "tests/", True),
 ]
 
 
 def source_tests(package: str, work: Path) -> Path:
     """A folder with only the tests of the source distribution, so that they import the installed package."""
     folder = work / "sources" / package
-    if not (folder / "tests").exists():
+    if not any(folder.glob("test*")):
         download = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--no-binary", package, "-d", folder]
         subprocess.run([*map(str, download), f"{package}=={version(package)}"], check=True)
         with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
             for member in archive:
                 member.name = member.name.partition("/")[2]
-                if member.name.startswith("tests"):
+                if member.name.startswith("test"):
                     archive.extract(member, folder, filter="data")
     return folder
 
 
 def run(suite: Suite, work: Path, name: str, prefix: list[str], limit: str) -> tuple[dict[str, str], float]:
     """Returns each test's outcome, and the seconds that the whole command took."""
-    is_installed = not suite.tests.startswith("tests/")
+    is_installed = "/" not in suite.tests
     folder = work if is_installed else source_tests(suite.package, work)
-    log = work / f"{suite.name}.{name}.json"
+    log = work / f"{suite.package}.{name}.json"
     command = [*prefix, sys.executable, "-m", "pytest", "-q", "--tb=no", "-c", os.devnull, "--rootdir", str(folder)]
-    command += ["-p", "field_selection", "-p", "no:cacheprovider", "--timeout=10", "--continue-on-collection-errors"]
+    command += ["-p", "field_selection", "-p", "no:cacheprovider", "--timeout=30", "--continue-on-collection-errors"]
     command += [limit, f"--field-log={log}", *(["--pyargs"] if is_installed else []), *suite.tests.split()]
     threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     env = os.environ | threads | {"PYTHONPATH": str(HERE), "MPLBACKEND": "agg", "HF_HUB_OFFLINE": "1"}
@@ -144,7 +123,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=120, help="for the tests of each suite")
     parser.add_argument("--findings-only", action="store_true", help="leave out the untraced runs")
     args = parser.parse_args()
-    known = {suite.name for suite in SUITES}
+    known = {suite.package for suite in SUITES}
     if unknown := set(args.packages) - known:
         parser.error(f"no suite for {', '.join(sorted(unknown))}; there are {', '.join(sorted(known))}")
     work = args.work.resolve()
@@ -154,13 +133,13 @@ def main() -> None:
         check_examples(args.stridescope)
     slowdowns = []
     for suite in SUITES:
-        if args.packages and suite.name not in args.packages:
+        if args.packages and suite.package not in args.packages:
             continue
-        report = work / f"{suite.name}.json"
+        report = work / f"{suite.package}.json"
         prefix = [args.stridescope, "run", "--json", str(report), "--"]
         traced, traced_seconds = run(suite, work, "traced", prefix, f"--field-seconds={args.seconds}")
         if not traced:
-            sys.exit(f"no test of {suite.package} ran: see {work / suite.name}.traced.txt")
+            sys.exit(f"no test of {suite.package} ran: see {work / suite.package}.traced.txt")
         result = json.loads(report.read_text())
         levels = collections.Counter(finding["level"] for finding in result["findings"])
         line = f"{suite.package} {version(suite.package)}{' (kept aside)' if suite.is_kept_aside else ''}: "
