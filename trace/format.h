@@ -325,6 +325,8 @@ enum evidence_kind {
     EVIDENCE_CHOSEN,          /* it was kept together with a score, which is the detail, and it is read */
 
     EVIDENCE_RESTORED,      /* a function, which is the detail, assigns it back to the writer; the bytes are read */
+    EVIDENCE_FIRST_TERM,    /* the writer is a total that began as it, and it is read */
+    EVIDENCE_UPDATED_APART, /* it and the writer were each updated under their own name, and are both read */
     EVIDENCE_KEPT_BY_MANY,  /* it is one of several objects that were given the tensor between the writes */
     EVIDENCE_UPDATED_TWICE, /* it is then updated as its own object's state */
 
@@ -333,6 +335,7 @@ enum evidence_kind {
     EVIDENCE_ITEM_DRIFTS,
     EVIDENCE_CONSTANT_DRIFTS,
     EVIDENCE_DEFAULT_DRIFTS,
+    EVIDENCE_CLASS_ATTRIBUTE_DRIFTS,
     EVIDENCE_MEMO_DRIFTS,
     EVIDENCE_FIXTURE_DRIFTS,
     EVIDENCE_KINDS,

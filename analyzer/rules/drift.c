@@ -5,6 +5,7 @@ static const char *const stores[EVIDENCE_KINDS] = {
     [EVIDENCE_ITEM_DRIFTS] = "an item of a data set",
     [EVIDENCE_CONSTANT_DRIFTS] = "a constant",
     [EVIDENCE_DEFAULT_DRIFTS] = "a default argument",
+    [EVIDENCE_CLASS_ATTRIBUTE_DRIFTS] = "an attribute that all objects of its class share",
     [EVIDENCE_MEMO_DRIFTS] = "a result that is kept for the next call",
     [EVIDENCE_FIXTURE_DRIFTS] = "data that tests share",
 };

@@ -78,10 +78,21 @@ static void describe(struct finding *finding, const struct evidence *evidence)
                     write, holder, evidence->details[0], writer);
         use = "the changed values were read";
         break;
+    case EVIDENCE_FIRST_TERM:
+        finding_say(finding, "%s adds to `%s`, and so to `%s`: the total began as that first term, without a copy",
+                    write, writer, holder);
+        finding_suggest(finding, "Begin `%s` with a `clone()` of the first term.", writer);
+        break;
+    case EVIDENCE_UPDATED_APART:
+        finding_say(finding, "%s updates `%s`, and so `%s`, which has updates of its own: they are one tensor", write,
+                    writer, holder);
+        finding_advise(finding, "Give each name a `clone()` of its own.");
+        use = "both were read, and had the same values";
+        break;
     case EVIDENCE_KEPT_BY_MANY:
 
         finding_say(finding,
-                    "%s refills `%s`, which several objects have kept, one as `%s`: they all have the last values",
+                    "%s overwrites `%s`, which several objects have kept, one as `%s`: they all have the last values",
                     write, writer, holder);
         finding_suggest(finding, "Give each object a `clone()` of `%s`.", writer);
         use = "two of the objects were read, and had the same values";

@@ -187,6 +187,19 @@ def case_question_with_a_careless_helper():
     return series.amplitude(), series.values.sum()
 
 
+class Cell:
+    position = np.zeros(2)
+
+    def move(self, by):
+        self.position += by  # expect: drift
+
+
+def case_attribute_of_the_class():
+    first, second = Cell(), Cell()
+    first.move(1)
+    return second.position.sum()
+
+
 # Correct.
 
 
@@ -327,6 +340,19 @@ class Trace:
 def case_helper_that_is_called_for_its_effect():
     trace = Trace()
     return trace.level(), trace.level()
+
+
+class Counted:
+    calls = np.zeros(2)
+
+    def count(self, kind):
+        self.calls[kind] += 1
+
+
+def case_table_that_a_class_shares():
+    first, second = Counted(), Counted()
+    first.count(0)
+    return second.calls.sum()
 
 
 for name, function in list(globals().items()):

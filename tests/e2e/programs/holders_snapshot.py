@@ -315,6 +315,9 @@ class Curve:
     def __init__(self, heights):
         self.heights = heights
 
+    def area(self):
+        return self.heights.sum()
+
 
 def case_buffer_kept_by_a_librarys_objects():
     heights, curves = np.zeros(3), []
@@ -377,6 +380,93 @@ class Population:
 
 def case_assignment_lost_and_overwritten_again():
     return Population().improve()
+
+
+class Swimmer(World):
+    def step(self):
+        self.position += 3  # expect: snapshot
+        return self.position
+
+
+class Learner:
+    def __init__(self, world):
+        self.world, self.last = world, world.reset()
+
+    def collect(self, rows):
+        for row in rows:
+            new = self.world.step()
+            row[:] = self.last
+            self.last = new
+
+
+def case_last_observation_in_an_attribute():
+    Learner(Swimmer()).collect(np.zeros((3, 6)))
+
+
+class Diver(World):
+    def step(self):
+        self.position -= 1  # expect: snapshot
+        return {"depth": self.position}
+
+
+def case_result_that_is_a_record():
+    diver = Diver()
+    first = diver.step()
+    second = diver.step()
+    return first["depth"].sum(), len(second)
+
+
+def case_history_of_objects():
+    point, history = data(), []
+    for _ in range(4):
+        point *= 0.5  # expect: snapshot
+        history.append(Curve(point))
+    return [curve.heights.sum() for curve in history]
+
+
+def as_floats(values):
+    if values.dtype != float:
+        values = values.astype(float)
+    return values
+
+
+def case_own_cast_that_returns_its_input():
+    counts = data()
+    shares = as_floats(counts)
+    shares /= 21  # expect: snapshot
+    return counts.max()
+
+
+def case_rows_that_are_one_row():
+    rows = [np.zeros(3)] * 3
+    for i in range(3):
+        rows[i][:] = i + 1  # expect: snapshot
+    return np.stack(rows)
+
+
+def case_two_totals_in_one_array():
+    sums = squares = np.zeros(6)
+    for _ in range(2):
+        sums += data()
+        squares += data() ** 2  # expect: snapshot
+    return squares.mean(), sums.mean()
+
+
+class Total:
+    value = None
+
+    def update(self, term):
+        if self.value is None:
+            self.value = term
+        else:
+            self.value += term  # expect: snapshot
+
+
+def case_first_term_becomes_the_total():
+    terms, total = [data(), data()], Total()
+    for term in terms:
+        total.update(term)
+    return terms[0].sum()
 
 
 # Correct.
@@ -572,7 +662,7 @@ def case_own_objects_follow_one_field():
     for step in range(5):
         field[:] = step
         watchers.append(Curve(field))
-    return [watcher.heights.sum() for watcher in watchers]
+    return [watcher.area() for watcher in watchers]
 
 
 class Hunter:
@@ -619,6 +709,36 @@ def case_newcomers_follow_one_field():
         for watcher in watchers:
             watcher.heights.sum()
     return [watcher.heights.sum() for watcher in watchers]
+
+
+class Follower(Learner):
+    def collect(self, rows):
+        for row in rows:
+            new = self.world.step()
+            self.last = new
+            row[:] = self.last
+
+
+def case_attribute_that_is_renewed_in_time():
+    Follower(Stepper()).collect(np.zeros((3, 6)))
+
+
+def case_one_gradient_for_tied_weights():
+    of_encoder = of_decoder = np.zeros(6)
+    of_encoder += data()
+    of_decoder += data()
+    return of_encoder.sum()
+
+
+def larger(first, second):
+    return first if first.size >= second.size else second
+
+
+def case_function_that_only_picks():
+    values = data()
+    picked = larger(values, np.ones(2))
+    picked += 1
+    return values.sum()
 
 
 for name, function in list(globals().items()):

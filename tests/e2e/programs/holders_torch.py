@@ -88,6 +88,20 @@ def case_gradients_of_two_tasks():
     return torch.stack(gradients)
 
 
+def case_picture_of_a_tensor():
+    image = torch.ones(3)
+    picture = image.detach().cpu().numpy()
+    picture *= 255  # expect: snapshot
+    return image.sum()
+
+
+def case_weight_restored_by_assigning_its_data():
+    weight = nn.Parameter(torch.ones(2))
+    backup = {"weight": weight.data}
+    weight.data.add_(1)  # expect: snapshot
+    weight.data = backup["weight"]
+
+
 def as_logits(probabilities):
     return torch.from_numpy(probabilities).log_().sum()  # expect: mutated
 

@@ -2,6 +2,7 @@
 
 #include "tracer/hook/patch.h"
 #include "tracer/hosts/pytorch/tensors.h"
+#include "tracer/python/holders/holders.h"
 #include "tracer/record/address_table.h"
 #include "tracer/record/checksum.h"
 #include "tracer/record/definitions.h"
@@ -66,8 +67,24 @@ static void remember(struct reassigned *reassigned, uint64_t sequence, uint64_t 
     added->old.checksum = checksum_of(operand);
 }
 
-void reassignments_notice(const char *tensor, uint64_t stack)
+/* To whoever holds the new data, `weight.data = saved` is a copy. It restores nothing if they are the same bytes. */
+static void show_as_copy(struct batch *operands, uint64_t operator_id, uint64_t stack)
 {
+    struct operand_record *each[2];
+    int count = 0;
+    batch_for_each(operand, operands)
+        if (count < 2)
+            each[count++] = (struct operand_record *)operand;
+    if (count < 2 || !operands_are_identical(each[0], each[1]))
+        return;
+    each[0]->use = STRIDESCOPE_WRITE;
+    each[1]->use = STRIDESCOPE_READ;
+    holders_notice(operands, operator_id, stack);
+}
+
+void reassignments_notice(const char *tensor, struct batch *operands, uint64_t operator_id, uint64_t stack)
+{
+    show_as_copy(operands, operator_id, stack);
     union operand_buffer buffer;
     /* A saved tensor has a holder besides the program.  */
     if (FIELD(uint32_t, tensor, REFERENCE_COUNT) < 2 || describe_tensor(tensor, &buffer.operand) != TENSOR_STRIDED)

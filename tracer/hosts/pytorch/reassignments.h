@@ -5,11 +5,11 @@
  */
 #pragma once
 
-#include "trace/format.h"
 #include "tracer/hosts/pytorch/autograd.h"
+#include "tracer/record/operation.h"
 
-/* The tensor may be about to get other data. */
-void reassignments_notice(const char *tensor, uint64_t stack);
+/* The tensor may be about to get other data. `operands`, which have been reported, are it and that data. */
+void reassignments_notice(const char *tensor, struct batch *operands, uint64_t operator_id, uint64_t stack);
 
 /* The node takes the tensor, which `operand` describes, for what forward saw. Reports it if it is not. */
 void reassignments_check(const char *tensor, const struct operand_record *operand, struct node *node);

@@ -348,13 +348,23 @@ void arguments_notice_write(const struct route *route, struct write *write)
         judge_link(&link, write, route);
 }
 
+/* The call may have taken the tensor out of the container that it came in. */
+static bool find_variable(struct hop *hop, const struct call *caller, const struct watch *watch)
+{
+    for (int i = 0; watch->variable && i < call_variable_count(caller); i++)
+        if (call_any_variable(caller, i, &hop->path) && hop_variable(hop)->label == watch->variable)
+            return hop_tensor(hop) == watch->value;
+    return false;
+}
+
 void arguments_notice_return(struct watch *watch)
 {
     static struct hop argument;
     const struct call *caller = call_of_activation(watch->container);
     /* The bytes are read only through a tensor that is found alive. After an exception the caller has moved on. */
     bool is_back = !(watch->flags & IS_OUTPUT) && caller && caller->instruction == watch->instruction &&
-                   hop_find(&argument, caller, call_expression(caller), watch->write->operand);
+                   (hop_find(&argument, caller, call_expression(caller), watch->write->operand) ||
+                    find_variable(&argument, caller, watch));
     const struct operand_record *tensor = is_back ? tensor_of(hop_tensor(&argument)) : NULL;
     if (!tensor || !write_has_changed(watch->write, tensor) ||
         (watch->flags & MAY_BE_ITS_PURPOSE && !filter_cell(tensor->storage)->was_read_last)) {

@@ -2,9 +2,12 @@
 
 #include "core/layout/layout.h"
 #include "tracer/python/holders/bystanders.h"
+#include "tracer/python/holders/choices.h"
 #include "tracer/python/holders/collections.h"
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
+#include "tracer/python/holders/reuse.h"
+#include "tracer/python/holders/totals.h"
 #include "tracer/record/operation.h"
 
 enum { RECENT_READS = 4, MOST_NAMED = 6, MOST_ASSIGNMENTS = 4 };
@@ -174,46 +177,6 @@ static bool copies_back(const struct watch *watch, const struct use *use)
     return use->written && operand_layout(use->written).offset == watch->write->source;
 }
 
-/* The call that wrote has handed out the same bytes again. */
-static bool result_is_reused(const struct watch *watch, const struct call *call, const struct operand_record *bytes)
-{
-    static struct hop hop;
-    const struct expression *assignments[MOST_ASSIGNMENTS];
-    int count = flow_assignments(call->function, watch->instruction, assignments, MOST_ASSIGNMENTS);
-    for (int i = 0; i < count; i++)
-        if (hop_find(&hop, call, assignments[i]->left, bytes) && hop_is_direct(&hop))
-            return true;
-    return watch->flags & IS_RESULT_OF_SAME_CALL && !count;
-}
-
-/* `f(x) - first`: the call that wrote is a part of the expression, and has returned the bytes that the variable has. */
-static bool meets_result(const struct watch *watch, const struct call *call, const struct hop *hop,
-                         const struct use *use)
-{
-    const struct expression *running = call_expression(call);
-    const struct expression *written_in = call->function->instructions[watch->instruction].expression;
-    if (!use->is_repeated || hop->call != call || hop->kind != HOP_OPERAND || !written_in ||
-        written_in->kind != EXPRESSION_CALL || call->instruction == watch->instruction ||
-        !expression_covers(running, watch->instruction) || expression_covers(written_in, hop->mention->last))
-        return false;
-    return !(watch->flags & IS_PASSED) || (running->kind == EXPRESSION_ARITHMETIC && !is_in_test(call));
-}
-
-/* A choice is often returned, and then read under another name. */
-static bool reads_choice(const struct watch *watch, const struct route *route)
-{
-    if (watch_on_route(watch, route) >= 0)
-        return true;
-    if (watch->variable && watch->activation)
-        return false;
-    if (!(watch->flags & IS_ONLY_HOLDER))
-        return watch->outlives_call && watch->flags & IS_SAME_TENSOR;
-    FOR_EACH_HOP(hop, route)
-        if (hop_tensor(hop) == watch->value && hop->kind == HOP_OPERAND)
-            return true;
-    return false;
-}
-
 static void check_bystander(const struct use *use, struct identity identity)
 {
     struct watch *watch = identity.watch;
@@ -225,6 +188,8 @@ static void check_bystander(const struct use *use, struct identity identity)
         kind = EVIDENCE_RESTORED;
     else if (watch->flags & IS_CHOSEN)
         kind = EVIDENCE_CHOSEN;
+    else if (watch->flags & IS_FIRST_TERM)
+        kind = EVIDENCE_FIRST_TERM;
 
     else if (watch->flags & IS_CONVERTED)
         kind = EVIDENCE_CONVERTED;
@@ -234,8 +199,7 @@ static void check_bystander(const struct use *use, struct identity identity)
         kind = EVIDENCE_TAPPED;
     else if (call && watch->flags & IS_REPLACED && !copies_back(watch, use) && uses_replaced(watch, call, identity.hop))
         kind = EVIDENCE_REPLACED;
-    else if (call && ((watch->flags & IS_RESULT && result_is_reused(watch, call, use->operand)) ||
-                      meets_result(watch, call, identity.hop, use)))
+    else if (reuse_shows(watch, identity.hop, use))
         kind = EVIDENCE_RESULT_REUSED;
     else
         return;
@@ -255,7 +219,7 @@ void beliefs_notice_read(const struct use *use)
         return;
     FOR_EACH_WATCH(watch, use->operand)
         if (is_bystander(watch) &&
-            (watch->flags & IS_RESTORED || (watch->flags & IS_CHOSEN && reads_choice(watch, use->route))))
+            (watch->flags & IS_RESTORED || (watch->flags & IS_CHOSEN && choice_is_read(watch, use->route))))
             check_bystander(use, (struct identity){watch, use->route->hops});
     /* The function that made the cast has returned both it and the original. */
     FOR_EACH_WATCH(watch, use->operand)
@@ -264,6 +228,8 @@ void beliefs_notice_read(const struct use *use)
             count_holding(path_end(&use->route->hops->path)->container, 0, use->operand) > 1)
             check_bystander(use, (struct identity){watch, use->route->hops});
     struct identity identity = identify(use);
-    if (!check_two_names(use, identity) && is_bystander(identity.watch))
+    if (check_two_names(use, identity) || (identity.watch && totals_notice_read(identity.watch, use)))
+        return;
+    if (is_bystander(identity.watch))
         check_bystander(use, identity);
 }

@@ -7,6 +7,8 @@
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
 #include "tracer/python/holders/restores.h"
+#include "tracer/python/holders/reuse.h"
+#include "tracer/python/holders/totals.h"
 #include "tracer/record/operation.h"
 
 enum {
@@ -29,14 +31,6 @@ static bool route_ends_in(const struct route *route, struct holder holder, const
             return true;
         }
     }
-    return false;
-}
-
-static bool route_starts_at(const struct route *route, const struct step *variable)
-{
-    FOR_EACH_HOP(hop, route)
-        if (holders_are_equal(step_holder(hop_variable(hop)), step_holder(variable)))
-            return true;
     return false;
 }
 
@@ -118,61 +112,6 @@ static bool is_replaced(const struct path *path, const struct call *call, const 
            !flow_is_loop_invariant(call->function, path->steps->label, call->instruction);
 }
 
-/* The call that gave a variable its tensor, through any plain assignments, or NULL. */
-static const struct expression *producer_of(const struct call *call, const struct path *path, const struct write *write)
-{
-    static struct route origin;
-    route_find_origin(&origin, call, path, write->operand);
-    FOR_EACH_HOP(hop, &origin) {
-        const struct expression *value = hop->definition ? hop->definition->right : NULL;
-        while (value && value->kind == EXPRESSION_ELEMENT && value->left && value->left->kind == EXPRESSION_CALL)
-            value = value->left;
-        /* The tensor must come from the function or its object, and not be an argument that it hands back. */
-        if (value && value->kind == EXPRESSION_CALL)
-            return hop + 1 < origin.hops + origin.count && !hop_is_direct(hop + 1) ? value : NULL;
-    }
-    return NULL;
-}
-
-static unsigned flags_of_result(const struct path *path, const struct call *call, const struct write *write)
-{
-    const struct expression *running = call_expression(call);
-    if (!call_depth(call) || !running || running->kind != EXPRESSION_CALL || is_trainable(path->steps->value) ||
-        flow_discards(call->function, call->instruction))
-        return 0;
-    const struct expression *producer = producer_of(call, path, write);
-    if (!producer || !expression_root(producer->left) || !expression_root(running->left))
-        return 0;
-    if (expression_begins_with(producer->left, running->left) && expression_begins_with(running->left, producer->left))
-        return IS_RESULT | IS_RESULT_OF_SAME_CALL;
-    return expression_root(producer->left)->object == expression_root(running->left)->object ? IS_RESULT : 0;
-}
-
-static bool is_same_data(PyObject *a, PyObject *b)
-{
-    static union operand_buffer first;
-    const struct operand_record *tensor = tensor_of(a);
-    memcpy(&first, tensor, operand_words(tensor) * sizeof(uint64_t));
-    return operands_are_identical(&first.operand, tensor_of(b));
-}
-
-/* Where the object whose method writes keeps the tensor. */
-static const struct step *own_place(const struct route *route)
-{
-    FOR_EACH_HOP(hop, route)
-        if (hop_is_self(hop) && hop->path.length > 1)
-            return path_end(&hop->path);
-    return path_end(&route->hops->path);
-}
-
-static bool is_peer(const struct path *path, const struct route *route)
-{
-    const struct step *own = own_place(route), *other = path_end(path);
-    return (own->kind == STEP_ATTRIBUTE || own->kind == STEP_KEY) && own->kind == other->kind &&
-           step_holder(own).key == step_holder(other).key && own->container != other->container &&
-           (own->value == other->value || is_same_data(own->value, other->value));
-}
-
 /* An earlier statement has called `b.load_state_dict(...)`, or assigned `b = a.copy()`. */
 static bool was_loaded(const struct path *path, const struct call *call, const struct route *route)
 {
@@ -204,37 +143,14 @@ static uint64_t replaced_assignment(const struct route *route, const struct writ
     FOR_EACH_WATCH(watch, write->operand) {
         const struct write *other = watch->write;
         if (watch->role != ROLE_BYSTANDER || other == write || other->is_update || !(watch->flags & IS_SAME_TENSOR) ||
-            other->calls->function != route->hops->call->function || other->stack == write->stack ||
+            other->calls->function != route->hops->call->function ||
+            (other->stack == write->stack && route->hops->path.length == 1) ||
             !operand_covers(write->operand, other->operand))
             continue;
         if (holders_are_equal(watch->holder, step_holder(path_end(&route->hops->path))))
             earlier = other;
     }
     return earlier && !write->is_update ? earlier->stack : 0;
-}
-
-/* Whether the new values are the old ones plus something that does not depend on them. */
-static bool only_accumulates(const struct route *route)
-{
-    const struct expression *running = call_expression(route->hops->call);
-    const char *callee = expression_callee(running);
-    if (running->kind == EXPRESSION_UPDATE)
-        return !route->hops->mention || !expression_mentions(running->right, route->hops->mention);
-    return !strstr(callee, "mul") && !strstr(callee, "lerp");
-}
-
-/* Many may add to one total. But two objects that add the same values, or each evolve one state, think it their own. */
-static void check_peer(const struct use *use, const struct write *write)
-{
-    FOR_EACH_WATCH(watch, write->operand) {
-        if (watch->role != ROLE_BYSTANDER || !(watch->flags & IS_PEER) || !write->is_update ||
-            !watch->write->is_update || !holders_are_equal(watch->holder, step_holder(own_place(use->route))))
-            continue;
-        bool repeats =
-            write->inputs && watch->write->inputs == write->inputs && watch->write->operator_id == write->operator_id;
-        if ((repeats || !only_accumulates(use->route)) && write_has_changed(watch->write, use->operand))
-            report_evidence(EVIDENCE_UPDATED_TWICE, watch, use, NULL);
-    }
 }
 
 static bool is_held_within(const struct call *call, const struct path *path, const struct write *write)
@@ -246,49 +162,6 @@ static bool is_held_within(const struct call *call, const struct path *path, con
     return false;
 }
 
-static bool watch_choice(const struct path *path, const struct call *call, const struct route *route,
-                         struct write *write)
-{
-    static struct choice choice;
-    if (!choice_find(call, path, &choice))
-        return false;
-    int step = is_trainable(path_end(path)->value) ? choice.step : path->length - 1;
-    PyObject *score = choice.score.length ? path_end(&choice.score)->value : NULL;
-    uintptr_t hash = !score || tensor_of(score) ? (uintptr_t)score : (uintptr_t)py.PyObject_Hash(score);
-    const struct watch *earlier = watch_of_holder(step_holder(&path->steps[step]));
-    /* A target that is picked once is meant to be followed. One that is picked anew between writes is a record. */
-    bool is_record = !choice.may_be_made_once ||
-                     (earlier && (earlier->flags & IS_CHOSEN || (earlier->score && earlier->score != hash)));
-    struct watch *watch = watch_add(ROLE_BYSTANDER, write, call, path, step);
-    if (!watch)
-        return false;
-    bool is_same = path_end(path)->value == hop_tensor(route->hops);
-    struct expression variable = {EXPRESSION_VARIABLE, .object = path->steps->label};
-    watch->flags = (is_record ? IS_CHOSEN : 0) | (is_same ? IS_SAME_TENSOR : 0) |
-                   (path_end(path)->value->references == 1 ? IS_ONLY_HOLDER : 0);
-    watch->score = hash;
-    watch->outlives_call = watch->variable && (watch->flags & IS_ONLY_HOLDER || call_returns(call, &variable, NULL));
-    path_spell(&choice.score, watch->texts[0], NAME_BYTES);
-    watch_arm(watch);
-    return true;
-}
-
-/* A search finds each object once, but in `best_model = model` two variables have it. */
-static void watch_chosen_twin(const struct path *path, const struct call *call, const struct route *route,
-                              struct write *write)
-{
-    static struct path variable, twin;
-    for (int i = 0; i < call_variable_count(call); i++) {
-        if (!call_any_variable(call, i, &variable) || variable.steps->value != path->steps->value ||
-            variable.steps->label == path->steps->label)
-            continue;
-        twin = *path;
-        *twin.steps = *variable.steps;
-        if (!route_starts_at(route, twin.steps))
-            watch_choice(&twin, call, route, write);
-    }
-}
-
 /* Returns whether it could become evidence. */
 static bool watch_bystander(const struct path *path, const struct call *call, const struct route *route,
                             struct write *write, uint64_t replaced)
@@ -297,8 +170,8 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
     bool is_on_route = route_ends_in(route, step_holder(path_end(path)), &hop);
     bool is_variable = path->length == 1;
     if (!is_variable && is_trainable(path_end(path)->value))
-        watch_chosen_twin(path, call, route, write);
-    if (!is_on_route && watch_choice(path, call, route, write))
+        choices_watch_twins(path, call, route, write);
+    if (!is_on_route && choices_watch(path, call, route, write))
         return true;
 
     /* A variable on the route matters only to a caller that goes on to use both it and the result. */
@@ -316,19 +189,22 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
     replaced = replaced || !before || is_on_route ? replaced : before->earlier;
     struct collection collection = collection_of(path, before);
     bool is_owner = !is_variable && is_trainable(path_end(path)->value);
-    struct watch *watch = watch_add(is_owner ? ROLE_WRITER : ROLE_BYSTANDER, write, call, path, path->length - 1);
+    bool is_apart = !is_on_route && was_updated_apart(path, route, write);
+    struct watch *watch = is_on_route ? NULL : reuse_watch(path, call, write);
+    watch = watch ? watch : watch_add(is_owner ? ROLE_WRITER : ROLE_BYSTANDER, write, call, path, path->length - 1);
     if (!watch || is_owner)
         return false;
     watch->earlier = replaced;
-    watch->flags = (path_end(path)->value == hop_tensor(route->hops) ? IS_SAME_TENSOR : 0) |
-                   (is_on_route && hop->call != route->hops->call ? IS_PASSED : 0) |
-                   (is_on_route && is_converted(hop, route) ? IS_CONVERTED : 0);
+    watch->flags |= (path_end(path)->value == hop_tensor(route->hops) ? IS_SAME_TENSOR : 0) |
+                    (is_apart ? IS_UPDATED_APART : 0) | (!is_on_route && adopts_first_term(route) ? IS_FIRST_TERM : 0) |
+                    (is_on_route && hop->call != route->hops->call ? IS_PASSED : 0) |
+                    (is_on_route && is_converted(hop, route) ? IS_CONVERTED : 0);
     if (!is_on_route && is_peer(path, route))
         watch->flags |=
             IS_PEER | (!(write->is_explicit && is_in_test(call)) && was_loaded(path, call, route) ? IS_LOADED : 0);
     watch->outlives_call = watch->flags & IS_CONVERTED && call_returns(call, hop->mention, NULL);
-    if (is_variable && !is_on_route)
-        watch->flags |= flags_of_result(path, call, write) | (is_replaced(path, call, route, write) ? IS_REPLACED : 0);
+    if (is_variable && !is_on_route && is_replaced(path, call, route, write))
+        watch->flags |= IS_REPLACED;
     const char *restorer =
         is_on_route || (write->is_blank && !write->is_update) ? NULL : find_restore(call, path, route);
     watch->flags |= restorer ? IS_RESTORED : 0;
@@ -388,7 +264,7 @@ void bystanders_notice_write(const struct route *route, struct write *write, con
         struct path path;
         int depth;
     } found[MOST_BYSTANDERS + MOST_HOPS];
-    check_peer(use, write);
+    totals_check_peer(use, write);
     uint64_t replaced = replaced_assignment(route, write);
 
     search_start(write->operand, NULL, SEARCH_BUDGET);

@@ -18,9 +18,13 @@ enum {
     IS_LOADED = 1 << 7,              /* it is a peer's, whose object was made or loaded as a copy */
     IS_TAPPED = 1 << 8,              /* a hook has put it aside, in the middle of the call that made it */
 
-    IS_CHOSEN = 1 << 9,       /* it is kept together with a score: see choices.h */
-    IS_ONLY_HOLDER = 1 << 10, /* of its tensor, so whoever has that later has got it from there */
-    IS_RESTORED = 1 << 11,    /* the program assigns it back to the writer: see restores.h */
+    IS_CHOSEN = 1 << 9,         /* it is kept together with a score: see choices.h */
+    IS_ONLY_HOLDER = 1 << 10,   /* of its tensor, so whoever has that later has got it from there */
+    IS_RESTORED = 1 << 11,      /* the program assigns it back to the writer: see restores.h */
+    IS_RECORD = 1 << 12,        /* it is a result that has the tensor among its entries */
+    IS_PREVIOUS = 1 << 13,      /* each result is assigned to it, at the instruction `until` */
+    IS_FIRST_TERM = 1 << 14,    /* the writer is a total that began as it */
+    IS_UPDATED_APART = 1 << 15, /* it has been updated under its own name, beside the writer */
 
 };
 

@@ -2,12 +2,18 @@
 
 #include <string.h>
 
+#include "tracer/python/holders/bystanders.h"
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
-#include "tracer/python/holders/routes.h"
 
 /* In instructions: how far apart the test and the two assignments may be. */
 enum { NEAR = 200, MOST_CALLS = 6 };
+
+struct choice {
+    int step;              /* the step of the path at which it is kept */
+    bool may_be_made_once; /* in one loop over the candidates, before all writes */
+    struct path score;     /* ends in the number; empty if the program works that out each time */
+};
 
 /* A function that may make the choice. It is running, or else a method of the object that keeps the value. */
 struct chooser {
@@ -168,7 +174,7 @@ static bool is_chosen_at(const struct call *call, const struct path *path, struc
     return any_method(holder->container, holder->label, method_chooses, &chooser);
 }
 
-bool choice_find(const struct call *call, const struct path *path, struct choice *choice_ret)
+static bool choice_find(const struct call *call, const struct path *path, struct choice *choice_ret)
 {
     /* A tensor or a collection of them is a value. An object is one only if it is a model. */
     for (int step = path->length - 1; step >= 0; step--) {
@@ -179,5 +185,68 @@ bool choice_find(const struct call *call, const struct path *path, struct choice
             !is_trainable(path_end(path)->value))
             return false;
     }
+    return false;
+}
+
+static bool route_starts_at(const struct route *route, const struct step *variable)
+{
+    FOR_EACH_HOP(hop, route)
+        if (holders_are_equal(step_holder(hop_variable(hop)), step_holder(variable)))
+            return true;
+    return false;
+}
+
+bool choices_watch(const struct path *path, const struct call *call, const struct route *route, struct write *write)
+{
+    static struct choice choice;
+    if (!choice_find(call, path, &choice))
+        return false;
+    int step = is_trainable(path_end(path)->value) ? choice.step : path->length - 1;
+    PyObject *score = choice.score.length ? path_end(&choice.score)->value : NULL;
+    uintptr_t hash = !score || tensor_of(score) ? (uintptr_t)score : (uintptr_t)py.PyObject_Hash(score);
+    const struct watch *earlier = watch_of_holder(step_holder(&path->steps[step]));
+    /* A target that is picked once is meant to be followed. One that is picked anew between writes is a record. */
+    bool is_record = !choice.may_be_made_once ||
+                     (earlier && (earlier->flags & IS_CHOSEN || (earlier->score && earlier->score != hash)));
+    struct watch *watch = watch_add(ROLE_BYSTANDER, write, call, path, step);
+    if (!watch)
+        return false;
+    bool is_same = path_end(path)->value == hop_tensor(route->hops);
+    struct expression variable = {EXPRESSION_VARIABLE, .object = path->steps->label};
+    watch->flags = (is_record ? IS_CHOSEN : 0) | (is_same ? IS_SAME_TENSOR : 0) |
+                   (path_end(path)->value->references == 1 ? IS_ONLY_HOLDER : 0);
+    watch->score = hash;
+    watch->outlives_call = watch->variable && (watch->flags & IS_ONLY_HOLDER || call_returns(call, &variable, NULL));
+    path_spell(&choice.score, watch->texts[0], NAME_BYTES);
+    watch_arm(watch);
+    return true;
+}
+
+void choices_watch_twins(const struct path *path, const struct call *call, const struct route *route,
+                         struct write *write)
+{
+    static struct path variable, twin;
+    for (int i = 0; i < call_variable_count(call); i++) {
+        if (!call_any_variable(call, i, &variable) || variable.steps->value != path->steps->value ||
+            variable.steps->label == path->steps->label)
+            continue;
+        twin = *path;
+        *twin.steps = *variable.steps;
+        if (!route_starts_at(route, twin.steps))
+            choices_watch(&twin, call, route, write);
+    }
+}
+
+bool choice_is_read(const struct watch *watch, const struct route *route)
+{
+    if (watch_on_route(watch, route) >= 0)
+        return true;
+    if (watch->variable && watch->activation)
+        return false;
+    if (!(watch->flags & IS_ONLY_HOLDER))
+        return watch->outlives_call && watch->flags & IS_SAME_TENSOR;
+    FOR_EACH_HOP(hop, route)
+        if (hop_tensor(hop) == watch->value && hop->kind == HOP_OPERAND)
+            return true;
     return false;
 }

@@ -8,13 +8,14 @@
  */
 #pragma once
 
-#include "tracer/python/holders/calls.h"
+#include "tracer/python/holders/evidence.h"
 
-struct choice {
-    int step;              /* the step of the path at which it is kept */
-    bool may_be_made_once; /* in one loop over the candidates, before all writes */
-    struct path score;     /* ends in the number; empty if the program works that out each time */
-};
+/* Watches a holder that is off the route, if it goes through a choice. Returns whether it does. */
+bool choices_watch(const struct path *path, const struct call *call, const struct route *route, struct write *write);
 
-/* Whether the path, which starts in `call`, goes through a choice. */
-bool choice_find(const struct call *call, const struct path *path, struct choice *choice_ret);
+/* A search finds each object once, but in `best_model = model` two variables have it. This tries the others. */
+void choices_watch_twins(const struct path *path, const struct call *call, const struct route *route,
+                         struct write *write);
+
+/* A choice is often returned, and then read under another name. */
+bool choice_is_read(const struct watch *watch, const struct route *route);

@@ -8,8 +8,9 @@ enum { MOST_ENTRIES = 64, ENTRY_BUDGET = 24, COUNT_BITS = 9 };
 
 /* The flags of a watch with ROLE_COLLECTED. */
 enum {
-    IS_REFILLED = 1 << 0, /* a variable of the user's gets all new values, and is then given away */
-    IS_FOLLOWED = 1 << 1, /* those who were given it read it between the writes, so they mean to share it */
+    IS_REFILLED = 1 << 0,    /* a variable of the user's gets all new values, and is then given away */
+    IS_FOLLOWED = 1 << 1,    /* those who were given it read it between the writes, so they mean to share it */
+    IS_GIVEN_OFTEN = 1 << 2, /* the user's code has given it away after two writes in a row */
 };
 
 /*
@@ -42,9 +43,10 @@ void collections_notice_write(const struct route *route, struct write *write)
     struct watch *watch = watch_add(ROLE_COLLECTED, write, hop->call, &hop->path, hop->path.length - 1);
     if (!watch)
         return;
-    bool is_refilled = gains > 1 && !write->is_update && hop->path.length == 1 && !hop->call->function->is_installed &&
-                       operand_covers(write->operand, tensor_of(hop_tensor(hop)));
-    watch->flags = flags | (is_refilled ? IS_REFILLED : 0);
+    bool is_given_often = gains > 1 && !hop->call->function->is_installed;
+    bool is_refilled =
+        !write->is_update && hop->path.length == 1 && operand_covers(write->operand, tensor_of(hop_tensor(hop)));
+    watch->flags = flags | (is_refilled ? IS_REFILLED : 0) | (is_given_often ? IS_GIVEN_OFTEN : 0);
     watch_arm(watch);
 }
 
@@ -152,7 +154,7 @@ static bool may_write_again(const struct write *write)
     return false;
 }
 
-/* The user's own objects may be written to follow one live array. A library's cannot know of it. */
+/* The user's own objects may have methods that follow one live array. A library's cannot know of it. */
 static bool is_library_object(const PyObject *object)
 {
     PyObject *constructor = object_class_attribute(object, "__init__");
@@ -163,7 +165,7 @@ static bool is_library_object(const PyObject *object)
 }
 
 /* The first hop that finds the tensor inside an object. NULL if the user's code has named the tensor itself. */
-static const struct hop *find_keeper(const struct route *route)
+static const struct hop *find_keeper(const struct route *route, bool is_refilled)
 {
     const struct hop *last = &route->hops[route->count - 1];
     if (last->path.length == 1 && last->kind == HOP_OPERAND && !last->call->function->is_installed)
@@ -171,14 +173,19 @@ static const struct hop *find_keeper(const struct route *route)
     FOR_EACH_HOP(hop, route)
         for (int i = 1; i < hop->path.length; i++)
             if (step_is_attribute(&hop->path.steps[i]))
-                return is_library_object(hop->path.steps[i].container) ? hop : NULL;
+                return (is_refilled && is_library_object(hop->path.steps[i].container)) ||
+                               !(hop_is_self(hop) || hop->call->function->is_installed)
+                           ? hop
+                           : NULL;
     return NULL;
 }
 
 /* `for ...: row[:] = ...; plot.add(row)`, and two of the objects that kept it are read after the loop. */
 static bool check_keepers(const struct use *use, struct watch *watch)
 {
-    const struct hop *kept = watch->flags == IS_REFILLED ? find_keeper(use->route) : NULL;
+    const struct hop *kept = (watch->flags & (IS_GIVEN_OFTEN | IS_FOLLOWED)) == IS_GIVEN_OFTEN
+                                 ? find_keeper(use->route, watch->flags & IS_REFILLED)
+                                 : NULL;
     if (!kept)
         return false;
     struct holder holder = step_holder(path_end(&kept->path));

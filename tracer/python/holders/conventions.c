@@ -116,10 +116,37 @@ bool is_conversion(const struct expression *expression)
            strcmp(name, "to") == 0 || strcmp(name, "as_tensor") == 0;
 }
 
+/* `x.detach().cpu().numpy()` and `from_numpy(x).float()` give a new object, and copy only if they must. */
+static bool changes_type_or_device(const struct expression *value)
+{
+    bool changes = false;
+    for (; value && (value->kind == EXPRESSION_CALL || value->kind == EXPRESSION_ATTRIBUTE); value = value->left) {
+        const char *name = expression_callee(value);
+        bool is_change = has_word(name, " cpu cuda float double half long ") || strcmp(name, "to") == 0;
+        if (*name && !is_change && !has_word(name, " detach numpy "))
+            return false;
+        changes |= is_change;
+    }
+    return changes;
+}
+
+/* Whether it calls a Python function that hands back an argument in some cases, and a new value in others. */
+static bool may_copy(const struct call *call, const struct expression *value)
+{
+    static struct path callee;
+    PyObject *object = value->kind == EXPRESSION_CALL ? path_evaluate(&callee, call, value->left) : NULL;
+    const struct function *function =
+        object && object->type == py.PyFunction_Type ? function_of_code(py.PyFunction_GetCode(object)) : NULL;
+    return function && !is_inplace_operator(function) && flow_may_return_new(function);
+}
+
 bool is_cast_for_a_copy(const struct hop *hop)
 {
-    if (hop->kind != HOP_DEFINITION || hop_tensor(hop) != hop_tensor(hop - 1) ||
-        !is_conversion(hop[-1].definition->right))
+    if (hop->kind != HOP_DEFINITION || is_told_to_write(hop->call))
+        return false;
+    const struct expression *value = hop[-1].definition->right;
+    if (!(hop_tensor(hop) == hop_tensor(hop - 1) && (is_conversion(value) || may_copy(hop->call, value))) &&
+        !changes_type_or_device(value))
         return false;
     const struct function *function = hop->call->function;
     const struct expression *original =

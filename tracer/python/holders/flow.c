@@ -154,6 +154,38 @@ bool flow_changes_self(const struct function *function)
     return false;
 }
 
+static bool is_made_from(const struct expression *value, const PyObject *name, int depth)
+{
+    return value && depth < DEEPEST &&
+           (value->kind == EXPRESSION_VARIABLE
+                ? value->object == name
+                : is_made_from(value->left, name, depth + 1) || is_made_from(value->right, name, depth + 1));
+}
+
+bool flow_may_return_new(const struct function *function)
+{
+    bool returns_argument = false, makes_new = false;
+    for (int i = 0; function->positional_count && i < function->instruction_count; i++) {
+        const PyObject *name = function->variables[0];
+        const struct expression *statement = function->instructions[i].expression;
+        bool returns = statement && statement->kind == EXPRESSION_RETURN;
+        const struct expression *value = returns                      ? statement->left
+                                         : assigns(function, i, name) ? statement->right
+                                                                      : NULL;
+        /* `x if ... else f(x)` */
+        const struct expression *const choices[] = {value && value->kind == EXPRESSION_GROUP ? value->left : value,
+                                                    value && value->kind == EXPRESSION_GROUP ? value->right : NULL};
+        for (int j = 0; j < 2; j++) {
+            returns_argument |=
+                returns && choices[j] && choices[j]->kind == EXPRESSION_VARIABLE && choices[j]->object == name;
+            makes_new |= choices[j] &&
+                         (choices[j]->kind == EXPRESSION_CALL || choices[j]->kind == EXPRESSION_ARITHMETIC) &&
+                         is_made_from(choices[j], name, 0);
+        }
+    }
+    return returns_argument && makes_new;
+}
+
 static bool is_step(const struct expression *expression)
 {
     return expression && expression->kind >= EXPRESSION_ATTRIBUTE && expression->kind <= EXPRESSION_ELEMENT;

@@ -37,6 +37,9 @@ bool flow_asserts(const struct function *function, int instruction);
 /* Fills `assignments` with those that take the instruction's value, or one made from it. Returns their number. */
 int flow_assignments(const struct function *function, int instruction, const struct expression **assignments, int room);
 
+/* Whether the function returns its first argument on some paths, and what it has made from that on others. */
+bool flow_may_return_new(const struct function *function);
+
 /* Whether the function assigns to any attribute of its first parameter, or to an item of one. */
 bool flow_changes_self(const struct function *function);
 

@@ -16,8 +16,10 @@ tracer_sources += files(
   'opcodes.c',
   'restores.c',
   'results.c',
+  'reuse.c',
   'routes.c',
   'search.c',
   'stores.c',
+  'totals.c',
   'watches.c',
 )

@@ -205,6 +205,20 @@ static bool find_shared_initial_value(const struct route *route, const struct wr
     return false;
 }
 
+/* `self.position += step` gives an object a number of its own, but changes an array for the whole class. */
+static bool find_class_attribute(const struct route *route, struct store *store)
+{
+    const struct hop *hop = route->hops;
+    const struct step *attribute = path_end(&hop->path);
+    const struct expression *running = call_expression(hop->call);
+    if (attribute->kind != STEP_CLASS_ATTRIBUTE || attribute->owner != attribute->container->type || !running ||
+        running->kind != EXPRESSION_UPDATE || running->left != hop->mention ||
+        hop->mention->kind != EXPRESSION_ATTRIBUTE || hop->mention->object != attribute->label)
+        return false;
+    *store = (struct store){EVIDENCE_CLASS_ATTRIBUTE_DRIFTS, hop->call, NULL, &hop->path, attribute->container};
+    return true;
+}
+
 static bool find_store(const struct route *route, const struct write *write, struct store *store)
 {
     FOR_EACH_HOP(hop, route) {
@@ -215,7 +229,7 @@ static bool find_store(const struct route *route, const struct write *write, str
             return true;
         }
     }
-    return find_shared_initial_value(route, write, store);
+    return find_class_attribute(route, store) || find_shared_initial_value(route, write, store);
 }
 
 /* Whether the route has fetched the data anew, after the write that the watch remembers. */
@@ -223,8 +237,10 @@ static bool fetches_again(const struct watch *watch, const struct route *route)
 {
     if (watch->container) {
         FOR_EACH_HOP(hop, route)
-            if (path_end(&hop->path)->kind == STEP_ATTRIBUTE)
-                return path_end(&hop->path)->container != watch->container;
+            if (path_end(&hop->path)->kind == STEP_ATTRIBUTE ||
+                (path_end(&hop->path)->kind == STEP_CLASS_ATTRIBUTE && watch->flags == EVIDENCE_CLASS_ATTRIBUTE_DRIFTS))
+                return path_end(&hop->path)->container != watch->container &&
+                       path_end(&hop->path)->container != watch->holder.owner;
         return watch_on_route(watch, route) >= 0;
     }
     if (!watch->callee)

@@ -62,6 +62,7 @@ struct watch {
     unsigned writes; /* how often the storage had been written when it was armed */
     bool is_armed;   /* reads of its storage are looked at */
     bool is_attribute;
+    bool was_read;
     bool outlives_call; /* the variable's call returns the tensor, so the watch stays when that has ended */
     struct write *write;
     struct holder holder;
@@ -71,7 +72,7 @@ struct watch {
     /* For a variable: the call that it belongs to, and what that was running at the write. */
     const PyObject *variable;
     const void *activation;
-    int depth, instruction;
+    int depth, instruction, until;
 
     const void *callee; /* NULL, or an activation whose return the role waits for */
     uint64_t earlier;   /* 0, or the stack of an earlier write that belongs to the story */
@@ -110,7 +111,7 @@ struct watch *watch_next(const struct operand_record *operand, const struct watc
 /* The watch on a holder, whatever it held then, or NULL. */
 const struct watch *watch_of_holder(struct holder holder);
 
-#define FOR_EACH_WATCH(watch, operand) for (struct watch * (watch) = NULL; ((watch) = watch_next(operand, watch));)
+#define FOR_EACH_WATCH(each, operand) for (struct watch * (each) = NULL; ((each) = watch_next(operand, each));)
 
 /* The index of the first hop that goes through the holder, as it was at the write; or one of these. */
 enum { NOT_ON_ROUTE = -1, THROUGH_RESULT = -2 };

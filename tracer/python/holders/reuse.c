@@ -1,0 +1,124 @@
+#include "tracer/python/holders/reuse.h"
+
+#include "tracer/python/holders/bystanders.h"
+#include "tracer/python/holders/conventions.h"
+#include "tracer/python/holders/flow.h"
+
+enum { MOST_ASSIGNMENTS = 4, FARTHEST = 1024 };
+
+/* The call that gave a variable its tensor, through any plain assignments, or NULL. */
+static const struct expression *producer_of(const struct call *call, const struct path *path, const struct write *write)
+{
+    static struct route origin;
+    route_find_origin(&origin, call, path, write->operand);
+    FOR_EACH_HOP(hop, &origin) {
+        const struct expression *value = hop->definition ? hop->definition->right : NULL;
+        while (value && value->kind == EXPRESSION_ELEMENT && value->left && value->left->kind == EXPRESSION_CALL)
+            value = value->left;
+        /* The tensor must come from the function or its object, and not be an argument that it hands back. */
+        if (value && value->kind == EXPRESSION_CALL)
+            return hop + 1 < origin.hops + origin.count && !hop_is_direct(hop + 1) ? value : NULL;
+    }
+    return NULL;
+}
+
+static unsigned flags_of_result(const struct path *path, const struct call *call, const struct write *write)
+{
+    const struct expression *running = call_expression(call);
+
+    const struct expression *producer = producer_of(call, path, write);
+    if (!producer || !expression_root(producer->left) || !expression_root(running->left))
+        return 0;
+    if (expression_begins_with(producer->left, running->left) && expression_begins_with(running->left, producer->left))
+        return IS_RESULT | IS_RESULT_OF_SAME_CALL;
+    return expression_root(producer->left)->object == expression_root(running->left)->object ? IS_RESULT : 0;
+}
+
+/*
+ * `new = env.step(); learn(self.last, new); self.last = new`: the instruction that rolls the result on into the
+ * bystander, or NO_INSTRUCTION. From the second round on, `new` has the bytes already.
+ */
+static int rolled_on_at(const struct path *path, const struct call *call, const struct write *write)
+{
+    static struct path found;
+    const struct function *function = call->function;
+    const struct expression *results[MOST_ASSIGNMENTS];
+    int count = flow_assignments(function, call->instruction, results, MOST_ASSIGNMENTS);
+    for (int i = call->instruction; count && i < function->instruction_count && i < call->instruction + FARTHEST; i++) {
+        const struct expression *later = flow_assignment_at(function, i);
+        if (!later || !later->right || !path_evaluate(&found, call, later->left) ||
+            !holders_are_equal(step_holder(path_end(&found)), step_holder(path_end(path))))
+            continue;
+        for (int j = 0; j < count; j++)
+            if (results[j] != later && expression_begins_with(later->right, results[j]->left) &&
+                tensor_meets(path_evaluate(&found, call, later->right), write->operand))
+                return i;
+        break;
+    }
+    return NO_INSTRUCTION;
+}
+
+static bool is_in_containers(const struct path *path)
+{
+    for (int i = 1; i < path->length; i++)
+        if (path->steps[i].kind != STEP_KEY && path->steps[i].kind != STEP_INDEX)
+            return false;
+    return true;
+}
+
+struct watch *reuse_watch(const struct path *path, const struct call *call, struct write *write)
+{
+    const struct expression *running = call_expression(call);
+    if (!call_depth(call) || !running || running->kind != EXPRESSION_CALL || is_trainable(path_end(path)->value) ||
+        flow_discards(call->function, call->instruction))
+        return NULL;
+    unsigned flags = is_in_containers(path) ? flags_of_result(path, call, write) : 0;
+    int until = flags || path->length == 1 ? NO_INSTRUCTION : rolled_on_at(path, call, write);
+    /* A result that is a record is read through its variable. */
+    struct watch *watch = flags || until != NO_INSTRUCTION
+                              ? watch_add(ROLE_BYSTANDER, write, call, path, flags ? 0 : path->length - 1)
+                              : NULL;
+    if (watch) {
+        watch->flags = flags ? flags | (path->length > 1 ? IS_RECORD : 0) : IS_PREVIOUS;
+        watch->until = until;
+    }
+    return watch;
+}
+
+/* The call that wrote has handed out the same bytes again. */
+static bool result_is_reused(const struct watch *watch, const struct call *call, const struct operand_record *bytes)
+{
+    static struct hop hop;
+    const struct expression *assignments[MOST_ASSIGNMENTS];
+    int count = flow_assignments(call->function, watch->instruction, assignments, MOST_ASSIGNMENTS);
+    for (int i = 0; i < count; i++)
+        if (hop_find(&hop, call, assignments[i]->left, bytes) && (hop_is_direct(&hop) || watch->flags & IS_RECORD))
+            return true;
+    return watch->flags & IS_RESULT_OF_SAME_CALL && !count;
+}
+
+/* `f(x) - first`: the call that wrote is a part of the expression, and has returned the bytes that the variable has. */
+static bool meets_result(const struct watch *watch, const struct call *call, const struct hop *hop,
+                         const struct use *use)
+{
+    const struct expression *running = call_expression(call);
+    const struct expression *written_in = call->function->instructions[watch->instruction].expression;
+    if (!use->is_repeated || hop->call != call || hop->kind != HOP_OPERAND || !written_in ||
+        written_in->kind != EXPRESSION_CALL || call->instruction == watch->instruction ||
+        !expression_covers(running, watch->instruction) || expression_covers(written_in, hop->mention->last))
+        return false;
+    return !(watch->flags & IS_PASSED) || (running->kind == EXPRESSION_ARITHMETIC && !is_in_test(call));
+}
+
+bool reuse_shows(const struct watch *watch, const struct hop *hop, const struct use *use)
+{
+    if (watch->flags & IS_PREVIOUS) {
+        const struct write_call *writer =
+            &watch->write->calls[watch->depth < watch->write->call_count ? watch->depth : 0];
+        return hop->call->frame == writer->frame && hop->call->function == writer->function &&
+               watch->instruction < hop->call->instruction && hop->call->instruction < watch->until;
+    }
+    const struct call *call = watch_call(watch);
+    return call && ((watch->flags & IS_RESULT && result_is_reused(watch, call, use->operand)) ||
+                    meets_result(watch, call, hop, use));
+}
