@@ -125,8 +125,6 @@ static bool is_memoised(const struct hop *hop, const struct route *route, const 
 {
     if (hop == route->hops)
         return false;
-    if (is_changed_by_question(hop, route, write))
-        return true;
 
     if (!hop->is_weak || hop_is_direct(hop))
         return false;
@@ -169,6 +167,8 @@ static enum evidence_kind kind_of_hop(const struct hop *hop, const struct route 
         if (hop->kind == HOP_DEFINITION && is_constant(&hop->path.steps[i]))
             return EVIDENCE_CONSTANT_DRIFTS;
     }
+    if (hop > route->hops && is_changed_by_question(hop, route, write))
+        return EVIDENCE_ATTRIBUTE_DRIFTS;
     if (is_memoised(hop, route, write))
         return EVIDENCE_MEMO_DRIFTS;
     bool is_given =
@@ -309,8 +309,9 @@ void stores_notice_write(const struct route *route, struct write *write, const s
         return;
     /* What is filled on demand begins blank, and so does a total that a function hands out to be added to. */
     bool may_begin_blank =
-        store.kind == EVIDENCE_FIXTURE_DRIFTS || (write->is_update && store.kind != EVIDENCE_MEMO_DRIFTS &&
-                                                  (store.kind != EVIDENCE_ITEM_DRIFTS || call_is_method(store.call)));
+        store.kind == EVIDENCE_FIXTURE_DRIFTS ||
+        (write->is_update && store.kind != EVIDENCE_MEMO_DRIFTS && store.kind != EVIDENCE_ATTRIBUTE_DRIFTS &&
+         (store.kind != EVIDENCE_ITEM_DRIFTS || call_is_method(store.call)));
     bool is_workspace = (write->is_blank && !may_begin_blank && !is_converted(route)) ||
                         (refills && store.kind != EVIDENCE_FIXTURE_DRIFTS);
     watch->flags = is_workspace ? IS_WORKSPACE : store.kind;
