@@ -15,7 +15,8 @@ static void describe(struct finding *finding, const struct evidence *evidence)
 {
     const char *holder = evidence->holder, *writer = evidence->writer, *write = moment_name(&evidence->write);
     const char *use = "it was read as if it still had the old values";
-    finding_suggest(finding, "Put aside a `clone()` as `%s`, so that it keeps its values.", holder);
+    finding_suggest(finding, "Put aside a `clone()` as `%s`, so that it keeps its values.%s", holder,
+                    strstr(holder, "['") ? " For a whole dictionary, use `copy.deepcopy`." : "");
     switch (evidence->kind) {
     case EVIDENCE_READ_AS_TWO:
         finding_say(
@@ -51,10 +52,12 @@ static void describe(struct finding *finding, const struct evidence *evidence)
                         holder);
         break;
     case EVIDENCE_LOADED:
-        finding_say(finding,
-                    "%s writes to `%s`, and so to `%s`, whose object was copied or loaded without copying this tensor",
-                    write, writer, holder);
-        finding_advise(finding, "Have the copy or the loader take a `clone()` of each tensor.");
+        finding_say(
+            finding,
+            "%s writes to `%s`, and so to `%s`, which was to be a copy: the copy or the load has shared this tensor",
+            write, writer, holder);
+        finding_advise(finding,
+                       "Load a `copy.deepcopy` of the state, or have the copy take a `clone()` of each tensor.");
         break;
     case EVIDENCE_TAPPED:
         finding_say(finding, "%s overwrites `%s`, which a hook had kept before this layer worked on it in place", write,
@@ -76,6 +79,8 @@ static void describe(struct finding *finding, const struct evidence *evidence)
     case EVIDENCE_RESTORED:
         finding_say(finding, "%s overwrites `%s`, which %s assigns back to `%s` as the old value: they are one tensor",
                     write, holder, evidence->details[0], writer);
+        finding_suggest(finding, "Keep a `clone()` as `%s`, and have %s assign a `clone()` of that to `%s`.", holder,
+                        evidence->details[0], writer);
         use = "the changed values were read";
         break;
     case EVIDENCE_FIRST_TERM:
@@ -108,9 +113,15 @@ static void describe(struct finding *finding, const struct evidence *evidence)
     default:
         finding_say(finding, "%s assigns to `%s` over `%s`, a view that the next step still takes for the old values",
                     write, writer, holder);
+        finding_suggest(finding,
+                        "Make `%s` a `clone()`. If it is meant to have the new values, take it after the assignment.",
+                        holder);
     }
     finding_evidence(finding, evidence, "put aside");
-    if (evidence->taken.site)
+    if (evidence->kind == EVIDENCE_CONVERTED || evidence->kind == EVIDENCE_COPIED)
+        finding_tell(finding, &evidence->taken, "`%s` was made from `%s`, without a copy", writer, holder);
+    else if (evidence->taken.site)
+
         finding_tell(finding, &evidence->taken, "`%s` was put aside, without a copy", holder);
     else if (evidence->held)
         finding_origin(finding, evidence->held, "the tensor");

@@ -46,6 +46,7 @@ SUITES = [
     Suite("numpy", within("numpy", "lib ma linalg polynomial random fft")),
     Suite("astropy", within("astropy", "stats modeling convolution nddata table timeseries visualization")),
     Suite("xarray", within("xarray.tests", "test_variable test_dataarray test_missing test_rolling test_computation")),
+    Suite("control", "control"),
     Suite("pyamg", "pyamg"),
     Suite("PyWavelets", "pywt"),
     Suite("tensorly", "tensorly"),

@@ -355,6 +355,34 @@ def case_table_that_a_class_shares():
     return second.calls.sum()
 
 
+GRID = np.ones((4, 4))
+
+
+def tick():
+    inner = GRID[1:-1, 1:-1]
+    inner *= 0.9
+
+
+def advanced(step, state=np.ones(2)):  # noqa: B008
+    state += step
+    return state.sum()
+
+
+class Weighed(Items):
+    def __init__(self):
+        super().__init__()
+        self.weights = np.ones(4)
+
+    def __getitem__(self, index):
+        self.weights[index] += 1
+        return self.images[index]
+
+
+def case_stores_that_are_there_to_change():
+    tick()
+    return GRID.sum(), advanced(1), advanced(1), epochs(Weighed())
+
+
 for name, function in list(globals().items()):
     if name.startswith("case_"):
         function()

@@ -307,6 +307,21 @@ def case_given_to_a_setter():
     return heights.sum()
 
 
+class Vector:
+    def __init__(self):
+        self.parts = data()
+
+    def __add__(self, other):
+        self.parts += other.parts  # expect: mutated
+        return self
+
+
+def case_operator_that_changes_its_operand():
+    first, second = Vector(), Vector()
+    both = first + second
+    return first.parts.sum(), both
+
+
 # Correct.
 
 
@@ -541,6 +556,22 @@ def run_steps(steps, values):
 def case_step_that_was_told_not_to_copy():
     values = data()
     return run_steps([Centre(copy=False)], values)
+
+
+def leap(position, speed):
+    """Updates position by one step."""
+    position += speed
+    return position.max()
+
+
+def levelled(values):
+    values[:] = 3
+    return values.sum()
+
+
+def case_named_in_the_docstring_or_wholly_filled():
+    values = data()
+    return leap(values, 1), values.sum(), levelled(values), values.sum()
 
 
 for name, function in list(globals().items()):

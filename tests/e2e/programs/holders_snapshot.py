@@ -469,6 +469,21 @@ def case_first_term_becomes_the_total():
     return terms[0].sum()
 
 
+class Ring(World):
+    def window(self, length, force_copy):
+        return self.position[:length]
+
+    def push(self, value):
+        self.position[0] = value  # expect: snapshot
+
+
+def case_copy_that_was_asked_for_and_not_made():
+    ring = Ring()
+    kept = ring.window(2, force_copy=True)
+    ring.push(9)
+    return kept.sum()
+
+
 # Correct.
 
 
@@ -535,6 +550,18 @@ def case_double_buffer():
         change = np.abs(new - old).max()
         old, new = new, old
     return change
+
+
+def iterate(start):
+    old, new = start, np.ones(6)
+    for _ in range(4):
+        np.add(old, new, out=new)
+        old.sum() + new.sum()
+        old, new = new, old
+
+
+def case_buffers_that_change_names():
+    iterate(data())
 
 
 def case_stencil_with_views_made_once():
@@ -739,6 +766,14 @@ def case_function_that_only_picks():
     picked = larger(values, np.ones(2))
     picked += 1
     return values.sum()
+
+
+def case_elimination_with_a_live_pivot_row():
+    matrix = np.array([[2.0, 1, 5], [1, 3, 10]])
+    for i in range(2):
+        pivot_row = matrix[i]
+        matrix[i] = matrix[i] / matrix[i, i]
+        matrix[1 - i] = matrix[1 - i] - matrix[1 - i, i] * pivot_row
 
 
 for name, function in list(globals().items()):

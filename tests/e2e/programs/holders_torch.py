@@ -102,6 +102,16 @@ def case_weight_restored_by_assigning_its_data():
     weight.data = backup["weight"]
 
 
+def case_previous_gradient():
+    weight, state = torch.ones(2, requires_grad=True), {}
+    for _ in range(2):
+        weight.sum().backward()  # expect: snapshot
+        gradient = weight.grad.data
+        if state:
+            (gradient - state["previous"]).abs()
+        state["previous"] = gradient
+
+
 def as_logits(probabilities):
     return torch.from_numpy(probabilities).log_().sum()  # expect: mutated
 

@@ -78,6 +78,17 @@ def _internal(values):
     values += 1
     return values.sum()
 
+def draw(values):
+    values.sort()
+    return [values.max()]
+
+class Search:
+    def __init__(self, start):
+        self.mean = start
+
+    def tell(self, step):
+        self.mean += step
+
 class Model:
     def __init__(self, data):
         self.data = data
@@ -112,6 +123,15 @@ def test_kept():
     model.fit()
     assert data.size and data.max()
 
+def test_result_dropped():
+    library.draw(np.array([2.0, 1.0]))
+
+def test_start_is_used_again():
+    start = np.ones(2)
+    search = library.Search(start)
+    search.tell(1)
+    assert start.sum()
+
 def test_erases(image, fresh):
     image[0] = 0
     fresh[0] = 0
@@ -128,11 +148,13 @@ def test_a_package_under_pytest(trace, tmp_path):
     run = trace(
         sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}
     )
-    assert "5 passed" in run.stdout
+    assert "7 passed" in run.stdout
     errors = {finding["location"]["function"]: finding for finding in run.findings if finding["level"] != "note"}
     assert {function: (finding["rule"], finding["level"]) for function, finding in errors.items()} == {
         "energy": ("mutated", "error"),
         "fit": ("mutated", "error"),
+        "draw": ("mutated", "error"),
+        "tell": ("mutated", "error"),
         "test_erases": ("drift", "error"),
     }
     drift = errors["test_erases"]
@@ -151,3 +173,17 @@ for round in range(1, 5000):
     total(values if round > 3000 else values.copy()), values.sum()
 """
     assert trace(sys.executable, "-c", script).only("mutated")["level"] == "error"
+
+
+def test_a_compiled_function_that_changes_its_argument(trace):
+    script = """
+import torch
+@torch.compile(backend="aot_eager")
+def spread(values):
+    values -= values.mean()
+    return values.abs().max()
+heights = torch.tensor([1.6, 1.8])
+print(spread(heights) / heights.mean())
+"""
+    finding = trace(sys.executable, "-c", script).only("mutated")
+    assert finding["message"].startswith("spread changes its argument `values`, which is the caller's `heights`")

@@ -204,7 +204,7 @@ bool call_begin(struct call *call, const struct ivalue *arguments)
     if (gathering.forms)
         notice_other_forms(call, &gathering, arguments);
     if (op->role == ROLE_PRECEDES_REASSIGNMENT)
-        reassignments_notice(arguments[0].object, &gathering.batch, op->id, call->stack);
+        reassignments_notice(arguments[0].object, &gathering.batch, call->stack);
     else if (op->role == ROLE_HANDS_OVER_TANGENT && arguments[1].tag == TAG_TENSOR)
         tangents_follow(arguments[1].object);
     return true;

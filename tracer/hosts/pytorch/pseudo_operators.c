@@ -17,7 +17,7 @@ static bool add_tensor(struct batch *batch, const char *tensor, unsigned use)
     return true;
 }
 
-static uint64_t id_of(const struct pseudo_operator *meaning)
+uint64_t pseudo_operator_id(const struct pseudo_operator *meaning)
 {
     uint64_t id = id_of_kind(RECORD_OPERATOR, (uintptr_t)meaning);
     if (!is_defined(id))
@@ -30,7 +30,7 @@ void report_pseudo_operation(const struct pseudo_operator *meaning, const char *
     struct batch batch;
     batch_init(&batch);
     if (add_tensor(&batch, tensor, meaning->use) && (!view || add_tensor(&batch, view, STRIDESCOPE_RESULT)))
-        operation_report(&batch, id_of(meaning), current_stack());
+        operation_report(&batch, pseudo_operator_id(meaning), current_stack());
 }
 
 static bool add_storage(struct batch *batch, const char *storage, unsigned use)
@@ -54,7 +54,7 @@ void report_storage_operation(const struct pseudo_operator *meaning, const char 
     struct batch batch;
     /* Saving reads the values of every holder. The analyzer works out by itself which views that concerns. */
     if (meaning->traits & TRAIT_SERIALISES && add_storage(&batch, storage, STRIDESCOPE_READ))
-        holders_notice(&batch, id_of(meaning), current_stack());
+        holders_notice(&batch, pseudo_operator_id(meaning), current_stack());
     if (add_storage(&batch, storage, meaning->use))
-        operation_report(&batch, id_of(meaning), current_stack());
+        operation_report(&batch, pseudo_operator_id(meaning), current_stack());
 }

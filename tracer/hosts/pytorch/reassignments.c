@@ -1,6 +1,7 @@
 #include "tracer/hosts/pytorch/reassignments.h"
 
 #include "tracer/hook/patch.h"
+#include "tracer/hosts/pytorch/pseudo_operators.h"
 #include "tracer/hosts/pytorch/tensors.h"
 #include "tracer/python/holders/holders.h"
 #include "tracer/record/address_table.h"
@@ -68,8 +69,9 @@ static void remember(struct reassigned *reassigned, uint64_t sequence, uint64_t 
 }
 
 /* To whoever holds the new data, `weight.data = saved` is a copy. It restores nothing if they are the same bytes. */
-static void show_as_copy(struct batch *operands, uint64_t operator_id, uint64_t stack)
+static void show_as_copy(struct batch *operands, uint64_t stack)
 {
+    static const struct pseudo_operator assignment = {"an assignment to Tensor.data"};
     struct operand_record *each[2];
     int count = 0;
     batch_for_each(operand, operands)
@@ -79,12 +81,12 @@ static void show_as_copy(struct batch *operands, uint64_t operator_id, uint64_t 
         return;
     each[0]->use = STRIDESCOPE_WRITE;
     each[1]->use = STRIDESCOPE_READ;
-    holders_notice(operands, operator_id, stack);
+    holders_notice(operands, pseudo_operator_id(&assignment), stack);
 }
 
-void reassignments_notice(const char *tensor, struct batch *operands, uint64_t operator_id, uint64_t stack)
+void reassignments_notice(const char *tensor, struct batch *operands, uint64_t stack)
 {
-    show_as_copy(operands, operator_id, stack);
+    show_as_copy(operands, stack);
     union operand_buffer buffer;
     /* A saved tensor has a holder besides the program.  */
     if (FIELD(uint32_t, tensor, REFERENCE_COUNT) < 2 || describe_tensor(tensor, &buffer.operand) != TENSOR_STRIDED)

@@ -9,7 +9,7 @@
 #include "tracer/record/operation.h"
 
 /* The tensor may be about to get other data. `operands`, which have been reported, are it and that data. */
-void reassignments_notice(const char *tensor, struct batch *operands, uint64_t operator_id, uint64_t stack);
+void reassignments_notice(const char *tensor, struct batch *operands, uint64_t stack);
 
 /* The node takes the tensor, which `operand` describes, for what forward saw. Reports it if it is not. */
 void reassignments_check(const char *tensor, const struct operand_record *operand, struct node *node);

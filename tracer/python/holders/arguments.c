@@ -71,9 +71,11 @@ static bool is_output(const struct link *link, struct write *write)
     if (write->is_update)
         return false;
     const struct call *callee = link->parameter->call;
+    const struct operand_record *whole = tensor_of(hop_tensor(link->parameter));
     bool is_copied_into =
-        write->source && !(write->operand->use & STRIDESCOPE_PARTIAL) && !call_depth(callee) &&
-        link->parameter->kind == HOP_OPERAND && link->parameter->path.length == 1 &&
+        (write->source || (whole && operand_covers(write->operand, whole))) &&
+        !(write->operand->use & STRIDESCOPE_PARTIAL) && !call_depth(callee) && link->parameter->kind == HOP_OPERAND &&
+        link->parameter->path.length == 1 &&
         !flow_reads_before(callee->function, hop_variable(link->parameter)->label, callee->instruction);
     if (is_copied_into)
         return true;
@@ -216,16 +218,6 @@ static bool converts_argument(const struct route *route, const struct link *link
     return false;
 }
 
-/* `state = State(start)` in a function that has a result: whoever drops that does not mean to get `start` changed. */
-static bool wraps_argument(const struct route *route, const struct link *link)
-{
-    for (const struct hop *hop = route->hops + 1; hop <= link->parameter; hop++)
-        if (hop->kind == HOP_DEFINITION && hop->path.length == 1 && step_is_attribute(path_end(&hop[-1].path)) &&
-            is_argument_of_call(hop))
-            return link->parameter->call->function->returns_value;
-    return false;
-}
-
 static bool hands_back(const struct link *link, const struct route *route)
 {
     for (const struct hop *hop = route->hops; hop <= link->parameter; hop++) {
@@ -283,14 +275,16 @@ static void judge_link(const struct link *link, struct write *write, const struc
     /* A default argument is none of the caller's: see stores.c. */
     if (argument->path.length > 1 && argument->path.steps[1].kind == STEP_DEFAULT)
         return;
+    bool is_public = crosses_interface(callee, caller);
+    /* A public function that has a result of its own does not become a procedure when one caller drops that. */
+    bool has_result = is_public && callee->function->returns_value && !hands_back(link, route);
     bool collects = collects_into_self(callee->function) ||
-                    (is_called_for_effect(link) && (converts_argument(route, link) || wraps_argument(route, link)));
+                    (is_called_for_effect(link) && (has_result || converts_argument(route, link)));
     if (is_helper(callee, caller) || (is_called_for_effect(link) && !collects) ||
         is_state_of_model(&link->parameter->path))
         return;
-    bool is_public = crosses_interface(callee, caller);
     if (!is_public && !collects && !only_observes(callee->function) && !converts_argument(route, link) &&
-        !serves_result(callee, route))
+        !hands_back(link, route) && !serves_result(callee, route))
         return;
     unsigned flags = (is_public ? CROSSES_INTERFACE : 0) | (collects ? MAY_BE_ITS_PURPOSE : 0) |
                      (is_output(link, write) ? IS_OUTPUT : 0);
@@ -337,11 +331,13 @@ void arguments_notice_write(const struct route *route, struct write *write)
         }
         if (link.parameter)
             judge_link(&link, write, route);
-        /* An object's methods may change what it holds, whoever has passed it around. */
-        bool is_method = hop_is_self(hop) && hop->path.length > 1;
+        /* An object's methods may change what it holds, whoever has passed it around. But `a + b` may not change a. */
+        bool is_operand = hop_is_self(hop) && is_operator(hop->call->function) && hop->call == route->hops->call &&
+                          write->is_update && hands_back(&(struct link){hop}, route);
+        bool is_method = hop_is_self(hop) && hop->path.length > 1 && !is_operand;
         if (is_method)
             is_owners_update = !is_inplace_operator(hop->call->function) && !is_told_to_write(hop->call);
-        bool is_judged = hop >= first && (is_method || (!is_owners_update && !hop_is_self(hop)));
+        bool is_judged = hop >= first && (is_method || is_operand || (!is_owners_update && !hop_is_self(hop)));
         link = (struct link){is_judged ? hop : NULL, hop, is_method};
     }
     if (link.parameter)

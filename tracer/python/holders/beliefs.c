@@ -104,6 +104,15 @@ static bool pair_is_evidence(const struct read *old, const struct named *old_nam
     return !(old_name->is_check && watch->write->is_explicit);
 }
 
+/* A statement in a loop may read the bytes under one name in one round, and under the other in the next. */
+static bool has_moved_on(const struct named *named, const struct use *use)
+{
+    for (int depth = 0; named->holder.owner == named->frame && call_at(depth); depth++)
+        if (call_at(depth)->frame == named->frame)
+            return !tensor_meets(call_value(call_at(depth), (int)named->holder.key), use->operand);
+    return false;
+}
+
 /* The outermost statement that has both names shows what the program means by them. */
 static bool check_pair(const struct read *old, const struct read *other, const struct use *use)
 {
@@ -114,7 +123,8 @@ static bool check_pair(const struct read *old, const struct read *other, const s
             if (holders_are_equal(a->holder, b->holder))
                 return false;
             /* `step(state)` and `train(weights, optimizer)` do not set two values side by side. */
-            if (a->mention == b->mention || (a->unnamed_steps != b->unnamed_steps && !use->is_repeated))
+            if (has_moved_on(a, use) || has_moved_on(b, use) || a->mention == b->mention ||
+                (a->unnamed_steps != b->unnamed_steps && !use->is_repeated))
                 continue;
             /* A copy back inside a library is the analyzer's to report: it has the program's names for both views. */
             if (other->is_destination && a->function->is_installed &&
@@ -134,7 +144,11 @@ static bool check_two_names(const struct use *use, struct identity identity)
 {
     static struct read reads[RECENT_READS];
     static unsigned count;
-    if (!identity.watch && !identity.is_result)
+    /* After a write that no variable led to, any other name for the bytes may be the writer's. */
+    bool is_known = identity.watch || identity.is_result;
+    FOR_EACH_WATCH(watch, use->operand)
+        is_known |= is_bystander(watch) && !*watch->write->name;
+    if (!is_known)
         return false;
     struct read *read = &reads[count++ % RECENT_READS];
     describe_read(read, use, identity.watch);

@@ -100,6 +100,18 @@ void bystanders_report_names(const struct operand_record *bytes)
 
 /* ---- What may make a bystander evidence, as far as it shows at the write ---- */
 
+/* `m[i] = m[i] / pivot` and `m[i] = row / pivot` update the row, and `row` is meant to follow. */
+static bool rescales(const struct expression *assignment, const PyObject *variable)
+{
+    const struct expression *value = assignment->right;
+    const struct expression *operand = value && value->kind == EXPRESSION_ARITHMETIC ? value->left : NULL;
+    if (!operand || !assignment->left)
+        return false;
+    const struct expression *other = expression_root(value->right);
+    return expression_begins_with(operand, assignment->left) ||
+           (operand->kind == EXPRESSION_VARIABLE && operand->object == variable && other && other->object == variable);
+}
+
 /* `row = m[i]`, then `m[i] = ...`: a variable's elements are replaced behind its back, by its own function. */
 static bool is_replaced(const struct path *path, const struct call *call, const struct route *route,
                         const struct write *write)
@@ -107,27 +119,40 @@ static bool is_replaced(const struct path *path, const struct call *call, const 
     const struct expression *statement = call_expression(call);
     const struct operand_record *tensor = tensor_of(path->steps->value);
     return call == route->hops->call && statement && statement->kind == EXPRESSION_ASSIGNMENT && !write->is_blank &&
-           !(write->operand->use & STRIDESCOPE_READ) && tensor && operand_covers(write->operand, tensor) &&
+           !(write->operand->use & STRIDESCOPE_READ) && !rescales(statement, path->steps->label) && tensor &&
+           operand_covers(write->operand, tensor) &&
            flow_definition(call->function, path->steps->label, call->instruction) &&
            !flow_is_loop_invariant(call->function, path->steps->label, call->instruction);
 }
 
-/* An earlier statement has called `b.load_state_dict(...)`, or assigned `b = a.copy()`. */
-static bool was_loaded(const struct path *path, const struct call *call, const struct route *route)
+/* An earlier statement that has called `b.load_state_dict(...)`, or assigned `b = a.copy()`; or NULL. */
+static const struct expression *load_of(const struct path *path, const struct call *call, const struct route *route)
 {
     FOR_EACH_HOP(hop, route)
         if (hop->call == call && hop->kind == HOP_OPERAND && hop_variable(hop)->label == path->steps->label)
-            return false;
+            return NULL;
     const struct expression *definition = flow_definition(call->function, path->steps->label, call->instruction);
     if (definition && promises_copy(definition->right) && !definition->right->right)
-        return true;
+        return definition;
     for (int i = call->instruction - 1; i >= 0 && i > call->instruction - FARTHEST_LOAD; i--) {
         const struct expression *earlier = call->function->instructions[i].expression;
         const struct expression *object = promises_copy(earlier) ? expression_root(earlier->left) : NULL;
         if (object && object != earlier->left && object->object == path->steps->label && earlier->right)
-            return true;
+            return earlier;
     }
-    return false;
+    return NULL;
+}
+
+/* `kept = ring.window(copy=True)`, and what `ring` writes is in `kept` too. */
+static const struct expression *copy_asked_for(const struct path *path, const struct call *call,
+                                               const struct write *write)
+{
+    static struct hop source;
+    const struct expression *definition = flow_definition(call->function, path->steps->label, call->instruction);
+    bool is_asked = definition && asks_for_copy(definition->right) && !is_in_test(call) &&
+                    !call->function->is_installed && hop_find(&source, call, definition->right, write->operand) &&
+                    hop_variable(&source)->label != path->steps->label && hop_tensor(&source) != path_end(path)->value;
+    return is_asked ? definition : NULL;
 }
 
 static bool is_converted(const struct hop *hop, const struct route *route)
@@ -199,9 +224,16 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
                     (is_apart ? IS_UPDATED_APART : 0) | (!is_on_route && adopts_first_term(route) ? IS_FIRST_TERM : 0) |
                     (is_on_route && hop->call != route->hops->call ? IS_PASSED : 0) |
                     (is_on_route && is_converted(hop, route) ? IS_CONVERTED : 0);
-    if (!is_on_route && is_peer(path, route))
-        watch->flags |=
-            IS_PEER | (!(write->is_explicit && is_in_test(call)) && was_loaded(path, call, route) ? IS_LOADED : 0);
+    watch->flags |= !is_on_route && is_peer(path, route) ? IS_PEER : 0;
+    const struct expression *load = is_on_route ? NULL : copy_asked_for(path, call, write);
+    if (!load && watch->flags & IS_PEER && !(write->is_explicit && is_in_test(call)))
+        load = load_of(path, call, route);
+    if (load) {
+        watch->flags |= IS_LOADED;
+        watch->taken = call_stack(call, load->last);
+    }
+    if (watch->flags & IS_CONVERTED)
+        watch->taken = call_stack(call, hop[-1].definition->last);
     watch->outlives_call = watch->flags & IS_CONVERTED && call_returns(call, hop->mention, NULL);
     if (is_variable && !is_on_route && is_replaced(path, call, route, write))
         watch->flags |= IS_REPLACED;

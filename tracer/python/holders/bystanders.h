@@ -15,7 +15,7 @@ enum {
     IS_RESULT_OF_SAME_CALL = 1 << 4, /* and of the same method */
     IS_PEER = 1 << 5,                /* the writer is the same attribute of another object */
     IS_CONVERTED = 1 << 6,           /* the writer is what a cast made of it */
-    IS_LOADED = 1 << 7,              /* it is a peer's, whose object was made or loaded as a copy */
+    IS_LOADED = 1 << 7,              /* it, or its object, was made or loaded as a copy of the writer */
     IS_TAPPED = 1 << 8,              /* a hook has put it aside, in the middle of the call that made it */
 
     IS_CHOSEN = 1 << 9,         /* it is kept together with a score: see choices.h */

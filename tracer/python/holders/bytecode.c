@@ -33,6 +33,7 @@ struct reader {
     int local_count; /* before Python 3.11, cells are numbered from here */
     const struct value *top;
     int statement;
+    PyObject *keywords; /* of the next call */
     bool has_failed;
 };
 
@@ -138,7 +139,18 @@ static const struct expression *push_new(struct reader *reader, enum expression_
 static const struct expression *push_call(struct reader *reader, int count)
 {
     bool begins_with_null = peek(reader, count) == &null;
-    const struct expression *call = push_new(reader, EXPRESSION_CALL, count - begins_with_null);
+    /* Before 3.11 and since 3.13, the names of the keywords come as a last argument. */
+    const struct expression *last = peek(reader, 1);
+    bool is_tuple = last->kind == EXPRESSION_CONSTANT && last->object && last->object->type == py.PyTuple_Type;
+    PyObject *keywords = is_tuple && !reader->keywords ? last->object : reader->keywords;
+    struct python_items names = keywords ? python_items(keywords) : (struct python_items){0};
+    int copies = 0;
+    for (int i = 0; i < names.count; i++)
+        if (strstr(text_of(names.items[i]), "copy"))
+            copies = peek(reader, (int)names.count - i + !reader->keywords)->object == py._Py_TrueStruct;
+    reader->keywords = NULL;
+    struct expression *call = (struct expression *)push_new(reader, EXPRESSION_CALL, count - begins_with_null);
+    call->number = copies;
     if (begins_with_null) {
         pop_group(reader, 2);
         push(reader, call);
@@ -188,7 +200,11 @@ static const struct expression *execute(struct reader *reader, enum opcode_class
     switch (class) {
     case OPCODE_PUSH_NULL:
         return push_loaded(reader, &null, false);
+    case OPCODE_KEYWORDS:
+        reader->keywords = argument < reader->constants.count ? reader->constants.items[argument] : NULL;
+        return NULL;
     case OPCODE_LOAD_CONSTANT:
+
         return push_loaded(reader, make_named(reader, EXPRESSION_CONSTANT, NULL, reader->constants, argument), false);
     case OPCODE_LOAD_NUMBER: {
         struct expression *number = make(reader, EXPRESSION_CONSTANT, NULL, NULL);

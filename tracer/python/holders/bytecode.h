@@ -22,7 +22,7 @@ enum expression_kind {
     EXPRESSION_ATTRIBUTE,  /* left.object */
     EXPRESSION_ITEM,       /* left[right] */
     EXPRESSION_ELEMENT,    /* what a loop or an unpacking takes out of `left` */
-    EXPRESSION_CALL,       /* left(right) */
+    EXPRESSION_CALL,       /* left(right); `number` is 1 if a keyword asks for a copy, as `copy=True` does */
     EXPRESSION_GROUP,      /* both or either of `left` and `right`: arguments, a list, `a if c else b` */
     EXPRESSION_ARITHMETIC, /* left + right, and any other new value */
     EXPRESSION_COMPARISON,

@@ -92,6 +92,13 @@ bool is_inplace_operator(const struct function *function)
     return *name && (name[strlen(name) - 1] == '_' || strcasestr(name, "inplace") || strstr(name, "in_place"));
 }
 
+bool is_operator(const struct function *function)
+{
+    const char *name = text_of(function->name);
+    return is_special(name) &&
+           has_word(name, " add sub mul truediv matmul pow radd rsub rmul rtruediv neg abs invert ");
+}
+
 static bool is_constructor(const char *name)
 {
     return is_special(name) && has_word(name, " init new ");
@@ -105,7 +112,7 @@ bool only_observes(const struct function *function)
 
 bool collects_into_self(const struct function *function)
 {
-    return has_word(text_of(function->name), COLLECTOR_WORDS) && flow_changes_self(function);
+    return has_word(text_of(function->name), COLLECTOR_WORDS) && !is_operator(function) && flow_changes_self(function);
 }
 
 bool is_conversion(const struct expression *expression)
@@ -176,9 +183,15 @@ static bool has_false(const struct expression *arguments)
     return arguments && arguments->object == py._Py_FalseStruct;
 }
 
+bool asks_for_copy(const struct expression *expression)
+{
+    return expression && expression->kind == EXPRESSION_CALL && expression->number;
+}
+
 bool makes_copy(const struct expression *expression)
 {
-    return has_word(expression_callee(expression), " copy deepcopy clone ") && !has_false(expression->right);
+    return asks_for_copy(expression) ||
+           (has_word(expression_callee(expression), " copy deepcopy clone ") && !has_false(expression->right));
 }
 
 bool name_says_restore(const char *name)
@@ -271,6 +284,31 @@ static bool docstring_says_change(const struct function *function)
     return false;
 }
 
+static bool has_name(const char *text, size_t length, const char *name)
+{
+    size_t size = strlen(name);
+    for (const char *at = text; size && (at = memmem(at, length - (size_t)(at - text), name, size)); at++)
+        if (at > text && !isalnum((unsigned char)at[-1]) && at[-1] != '_' && !isalnum((unsigned char)at[size]) &&
+            at[size] != '_')
+            return true;
+    return false;
+}
+
+/* A sentence such as "Updates `pos` and `vel` by one step." */
+static bool docstring_names(const struct function *function, const char *parameter)
+{
+    static const char *const verbs[] = {"Update", "Change", "Modify", "Advance", "Overwrite", "Fill"};
+    for (const char *sentence = text_of(function->first_constant); *sentence;) {
+        sentence += strspn(sentence, ". \n");
+        size_t length = strcspn(sentence, ".\n");
+        for (size_t i = 0; i < sizeof verbs / sizeof *verbs; i++)
+            if (starts_with(sentence, verbs[i]) && has_name(sentence, length, parameter))
+                return true;
+        sentence += length;
+    }
+    return false;
+}
+
 static bool is_also_output(const struct call *call, const struct operand_record *written)
 {
     static struct path path;
@@ -300,7 +338,8 @@ bool declares_write(const struct hop *parameter, const struct operand_record *wr
             return true;
     /* The verb in a method's name is about its object. With a flag, the docstring is about the flag. */
     return (!call_is_method(parameter->call) && name_says_change(text_of(function->name))) ||
-           (flag == NO_FLAG && docstring_says_change(function));
+           (flag == NO_FLAG &&
+            (docstring_says_change(function) || docstring_names(function, text_of(hop_variable(parameter)->label))));
 }
 
 /* ---- Who calls whom ---- */

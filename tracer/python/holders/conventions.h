@@ -16,6 +16,9 @@ bool is_told_to_write(const struct call *call);
 /* `add_`, `__iadd__`, `__setitem__` and the like: the method changes the data that its object stands for. */
 bool is_inplace_operator(const struct function *function);
 
+/* `__add__`, `__neg__` and the like, which make a new value. */
+bool is_operator(const struct function *function);
+
 /* Whether a word of the name says that it changes something, as in `update_state`. */
 bool name_says_change(const char *name);
 
@@ -40,7 +43,10 @@ bool is_cast_for_a_copy(const struct hop *hop);
 /* Whether it calls something that says it makes or loads a copy, such as `load_state_dict`. */
 bool promises_copy(const struct expression *expression);
 
-/* Whether it calls `copy` or the like, and does not ask for sharing, as `copy(deep=False)` does. */
+/* Whether it is a call with a keyword such as `copy=True`. */
+bool asks_for_copy(const struct expression *expression);
+
+/* That, or a call of `copy` or the like that does not ask for sharing, as `copy(deep=False)` does. */
 bool makes_copy(const struct expression *expression);
 
 /* Whether a word of the name says that it goes back to an earlier state. */

@@ -6,7 +6,8 @@
  */
 static bool is_original(const struct hop *hop)
 {
-    if (hop->kind != HOP_DEFINITION || hop[-1].path.length == 1 || !makes_copy(hop[-1].definition->right))
+    if (hop->kind != HOP_DEFINITION || !makes_copy(hop[-1].definition->right) ||
+        (hop[-1].path.length == 1 && hop->path.length == 1))
         return false;
     for (const struct step *step = hop->path.steps; step <= path_end(&hop->path); step++)
         if (step->value == hop_variable(hop - 1)->value)
@@ -29,13 +30,16 @@ void copies_notice_write(const struct route *route, struct write *write)
     if (!hop || is_in_test(hop->call) || is_trainable(hop_tensor(hop)) || is_told_to_write(hop->call) ||
         name_says_output(text_of(path_end(&hop->path)->label)))
         return;
+    uint64_t taken = call_stack(hop->call, hop[-1].definition->last);
     /* Of the callers that have handed the original down, the outermost has it longest. */
     while (hop + 1 < end && hop->is_argument && hop[1].mention && !hop[1].is_weak)
         hop++;
     struct watch *watch =
         hop_is_given_up(hop) ? NULL : watch_add(ROLE_ORIGINAL, write, hop->call, &hop->path, hop->named_steps - 1);
-    if (watch)
-        watch_arm(watch);
+    if (!watch)
+        return;
+    watch->taken = taken;
+    watch_arm(watch);
 }
 
 void copies_notice_read(struct watch *watch, const struct use *use)

@@ -20,7 +20,7 @@ void report_evidence(enum evidence_kind kind, const struct watch *watch, const s
                                              .use_operator = use ? use->operator_id : 0};
     const struct call *call = watch_call(watch);
     const struct expression *taken = call ? flow_definition(call->function, watch->variable, watch->instruction) : NULL;
-    record.fields.taken_stack = taken ? call_stack(call, taken->last) : 0;
+    record.fields.taken_stack = watch->taken || !taken ? watch->taken : call_stack(call, taken->last);
 
     size_t operand_bytes = operand_words(write->operand) * sizeof(uint64_t);
     memcpy(&record.written, write->operand, operand_bytes);

@@ -80,6 +80,21 @@ bool flow_reads_before(const struct function *function, const PyObject *name, in
     return false;
 }
 
+bool flow_uses_after(const struct function *function, const struct expression *path, int instruction)
+{
+    const struct expression *running = function->instructions[instruction].expression;
+    if (running && running->kind == EXPRESSION_CALL && !flow_discards(function, instruction))
+        return true;
+    while (path->kind == EXPRESSION_ITEM && path->left)
+        path = path->left;
+    for (int i = instruction + 1; i < function->instruction_count && i < instruction + FARTHEST; i++) {
+        const struct expression *load = function->instructions[i].expression;
+        if (load && load->last == i && expression_begins_with(load, path))
+            return true;
+    }
+    return false;
+}
+
 bool flow_keeps(const struct function *function, const PyObject *name, int from, int to)
 {
     size_t count = (size_t)function->instruction_count, waiting = 0;

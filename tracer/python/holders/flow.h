@@ -16,6 +16,9 @@ const struct expression *flow_attribute_definition(const struct function *functi
 /* Whether the function takes the variable's values before an instruction, and does not only fill or measure it. */
 bool flow_reads_before(const struct function *function, const PyObject *name, int instruction);
 
+/* Whether the statement at the instruction gives its value to anything, or a later one uses the path. */
+bool flow_uses_after(const struct function *function, const struct expression *path, int instruction);
+
 /* The name of the function or method that the expression calls. Empty if it is no such call. */
 const char *expression_callee(const struct expression *expression);
 

@@ -407,21 +407,29 @@ static bool is_fresh(const struct hop *hop)
     return object && (object->type == py.PyModule_Type || python_array_type(object));
 }
 
+/* Generated code belongs to no module. */
+static bool is_library(const struct call *call)
+{
+    return call->function->is_installed || !*call_module(call);
+}
+
 /*
  * A route ends at a generator, a closure or an object that was filled elsewhere. The bytes may still be an argument of
- * a call further out: of one nearby, or of the one by which the program entered the package.
+ * a call further out: of one nearby, of the one by which the program entered the package, or of the user's own.
  */
 static bool resume(struct route *route, const struct operand_record *bytes)
 {
-    const struct hop *last = &route->hops[route->count - 1];
-    const struct call *call = last->call, *caller;
-    if (call_is_test(call) || call->function->is_module || is_fresh(last))
+    const struct call *last = route->count ? route->hops[route->count - 1].call : call_at(0), *call = last, *caller;
+    if (!(bytes->use & STRIDESCOPE_WRITE) || call_is_test(call) || call->function->is_module ||
+        (route->count && is_fresh(&route->hops[route->count - 1])))
         return false;
     for (int depth = call_depth(call) + 1; (call = call_at(depth)) && (caller = call_at(depth + 1)); depth++) {
-        bool is_in_package = calls_share_package(call, last->call);
-        if (call_is_test(call) || call->function->is_module || (!is_in_package && !call->function->is_installed))
+        bool is_in_package = calls_share_package(call, last);
+        if (call_is_test(call) || call->function->is_module)
             return false;
-        bool is_near = depth <= call_depth(last->call) + NEAR_CALLS;
+        if (!is_in_package && !is_library(call))
+            return is_library(last) && guess_parameter(route, call, bytes, false);
+        bool is_near = depth <= call_depth(last) + NEAR_CALLS;
         if (is_in_package && !call->function->is_generator && (is_near || !calls_share_package(call, caller)) &&
             guess_parameter(route, call, bytes, false))
             return true;
@@ -437,7 +445,7 @@ void route_find(struct route *route, const struct operand_record *operand, const
     const struct expression *taken = taken_by_other(route);
     route->count =
         call && find_mention(route->hops, call, call_expression(call), &(struct wish){operand, .taken = taken});
-    if (!route->count && !(call && guess_parameter(route, call, operand, false)))
+    if (!route->count && !(call && (guess_parameter(route, call, operand, false) || resume(route, operand))))
         return;
     struct hop *last;
     do {
@@ -449,7 +457,7 @@ void route_find(struct route *route, const struct operand_record *operand, const
         /* A local list may have been filled from anywhere. */
         if (is_unexplained && !is_shared)
             last += guess_parameter(route, last->call, operand, !is_parameter(last) && last->path.length > 1);
-    } while (enter_caller(route, last, operand) || (operand->use & STRIDESCOPE_WRITE && resume(route, operand)));
+    } while (enter_caller(route, last, operand) || resume(route, operand));
 }
 
 void route_find_origin(struct route *route, const struct call *call, const struct path *path,

@@ -59,6 +59,15 @@ static bool is_data_set(PyObject *object)
            !object_class_attribute(object, "__setitem__");
 }
 
+static bool is_used_afterwards(const struct hop *hop)
+{
+    const struct expression *path = hop->mention;
+    /* Of `self.rows[i].add_`, the data is `self.rows[i]`. */
+    const struct expression *running = call_expression(hop->call);
+    path = path && running->kind == EXPRESSION_CALL && running->left == path && path->left ? path->left : path;
+    return !path || flow_uses_after(hop->call->function, path, hop->call->instruction);
+}
+
 static bool is_item(const struct hop *hop, const struct route *route, const struct write *write)
 {
     /* An iterator's own position changes too, so only what it has taken out counts. */
@@ -66,7 +75,7 @@ static bool is_item(const struct hop *hop, const struct route *route, const stru
         return hop->call != route->hops->call && !is_owners_update(route, hop) && write->is_update;
     if (hop_is_self(hop) && (is_named(hop->call, "__getitem__") || is_named(hop->call, "__getitems__"))) {
         /* A data set may count how often each item is asked for. */
-        return hop != route->hops || write->operand->kind == STRIDESCOPE_FLOAT;
+        return hop != route->hops || is_used_afterwards(hop);
     }
     return hop->kind == HOP_DEFINITION && !hop_is_direct(hop) && hop->mention->kind != EXPRESSION_ATTRIBUTE &&
            hop->mention->kind != EXPRESSION_VARIABLE && is_data_set(hop->path.steps[hop->named_steps - 1].value);
@@ -153,6 +162,13 @@ static bool binds_variable(const struct hop *hop, const struct route *route)
             global.steps->value == hop_variable(parameter)->value);
 }
 
+/* A variable that is written and then dropped was there to reach the store. */
+static bool is_only_updated(const struct route *route)
+{
+    return route->hops->path.length == 1 && hop_variable(route->hops)->kind == STEP_LOCAL &&
+           !route->hops->is_argument && !is_used_afterwards(route->hops);
+}
+
 static enum evidence_kind kind_of_hop(const struct hop *hop, const struct route *route, const struct write *write)
 {
     const struct call *call = hop->call;
@@ -162,10 +178,12 @@ static enum evidence_kind kind_of_hop(const struct hop *hop, const struct route 
         return EVIDENCE_KINDS;
     for (int i = 0; i < hop->path.length; i++) {
         if (hop->path.steps[i].kind == STEP_DEFAULT)
-            return binds_variable(hop, route) ? EVIDENCE_KINDS : EVIDENCE_DEFAULT_DRIFTS;
+            return binds_variable(hop, route) || (hop > route->hops && path_says_output(&hop[-1].path))
+                       ? EVIDENCE_KINDS
+                       : EVIDENCE_DEFAULT_DRIFTS;
         /* Whoever writes a constant by its own name knows what that is. */
         if (hop->kind == HOP_DEFINITION && is_constant(&hop->path.steps[i]))
-            return EVIDENCE_CONSTANT_DRIFTS;
+            return !hop->is_weak && is_only_updated(route) ? EVIDENCE_KINDS : EVIDENCE_CONSTANT_DRIFTS;
     }
     if (hop > route->hops && is_changed_by_question(hop, route, write))
         return EVIDENCE_ATTRIBUTE_DRIFTS;
@@ -315,6 +333,10 @@ void stores_notice_write(const struct route *route, struct write *write, const s
     bool is_workspace = (write->is_blank && !may_begin_blank && !is_converted(route)) ||
                         (refills && store.kind != EVIDENCE_FIXTURE_DRIFTS);
     watch->flags = is_workspace ? IS_WORKSPACE : store.kind;
+    /* The user knows a default by its parameter. */
+    for (const struct hop *hop = route->hops + 1; hop < route->hops + route->count; hop++)
+        if (store.kind == EVIDENCE_DEFAULT_DRIFTS && &hop->path == store.path)
+            path_spell(&hop[-1].path, watch->name, sizeof watch->name);
     snprintf(watch->texts[TEST], NAME_BYTES, "%s", test_name_now());
     if (store.fetcher) {
         FOR_EACH_HOP(hop, route)

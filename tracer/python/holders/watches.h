@@ -75,6 +75,7 @@ struct watch {
     int depth, instruction, until;
 
     const void *callee; /* NULL, or an activation whose return the role waits for */
+    uint64_t taken;     /* 0, or the stack of the cast, copy or load by which the two came to share */
     uint64_t earlier;   /* 0, or the stack of an earlier write that belongs to the story */
     const void *container;
     ssize_t entry_count;
