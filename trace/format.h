@@ -322,7 +322,7 @@ enum evidence_kind {
     EVIDENCE_LOADED,          /* its object was made or loaded as a copy of the writer's, and it is read */
     EVIDENCE_TAPPED,          /* a hook kept it, a layer then worked in place on it, and it is read */
     EVIDENCE_COPIED,          /* the writer is in a copy of its object that did not copy the tensor, and it is read */
-    EVIDENCE_CHOSEN,          /* it was kept together with a score, which is the detail, and it is read */
+    EVIDENCE_CHOSEN,          /* it was kept together with a score, and it is read */
 
     EVIDENCE_RESTORED,      /* a function, which is the detail, assigns it back to the writer; the bytes are read */
     EVIDENCE_FIRST_TERM,    /* the writer is a total that began as it, and it is read */

@@ -11,117 +11,80 @@
 
 /* ---- From holders ---- */
 
+/* $o is the operation that wrote, $w the writer, $h the holder, $t the other of two names, and $d the detail. */
+static const struct wording {
+    const char *message, *fix, *use;
+} wordings[EVIDENCE_KINDS] = {
+    [EVIDENCE_READ_AS_TWO] =
+        {"$o overwrites $h, which is later used beside $t as if they could differ: they are the same bytes", NULL,
+         "one statement read the same bytes under both names"},
+    [EVIDENCE_COLLECTED] = {"$o overwrites what $h has collected: its entries are all the same bytes as $w",
+                            "Put a `clone()` into $h each time.",
+                            "an earlier entry was read, and had the latest values"},
+    [EVIDENCE_REPLACED] = {"$o assigns to $w over $h, a view that the next step still takes for the old values",
+                           "Make $h a `clone()`. If it is meant to have the new values, take it after the assignment."},
+    [EVIDENCE_RESULT_REUSED] = {"$o overwrites $h, the result of an earlier call, to make the next result",
+                                "Return a `clone()` of $w, or take one as $h."},
+    [EVIDENCE_ASSIGNMENT_LOST] =
+        {"$o assigns to $w, and so replaces what was assigned under another name: $h is the same tensor",
+         "Give each name a `clone()` of its own."},
+    [EVIDENCE_CONVERTED] = {"$o writes to $w, and so to $h: the cast that made one from the other did not copy",
+                            "Make $w a `clone()`. If the write is meant for $h, write to that."},
+    [EVIDENCE_LOADED] =
+        {"$o writes to $w, and so to $h, which was to be a copy: the copy or the load has shared this tensor",
+         "Load a `copy.deepcopy` of the state, or have the copy take a `clone()` of each tensor."},
+    [EVIDENCE_TAPPED] = {"$o overwrites $h, which a hook had kept before this layer worked on it in place",
+                         "Have the hook keep a `clone()`, or give the layer `inplace=False`."},
+    [EVIDENCE_COPIED] = {"$o writes to $w, and so to $h: the copy of the object has not copied this tensor",
+                         "Give the copy a `clone()` of $h, or assign a new tensor to $w."},
+    [EVIDENCE_CHOSEN] = {"$o overwrites $h, which was put aside as the best value so far"},
+    [EVIDENCE_RESTORED] = {"$o overwrites $h, which $d assigns back to $w as the old value: they are one tensor",
+                           "Keep a `clone()` as $h, and have $d assign a `clone()` of that to $w.",
+                           "the changed values were read"},
+    [EVIDENCE_FIRST_TERM] = {"$o adds to $w, and so to $h: the total began as that first term, without a copy",
+                             "Begin $w with a `clone()` of the first term."},
+    [EVIDENCE_UPDATED_APART] = {"$o updates $w, and so $h, which has updates of its own: they are one tensor",
+                                "Give each name a `clone()` of its own.", "both were read, and had the same values"},
+    [EVIDENCE_KEPT_BY_MANY] =
+        {"$o overwrites $w, which several objects have kept, one as $h: they all have the last values",
+         "Give each object a `clone()` of $w.", "two of the objects were read, and had the same values"},
+    [EVIDENCE_UPDATED_TWICE] =
+        {"$o updates the state of two objects: $h and the $w of another object are the same tensor",
+         "Give each object a `clone()` of its own, or update only one of them.",
+         "the other object updated it as its own"},
+};
+
+static char *fill_in(const char *pattern, const struct evidence *evidence)
+{
+    const char *const names[128] = {['w'] = evidence->writer, ['h'] = evidence->holder, ['t'] = evidence->other};
+    GString *text = g_string_new(NULL);
+    for (; *pattern; pattern++) {
+        if (*pattern != '$')
+            g_string_append_c(text, *pattern);
+        else if (*++pattern == 'o' || *pattern == 'd')
+            g_string_append(text, *pattern == 'o' ? moment_name(&evidence->write) : evidence->details[0]);
+        else if (*names[(int)*pattern])
+            g_string_append_printf(text, "`%s`", names[(int)*pattern]);
+        else
+            g_string_append(text, *pattern == 'h' ? "a list" : "the written tensor");
+    }
+    return g_string_free(text, false);
+}
+
 static void describe(struct finding *finding, const struct evidence *evidence)
 {
-    const char *holder = evidence->holder, *writer = evidence->writer, *write = moment_name(&evidence->write);
-    const char *use = "it was read as if it still had the old values";
-    finding_suggest(finding, "Put aside a `clone()` as `%s`, so that it keeps its values.%s", holder,
-                    strstr(holder, "['") ? " For a whole dictionary, use `copy.deepcopy`." : "");
-    switch (evidence->kind) {
-    case EVIDENCE_READ_AS_TWO:
-        finding_say(
-            finding,
-            "%s overwrites `%s`, which is later used beside `%s` as if they could differ: they are the same bytes",
-            write, holder, evidence->other);
-        use = "one statement read the same bytes under both names";
-        break;
-    case EVIDENCE_COLLECTED: {
-        g_autofree char *list = *holder ? g_strdup_printf("`%s`", holder) : g_strdup("a list");
-        g_autofree char *same = *writer ? g_strdup_printf(" as `%s`", writer) : g_strdup("");
-        finding_say(finding, "%s overwrites what %s has collected: its entries are all the same bytes%s", write, list,
-                    same);
-        finding_suggest(finding, "Put a `clone()` into %s each time.", *holder ? list : "the list");
-        use = "an earlier entry was read, and had the latest values";
-        break;
-    }
-    case EVIDENCE_RESULT_REUSED:
-        finding_say(finding, "%s overwrites `%s`, the result of an earlier call, to make the next result", write,
-                    holder);
-        finding_suggest(finding, "Return a `clone()` of `%s`, or take one as `%s`.", writer, holder);
-        break;
-    case EVIDENCE_ASSIGNMENT_LOST:
-        finding_say(finding,
-                    "%s assigns to `%s`, and so replaces what was assigned under another name: `%s` is the same tensor",
-                    write, writer, holder);
-        finding_advise(finding, "Give each name a `clone()` of its own.");
-        break;
-    case EVIDENCE_CONVERTED:
-        finding_say(finding, "%s writes to `%s`, and so to `%s`: the cast that made one from the other did not copy",
-                    write, writer, holder);
-        finding_suggest(finding, "Make `%s` a `clone()`. If the write is meant for `%s`, write to that.", writer,
-                        holder);
-        break;
-    case EVIDENCE_LOADED:
-        finding_say(
-            finding,
-            "%s writes to `%s`, and so to `%s`, which was to be a copy: the copy or the load has shared this tensor",
-            write, writer, holder);
-        finding_advise(finding,
-                       "Load a `copy.deepcopy` of the state, or have the copy take a `clone()` of each tensor.");
-        break;
-    case EVIDENCE_TAPPED:
-        finding_say(finding, "%s overwrites `%s`, which a hook had kept before this layer worked on it in place", write,
-                    holder);
-        finding_advise(finding, "Have the hook keep a `clone()`, or give the layer `inplace=False`.");
-        break;
-    case EVIDENCE_COPIED:
-        finding_say(finding, "%s writes to `%s`, and so to `%s`: the copy of the object has not copied this tensor",
-                    write, writer, holder);
-        finding_suggest(finding, "Give the copy a `clone()` of `%s`, or assign a new tensor to `%s`.", holder, writer);
-        break;
-    case EVIDENCE_CHOSEN:
-        if (*evidence->details[0])
-            finding_say(finding, "%s overwrites `%s`, which was put aside as the value that scored `%s`", write, holder,
-                        evidence->details[0]);
-        else
-            finding_say(finding, "%s overwrites `%s`, which was put aside as the best value so far", write, holder);
-        break;
-    case EVIDENCE_RESTORED:
-        finding_say(finding, "%s overwrites `%s`, which %s assigns back to `%s` as the old value: they are one tensor",
-                    write, holder, evidence->details[0], writer);
-        finding_suggest(finding, "Keep a `clone()` as `%s`, and have %s assign a `clone()` of that to `%s`.", holder,
-                        evidence->details[0], writer);
-        use = "the changed values were read";
-        break;
-    case EVIDENCE_FIRST_TERM:
-        finding_say(finding, "%s adds to `%s`, and so to `%s`: the total began as that first term, without a copy",
-                    write, writer, holder);
-        finding_suggest(finding, "Begin `%s` with a `clone()` of the first term.", writer);
-        break;
-    case EVIDENCE_UPDATED_APART:
-        finding_say(finding, "%s updates `%s`, and so `%s`, which has updates of its own: they are one tensor", write,
-                    writer, holder);
-        finding_advise(finding, "Give each name a `clone()` of its own.");
-        use = "both were read, and had the same values";
-        break;
-    case EVIDENCE_KEPT_BY_MANY:
-
-        finding_say(finding,
-                    "%s overwrites `%s`, which several objects have kept, one as `%s`: they all have the last values",
-                    write, writer, holder);
-        finding_suggest(finding, "Give each object a `clone()` of `%s`.", writer);
-        use = "two of the objects were read, and had the same values";
-        break;
-    case EVIDENCE_UPDATED_TWICE:
-
-        finding_say(finding,
-                    "%s updates the state of two objects: `%s` and the `%s` of another object are the same tensor",
-                    write, holder, writer);
-        finding_advise(finding, "Give each object a `clone()` of its own, or update only one of them.");
-        use = "the other object updated it as its own";
-        break;
-    default:
-        finding_say(finding, "%s assigns to `%s` over `%s`, a view that the next step still takes for the old values",
-                    write, writer, holder);
-        finding_suggest(finding,
-                        "Make `%s` a `clone()`. If it is meant to have the new values, take it after the assignment.",
-                        holder);
-    }
+    const struct wording *wording = &wordings[evidence->kind];
+    const char *holder = evidence->holder, *writer = evidence->writer;
+    g_autofree char *message = fill_in(wording->message, evidence);
+    g_autofree char *fix =
+        fill_in(wording->fix ?: "Put aside a `clone()` as $h, so that it keeps its values.", evidence);
+    finding_say(finding, "%s", message);
+    finding_suggest(finding, "%s%s", fix,
+                    !wording->fix && strstr(holder, "['") ? " For a whole dictionary, use `copy.deepcopy`." : "");
     finding_evidence(finding, evidence, "put aside");
     if (evidence->kind == EVIDENCE_CONVERTED || evidence->kind == EVIDENCE_COPIED)
         finding_tell(finding, &evidence->taken, "`%s` was made from `%s`, without a copy", writer, holder);
     else if (evidence->taken.site)
-
         finding_tell(finding, &evidence->taken, "`%s` was put aside, without a copy", holder);
     else if (evidence->held)
         finding_origin(finding, evidence->held, "the tensor");
@@ -130,7 +93,7 @@ static void describe(struct finding *finding, const struct evidence *evidence)
         finding_tell(finding, &evidence->write, "its bytes were overwritten through `%s`", writer);
     else
         finding_step(finding, &evidence->write, "its bytes were overwritten");
-    finding_step(finding, &evidence->use, use);
+    finding_step(finding, &evidence->use, wording->use ?: "it was read as if it still had the old values");
 }
 
 static void on_record(const struct observed_record *record)

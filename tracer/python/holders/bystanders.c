@@ -232,9 +232,9 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
         watch->flags |= IS_LOADED;
         watch->taken = call_stack(call, load->last);
     }
-    if (watch->flags & IS_CONVERTED)
+    if (hop && watch->flags & IS_CONVERTED)
         watch->taken = call_stack(call, hop[-1].definition->last);
-    watch->outlives_call = watch->flags & IS_CONVERTED && call_returns(call, hop->mention, NULL);
+    watch->outlives_call = hop && watch->flags & IS_CONVERTED && call_returns(call, hop->mention, NULL);
     if (is_variable && !is_on_route && is_replaced(path, call, route, write))
         watch->flags |= IS_REPLACED;
     const char *restorer =

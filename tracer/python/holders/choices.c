@@ -7,7 +7,9 @@
 #include "tracer/python/holders/flow.h"
 
 /* In instructions: how far apart the test and the two assignments may be. */
-enum { NEAR = 200, MOST_CALLS = 6 };
+enum { NEAR = 200 };
+/* These keep the cost level in generated functions of any length. */
+enum { FARTHEST = 2048, MOST_ASSIGNMENTS = 6, MOST_CALLS = 6 };
 
 struct choice {
     int step;              /* the step of the path at which it is kept */
@@ -50,7 +52,7 @@ static bool outlasts_write(const struct chooser *chooser, const struct expressio
     if (chooser->call && !follows_write && expression_root(score) == score)
         return false;
     chooser->choice->may_be_made_once = !follows_write && flow_keeps(function, NULL, test, test);
-    for (int i = test; i >= 0; i--) {
+    for (int i = test; i >= 0 && i > test - FARTHEST; i--) {
         const struct expression *reset = flow_assignment_at(function, i);
         if (reset && expression_begins_with(score, reset->left) && (!chooser->call || flow_keeps(function, NULL, i, i)))
             return false;
@@ -107,7 +109,7 @@ static bool sets_score(const struct chooser *chooser, const struct expression *a
             test && test->kind == EXPRESSION_VARIABLE ? flow_definition(function, test->object, i) : NULL;
         test = named ? named->right : test;
         const struct expression *score = expression_find_mention(test, assignment->left);
-        if (!score || !expressions_share_variable(test, assignment->right, score) ||
+        if (!test || !score || !expressions_share_variable(test, assignment->right, score) ||
             !outlasts_write(chooser, score, i) || may_undo(function, i, keep))
             continue;
         score_ret->length = 0;
@@ -135,11 +137,14 @@ static bool chooses(const struct chooser *chooser)
     const struct step *holder = &chooser->path->steps[chooser->choice->step];
     const struct function *function = chooser->function;
     enum expression_kind kind = step_is_variable(holder) ? EXPRESSION_VARIABLE : EXPRESSION_ATTRIBUTE;
-    for (int i = 0; i < function->instruction_count; i++) {
+    int middle = chooser->call ? chooser->call->instruction : FARTHEST, tries = 0;
+    for (int i = middle > FARTHEST ? middle - FARTHEST : 0;
+         i < function->instruction_count && i < middle + FARTHEST && tries < MOST_ASSIGNMENTS; i++) {
         const struct expression *keep = flow_assignment_at(function, i);
         if (!keep || keep->left->kind != kind || keep->left->object != holder->label || !keep->right ||
             keep->right->kind == EXPRESSION_UPDATE)
             continue;
+        tries++;
         for (int j = i > NEAR ? i - NEAR : 0; j < function->instruction_count && j < i + NEAR; j++) {
             const struct expression *other = flow_assignment_at(function, j);
             if (other && run_together(function, i < j ? i : j, i < j ? j : i) &&
@@ -217,7 +222,7 @@ bool choices_watch(const struct path *path, const struct call *call, const struc
                    (path_end(path)->value->references == 1 ? IS_ONLY_HOLDER : 0);
     watch->score = hash;
     watch->outlives_call = watch->variable && (watch->flags & IS_ONLY_HOLDER || call_returns(call, &variable, NULL));
-    path_spell(&choice.score, watch->texts[0], NAME_BYTES);
+
     watch_arm(watch);
     return true;
 }

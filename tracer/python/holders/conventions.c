@@ -149,7 +149,7 @@ static bool may_copy(const struct call *call, const struct expression *value)
 
 bool is_cast_for_a_copy(const struct hop *hop)
 {
-    if (hop->kind != HOP_DEFINITION || is_told_to_write(hop->call))
+    if (hop->kind != HOP_DEFINITION || !hop->mention || is_told_to_write(hop->call))
         return false;
     const struct expression *value = hop[-1].definition->right;
     if (!(hop_tensor(hop) == hop_tensor(hop - 1) && (is_conversion(value) || may_copy(hop->call, value))) &&

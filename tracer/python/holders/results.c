@@ -68,7 +68,7 @@ bool serves_result(const struct call *call, const struct route *route)
             leaves |= is_tainted(&taint, statement->left) || (is_tested && returns++);
         else if (statement->kind == EXPRESSION_ASSIGNMENT)
             leaves |= is_tainted(&taint, statement->right) && spread(&taint, function, statement->left);
-        else if (*expression_callee(call_made) && call_made->left->kind == EXPRESSION_ATTRIBUTE &&
+        else if (call_made && *expression_callee(call_made) && call_made->left->kind == EXPRESSION_ATTRIBUTE &&
                  !expression_covers(call_made, call->instruction))
             leaves |= is_tainted(&taint, call_made->right) && spread(&taint, function, call_made->left);
         else if (function->instructions[i].target != NO_INSTRUCTION)

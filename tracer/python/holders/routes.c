@@ -68,7 +68,7 @@ bool expressions_share_variable(const struct expression *a, const struct express
 static const struct expression *place_stored_in(const struct expression *statement, const PyObject *variable)
 {
     bool is_assignment = statement && statement->kind == EXPRESSION_ASSIGNMENT;
-    if (!is_assignment && strcmp(expression_callee(statement), "append") != 0)
+    if (!statement || (!is_assignment && strcmp(expression_callee(statement), "append") != 0))
         return NULL;
     struct mentions mentions = {0};
     gather(&mentions, statement->right, false, 1);
@@ -407,6 +407,24 @@ static bool is_fresh(const struct hop *hop)
     return object && (object->type == py.PyModule_Type || python_array_type(object));
 }
 
+/* Not past a method of an object on the way to the bytes: the route would hide that the object changes itself. */
+static bool resume_at(struct route *route, const struct call *call, const struct call *last,
+                      const struct operand_record *bytes)
+{
+    if (!guess_parameter(route, call, bytes, false))
+        return false;
+    const struct path *path = &route->hops[route->count - 1].path;
+    for (const struct call *skipped = last; skipped < call; skipped++) {
+        for (int i = 0; call_is_method(skipped) && i < path->length - 1; i++) {
+            if (path->steps[i].value == call_value(skipped, 0)) {
+                route->count--;
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 /* Generated code belongs to no module. */
 static bool is_library(const struct call *call)
 {
@@ -428,10 +446,10 @@ static bool resume(struct route *route, const struct operand_record *bytes)
         if (call_is_test(call) || call->function->is_module)
             return false;
         if (!is_in_package && !is_library(call))
-            return is_library(last) && guess_parameter(route, call, bytes, false);
+            return is_library(last) && resume_at(route, call, last, bytes);
         bool is_near = depth <= call_depth(last) + NEAR_CALLS;
         if (is_in_package && !call->function->is_generator && (is_near || !calls_share_package(call, caller)) &&
-            guess_parameter(route, call, bytes, false))
+            resume_at(route, call, last, bytes))
             return true;
     }
     return false;
