@@ -661,6 +661,22 @@ def case_climb_that_undoes_a_bad_step():
     return best.sum()
 
 
+class Saver:
+    lowest = np.inf
+
+    def offer(self, loss, weights):
+        if loss < self.lowest:
+            self.lowest, self.latest = loss, weights
+            self.saved = self.latest.copy()
+
+
+def case_best_value_is_copied_at_once():
+    saver, weights = Saver(), data()
+    for loss in 3.0, 2.0, 1.0:
+        weights *= 2
+        saver.offer(loss, weights)
+
+
 def case_view_that_grows_with_its_size():
     pool, size = np.ones(8), 0
     for wanted in 2, 4, 3:

@@ -200,7 +200,8 @@ static void check_bystander(const struct use *use, struct identity identity)
         kind = EVIDENCE_ASSIGNMENT_LOST;
     else if (watch->flags & IS_RESTORED)
         kind = EVIDENCE_RESTORED;
-    else if (watch->flags & IS_CHOSEN)
+    else if (watch->flags & IS_CHOSEN && choice_is_read(watch, use->route))
+
         kind = EVIDENCE_CHOSEN;
     else if (watch->flags & IS_FIRST_TERM)
         kind = EVIDENCE_FIRST_TERM;
@@ -232,8 +233,7 @@ void beliefs_notice_read(const struct use *use)
     if (collections_notice_read(use))
         return;
     FOR_EACH_WATCH(watch, use->operand)
-        if (is_bystander(watch) &&
-            (watch->flags & IS_RESTORED || (watch->flags & IS_CHOSEN && choice_is_read(watch, use->route))))
+        if (is_bystander(watch) && watch->flags & (IS_RESTORED | IS_CHOSEN))
             check_bystander(use, (struct identity){watch, use->route->hops});
     /* The function that made the cast has returned both it and the original. */
     FOR_EACH_WATCH(watch, use->operand)

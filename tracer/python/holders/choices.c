@@ -12,9 +12,11 @@ enum { NEAR = 200 };
 enum { FARTHEST = 2048, MOST_ASSIGNMENTS = 6, MOST_CALLS = 6 };
 
 struct choice {
-    int step;              /* the step of the path at which it is kept */
-    bool may_be_made_once; /* in one loop over the candidates, before all writes */
-    struct path score;     /* ends in the number; empty if the program works that out each time */
+    int step;                        /* the step of the path at which it is kept */
+    bool may_be_made_once;           /* in one loop over the candidates, before all writes */
+    const struct function *function; /* that makes it, */
+    int instruction;                 /* by this assignment */
+    struct path score;               /* ends in the number; empty if the program works that out each time */
 };
 
 /* A function that may make the choice. It is running, or else a method of the object that keeps the value. */
@@ -132,6 +134,14 @@ static bool run_together(const struct function *function, int first, int last)
     return true;
 }
 
+static bool follows_branch(const struct function *function, int instruction)
+{
+    for (int i = instruction - 1; i >= 0 && i > instruction - NEAR; i--)
+        if (function->instructions[i].target != NO_INSTRUCTION)
+            return true;
+    return false;
+}
+
 static bool chooses(const struct chooser *chooser)
 {
     const struct step *holder = &chooser->path->steps[chooser->choice->step];
@@ -145,11 +155,16 @@ static bool chooses(const struct chooser *chooser)
             keep->right->kind == EXPRESSION_UPDATE)
             continue;
         tries++;
+        if (!follows_branch(function, i))
+            continue;
         for (int j = i > NEAR ? i - NEAR : 0; j < function->instruction_count && j < i + NEAR; j++) {
             const struct expression *other = flow_assignment_at(function, j);
-            if (other && run_together(function, i < j ? i : j, i < j ? j : i) &&
-                sets_score(chooser, other, keep, i < j ? i : j))
+            if (other && sets_score(chooser, other, keep, i < j ? i : j) &&
+                run_together(function, i < j ? i : j, i < j ? j : i)) {
+                chooser->choice->function = function;
+                chooser->choice->instruction = i;
                 return true;
+            }
         }
     }
     return false;
@@ -208,7 +223,9 @@ bool choices_watch(const struct path *path, const struct call *call, const struc
         return false;
     int step = is_trainable(path_end(path)->value) ? choice.step : path->length - 1;
     PyObject *score = choice.score.length ? path_end(&choice.score)->value : NULL;
-    uintptr_t hash = !score || tensor_of(score) ? (uintptr_t)score : (uintptr_t)py.PyObject_Hash(score);
+    uintptr_t hash = !score || python_is_heap_type(score->type) || tensor_of(score)
+                         ? (uintptr_t)score
+                         : (uintptr_t)py.PyObject_Hash(score);
     const struct watch *earlier = watch_of_holder(step_holder(&path->steps[step]));
     /* A target that is picked once is meant to be followed. One that is picked anew between writes is a record. */
     bool is_record = !choice.may_be_made_once ||
@@ -221,8 +238,9 @@ bool choices_watch(const struct path *path, const struct call *call, const struc
     watch->flags = (is_record ? IS_CHOSEN : 0) | (is_same ? IS_SAME_TENSOR : 0) |
                    (path_end(path)->value->references == 1 ? IS_ONLY_HOLDER : 0);
     watch->score = hash;
+    watch->chooser = choice.function;
+    watch->until = choice.instruction;
     watch->outlives_call = watch->variable && (watch->flags & IS_ONLY_HOLDER || call_returns(call, &variable, NULL));
-
     watch_arm(watch);
     return true;
 }
@@ -244,6 +262,13 @@ void choices_watch_twins(const struct path *path, const struct call *call, const
 
 bool choice_is_read(const struct watch *watch, const struct route *route)
 {
+    /* It has just been chosen anew, and is saved at once. */
+    for (int depth = 0; call_at(depth); depth++) {
+        const struct call *call = call_at(depth);
+        if (call->function == watch->chooser && watch->until < call->instruction &&
+            run_together(call->function, watch->until, call->instruction))
+            return false;
+    }
     if (watch_on_route(watch, route) >= 0)
         return true;
     if (watch->variable && watch->activation)

@@ -25,6 +25,7 @@ enum {
     /* Up to here it gets the others as well, while they last, so that a short program is seen in full. */
     MOST_LOOKS = 200,
     SPARE_LOOKS = 1500,
+    LONG_FUNCTION = 1 << 14, /* in instructions: some 2,000 lines */
     MOST_READS = 4,
     MOST_CHECKSUM_BYTES = 1 << 14,
 };
@@ -71,6 +72,15 @@ static inline bool gets_look(struct place *place)
     SET_RELAXED(place->count, count);
     return count <= FIRST_LOOKS || !(count & (count - 1)) ||
            (count <= MOST_LOOKS && RELAXED(spare_looks) > 0 && spare_looks-- > 0);
+}
+
+/* A look costs more the longer its function is, and each line of a generated one is a new place. So they count as one.
+ */
+static bool is_skipped_in_long_function(void)
+{
+    static struct place long_functions;
+    const struct call *call = call_at(0);
+    return call && call->function->instruction_count > LONG_FUNCTION && !gets_look(&long_functions);
 }
 
 /* ---- A look ---- */
@@ -249,7 +259,7 @@ static __attribute__((noinline)) void look_at(const struct batch *batch, uint64_
     if (!python_frame(python_thread()))
         return;
     LOOK(look);
-    if (!look.has_begun)
+    if (!look.has_begun || is_skipped_in_long_function())
         return;
     struct use use = {operator_id, stack, wants.written, wants.written};
     if (wants.reads)

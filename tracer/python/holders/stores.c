@@ -132,10 +132,7 @@ static bool is_changed_by_question(const struct hop *hop, const struct route *ro
 /* A function has handed out what it keeps for the next call. */
 static bool is_memoised(const struct hop *hop, const struct route *route, const struct write *write)
 {
-    if (hop == route->hops)
-        return false;
-
-    if (!hop->is_weak || hop_is_direct(hop))
+    if (hop == route->hops || !hop->is_weak || hop_is_direct(hop))
         return false;
     if (hop->kind == HOP_DEFINITION && write->is_update && hop->path.length > 2 &&
         path_end(&hop->path)->kind == STEP_KEY && strcasestr(text_of(path_end(&hop->path)[-1].label), "cache"))

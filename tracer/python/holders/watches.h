@@ -81,6 +81,7 @@ struct watch {
     ssize_t entry_count;
     struct holder last_read;
     uintptr_t score;
+    const struct function *chooser; /* never followed */
     const PyObject *keeper;
     const PyObject *fetched_into;
     char texts[2][NAME_BYTES];
