@@ -102,7 +102,7 @@ bool flow_keeps(const struct function *function, const PyObject *name, int from,
     int *stack = malloc((count + 1) * sizeof *stack);
     if (is_seen && stack && (size_t)from < count)
         stack[waiting++] = from;
-    while (waiting && !arrives) {
+    for (int left = 4 * FARTHEST; waiting && !arrives && left; left--) {
         int at = stack[--waiting];
         const struct instruction *instruction = &function->instructions[at];
         int successors[] = {instruction->target, instruction->falls_through ? at + 1 : NO_INSTRUCTION};

@@ -26,6 +26,7 @@ enum {
     MOST_LOOKS = 200,
     SPARE_LOOKS = 1500,
     LONG_FUNCTION = 1 << 14, /* in instructions: some 2,000 lines */
+    NEAR_CALLS = 3,
     MOST_READS = 4,
     MOST_CHECKSUM_BYTES = 1 << 14,
 };
@@ -79,8 +80,10 @@ static inline bool gets_look(struct place *place)
 static bool is_skipped_in_long_function(void)
 {
     static struct place long_functions;
-    const struct call *call = call_at(0);
-    return call && call->function->instruction_count > LONG_FUNCTION && !gets_look(&long_functions);
+    for (int depth = 0; depth < NEAR_CALLS && call_at(depth); depth++)
+        if (call_at(depth)->function->instruction_count > LONG_FUNCTION)
+            return !gets_look(&long_functions);
+    return false;
 }
 
 /* ---- A look ---- */
