@@ -26,7 +26,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_destroy)
 const struct operator_info *analysis_operator(struct analysis *analysis, const char *name, const char *copy_function,
                                               unsigned traits, const char *const *parameters, size_t count);
 
-void analysis_unchecked(struct process *process, struct site *site, const struct blind_spot *spot);
+RARE void analysis_unchecked(struct process *process, struct site *site, const struct blind_spot *spot);
 
 /* The same for what belongs to no one process. */
 void analysis_add_unchecked(struct analysis *analysis, struct site *site, const struct blind_spot *spot);

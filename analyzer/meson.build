@@ -87,13 +87,18 @@ analyzer_dependencies = [
   cc.find_library('stdc++'),
 ]
 
+# An event passes through many short functions in many files.
+analyzer_flags = cc.get_id() == 'gcc' and get_option('b_sanitize') == 'none' ? ['-flto=auto'] : []
+
 analyzer_dep = declare_dependency(
   link_with: static_library(
     'analyzer',
     analyzer_sources + trace_sources + support_sources + layout_sources,
     include_directories: project_root,
     dependencies: analyzer_dependencies,
+    c_args: analyzer_flags,
   ),
+  link_args: analyzer_flags,
   include_directories: project_root,
   dependencies: analyzer_dependencies,
 )

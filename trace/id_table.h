@@ -1,49 +1,39 @@
-/* Objects by a 64-bit id. Every event looks up several, and a GHashTable would take two fifths of the analyzer's time.
- */
+/* Objects by a 64-bit id, for code that ends the program if there is no memory. */
 #pragma once
 
 #include <glib.h>
 
-#include "core/support/address_map.h"
-
-struct id_entry {
-    struct address_entry entry;
-    void *value;
-};
+#include "core/support/word_map.h"
 
 /* A zeroed one is empty. */
 struct id_table {
-    struct address_map map;
+    struct word_map map;
 };
 
 /* NULL if there is none. */
 static inline void *id_table_find(const struct id_table *table, uint64_t id)
 {
-    const struct id_entry *found = address_map_find(&table->map, GSIZE_TO_POINTER(id));
-    return found ? found->value : NULL;
+    return word_map_find(&table->map, id);
 }
 
 static inline size_t id_table_count(const struct id_table *table)
 {
-    return HASH_COUNT(table->map.entries);
-}
-
-/* What was added first. The table must not be empty. */
-static inline void *id_table_oldest(const struct id_table *table)
-{
-    return ((const struct id_entry *)table->map.entries)->value;
+    return table->map.count;
 }
 
 /* `value` must not be NULL. */
 void id_table_set(struct id_table *table, uint64_t id, void *value);
 
 /* Returns what had the id, or NULL. */
-void *id_table_remove(struct id_table *table, uint64_t id);
+static inline void *id_table_remove(struct id_table *table, uint64_t id)
+{
+    return word_map_remove(&table->map, id);
+}
 
-/* What it holds, oldest first. */
+/* What it holds, in an order that follows from the ids. Where they are addresses, it differs from run to run. */
 GPtrArray *id_table_values(const struct id_table *table);
 
-/* Empties the table, and returns what it held, oldest first. */
+/* Empties the table, and returns what it held. */
 GPtrArray *id_table_take_all(struct id_table *table);
 
 /* `free_value` may be NULL. */

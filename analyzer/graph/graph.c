@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "analyzer/analysis.h"
 #include "analyzer/graph/nodes.h"
 #include "analyzer/model/alias_sets.h"
@@ -8,12 +6,19 @@
 enum { MOST_NODES = 1 << 15 };
 enum { MOST_TWINS = 16, MOST_DEPTH = 32, SEPARATE_RESULTS = 8, WRITE_VARIANT = -1 };
 
+static bool keys_are_equal(const struct node_key *a, const struct node_key *b)
+{
+    return a->owner == b->owner && a->site == b->site && a->op == b->op && a->variant == b->variant;
+}
+
 /* The node with this key, or NULL; in that case `id_ret` is where to add it. */
 static void *find_node(const struct graph *graph, const struct node_key *key, uint64_t *id_ret)
 {
-    *id_ret = XXH3_64bits(key, sizeof *key);
+    /* The table mixes the bits. */
+    *id_ret = (uintptr_t)key->owner * 0x9e3779b97f4a7c15U + (uintptr_t)key->site * 0xc2b2ae3d27d4eb4fU +
+              (uintptr_t)key->op * 0x165667b19e3779f9U + key->variant;
     struct node_key *node;
-    while ((node = id_table_find(&graph->nodes, *id_ret)) && memcmp(node, key, sizeof *key) != 0)
+    while ((node = id_table_find(&graph->nodes, *id_ret)) && !keys_are_equal(node, key))
         ++*id_ret;
     return node;
 }
@@ -64,9 +69,9 @@ static void add_twin(struct storage_node *node, struct storage_node *other, int6
         g_array_append_vals(node->twins, &(struct twin){other, start}, 1);
 }
 
-static void link_twins(const struct storage *storage)
+static OUT_OF_LINE void link_twins(const struct storage *storage)
 {
-    const GList *link = storage->aliases ? storage->aliases->storages.head : NULL;
+    const GList *link = storage->aliases->storages.head;
     for (int tried = 0; link && tried < MOST_TWINS; tried++, link = link->next) {
         const struct storage *other = link->data;
         if (other->node && other->node != storage->node && other->data < storage->data + storage->bytes &&
@@ -121,7 +126,8 @@ static struct storage_node *node_of_storage(struct process *process, struct stor
     node->live += storage->is_live;
     node->peak_live = MAX(node->peak_live, node->live);
     note_size(storage);
-    link_twins(storage);
+    if (storage->aliases && storage->aliases->storages.length > 1)
+        link_twins(storage);
     return node;
 }
 
@@ -144,8 +150,9 @@ static struct view_node *find_repetition(struct view_node *parent, const struct 
     return parent && parent->depth >= MOST_DEPTH ? parent : NULL;
 }
 
-static struct view_node *create_view_node(struct process *process, struct node_key key, struct storage_node *storage,
-                                          struct view_node *parent, const struct view *view)
+static OUT_OF_LINE struct view_node *create_view_node(struct process *process, struct node_key key,
+                                                      struct storage_node *storage, struct view_node *parent,
+                                                      const struct view *view)
 {
     struct view_node *node = g_new(struct view_node, 1);
     *node = (struct view_node){key,
@@ -162,10 +169,10 @@ static struct view_node *create_view_node(struct process *process, struct node_k
     return node;
 }
 
-static struct view_node *node_of_view(struct process *process, struct view *view, bool is_needed)
+static struct view_node *node_of_view(struct process *process, struct view *view, bool is_needed);
+
+static HOT_PATH OUT_OF_LINE struct view_node *place_view(struct process *process, struct view *view, bool is_needed)
 {
-    if (G_LIKELY(view->node))
-        return view->node;
     struct graph *graph = process->analysis->graph;
     struct storage_node *storage = node_of_storage(process, view->storage, view->result_number, is_needed);
     if (!storage)
@@ -188,7 +195,12 @@ static struct view_node *node_of_view(struct process *process, struct view *view
     return view->node = node;
 }
 
-static void on_view_made(const struct operation *operation, struct view *view)
+static struct view_node *node_of_view(struct process *process, struct view *view, bool is_needed)
+{
+    return view->node ? view->node : place_view(process, view, is_needed);
+}
+
+static HOT_PATH void on_view_made(const struct operation *operation, struct view *view)
 {
     struct process *process = operation->process;
     struct graph *graph = process->analysis->graph;
@@ -273,7 +285,7 @@ static void add_write(struct graph *graph, struct view_node *view, const struct 
     write->last = MAX(write->first.time, at->time);
 }
 
-static void on_operation(const struct operation *operation)
+static HOT_PATH void on_operation(const struct operation *operation)
 {
     for (size_t i = 0; i < operation->access_count; i++) {
         const struct access *access = &operation->accesses[i];

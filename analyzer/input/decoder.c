@@ -241,7 +241,7 @@ static bool pass_to_observers(struct decoder *decoder, enum record_kind kind, co
     return true;
 }
 
-static bool apply_rare(struct decoder *decoder, union record_header header, const uint64_t *body)
+static OUT_OF_LINE bool apply_rare(struct decoder *decoder, union record_header header, const uint64_t *body)
 {
     struct record_parts parts;
     if (!record_split(header, body, &parts))
@@ -294,7 +294,7 @@ static bool apply_rare(struct decoder *decoder, union record_header header, cons
 }
 
 /* An allocation that fails ends the program. So the analysis stops while tables can still grow and reports be made. */
-static bool has_spare_memory(struct decoder *decoder)
+static RARE bool has_spare_memory(struct decoder *decoder)
 {
     const struct process *process = decoder->process;
     size_t bytes = SPARE_BYTES + SPARE_BYTES_PER_OBJECT * (id_table_count(&process->views) +
@@ -315,7 +315,7 @@ const char *decoder_problem(const struct decoder *decoder)
     return g_intern_string(text);
 }
 
-bool decoder_apply(struct decoder *decoder, union record_header header, const uint64_t *body)
+HOT_PATH bool decoder_apply(struct decoder *decoder, union record_header header, const uint64_t *body)
 {
     decoder->record_count++;
     if (G_UNLIKELY((decoder->words_to_check -= 1 + header.words) < 0)) {

@@ -1,9 +1,12 @@
 #include "analyzer/model/alias_sets.h"
 
+#include "analyzer/model/spares.h"
 #include "analyzer/model/watchpoints.h"
 
 /* A set can have very many storages, such as one for each row of an array. */
 enum { STORAGES_TRIED = 8 };
+
+static struct spares spare_sets;
 
 static void destroy_set(struct process *process, struct alias_set *set)
 {
@@ -11,7 +14,7 @@ static void destroy_set(struct process *process, struct alias_set *set)
     watchpoints_clear(set);
     history_clear(&set->writes);
     slots_clear(&set->slots);
-    g_free(set);
+    spares_return(&spare_sets, set);
 }
 
 static struct ss_span storage_span(const struct storage *storage)
@@ -45,7 +48,7 @@ static struct alias_set *merge(struct process *process, struct alias_set *a, str
     return a;
 }
 
-static struct alias_set *find_aliases(struct process *process, const struct storage *storage)
+static OUT_OF_LINE struct alias_set *find_aliases(struct process *process, const struct storage *storage)
 {
     struct alias_set *joined = NULL;
     index_find_meeting(&process->alias_sets, (struct region){storage_span(storage)}, process->found);
@@ -63,7 +66,7 @@ void alias_set_join(struct process *process, struct storage *storage, bool may_s
 {
     struct alias_set *set = may_share ? find_aliases(process, storage) : NULL;
     if (!set) {
-        set = g_new(struct alias_set, 1);
+        set = spares_take(&spare_sets, sizeof *set);
         *set = (struct alias_set){.entry.region.span = storage_span(storage), .device = storage->device};
         index_add(&process->alias_sets, &set->entry);
     }

@@ -15,6 +15,7 @@
 #include "analyzer/model/slots.h"
 #include "analyzer/model/timelines.h"
 #include "analyzer/source/sites.h"
+#include "core/support/hot_paths.h"
 #include "trace/format.h"
 #include "trace/id_table.h"
 
@@ -69,6 +70,7 @@ struct storage {
 
     struct storage_node *node;
     struct slot *slots;
+    struct storage *prev, *next; /* in the process's `live_storages` */
 };
 
 /* A layout never changes: a tensor that is reshaped in place becomes a new view under the same id. */
@@ -174,6 +176,7 @@ struct process {
     uint64_t storage_count, view_count, write_count;
 
     struct id_table storages, views; /* live ones, by id */
+    struct storage *live_storages;   /* the same, oldest first */
     struct parking *parking;         /* more of them; may be NULL */
     struct footprint_index alias_sets;
     struct id_table siblings; /* by storage; see siblings.h */
@@ -202,12 +205,12 @@ void process_finish(struct process *process, bool is_whole);
 void process_destroy(struct process *process);
 
 /* Made on first use. */
-struct thread *process_thread(struct process *process, uint32_t number);
+OUT_OF_LINE struct thread *process_thread(struct process *process, uint32_t number);
 void process_end_thread(struct process *process, struct thread *thread);
 
 /* In parking.c, for the two below. */
-struct view *unpark_view(struct process *process, uint64_t id);
-struct storage *unpark_storage(struct process *process, uint64_t id);
+RARE struct view *unpark_view(struct process *process, uint64_t id);
+RARE struct storage *unpark_storage(struct process *process, uint64_t id);
 
 /* These find what is alive under an id of the trace, or NULL. None is a new reference. */
 static inline struct view *process_view(struct process *process, uint64_t id)
@@ -245,11 +248,13 @@ static inline struct thread *process_find_thread(const struct process *process, 
 struct storage *storage_see(struct process *process, const struct operand_record *record, const struct moment *at);
 void storage_update(struct process *process, struct storage *storage, const struct operand_record *record,
                     const struct moment *at);
+/* These add it to the live storages, as the newest, and take it out. */
+void storage_enlist(struct process *process, struct storage *storage);
+void storage_delist(struct process *process, struct storage *storage);
 /* In these three, `cause` may be NULL. */
 void storage_lose_bytes(struct process *process, struct storage *storage, enum loss loss, const struct moment *cause);
 void storage_release(struct process *process, struct storage *storage, int64_t data, const struct moment *cause);
 void storage_set_loss(struct storage *storage, enum loss loss, const struct moment *cause);
-void storage_unref(struct storage *storage);
 
 /* ---- views.c ---- */
 
@@ -261,6 +266,13 @@ struct view *view_see(struct process *process, const struct operand_record *reco
                       const struct operation *operation);
 void view_release(struct process *process, struct view *view);
 void view_lose_name(struct process *process, struct view *view);
+
+/* ---- references.c ---- */
+
+/* Neither is cleared. */
+struct storage *storage_allocate(void);
+struct view *view_allocate(void);
+void storage_unref(struct storage *storage);
 void view_free(struct view *view);
 
 static inline struct view *view_ref(struct view *view)

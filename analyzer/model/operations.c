@@ -103,7 +103,7 @@ struct escape {
 static const struct slot_type escape_type = {sizeof(struct escape)};
 
 /* Of a whole storage, only the bytes of the views that are being saved matter. */
-static void add_serialised_views(struct call *call)
+static RARE void add_serialised_views(struct call *call)
 {
     for (const GList *link = call->operation.accesses->view->storage->views.head; link; link = link->next) {
         struct view *view = link->data;
@@ -180,8 +180,8 @@ static bool is_only_bookkeeping(const struct operation *operation, const struct 
     return false;
 }
 
-static void apply_mark(struct process *process, struct view *view, const struct moment *at,
-                       const struct mark_record *mark, const char *text)
+static OUT_OF_LINE void apply_mark(struct process *process, struct view *view, const struct moment *at,
+                                   const struct mark_record *mark, const char *text)
 {
     if (mark->kind == MARK_SAVED) {
         if (!view->is_live)
@@ -196,7 +196,7 @@ static void apply_mark(struct process *process, struct view *view, const struct 
     NOTIFY(process, on_mark, process, view, at, mark, text);
 }
 
-static void complete(struct calls *calls)
+static HOT_PATH OUT_OF_LINE void complete(struct calls *calls)
 {
     struct call *call = calls->calls->pdata[--calls->depth];
     struct operation *operation = &call->operation;
@@ -245,7 +245,7 @@ static struct call *open_call(struct process *process, struct thread *thread, st
 }
 
 /* It adds to the use of the same operand in the BEGIN, or else is a further operand. */
-static void add_observed(struct call *call, const struct operand_record *record)
+static OUT_OF_LINE void add_observed(struct call *call, const struct operand_record *record)
 {
     struct operation *operation = &call->operation;
     size_t count = operation->access_count;
@@ -271,6 +271,12 @@ static bool add_results(struct call *call, struct operands operands, bool is_end
     return !operands.count;
 }
 
+static OUT_OF_LINE void judge_early(struct operation *operation)
+{
+    settle_uses(operation);
+    announce_before_write(operation);
+}
+
 bool calls_begin(struct process *process, struct thread *thread, struct moment at, unsigned flags,
                  struct operands operands)
 {
@@ -283,10 +289,8 @@ bool calls_begin(struct process *process, struct thread *thread, struct moment a
             add_access(call, record);
     if (flags & BEGIN_IS_WHOLE)
         add_results(call, all, false);
-    if (flags & BEGIN_WAITS) {
-        settle_uses(&call->operation);
-        announce_before_write(&call->operation);
-    }
+    if (flags & BEGIN_WAITS)
+        judge_early(&call->operation);
     if (flags & BEGIN_IS_WHOLE)
         complete(thread->calls);
     return !rest.count;

@@ -55,7 +55,7 @@ static void check_cluster(const struct operation *operation, struct candidate *b
 }
 
 /* A foreach operation has thousands of operands. Sorted by address, nearly all turn out to stand alone. */
-static void check_many_pairs(const struct operation *operation)
+static OUT_OF_LINE void check_many_pairs(const struct operation *operation)
 {
     g_autofree struct candidate *sorted = g_new(struct candidate, operation->access_count);
     struct candidate *end = sorted;

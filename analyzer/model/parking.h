@@ -10,12 +10,12 @@
 #include "analyzer/model/model.h"
 
 /* Parks what it can. Call it only between two records. */
-void park_idle_storages(struct process *process);
+RARE void park_idle_storages(struct process *process);
 
 size_t parked_count(const struct process *process);
 
 /* Call it before searching the alias sets. */
-void unpark_meeting(struct process *process, struct ss_span span);
+OUT_OF_LINE void unpark_meeting(struct process *process, struct ss_span span);
 
 /* For the end of a process: unparks everything, one storage at a time, and hands each to `release`. */
 void unpark_all(struct process *process, void (*release)(struct process *process, struct view *view));

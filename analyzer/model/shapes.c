@@ -1,5 +1,7 @@
 #include "analyzer/model/shapes.h"
 
+#include "core/support/hot_paths.h"
+
 void shapes_clear(struct shapes *shapes)
 {
     for (size_t i = 0; i < REMEMBERED_SHAPES; i++)
@@ -15,7 +17,7 @@ static int64_t bytes_covered(const struct ss_layout *layout, struct ss_span span
     return MIN(bytes, length);
 }
 
-static struct shape *shape_create(const struct operand_record *record)
+static OUT_OF_LINE struct shape *shape_create(const struct operand_record *record)
 {
     size_t dims_bytes = 2 * sizeof(int64_t) * record->rank;
     g_autofree struct shape *shape = g_malloc(sizeof *shape + dims_bytes);

@@ -10,5 +10,5 @@
 void siblings_find(struct process *process, const struct view *view, GPtrArray *found);
 
 /* For a storage whose `views_are_indexed`: a view has become live, or has been released. */
-void siblings_add(struct process *process, struct view *view);
-void siblings_remove(struct process *process, const struct view *view);
+OUT_OF_LINE void siblings_add(struct process *process, struct view *view);
+OUT_OF_LINE void siblings_remove(struct process *process, const struct view *view);

@@ -16,6 +16,8 @@
 
 #include <stddef.h>
 
+#include "core/support/hot_paths.h"
+
 struct access;
 struct operation;
 
@@ -45,7 +47,7 @@ static inline void *slot_find(struct slot *slots, const struct slot_type *type)
 void *slot_ensure(struct slot **slots, const struct slot_type *type);
 
 /* Does nothing if there is no such slot. */
-void slot_remove(struct slot **slots, const struct slot_type *type);
+OUT_OF_LINE void slot_remove(struct slot **slots, const struct slot_type *type);
 
 static inline void slots_clear(struct slot **slots)
 {

@@ -1,4 +1,6 @@
 /* The life of a storage: first sight, moves, the loss of its bytes, and release. */
+#include <utlist.h>
+
 #include "analyzer/model/alias_sets.h"
 #include "analyzer/model/observer.h"
 #include "analyzer/model/parking.h"
@@ -15,7 +17,7 @@ static struct ss_span span_of(const struct operand_record *record)
 
 static struct storage *storage_create(const struct operand_record *record, const struct moment *at)
 {
-    struct storage *storage = g_new(struct storage, 1);
+    struct storage *storage = storage_allocate();
     *storage = (struct storage){
         .flags = record->storage_flags & ~STORAGE_GONE,
         .id = record->storage,
@@ -29,6 +31,18 @@ static struct storage *storage_create(const struct operand_record *record, const
     return storage;
 }
 
+void storage_enlist(struct process *process, struct storage *storage)
+{
+    id_table_set(&process->storages, storage->id, storage);
+    DL_APPEND(process->live_storages, storage);
+}
+
+void storage_delist(struct process *process, struct storage *storage)
+{
+    id_table_remove(&process->storages, storage->id);
+    DL_DELETE(process->live_storages, storage);
+}
+
 void storage_set_loss(struct storage *storage, enum loss loss, const struct moment *cause)
 {
     g_clear_pointer(&storage->lost_at, g_free);
@@ -36,7 +50,8 @@ void storage_set_loss(struct storage *storage, enum loss loss, const struct mome
     storage->lost_at = cause && loss != LOSS_NONE ? g_memdup2(cause, sizeof *cause) : NULL;
 }
 
-void storage_lose_bytes(struct process *process, struct storage *storage, enum loss loss, const struct moment *cause)
+OUT_OF_LINE void storage_lose_bytes(struct process *process, struct storage *storage, enum loss loss,
+                                    const struct moment *cause)
 {
     storage_set_loss(storage, loss, cause);
     alias_set_leave(process, storage);
@@ -66,8 +81,8 @@ static void set_flags(struct process *process, struct storage *storage, unsigned
     storage->flags = flags & ~STORAGE_GONE;
 }
 
-static void move(struct process *process, struct storage *storage, const struct operand_record *record,
-                 const struct moment *at)
+static RARE void move(struct process *process, struct storage *storage, const struct operand_record *record,
+                      const struct moment *at)
 {
     /* Only what saw it before the move and after can be named as the cause. */
     const struct moment *cause = storage->last_seen >= at->time ? at : NULL;
@@ -97,8 +112,8 @@ void storage_update(struct process *process, struct storage *storage, const stru
 }
 
 /* Plain memory belongs to the storage that holds it, if one is known. Otherwise it has no history. */
-static struct storage *see_plain_memory(struct process *process, const struct operand_record *record,
-                                        const struct moment *at)
+static OUT_OF_LINE struct storage *see_plain_memory(struct process *process, const struct operand_record *record,
+                                                    const struct moment *at)
 {
     struct ss_layout layout = operand_layout(record);
     struct ss_span span = {0};
@@ -125,7 +140,7 @@ struct storage *storage_see(struct process *process, const struct operand_record
         storage = storage_create(record, at);
         storage->references = 1;
         storage->is_live = true;
-        id_table_set(&process->storages, storage->id, storage);
+        storage_enlist(process, storage);
         process->storage_count++;
         /* A fresh allocation shares nothing. An owner that is first seen later in life may have lent its bytes. */
         bool is_borrowed = storage->flags & STORAGE_BORROWED, is_fresh = record->use & STRIDESCOPE_RESULT;
@@ -142,12 +157,13 @@ struct storage *storage_see(struct process *process, const struct operand_record
     return storage;
 }
 
-void storage_release(struct process *process, struct storage *storage, int64_t data, const struct moment *cause)
+HOT_PATH OUT_OF_LINE void storage_release(struct process *process, struct storage *storage, int64_t data,
+                                          const struct moment *cause)
 {
     NOTIFY(process, on_storage_released, process, storage);
     slots_clear(&storage->slots);
     strand_borrowers(process, storage, data == storage->data ? process->time : storage->last_seen, LOSS_FREED, cause);
-    id_table_remove(&process->storages, storage->id);
+    storage_delist(process, storage);
     set_flags(process, storage, storage->flags & ~STORAGE_BORROWED);
     storage->is_live = false;
     /* Only a view that is still live can come to ask for the cause. */

@@ -35,7 +35,7 @@ static struct view *view_create(const struct operand_record *record, struct shap
 {
     /* Plain memory was described from a start of its own. */
     int64_t shift = record->storage ? 0 : (int64_t)record->data - storage->data;
-    struct view *view = g_new(struct view, 1);
+    struct view *view = view_allocate();
     *view = (struct view){
         .references = 1,
         .writes_before = storage->aliases ? storage->aliases->write_count : 0,
@@ -107,7 +107,7 @@ void view_lose_name(struct process *process, struct view *view)
     change_reach(process, view->storage, -bytes);
 }
 
-void view_release(struct process *process, struct view *view)
+HOT_PATH OUT_OF_LINE void view_release(struct process *process, struct view *view)
 {
     id_table_remove(&process->views, view->id);
     g_queue_unlink(&view->storage->views, &view->storage_link);
@@ -122,7 +122,7 @@ void view_release(struct process *process, struct view *view)
 }
 
 /* A result that an operation returns is named after it, unless it only hands back what it was given. */
-static void claim_result(struct process *process, struct view *view, const struct operation *operation)
+static OUT_OF_LINE void claim_result(struct process *process, struct view *view, const struct operation *operation)
 {
     struct storage *storage = view->storage;
     view->origin = operation->at;
@@ -149,8 +149,9 @@ static void inherit_move(struct view *view, const struct view *predecessor)
 }
 
 /* `known` is NULL, or has the id that the record gives. */
-static struct view *see_new_view(struct process *process, const struct operand_record *record, const struct moment *at,
-                                 const struct operation *operation, struct view *known)
+static HOT_PATH OUT_OF_LINE struct view *see_new_view(struct process *process, const struct operand_record *record,
+                                                      const struct moment *at, const struct operation *operation,
+                                                      struct view *known)
 {
     struct shape *shape = shapes_find(&process->shapes, record);
     if (!layout_is_possible(shape, record->offset))

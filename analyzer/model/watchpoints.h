@@ -44,7 +44,7 @@ struct watchpoint *watchpoints_find(struct process *process, const struct watchp
 /* ---- For the model ---- */
 
 /* Calls `on_write` once for each watchpoint that the write may hit. */
-void watchpoints_notify(const struct operation *operation, const struct access *written);
+OUT_OF_LINE void watchpoints_notify(const struct operation *operation, const struct access *written);
 
 /* For a storage that is about to move: ends its watchpoints, or hands them back for watchpoints_adopt(). */
 GSList *watchpoints_evict(const struct storage *storage);

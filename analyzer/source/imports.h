@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/source/sites.h"
+#include "core/support/hot_paths.h"
 
 /* Whether the site lies in the import of a module that is not the project's, with none of the project's code inside. */
-bool site_is_library_import(const struct project *project, const struct site *site);
+RARE bool site_is_library_import(const struct project *project, const struct site *site);

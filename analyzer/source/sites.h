@@ -11,6 +11,7 @@
 #include "analyzer/result/document.h"
 #include "analyzer/result/location.h"
 #include "analyzer/source/project.h"
+#include "core/support/hot_paths.h"
 #include "trace/format.h"
 
 /* A line of source or, without one, an address. Interned too. */
@@ -49,7 +50,7 @@ const struct frame *sites_frame(struct sites *sites, const struct frame_record *
                                 const char *detail);
 struct site *sites_site(struct sites *sites, const struct frame *const *frames, size_t count);
 
-void site_resolve(struct site *site);
+RARE void site_resolve(struct site *site);
 
 static inline const struct place *site_location(struct site *site)
 {

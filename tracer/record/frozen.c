@@ -150,10 +150,8 @@ void frozen_notice_storage(const struct operand_record *operand)
     pthread_mutex_unlock(&lock);
 }
 
-void frozen_forget_view(const void *id)
+static RARE void forget_view(const void *id)
 {
-    if (__builtin_expect(!has_marks, 1))
-        return;
     pthread_mutex_lock(&lock);
     const struct marks *view = marks_of(&by_view, (uintptr_t)id);
     if (view)
@@ -161,14 +159,24 @@ void frozen_forget_view(const void *id)
     pthread_mutex_unlock(&lock);
 }
 
-void frozen_forget_storage(const void *id)
+static RARE void forget_storage(const void *id)
 {
-    if (__builtin_expect(!has_marks, 1))
-        return;
     pthread_mutex_lock(&lock);
     for (const struct marks *storage; (storage = marks_of(&by_storage, (uintptr_t)id)) && storage->first;)
         drop(storage->first);
     pthread_mutex_unlock(&lock);
+}
+
+void frozen_forget_view(const void *id)
+{
+    if (has_marks)
+        forget_view(id);
+}
+
+void frozen_forget_storage(const void *id)
+{
+    if (has_marks)
+        forget_storage(id);
 }
 
 static void repeat(struct mark *mark)
@@ -188,7 +196,7 @@ void frozen_inherit(void)
         return;
     pthread_mutex_lock(&lock);
     for (const struct address_entry *storage = must_inherit ? by_storage.entries : NULL; storage;
-         storage = storage->hh.next)
+         storage = storage->next)
         for (struct mark *mark = ((const struct marks *)storage)->first; mark; mark = mark->next)
             repeat(mark);
     must_inherit = false;
