@@ -3,6 +3,8 @@
 
 #include <stdatomic.h>
 
+#include "core/support/hot_paths.h"
+
 /* Changes whenever another test, or another stage of one, begins. */
 extern _Atomic unsigned test_changes;
 
@@ -11,6 +13,6 @@ void test_name_follow(void);
 
 /* Some frameworks give no sign when a test begins. Then this must be called before each operation. */
 extern atomic_bool test_name_needs_polling;
-void test_name_poll(void);
+OUT_OF_LINE void test_name_poll(void);
 
 void test_name_after_fork(void);

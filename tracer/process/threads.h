@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "core/support/hot_paths.h"
 #include "trace/format.h"
 
 void threads_start(void);
@@ -19,7 +20,7 @@ void threads_after_fork(void);
 void threads_report(void);
 
 /* The calling thread has written its first record, so its end has to be reported. */
-void threads_await_end(void);
+RARE void threads_await_end(void);
 
 /* Whether releases and acquisitions are being reported. */
 bool threads_are_ordered(void);

@@ -4,9 +4,10 @@
  */
 #pragma once
 
+#include "core/support/hot_paths.h"
 #include "tracer/record/definitions.h"
 
-void python_define_code_facts(enum record_kind kind, const void *frame, uint64_t stack);
+RARE void python_define_code_facts(enum record_kind kind, const void *frame, uint64_t stack);
 
 /* Call it before reporting an operation with these traits. */
 static inline void python_report_code(unsigned traits, const void *frame, uint64_t stack)

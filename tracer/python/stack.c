@@ -21,7 +21,7 @@
 enum {
     MARKED = 2,
     MEMO_BITS = 11,
-    SHORT_WALK = 6,       /* frames; cheaper than a memo */
+    SHORT_WALK = 2,       /* frames; cheaper than a memo */
     MEMO_INTERVAL = 4096, /* frames of longer walks, after which memos are made */
 };
 
@@ -76,8 +76,9 @@ static inline __attribute__((always_inline)) struct walk walk_from(const void *f
         if (!mark || *mark != MARKED)
             continue;
         struct memo *memo = &memos[address_slot(frame, MEMO_BITS)];
-        uint64_t hash = memo->hash, depth = memo->depth;
-        if (memo->check == memo_check(frame, hash, depth))
+        uint64_t hash = atomic_load_explicit(&memo->hash, memory_order_relaxed);
+        uint64_t depth = atomic_load_explicit(&memo->depth, memory_order_relaxed);
+        if (atomic_load_explicit(&memo->check, memory_order_relaxed) == memo_check(frame, hash, depth))
             return (struct walk){walk.hash + power * hash, walk.steps + depth, walk.steps};
     }
     return walk;
@@ -125,12 +126,8 @@ static int make_memos(void *unused)
     return 0;
 }
 
-static __attribute__((noinline)) void pay_for_walk(size_t steps)
+static RARE void ask_for_memos(void)
 {
-    static __thread size_t debt;
-    if ((debt += steps) < MEMO_INTERVAL)
-        return;
-    debt = 0;
     int saved_errno = errno;
     if (python_holds_gil())
         make_memos(NULL);
@@ -142,8 +139,11 @@ static __attribute__((noinline)) void pay_for_walk(size_t steps)
 uint64_t python_stack_hash(const void *frame)
 {
     struct walk walk = walk_from(frame, STACK_MAX_FRAMES, true);
-    if (walk.steps > SHORT_WALK)
-        pay_for_walk(walk.steps);
+    static __thread size_t debt;
+    if (walk.steps > SHORT_WALK && (debt += walk.steps) >= MEMO_INTERVAL) {
+        debt = 0;
+        ask_for_memos();
+    }
     return walk.hash;
 }
 
@@ -179,7 +179,7 @@ const void *python_innermost_recorded(const void *frame)
     return frame;
 }
 
-static inline void admit_unknown_frames(void)
+static RARE void admit_unknown_frames(void)
 {
     static atomic_bool has_warned;
     if (!python_frames_are_known() && !has_warned && python_is_loaded() && !atomic_exchange(&has_warned, true))
@@ -205,7 +205,7 @@ size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity)
     return count;
 }
 
-static __attribute__((noinline)) uint64_t define_python_stack(uint64_t id, const void *frame)
+static RARE uint64_t define_python_stack(uint64_t id, const void *frame)
 {
     int saved_errno = errno;
     uint64_t ids[1 + STACK_MAX_FRAMES] = {id};
@@ -214,11 +214,14 @@ static __attribute__((noinline)) uint64_t define_python_stack(uint64_t id, const
     return id;
 }
 
-uint64_t python_stack_from(const void *frame)
+HOT_PATH OUT_OF_LINE uint64_t python_stack_from(const void *frame)
 {
-    admit_unknown_frames();
+    if (!frame) {
+        admit_unknown_frames();
+        return 0;
+    }
     uint64_t id = python_stack_hash(frame);
-    return !id || is_defined(id) ? id : define_python_stack(id, frame);
+    return is_defined(id) ? id : define_python_stack(id, frame);
 }
 
 uint64_t python_stack_at(const void *frame, int offset)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "core/support/address_map.h"
+#include "core/support/hot_paths.h"
 
 enum { ADDRESS_FILTER_BITS = 14 };
 
@@ -17,12 +18,12 @@ struct address_table {
 };
 
 /* Adds a copy of the entry of `size` bytes, unless its address has one already or there is no memory. */
-void address_table_add(struct address_table *table, const struct address_entry *entry, size_t size);
+OUT_OF_LINE void address_table_add(struct address_table *table, const struct address_entry *entry, size_t size);
 
 /* Each tensor that ends is looked up in several tables, and in most programs all of them are empty. */
 extern _Atomic size_t address_table_entries;
-void *address_table_search(struct address_table *table, const void *address);
-void address_table_delete(struct address_table *table, const void *address);
+OUT_OF_LINE void *address_table_search(struct address_table *table, const void *address);
+OUT_OF_LINE void address_table_delete(struct address_table *table, const void *address);
 
 static inline void address_table_remove(struct address_table *table, const void *address)
 {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/support/address_slot.h"
+#include "core/support/hot_paths.h"
 #include "trace/format.h"
 
 enum { DEFINED_SLOTS = 1 << 16, RECENT_SLOTS = 1 << 9 };
@@ -54,7 +55,7 @@ static inline bool is_defined(uint64_t id)
     return true;
 }
 
-void mark_defined(uint64_t id);
+RARE void mark_defined(uint64_t id);
 
 /* For when the addresses that ids are made from may have come to mean something else. */
 void forget_definitions(void);
@@ -63,11 +64,11 @@ void forget_definitions(void);
 extern atomic_bool has_several_hosts;
 
 /* `problem` is NULL, or says why the host runs untraced. */
-void define_host(const struct stridescope_host *host, const char *problem);
+RARE void define_host(const struct stridescope_host *host, const char *problem);
 
 /* `texts` holds the operator's name, then its parameters'. Defines the host too. */
-void define_operator(uint64_t id, const struct stridescope_host *host, unsigned traits, const char *const *texts,
-                     size_t parameter_count);
+RARE void define_operator(uint64_t id, const struct stridescope_host *host, unsigned traits, const char *const *texts,
+                          size_t parameter_count);
 
 void define_frame(const struct frame_record *frame, const char *place, const char *detail);
 

@@ -44,7 +44,7 @@ bool batch_is_suspicious(const struct batch *batch)
     return batch->spilled;
 }
 
-static void begin(struct batch *batch, uint64_t operator_id, uint64_t stack, unsigned flags)
+static HOT_PATH OUT_OF_LINE void begin(struct batch *batch, uint64_t operator_id, uint64_t stack, unsigned flags)
 {
     if (atomic_load_explicit(&test_name_needs_polling, memory_order_relaxed))
         test_name_poll();
@@ -55,9 +55,9 @@ static void begin(struct batch *batch, uint64_t operator_id, uint64_t stack, uns
         holders_notice(batch, operator_id, stack);
     batch->words[0] = operator_id;
     batch->words[1] = stack;
-    bool waits = __builtin_expect(trace_halts(), 0) && batch_is_suspicious(batch);
-    uint64_t position = trace_append(RECORD_BEGIN, flags | (waits ? BEGIN_WAITS : 0), batch->words, batch->used);
-    if (waits && trace_verdict_is_halt(position))
+    if (__builtin_expect(!trace_halts(), 1) || !batch_is_suspicious(batch))
+        trace_append(RECORD_BEGIN, flags, batch->words, batch->used);
+    else if (trace_verdict_is_halt(trace_append(RECORD_BEGIN, flags | BEGIN_WAITS, batch->words, batch->used)))
         raise(SIGTRAP);
 }
 
@@ -107,7 +107,7 @@ static inline void tell_of_release(const void *id)
         listener(id);
 }
 
-void report_view_released(const void *id)
+HOT_PATH void report_view_released(const void *id)
 {
     frozen_forget_view(id);
     tell_of_release(id);
@@ -116,7 +116,7 @@ void report_view_released(const void *id)
         trace_append(RECORD_VIEW_RELEASED, 0, body, 1);
 }
 
-void report_storage_released(const void *id, const void *data)
+HOT_PATH void report_storage_released(const void *id, const void *data)
 {
     frozen_forget_storage(id);
     tell_of_release(id);

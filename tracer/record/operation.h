@@ -13,6 +13,7 @@
 #pragma once
 
 #include "core/layout/layout.h"
+#include "core/support/hot_paths.h"
 #include "trace/format.h"
 
 enum {
@@ -46,7 +47,7 @@ static inline struct operand_record *batch_next(struct batch *batch)
     return (struct operand_record *)&batch->words[batch->used];
 }
 
-void batch_spill(struct batch *batch);
+OUT_OF_LINE void batch_spill(struct batch *batch);
 
 static inline void batch_add(struct batch *batch)
 {
@@ -62,22 +63,22 @@ static inline void batch_add(struct batch *batch)
          (operand) = (void *)((uint64_t *)(operand) + operand_words(operand)))
 
 /* Whether a written operand may share bytes with itself or another. A cheap test that errs towards yes. */
-bool batch_is_suspicious(const struct batch *batch);
+OUT_OF_LINE bool batch_is_suspicious(const struct batch *batch);
 
 void operation_report(struct batch *batch, uint64_t operator_id, uint64_t stack);
 void operation_begin(struct batch *batch, uint64_t operator_id, uint64_t stack);
 void operation_end(struct batch *results);
 void operation_refused(void);
 
-void report_mark(enum mark_kind kind, uint64_t stack, uint64_t value, const struct operand_record *operand,
-                 const char *text);
+OUT_OF_LINE void report_mark(enum mark_kind kind, uint64_t stack, uint64_t value, const struct operand_record *operand,
+                             const char *text);
 
 /* Call these before the id or the memory can be used again. */
 void report_view_released(const void *id);
 void report_storage_released(const void *id, const void *data);
 void report_storage_released_by(const void *id, const void *data, uint64_t stack);
 
-void report_unchecked(const struct blind_spot *spot, uint64_t stack);
+RARE void report_unchecked(const struct blind_spot *spot, uint64_t stack);
 
 /* How many operations of a host this thread is inside. What a host does through another host is its own affair. */
 extern __thread int host_depth;

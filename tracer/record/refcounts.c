@@ -12,10 +12,10 @@ static struct base {
     const void *_Atomic tensor;
     reference_counter *count;
     uint32_t reported_holders;
-    bool has_small_view;
 } bases[SLOTS];
+static _Atomic unsigned base_count; /* without any, a tensor that ends costs no look at the table */
 static const void *base_by_storage[SLOTS];
-static unsigned with_small_views;
+static uint64_t has_small_view[SLOTS / 64]; /* a bit for each base, so that a poll need not visit the others */
 
 /* Keeps a base from being destroyed while it is polled. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -30,14 +30,15 @@ static void poll(struct base *base)
 
 static void poll_all(void)
 {
-    for (struct base *base = bases; with_small_views && base < bases + SLOTS; base++)
-        if (base->has_small_view)
-            poll(base);
+    for (int word = 0; word < SLOTS / 64; word++)
+        for (uint64_t bits = has_small_view[word]; bits; bits &= bits - 1)
+            poll(&bases[64 * word + __builtin_ctzll(bits)]);
 }
 
 static void replace(struct base *base, const void *tensor, reference_counter *count)
 {
-    with_small_views -= base->has_small_view;
+    has_small_view[(base - bases) / 64] &= ~(UINT64_C(1) << (base - bases) % 64);
+    atomic_store_explicit(&base_count, base_count + !!tensor - !!base->tensor, memory_order_relaxed);
     *base = (struct base){tensor, count};
 }
 
@@ -69,23 +70,27 @@ void refcounts_notice_view(const struct operand_record *operand)
     const void *tensor = base_by_storage[address_slot((const void *)operand->storage, SLOT_BITS)];
     struct base *base = &bases[address_slot(tensor, SLOT_BITS)];
     if (tensor && base->tensor == tensor) {
-        with_small_views += !base->has_small_view;
-        base->has_small_view = true;
+        has_small_view[(base - bases) / 64] |= UINT64_C(1) << (base - bases) % 64;
         if (!(operand->use & STRIDESCOPE_RESULT))
             poll(base);
     }
     pthread_mutex_unlock(&lock);
 }
 
-void refcounts_forget(const void *tensor)
+static OUT_OF_LINE void forget(struct base *base, const void *tensor)
 {
-    struct base *base = &bases[address_slot(tensor, SLOT_BITS)];
-    if (atomic_load_explicit(&base->tensor, memory_order_relaxed) != tensor)
-        return;
     pthread_mutex_lock(&lock);
     if (base->tensor == tensor)
         replace(base, NULL, NULL);
     pthread_mutex_unlock(&lock);
+}
+
+void refcounts_forget(const void *tensor)
+{
+    struct base *base = &bases[address_slot(tensor, SLOT_BITS)];
+    if (atomic_load_explicit(&base_count, memory_order_relaxed) &&
+        atomic_load_explicit(&base->tensor, memory_order_relaxed) == tensor)
+        forget(base, tensor);
 }
 
 void refcounts_poll(void)

@@ -5,15 +5,17 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 
+#include "tracer/arch/arch.h"
 #include "tracer/process/threads.h"
 #include "tracer/record/trace_file.h"
 
-enum state { UNOPENED, OPEN, STOPPED };
+enum state { UNOPENED, STOPPED, RING, GROWING };
 
 /* The analyzer is woken at this interval, long before the ring is full. */
 static const uint64_t WAKE_WORDS = RING_WORDS / 4;
-static const uint64_t PREFETCH_WORDS = 128, FEW_WORDS = 4;
+static const uint64_t PREFETCH_WORDS = 128, LINE_WORDS = 8;
 
 static struct {
     _Atomic enum state state;
@@ -87,7 +89,7 @@ static void unlock_file(const sigset_t *original)
     pthread_sigmask(SIG_SETMASK, original, NULL);
 }
 
-static __attribute__((noinline)) bool open_trace(void)
+static RARE bool open_trace(void)
 {
     if (stream.state == STOPPED)
         return false;
@@ -100,10 +102,10 @@ static __attribute__((noinline)) bool open_trace(void)
             stream.mask = stream.file.header->identity.ring_words ? RING_WORDS - 1 : UINT64_MAX;
             stream.limit = 0;
         }
-        stream.state = created ? OPEN : STOPPED;
+        stream.state = !created ? STOPPED : stream.mask == UINT64_MAX ? GROWING : RING;
     }
     unlock_file(&signals);
-    return stream.state == OPEN;
+    return trace_is_open();
 }
 
 static bool make_room_in_ring(uint64_t end)
@@ -128,7 +130,7 @@ static bool make_room_in_file(uint64_t end)
     return !error;
 }
 
-static __attribute__((noinline)) bool make_room(uint64_t end)
+static RARE bool make_room(uint64_t end)
 {
     SHELTERED();
     bool made = stream.mask == UINT64_MAX ? make_room_in_file(end) : make_room_in_ring(end);
@@ -139,46 +141,82 @@ static __attribute__((noinline)) bool make_room(uint64_t end)
 
 void (*_Atomic trace_flush_deferred)(void);
 
-uint64_t trace_append(enum record_kind kind, unsigned flags, const void *body, size_t words)
+static inline uint64_t reserve(size_t words)
 {
-    void (*flush)(void) = atomic_load_explicit(&trace_flush_deferred, memory_order_acquire);
-    if (__builtin_expect(flush != NULL, 0))
-        flush();
-    if (__builtin_expect(stream.state != OPEN, 0) && !open_trace())
-        return 0;
-    uint64_t position = atomic_fetch_add_explicit(&stream.file.header->reserved, words + 1, memory_order_relaxed);
-    uint64_t end = position + words + 1;
-    if (__builtin_expect(end > stream.limit, 0) && !make_room(end))
-        return 0;
+    _Atomic uint64_t *reserved = &stream.file.header->reserved;
+    return __libc_single_threaded ? fetch_add_on_one_thread(reserved, 1 + words)
+                                  : atomic_fetch_add_explicit(reserved, 1 + words, memory_order_relaxed);
+}
 
-    /* The length goes first, so that a reader can step over the record if the process dies inside it. */
+/* The length goes first, so that a reader can step over the record if the process dies inside it. */
+static inline _Atomic uint64_t *start_record(union record_header header, uint64_t position)
+{
     _Atomic uint64_t *slot = (_Atomic uint64_t *)&stream.words[position & stream.mask];
-    union record_header header = {.kind = RECORD_PENDING, .flags = flags, .words = words, .thread = trace_thread()};
+    header.kind = RECORD_PENDING;
     atomic_store_explicit(slot, header.word, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
+    return slot;
+}
 
-    const uint64_t *source = body;
-    uint64_t *ring = stream.words, mask = stream.mask;
-    if (words > FEW_WORDS && (position & mask) + words <= mask)
-        memcpy(&ring[(position & mask) + 1], source, words * sizeof *source);
-    else
-        for (size_t i = 0; i < words; i++)
-            ring[(position + 1 + i) & mask] = source[i];
-    header.kind = kind;
-    if (mask == UINT64_MAX)
+/* For a record that needs room, goes round the end of the ring, or needs a checksum. */
+static OUT_OF_LINE uint64_t write_anywhere(union record_header header, const uint64_t *body, uint64_t position)
+{
+    uint64_t end = position + 1 + header.words;
+    if (end > stream.limit && !make_room(end))
+        return 0;
+    _Atomic uint64_t *slot = start_record(header, position);
+    for (size_t i = 0; i < header.words; i++)
+        stream.words[(position + 1 + i) & stream.mask] = body[i];
+    if (stream.mask == UINT64_MAX)
         header.check = record_check(header, body, position);
     atomic_store_explicit(slot, header.word, memory_order_release);
-    if (mask == UINT64_MAX)
+    if (stream.mask == UINT64_MAX)
         atomic_fetch_add_explicit(&stream.file.header->finished, 1, memory_order_release);
-
-    /* The analyzer's core touched these lines last, and the next reservation would wait for them. */
-    for (uint64_t ahead = position; ahead < end; ahead += 8)
-        __builtin_prefetch(&ring[(ahead + PREFETCH_WORDS) & mask], 1);
     return end;
 }
 
-__attribute__((noinline)) void trace_append_texts(enum record_kind kind, const void *fixed, size_t fixed_bytes,
-                                                  const char *const *texts, size_t count)
+static inline union record_header header_of(enum record_kind kind, unsigned flags, size_t words)
+{
+    return (union record_header){.kind = kind, .flags = flags, .words = words, .thread = this_thread};
+}
+
+static OUT_OF_LINE uint64_t prepare_and_append(enum record_kind kind, unsigned flags, const void *body, size_t words)
+{
+    void (*flush)(void) = atomic_load_explicit(&trace_flush_deferred, memory_order_acquire);
+    if (flush)
+        flush();
+    if (!trace_is_open() && !open_trace())
+        return 0;
+    trace_thread();
+    return write_anywhere(header_of(kind, flags, words), body, reserve(words));
+}
+
+HOT_PATH OUT_OF_LINE uint64_t trace_append(enum record_kind kind, unsigned flags, const void *body, size_t words)
+{
+    if (atomic_load_explicit(&trace_flush_deferred, memory_order_acquire) || stream.state != RING || !this_thread)
+        return prepare_and_append(kind, flags, body, words);
+    union record_header header = header_of(kind, flags, words);
+    uint64_t position = reserve(words), end = position + 1 + words;
+    if (end > stream.limit || position % RING_WORDS + words + PREFETCH_WORDS >= RING_WORDS)
+        return write_anywhere(header, body, position);
+
+    _Atomic uint64_t *slot = start_record(header, position);
+    uint64_t *copy = (uint64_t *)slot + 1;
+    /* The analyzer's core touched these lines last, and later records would wait for them. */
+    for (size_t ahead = 0; ahead <= words; ahead += LINE_WORDS)
+        __builtin_prefetch(copy + ahead + PREFETCH_WORDS - 1, 1);
+    if (words > 2) {
+        memcpy(copy, body, words * sizeof *copy);
+    } else if (words) {
+        copy[0] = ((const uint64_t *)body)[0];
+        copy[words - 1] = ((const uint64_t *)body)[words - 1];
+    }
+    atomic_store_explicit(slot, header.word, memory_order_release);
+    return end;
+}
+
+OUT_OF_LINE void trace_append_texts(enum record_kind kind, const void *fixed, size_t fixed_bytes,
+                                    const char *const *texts, size_t count)
 {
     size_t longest = (RECORD_MAX_WORDS * sizeof(uint64_t) - fixed_bytes) / count - 1, bytes = fixed_bytes;
     longest = longest < PATH_MAX ? longest : PATH_MAX;
@@ -197,7 +235,7 @@ __attribute__((noinline)) void trace_append_texts(enum record_kind kind, const v
 
 bool trace_is_open(void)
 {
-    return stream.state == OPEN;
+    return stream.state >= RING;
 }
 
 uint64_t trace_position(void)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "core/support/hot_paths.h"
 #include "trace/format.h"
 
 /* Returns the position after the record, or 0 if nothing is being recorded. `body` holds whole words. */
@@ -26,7 +27,7 @@ uint64_t trace_position(void);
 bool trace_halts(void);
 
 /* Waits for the analyzer to judge the record that ends at `position`. True if the program must stop. */
-bool trace_verdict_is_halt(uint64_t position);
+RARE bool trace_verdict_is_halt(uint64_t position);
 
 /* Threads are numbered from 1, when they are spawned or when they first write. */
 uint32_t trace_thread(void);

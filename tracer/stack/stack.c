@@ -257,7 +257,7 @@ static __attribute__((noinline)) uint64_t native_stack_here(void)
 
 _Atomic uint64_t lent_stack;
 
-uint64_t current_stack(void)
+OUT_OF_LINE uint64_t current_stack(void)
 {
     const void *frame = python_frame(python_thread());
     if (frame)

@@ -28,4 +28,11 @@ static inline void *const *return_slot_below(uintptr_t frame_address)
     return (void *const *)frame_address - 1;
 }
 
+/* Adds in one instruction, which a signal cannot split. Unlike an atomic one, it does not wait for earlier stores. */
+static inline uint64_t fetch_add_on_one_thread(_Atomic uint64_t *word, uint64_t value)
+{
+    __asm__ volatile("xadd %0, %1" : "+r"(value), "+m"(*(uint64_t *)word));
+    return value;
+}
+
 #endif

@@ -20,6 +20,7 @@
  */
 #pragma once
 
+#include "core/support/hot_paths.h"
 #include "tracer/hosts/compiled/snapshot.h"
 #include "tracer/python/arrays.h"
 #include "tracer/record/operation.h"
@@ -133,7 +134,7 @@ void compiled_call_begin(struct compiled_call *call);
  * Reports the call and frees it. One that has failed counts only if it has written. Returns whether it was idle:
  * neither compared in full, nor different from the calls before it.
  */
-bool compiled_call_end(struct compiled_call *call, bool has_succeeded);
+OUT_OF_LINE bool compiled_call_end(struct compiled_call *call, bool has_succeeded);
 
 /* report.c. Records the operation, with the uses that its operands have, and the evidence against it. False if it
  * tells nothing new. */

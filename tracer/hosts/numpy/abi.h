@@ -4,16 +4,10 @@
 #include <limits.h>
 
 #include "core/layout/layout.h"
+#include "core/support/hot_paths.h"
 #include "trace/format.h"
 #include "tracer/hook/patch.h"
 #include "tracer/python/ndarray.h"
-
-/*
- * On a small array, calls between short functions cost more than their work. So a hook that runs all the time has
- * everything inlined, but for what is rare or shared.
- */
-#define HOT_PATH __attribute__((flatten, hot))
-#define OUT_OF_LINE __attribute__((noinline))
 
 enum { ARRAY_C_CONTIGUOUS = 0x1, ARRAY_F_CONTIGUOUS = 0x2 };
 

@@ -32,7 +32,7 @@ struct record_callback {
     bool scopes[10], needs_inputs, needs_outputs, spare[28];
 };
 
-enum { SCOPE_OPERATORS, SCOPE_BACKWARD };
+enum { SCOPE_OPERATORS, SCOPE_BACKWARD, SCOPE_UNWATCHED };
 
 enum {
     TAG_NONE = 0,

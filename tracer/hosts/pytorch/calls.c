@@ -50,7 +50,7 @@ static void notice_write(struct operand_record *operand)
 }
 
 /* A kernel that needs its output in column-major order works in a copy of any other. */
-static bool output_is_replaced(const struct torch_operator *op, const struct ivalue *arguments)
+static RARE bool output_is_replaced(const struct torch_operator *op, const struct ivalue *arguments)
 {
     size_t out = 0;
     while (out + 1 < op->parameter_count && !(op->parameters[out].use & USE_RESIZABLE))
@@ -65,9 +65,8 @@ static bool output_is_replaced(const struct torch_operator *op, const struct iva
 static void add_tensor(struct gathering *gathering, const char *tensor, unsigned use, size_t parameter, size_t item);
 
 /* Returns the use for a nested tensor's buffer, and 0 for any other form. */
-static __attribute__((noinline)) unsigned add_other_form(struct gathering *gathering, const char *tensor,
-                                                         enum tensor_form form, unsigned use, size_t parameter,
-                                                         size_t item)
+static RARE unsigned add_other_form(struct gathering *gathering, const char *tensor, enum tensor_form form,
+                                    unsigned use, size_t parameter, size_t item)
 {
     bool is_written = use & STRIDESCOPE_WRITE;
     gathering->forms |= 1U << form;
@@ -87,7 +86,8 @@ static __attribute__((noinline)) unsigned add_other_form(struct gathering *gathe
     return 0;
 }
 
-static void add_tensor(struct gathering *gathering, const char *tensor, unsigned use, size_t parameter, size_t item)
+static HOT_PATH OUT_OF_LINE void add_tensor(struct gathering *gathering, const char *tensor, unsigned use,
+                                            size_t parameter, size_t item)
 {
     struct operand_record *operand = batch_next(&gathering->batch);
     enum tensor_form form = describe_tensor(tensor, operand);
@@ -113,7 +113,7 @@ static void add_tensor(struct gathering *gathering, const char *tensor, unsigned
     batch_add(&gathering->batch);
 }
 
-static void add_list(struct gathering *gathering, struct ivalues items, unsigned use, size_t parameter)
+static OUT_OF_LINE void add_list(struct gathering *gathering, struct ivalues items, unsigned use, size_t parameter)
 {
     for (const struct ivalue *item = items.begin; item < items.end; item++) {
         if (item->tag == TAG_TENSOR)
@@ -133,7 +133,7 @@ static inline void add_value(struct gathering *gathering, const struct ivalue *v
         add_list(gathering, list_items(value), use, parameter);
 }
 
-static bool condition_holds(const struct parameter *parameter, const struct ivalue *arguments)
+static OUT_OF_LINE bool condition_holds(const struct parameter *parameter, const struct ivalue *arguments)
 {
     const struct ivalue *value = &arguments[parameter->condition];
     if (value->tag != torch.list_tag)
@@ -160,8 +160,8 @@ static const char *values_of(const char *sparse)
     return tensor_parts(sparse).end[-1];
 }
 
-static __attribute__((noinline)) void notice_other_forms(struct call *call, const struct gathering *gathering,
-                                                         const struct ivalue *arguments)
+static RARE void notice_other_forms(struct call *call, const struct gathering *gathering,
+                                    const struct ivalue *arguments)
 {
     call->has_other_forms = true;
     call->has_wrapper = gathering->forms & (1U << TENSOR_WRAPPER | 1U << TENSOR_TRANSFORMED);
@@ -185,6 +185,8 @@ bool call_begin(struct call *call, const struct ivalue *arguments)
     start_gathering(&gathering, op->pattern >= PATTERN_JOIN && join_start(&join, op, arguments) ? &join : NULL,
                     call->stack);
     for (size_t i = 0; i < op->parameter_count; i++) {
+        if (arguments[i].tag != TAG_TENSOR && arguments[i].tag != torch.list_tag)
+            continue;
         const struct parameter *parameter = &op->parameters[i];
         bool applies = parameter->conditional_use && condition_holds(parameter, arguments);
         gathering.cpu_use = parameter->cpu_use;
@@ -212,7 +214,7 @@ bool call_begin(struct call *call, const struct ivalue *arguments)
 
 /* Some operators update a sparse tensor's values in place, and others give it new ones. Only the outcome tells which.
  */
-static __attribute__((noinline)) void report_sparse_write(const struct call *call, struct gathering *gathering)
+static RARE void report_sparse_write(const struct call *call, struct gathering *gathering)
 {
     const char *values = values_of(call->sparse);
     if ((uintptr_t)FIELD(char *, values, TENSOR_STORAGE) != call->sparse_storage)

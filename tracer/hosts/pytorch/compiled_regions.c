@@ -56,7 +56,7 @@ static enum origin origin_of(const void *frame)
 }
 
 /* Between two graphs a region runs the program's own code, which keeps its lines. */
-static bool is_run_by_graph(const void *frame)
+static OUT_OF_LINE bool is_run_by_graph(const void *frame)
 {
     for (; frame; frame = python_caller(frame)) {
         enum origin origin = python_is_shim(frame) ? BY_PYTORCH : origin_of(frame);

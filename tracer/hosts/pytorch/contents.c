@@ -172,8 +172,8 @@ static bool choose_region(const struct followed *followed, const struct operand_
     return true;
 }
 
-static void follow_write(struct followed *followed, const struct operand_record *storage,
-                         const struct operand_record *written)
+static OUT_OF_LINE void follow_write(struct followed *followed, const struct operand_record *storage,
+                                     const struct operand_record *written)
 {
     struct region region;
     bool is_newly_saved = followed->is_newly_saved;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "core/support/hot_paths.h"
 #include "tracer/hosts/compiled/call.h"
 #include "tracer/hosts/pytorch/operators.h"
 
@@ -11,8 +12,8 @@
 bool is_custom_operator(const char *name);
 
 /* The nearest frame that is not merely passing the call on to the operator. A fault is then not put down to PyTorch. */
-const void *custom_operator_caller(const void *frame);
+RARE const void *custom_operator_caller(const void *frame);
 
 /* Call it once the operation has begun. The result is NULL, or must go to compiled_call_end(). */
-struct compiled_call *custom_operator_watch(const struct torch_operator *op, const struct ivalue *arguments,
-                                            uint64_t stack);
+RARE struct compiled_call *custom_operator_watch(const struct torch_operator *op, const struct ivalue *arguments,
+                                                 uint64_t stack);

@@ -57,7 +57,7 @@ static const struct arguments *arguments_of(const struct direct_frame *frame)
     return (const struct arguments *)(frame + 1);
 }
 
-size_t direct_enter(struct direct_frame *frame)
+HOT_PATH size_t direct_enter(struct direct_frame *frame)
 {
     const struct signature *signature = atomic_load_explicit(&frame->entry->signature, memory_order_acquire);
     frame->outer = innermost;
@@ -116,7 +116,7 @@ static bool result_agrees(const struct direct_frame *frame, const void *returned
     return agrees;
 }
 
-static __attribute__((noinline)) void confirm_candidate(struct direct_frame *frame, const void *returned)
+static RARE void confirm_candidate(struct direct_frame *frame, const void *returned)
 {
     int saved_errno = errno;
     struct direct_entry *entry = frame->entry;
@@ -130,7 +130,7 @@ static __attribute__((noinline)) void confirm_candidate(struct direct_frame *fra
     errno = saved_errno;
 }
 
-void direct_leave(struct direct_frame *frame, const void *returned)
+HOT_PATH void direct_leave(struct direct_frame *frame, const void *returned)
 {
     innermost = frame->outer;
     if (!frame->signature) {

@@ -12,8 +12,21 @@ static const struct blind_spot switched_off = {
 static const struct blind_spot unreadable_call = {
     "unreadable", "operations were nested too deeply, or their arguments could not be read", ""};
 
-/* The dispatcher asks this before each operator. With no callbacks it stays on its fast path and boxes nothing. */
-static char *on_step_callbacks(char *result, uint8_t scope)
+/* Until someone else, such as a profiler, adds a callback, ours are known to be the only ones. */
+static atomic_bool has_other_callbacks;
+
+#define DEFINE_ADDITION_HOOK(real)                             \
+    static uint64_t (*real)(struct record_callback callback);  \
+    static uint64_t on_##real(struct record_callback callback) \
+    {                                                          \
+        has_other_callbacks = true;                            \
+        return real(callback);                                 \
+    }
+
+DEFINE_ADDITION_HOOK(add_global_callback)
+DEFINE_ADDITION_HOOK(add_thread_callback)
+
+static OUT_OF_LINE char *find_step_callbacks(char *result, uint8_t scope)
 {
     torch.step_callbacks(result, scope);
     if (scope != SCOPE_OPERATORS)
@@ -26,6 +39,23 @@ static char *on_step_callbacks(char *result, uint8_t scope)
         report_unchecked(&switched_off, current_stack());
     }
     return result;
+}
+
+/* The dispatcher asks this before each operator. With no callbacks it stays on its fast path and boxes nothing. */
+static HOT_PATH char *on_step_callbacks(char *result, uint8_t scope)
+{
+    if (scope != SCOPE_OPERATORS || !is_inside_kernel() || has_other_callbacks)
+        return find_step_callbacks(result, scope);
+    result[STEP_ENGAGED] = false;
+    return result;
+}
+
+static void (*real_make_label)(char *record, uint8_t scope);
+
+/* If anyone listens, autograd formats a label for each node that it runs. None of libtorch_cpu's labels is of use. */
+static void on_make_label(char *record, uint8_t scope)
+{
+    real_make_label(record, scope == SCOPE_OPERATORS && !has_other_callbacks ? SCOPE_UNWATCHED : scope);
 }
 
 static void start(const char *record, const char *schema)
@@ -90,14 +120,33 @@ static void on_run_gloo_loop(void *group, int worker)
     real_run_gloo_loop(group, worker);
 }
 
+static bool is_libtorch_cpu(const struct dl_phdr_info *module)
+{
+    return strcmp(module_file_name(module), "libtorch_cpu.so") == 0;
+}
+
 void hook_dispatcher(void)
 {
-    torch.add_callback((struct record_callback){on_start, on_end, 1.0, {[SCOPE_OPERATORS] = true}, true, true});
+    enum { BOTH_ADDITIONS = 3 };
     static const struct import_hook hooks[] = {
+        {"_ZN2at17addGlobalCallbackENS_22RecordFunctionCallbackE", on_add_global_callback, &add_global_callback,
+         HOOK_OPTIONAL},
+        {"_ZN2at22addThreadLocalCallbackENS_22RecordFunctionCallbackE", on_add_thread_callback, &add_thread_callback,
+         HOOK_OPTIONAL},
         {STEP_CALLBACKS_SYMBOL, on_step_callbacks, &torch.step_callbacks},
         {"_ZN4c10d16ProcessGroupGloo7runLoopEi", on_run_gloo_loop, &real_run_gloo_loop, HOOK_OPTIONAL},
         {0},
     };
-    static struct import_table table = {hooks, torch_symbol};
+    static const struct import_hook label_hooks[] = {
+        {"_ZN2at14RecordFunctionC1ENS_11RecordScopeE", on_make_label, &real_make_label, HOOK_OPTIONAL},
+        {0},
+    };
+    static struct import_table table = {hooks, torch_symbol}, labels = {label_hooks, torch_symbol, is_libtorch_cpu};
+    _Alignas(void *) char step[2 * STEP_ENGAGED];
+    has_other_callbacks = torch.step_callbacks(step, SCOPE_OPERATORS)[STEP_ENGAGED];
+    torch.add_callback((struct record_callback){on_start, on_end, 1.0, {[SCOPE_OPERATORS] = true}, true, true});
     hook_imports(&table);
+    if ((table.called & BOTH_ADDITIONS) != BOTH_ADDITIONS)
+        has_other_callbacks = true;
+    hook_imports(&labels);
 }

@@ -1,6 +1,7 @@
 /* The parts of the PyTorch host, as attach.c starts them. */
 #pragma once
 
+#include "core/support/hot_paths.h"
 #include "trace/format.h"
 #include "tracer/hook/imports.h"
 #include "tracer/python/api.h"
@@ -21,7 +22,7 @@ void hook_direct_calls(void);
 void hook_cpp_interface(void);
 void report_from_blob(const char *tensor);
 /* For storages over borrowed memory: at each use, and at their end. */
-void blobs_see(const struct operand_record *operand);
+OUT_OF_LINE void blobs_see(const struct operand_record *operand);
 void blobs_forget(const char *storage);
 
 /* lifetimes.c: the ends of tensors and storages. */

@@ -5,9 +5,10 @@
  */
 #pragma once
 
+#include "core/support/hot_paths.h"
 #include "tracer/hosts/pytorch/abi.h"
 #include "tracer/hosts/pytorch/operators.h"
 #include "tracer/record/operation.h"
 
 /* Call it just before the operation begins. It may add tolerances to the operands in `batch`. */
-void indexing_report(const struct torch_operator *op, const struct ivalue *arguments, struct batch *batch);
+OUT_OF_LINE void indexing_report(const struct torch_operator *op, const struct ivalue *arguments, struct batch *batch);

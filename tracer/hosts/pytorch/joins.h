@@ -1,6 +1,7 @@
 /* `cat` and its relatives with an `out`: a piece that already lies where it is to land is copied onto itself. */
 #pragma once
 
+#include "core/support/hot_paths.h"
 #include "tracer/hosts/pytorch/abi.h"
 #include "tracer/hosts/pytorch/operators.h"
 #include "tracer/record/operation.h"
@@ -12,7 +13,7 @@ struct join {
 };
 
 /* False if the call has no `out` in which a piece could be in place. */
-bool join_start(struct join *join, const struct torch_operator *op, const struct ivalue *arguments);
+OUT_OF_LINE bool join_start(struct join *join, const struct torch_operator *op, const struct ivalue *arguments);
 
 /* Takes the pieces in order. */
-bool join_lands_on_itself(struct join *join, const struct operand_record *piece);
+OUT_OF_LINE bool join_lands_on_itself(struct join *join, const struct operand_record *piece);

@@ -13,14 +13,14 @@
 static void (*tensor_delete)(char *), (*tensor_release)(char *), (*storage_delete)(char *), (*storage_release)(char *);
 static void (*quantized_delete)(char *), (*quantized_release)(char *);
 
-static void tensor_ends(const char *tensor)
+static HOT_PATH OUT_OF_LINE void tensor_ends(const char *tensor)
 {
     refcounts_forget(tensor);
     reassignments_forget(tensor);
     report_view_released(tensor);
 }
 
-static void storage_ends(const char *storage)
+static HOT_PATH OUT_OF_LINE void storage_ends(const char *storage)
 {
     borrowed_forget(storage);
     blobs_forget(storage);
@@ -32,11 +32,11 @@ static void storage_ends(const char *storage)
 }
 
 /* While weak references remain, release_resources() comes first and the deleting destructor later. */
-#define DEFINE_HOOK(real, report)     \
-    static void on_##real(char *self) \
-    {                                 \
-        report(self);                 \
-        real(self);                   \
+#define DEFINE_HOOK(real, report)              \
+    static HOT_PATH void on_##real(char *self) \
+    {                                          \
+        report(self);                          \
+        real(self);                            \
     }
 
 DEFINE_HOOK(tensor_delete, tensor_ends)

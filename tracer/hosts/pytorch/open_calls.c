@@ -48,7 +48,7 @@ static bool repeats_enclosing_call(const struct open_call *open)
 }
 
 /* A TorchDispatchMode gets a call, or the parts that ATen breaks it into, and makes it again through torch.ops. */
-static bool carries_out_enclosing_call(const struct open_call *open, const void *frame)
+static OUT_OF_LINE bool carries_out_enclosing_call(const struct open_call *open, const void *frame)
 {
     const struct open_call *outer = open - 1;
     if (outer->call.has_wrapper)

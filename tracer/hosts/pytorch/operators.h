@@ -1,6 +1,7 @@
 /* What the tracer works out once about each operator, from its schema and its descriptions. */
 #pragma once
 
+#include "core/support/hot_paths.h"
 #include "tracer/hosts/pytorch/abi.h"
 #include "tracer/hosts/pytorch/descriptions.h"
 #include "tracer/record/definitions.h"
@@ -43,7 +44,7 @@ struct torch_operator {
 const struct torch_operator *operator_of_schema(const char *schema);
 
 /* Defines it under another id, with other traits. */
-void operator_define_as(const struct torch_operator *op, uint64_t id, unsigned traits);
+RARE void operator_define_as(const struct torch_operator *op, uint64_t id, unsigned traits);
 
 /* A forked child must define it again. */
 void operator_ensure_defined(const struct torch_operator *op);

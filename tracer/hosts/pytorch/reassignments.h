@@ -5,11 +5,12 @@
  */
 #pragma once
 
+#include "core/support/hot_paths.h"
 #include "trace/format.h"
 #include "tracer/hosts/pytorch/autograd.h"
 
 /* The tensor may be about to get other data. */
-void reassignments_notice(const char *tensor, uint64_t stack);
+RARE void reassignments_notice(const char *tensor, uint64_t stack);
 
 /* The node takes the tensor, which `operand` describes, for what forward saw. Reports it if it is not. */
 void reassignments_check(const char *tensor, const struct operand_record *operand, struct node *node);

@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "core/support/hot_paths.h"
 #include "trace/format.h"
 
 enum region_kind { REGION_HOOKS, REGION_FUNCTION, REGION_KINDS };
@@ -22,6 +23,6 @@ void recomputation_enter_region(enum region_kind kind);
 void recomputation_leave_region(enum region_kind kind);
 
 /* Call it for each operand, before the operation begins. */
-void recomputation_notice(const char *tensor, const struct operand_record *operand, uint64_t stack);
+OUT_OF_LINE void recomputation_notice(const char *tensor, const struct operand_record *operand, uint64_t stack);
 
 void recomputation_forget(const char *storage);

@@ -1,6 +1,7 @@
 /* Corrects the uses of a call's operands where they depend on more than the operator: on flags, values or identity. */
 #pragma once
 
+#include "core/support/hot_paths.h"
 #include "tracer/hosts/pytorch/operators.h"
 #include "tracer/record/operation.h"
 
@@ -15,4 +16,4 @@ static inline uint64_t math_bits_of(const char *tensor)
 }
 
 /* For an operator with a refinement, or operands with math bits. Returns the id under which to report the call. */
-uint64_t refine_uses(const struct torch_operator *op, const struct ivalue *arguments, struct batch *batch);
+OUT_OF_LINE uint64_t refine_uses(const struct torch_operator *op, const struct ivalue *arguments, struct batch *batch);

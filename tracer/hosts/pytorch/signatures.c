@@ -212,7 +212,7 @@ static struct ivalue tensor_value(char *tensor)
     return (struct ivalue){{tensor}, TAG_TENSOR};
 }
 
-static bool read_tensors(char *const *tensors, size_t count, struct unboxed *unboxed, struct ivalue *ret)
+static OUT_OF_LINE bool read_tensors(char *const *tensors, size_t count, struct unboxed *unboxed, struct ivalue *ret)
 {
     struct synthetic_list *list = malloc(sizeof *list + count * sizeof *list->values);
     if (!list)
@@ -235,9 +235,11 @@ bool signature_read_arguments(const struct signature *signature, const struct ar
     ret->lists = NULL;
     for (size_t i = 0; i < signature->op->parameter_count; i++) {
         enum value_form form = signature->parameters[i].form;
-        const uint64_t *word = integer_word(words, signature->parameters[i].word);
         struct ivalue *value = &ret->values[i];
         value->tag = TAG_NONE;
+        if (form == FORM_IGNORED)
+            continue;
+        const uint64_t *word = integer_word(words, signature->parameters[i].word);
         if (form == FORM_TENSOR || (form == FORM_OPTIONAL_TENSOR && FIELD(bool, *word, OPTIONAL_ENGAGED)))
             *value = tensor_value(FIELD(char *, *word, 0));
         else if (form == FORM_LIST)

@@ -1,6 +1,7 @@
 /* Tells the cuda host on which stream each operator runs. */
 #pragma once
 
+#include "core/support/hot_paths.h"
 #include "tracer/hosts/cuda/cuda.h"
 #include "tracer/hosts/pytorch/operators.h"
 
@@ -36,4 +37,4 @@ static inline void streams_begin_call(const struct torch_operator *op)
 }
 
 /* Right before the operation ends, if it is more than a view. `flags` are enum stream_flag. */
-void streams_end_call(const struct torch_operator *op, uint64_t devices, unsigned flags);
+OUT_OF_LINE void streams_end_call(const struct torch_operator *op, uint64_t devices, unsigned flags);

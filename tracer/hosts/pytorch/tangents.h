@@ -5,9 +5,10 @@
  */
 #pragma once
 
+#include "core/support/hot_paths.h"
 #include "tracer/hosts/pytorch/operators.h"
 
-void tangents_follow(const char *tensor);
+RARE void tangents_follow(const char *tensor);
 void tangents_forget(const char *storage);
 
 extern atomic_int tangent_count;
@@ -19,4 +20,4 @@ static inline bool tangents_may_be_updated(const struct torch_operator *op, cons
            op->parameters[0].use & STRIDESCOPE_WRITE;
 }
 
-bool tangents_are_written(const struct torch_operator *op, const char *self);
+RARE bool tangents_are_written(const struct torch_operator *op, const char *self);

@@ -86,7 +86,7 @@ struct tensor_parts tensor_parts(const char *tensor)
 }
 
 /* The start-up test makes no such tensors, so the first of each type must show that its parts are where expected. */
-static __attribute__((noinline)) enum tensor_form form_of_subclass(const char *tensor)
+static RARE enum tensor_form form_of_subclass(const char *tensor)
 {
     if (tensor == torch.undefined_tensor)
         return TENSOR_WITHOUT_BYTES;
@@ -102,7 +102,7 @@ static __attribute__((noinline)) enum tensor_form form_of_subclass(const char *t
     return type->form;
 }
 
-static uint8_t dlpack_device(int8_t device)
+static OUT_OF_LINE uint8_t dlpack_device(int8_t device)
 {
     switch (device) {
     case DEVICE_CUDA:

@@ -4,9 +4,10 @@
  */
 #pragma once
 
+#include "core/support/hot_paths.h"
 #include "trace/format.h"
 
 /* Adds STORAGE_READONLY and STORAGE_GONE to an operand over borrowed memory, as they apply. */
-void borrowed_check(struct operand_record *operand);
+OUT_OF_LINE void borrowed_check(struct operand_record *operand);
 
 void borrowed_forget(const char *storage);
