@@ -237,6 +237,17 @@ static inline size_t operand_words(const struct operand_record *operand)
     return sizeof *operand / sizeof(uint64_t) + 2 * (size_t)operand->rank;
 }
 
+static inline size_t operand_bytes(const struct operand_record *operand)
+{
+    return operand_words(operand) * sizeof(uint64_t);
+}
+
+/* `target` must have room for the operand's dimensions. */
+static inline struct operand_record *operand_copy(struct operand_record *target, const struct operand_record *operand)
+{
+    return memcpy(target, operand, operand_bytes(operand));
+}
+
 static inline struct ss_layout operand_layout(const struct operand_record *operand)
 {
     return (struct ss_layout){(int64_t)(operand->data + (uint64_t)operand->offset), operand->itemsize, operand->rank,

@@ -33,9 +33,11 @@ tracer = shared_library(
   tracer_sources,
   include_directories: [project_root, public_headers],
   implicit_include_directories: false, # our threads.h would hide C11's
-  c_args: [tracer_name_arg, '-ftls-model=initial-exec', '-fno-strict-aliasing', '-mprfchw', '-flto'],
+  c_args: [tracer_name_arg, '-ftls-model=initial-exec', '-fno-strict-aliasing', '-mprfchw', '-flto', '-fdata-sections'],
   link_args: [
     '-flto=auto',
+    '-fdata-sections',
+    '-Wl,--sort-section=alignment', # so the flags that each event tests lie together, and not between large tables
     '-static-libgcc',
     '-Wl,-z,now',
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',

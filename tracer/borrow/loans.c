@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/single_threaded.h>
 
 #include "tracer/borrow/allocator.h"
 #include "tracer/borrow/frames.h"
@@ -44,7 +45,7 @@ static size_t bucket_of(uint64_t address)
 static void lock(size_t bucket)
 {
     is_inside = true;
-    while (atomic_exchange_explicit(&table.locks[bucket], true, memory_order_acquire))
+    while (!__libc_single_threaded && atomic_exchange_explicit(&table.locks[bucket], true, memory_order_acquire))
         sched_yield();
 }
 
@@ -64,7 +65,7 @@ static void remove_loan(size_t bucket, struct loan *previous, struct loan *loan)
     free(loan);
 }
 
-static void report_loss(struct loan *loan, enum release_kind kind, uint64_t stack)
+static RARE void report_loss(struct loan *loan, enum release_kind kind, uint64_t stack)
 {
     struct operand_record operand = {.storage = loan->storage,
                                      .data = loan->data,
@@ -164,7 +165,7 @@ static enum loan_state state_of(const struct operand_record *operand)
     return state;
 }
 
-static void begin(const struct operand_record *operand, struct frame_mark frame, bool is_owned)
+static OUT_OF_LINE void begin(const struct operand_record *operand, struct frame_mark frame, bool is_owned)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start);

@@ -86,7 +86,7 @@ static const struct kept_stack *keep_stack(uint64_t id, struct caller caller)
 
 static bool remember(const struct operand_record *operand, const struct kept_stack *stack, const char *label)
 {
-    size_t bytes = operand_words(operand) * sizeof(uint64_t);
+    size_t bytes = operand_bytes(operand);
     struct mark *mark = stack ? calloc(1, sizeof *mark + bytes) : NULL;
     struct marks *storage = mark ? address_map_add(&by_storage, (const void *)operand->storage, sizeof *storage) : NULL;
     if (!storage) {

@@ -2,7 +2,6 @@
 
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "tracer/process/test_name.h"
 #include "tracer/python/holders/holders.h"
@@ -89,14 +88,13 @@ void report_mark(enum mark_kind kind, uint64_t stack, uint64_t value, const stru
 {
     struct {
         struct mark_record mark;
-        uint64_t operand[OPERAND_MAX_WORDS];
+        union operand_buffer buffer;
     } record;
     if (kind == MARK_STORAGE_SEEN)
         frozen_notice_storage(operand);
-    size_t operand_bytes = operand_words(operand) * sizeof(uint64_t);
     record.mark = (struct mark_record){kind, stack, value};
-    memcpy(record.operand, operand, operand_bytes);
-    trace_append_texts(RECORD_MARK, &record, sizeof record.mark + operand_bytes, &text, 1);
+    operand_copy(&record.buffer.operand, operand);
+    trace_append_texts(RECORD_MARK, &record, sizeof record.mark + operand_bytes(operand), &text, 1);
 }
 
 static inline void tell_of_release(const void *id)

@@ -1,6 +1,7 @@
 /*
  * Unwinding takes microseconds, so it is done once for each stack. It teaches a per-thread table where the next return
- * address lies, given the stack pointer and the return addresses so far. Later captures only read those words.
+ * address lies, given the stack pointer and the return addresses so far. Later captures only read those words. Each
+ * step points at the one that followed it last time, so a stack that repeats is confirmed without a search.
  */
 #include "tracer/stack/stack.h"
 
@@ -27,6 +28,10 @@ static const uintptr_t LARGEST_FRAME = 8 << 20;
 struct step {
     uint64_t path;            /* a hash of the stack pointer and of the return addresses so far */
     void *const *return_slot; /* where the next one is; NULL at the end */
+    const void *address;      /* the last of those */
+    uint64_t inner_path;      /* the path without it */
+    uint64_t id;              /* a hash of the return addresses alone */
+    struct step *latest_next; /* only a guess, but never NULL */
 };
 
 struct unwound {
@@ -70,39 +75,42 @@ static uint64_t first_path(void *const *slot, uint64_t unloads)
     return id_mix(id_mix(0, (uintptr_t)slot), unloads);
 }
 
-static struct step *find_step(uint64_t path)
+/* NULL if there is none. */
+static struct step *find_step(uint64_t inner_path, const void *address)
 {
-    struct step *step = &steps[path % STEP_SLOTS];
-    return step->path == path ? step : &steps[(path % STEP_SLOTS) ^ 1];
+    uint64_t path = id_mix(inner_path, (uintptr_t)address);
+    struct step *step = &steps[path % STEP_SLOTS], *other = &steps[(path % STEP_SLOTS) ^ 1];
+    return step->path == path ? step : other->path == path ? other : NULL;
 }
 
 /* A hash of the return addresses, or 0 if this stack has not been unwound here before. */
 static uint64_t retrace(void *const *slot, uint64_t unloads)
 {
-    uint64_t path = first_path(slot, unloads), id = id_of_kind(RECORD_STACK, unloads);
-    while (slot) {
-        path = id_mix(path, (uintptr_t)*slot);
-        id = id_mix(id, (uintptr_t)*slot);
-        const struct step *step = find_step(path);
-        if (step->path != path)
-            return 0;
-        slot = step->return_slot;
+    struct step *step = find_step(first_path(slot, unloads), *slot);
+    while (step && step->return_slot) {
+        struct step *next = step->latest_next;
+        if (__builtin_expect(next->address != *step->return_slot || next->inner_path != step->path, 0) &&
+            (next = find_step(step->path, *step->return_slot)))
+            step->latest_next = next;
+        step = next;
     }
-    return id;
+    return step ? step->id : 0;
 }
 
 static uint64_t learn(const struct unwound *stack, uint64_t unloads)
 {
     uint64_t path = first_path(stack->first_slot, unloads), id = id_of_kind(RECORD_STACK, unloads);
     for (size_t i = 0; i < stack->count; i++) {
-        path = id_mix(path, (uintptr_t)*stack->slots[i]);
-        id = id_mix(id, (uintptr_t)*stack->slots[i]);
+        const void *address = *stack->slots[i];
+        uint64_t inner_path = path;
+        path = id_mix(path, (uintptr_t)address);
+        id = id_mix(id, (uintptr_t)address);
         if (!steps)
             continue;
         struct step *step = &steps[path % STEP_SLOTS];
         if (step->path != path)
             steps[(path % STEP_SLOTS) ^ 1] = *step;
-        *step = (struct step){path, i + 1 < stack->count ? stack->slots[i + 1] : NULL};
+        *step = (struct step){path, i + 1 < stack->count ? stack->slots[i + 1] : NULL, address, inner_path, id, step};
     }
     return id;
 }
@@ -188,7 +196,7 @@ static bool is_own_code(const char *address)
     return address >= start && address < end;
 }
 
-static __attribute__((noinline)) uint64_t unwind_and_define(void *const *slot, uint64_t unloads, uint64_t python_id)
+static RARE uint64_t unwind_and_define(void *const *slot, uint64_t unloads, uint64_t python_id)
 {
     int saved_errno = errno;
     if (!steps)
@@ -209,10 +217,11 @@ static __attribute__((noinline)) uint64_t unwind_and_define(void *const *slot, u
     return ids[0];
 }
 
-uint64_t native_stack(struct caller caller)
+HOT_PATH OUT_OF_LINE uint64_t native_stack(struct caller caller)
 {
     uint64_t unloads = atomic_load_explicit(&unload_count, memory_order_relaxed);
-    uint64_t python_id = python_stack_hash(python_frame(python_thread()));
+    const void *frame = python_frame(python_thread());
+    uint64_t python_id = frame ? python_stack_hash(frame) : 0;
     uint64_t addresses = steps ? retrace(caller.return_slot, unloads) : 0, id = id_mix(addresses, python_id);
     return addresses && is_defined(id) ? id : unwind_and_define(caller.return_slot, unloads, python_id);
 }
@@ -240,9 +249,9 @@ struct caller stack_frame_of(struct caller caller, const void *address)
     native_stack(caller);
     uint64_t path = first_path(slot, atomic_load_explicit(&unload_count, memory_order_relaxed));
     while (slot && (const void *)slot < address) {
-        path = id_mix(path, (uintptr_t)*slot);
-        const struct step *step = steps ? find_step(path) : NULL;
-        slot = step && step->path == path ? step->return_slot : NULL;
+        const struct step *step = steps ? find_step(path, *slot) : NULL;
+        path = step ? step->path : 0;
+        slot = step ? step->return_slot : NULL;
     }
     return (struct caller){slot};
 }

@@ -33,20 +33,23 @@ static struct binding {
 /* These call BLAS, on threads of their own too, to carry out operations that are checked as a whole. */
 static const char *const other_hosts[] = {"libtorch_", "libggml", "libopencv_"};
 
+static RARE void identify(const struct intercept *intercept, struct binding *binding)
+{
+    int saved_errno = errno;
+    void *real = intercept->real;
+    binding->library = library_behind(intercept);
+    binding->identified = real;
+    errno = saved_errno;
+}
+
 static const struct library *library_of(const struct intercept *intercept, struct binding *binding)
 {
-    void *real = intercept->real;
-    if (__builtin_expect(binding->identified != real, 0)) {
-        int saved_errno = errno;
-        binding->library = library_behind(intercept);
-        binding->identified = real;
-        errno = saved_errno;
-    }
+    if (binding->identified != intercept->real)
+        identify(intercept, binding);
     return binding->library;
 }
 
-static __attribute__((noinline)) void define(uint64_t id, const struct library *library,
-                                             const struct signature *signature)
+static RARE void define(uint64_t id, const struct library *library, const struct signature *signature)
 {
     const struct parsed_routine *routine = signature->routine;
     const char *texts[1 + MAX_PARAMETERS] = {signature->name};
@@ -142,7 +145,30 @@ static bool has_unknown_arguments(const struct library *library, const struct si
     return library->traits.is_mkl && signature->is_complex && strncasecmp(signature->name + 1, "dot", 3) == 0;
 }
 
-static bool on_call(const struct intercept *intercept, struct arguments *arguments)
+/* If the call is harmless and `may_settle`, it returns false and reports nothing. */
+static OUT_OF_LINE bool report(const struct signature *signature, const struct arguments *arguments,
+                               struct library_traits traits, uint64_t id, bool may_settle)
+{
+    struct blas_operand operands[MAX_OPERANDS];
+    struct operand_record *records[MAX_OPERANDS];
+    size_t count = find_operands(signature, arguments, traits, operands);
+    struct batch batch;
+    batch_init(&batch);
+    for (size_t i = 0; i < count; i++)
+        records[i] = add_operand(&batch, &operands[i]);
+    if (may_settle && are_disjoint(operands, records, count))
+        return false;
+    if (batch_is_suspicious(&batch)) {
+        share_origins(records, count);
+        for (size_t i = 0; i < count; i++)
+            if (operands[i].use & STRIDESCOPE_PARTIAL)
+                report_runs(&operands[i], records[i]);
+    }
+    operation_report(&batch, id, native_stack(caller_of(arguments)));
+    return true;
+}
+
+static HOT_PATH bool on_call(const struct intercept *intercept, struct arguments *arguments)
 {
     if (host_depth || (host_is_starting && host_is_starting()))
         return false;
@@ -157,32 +183,16 @@ static bool on_call(const struct intercept *intercept, struct arguments *argumen
         define(id, library, signature);
     struct library_traits traits = library->traits;
     traits.has_64_bit_integers |= signature->says_64_bits;
+    if (is_first || atomic_load_explicit(&has_several_hosts, memory_order_relaxed)) {
+        report(signature, arguments, traits, id, false);
+        return false;
+    }
 
     static _Atomic uint64_t harmless_calls[1 << HARMLESS_BITS];
-    bool may_settle = !is_first && !atomic_load_explicit(&has_several_hosts, memory_order_relaxed);
-    uint64_t hash = may_settle ? hash_arguments(signature, arguments, traits, id) : 0;
+    uint64_t hash = hash_arguments(signature, arguments, traits, id);
     _Atomic uint64_t *harmless = &harmless_calls[hash >> (64 - HARMLESS_BITS)];
-    if (may_settle && atomic_load_explicit(harmless, memory_order_relaxed) == hash)
-        return false;
-
-    struct blas_operand operands[MAX_OPERANDS];
-    struct operand_record *records[MAX_OPERANDS];
-    size_t count = find_operands(signature, arguments, traits, operands);
-    struct batch batch;
-    batch_init(&batch);
-    for (size_t i = 0; i < count; i++)
-        records[i] = add_operand(&batch, &operands[i]);
-    if (may_settle && are_disjoint(operands, records, count)) {
+    if (atomic_load_explicit(harmless, memory_order_relaxed) != hash && !report(signature, arguments, traits, id, true))
         atomic_store_explicit(harmless, hash, memory_order_relaxed);
-        return false;
-    }
-    if (batch_is_suspicious(&batch)) {
-        share_origins(records, count);
-        for (size_t i = 0; i < count; i++)
-            if (operands[i].use & STRIDESCOPE_PARTIAL)
-                report_runs(&operands[i], records[i]);
-    }
-    operation_report(&batch, id, native_stack(caller_of(arguments)));
     return false;
 }
 

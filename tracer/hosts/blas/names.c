@@ -136,6 +136,17 @@ static unsigned vectors_taken(const struct signature *signature, const struct pa
     return signature->interface == INTERFACE_CBLAS ? 0 : 1 + signature->is_double;
 }
 
+static void sort_parameter(struct signature *signature, int parameter)
+{
+    enum parameter_kind kind = signature->routine->parameters[parameter].kind;
+    if (kind == PARAMETER_ARRAY)
+        signature->array_places |= 1U << signature->places[parameter];
+    else if (kind != PARAMETER_SCALAR && signature->interface != INTERFACE_FORTRAN)
+        signature->number_places |= 1U << signature->places[parameter];
+    else
+        signature->other_parameters |= 1U << parameter;
+}
+
 static void place_parameters(struct signature *signature)
 {
     const struct parsed_routine *routine = signature->routine;
@@ -148,6 +159,7 @@ static void place_parameters(struct signature *signature)
         } else {
             signature->places[i] = taken ? PLACE_VECTOR | vectors : integers++;
             vectors += taken;
+            sort_parameter(signature, i);
         }
     }
 }

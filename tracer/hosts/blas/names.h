@@ -19,6 +19,9 @@ struct signature {
     bool says_64_bits; /* its suffix promises integers of 64 bits */
     /* Of each parameter: its index among the integer arguments, or among the vectors with PLACE_VECTOR. */
     uint8_t places[MAX_PARAMETERS];
+    /* Bits by that index, for the arrays, and for the integers and letters that come by value. */
+    uint32_t array_places, number_places;
+    uint32_t other_parameters; /* a bit for each of the rest, by its own number */
 };
 
 /* A quick test that errs towards yes. */

@@ -279,14 +279,18 @@ size_t find_operands(const struct signature *signature, const struct arguments *
     return (size_t)(operand - ret);
 }
 
-__attribute__((flatten)) uint64_t hash_arguments(const struct signature *signature, const struct arguments *arguments,
-                                                 struct library_traits library, uint64_t seed)
+uint64_t hash_arguments(const struct signature *signature, const struct arguments *arguments,
+                        struct library_traits library, uint64_t seed)
 {
     const struct call call = {signature, arguments, library};
-    const struct parsed_routine *routine = signature->routine;
-    uint64_t hash = id_mix(seed, signature->has_order ? (uint32_t)arguments->integers[0] : 0);
-    for (int i = 0; i < routine->parameter_count; i++)
-        hash = id_mix(hash, routine->parameters[i].kind == PARAMETER_ARRAY ? (uintptr_t)pointer_of(&call, i)
-                                                                           : (uint64_t)value_of(&call, i));
-    return hash;
+    uint64_t hash = seed, number_mask = library.has_64_bit_integers ? UINT64_MAX : UINT32_MAX;
+    /* Two chains of multiplications run side by side. */
+    uint64_t numbers = id_mix(seed, signature->has_order ? (uint32_t)arguments->integers[0] : 0);
+    for (uint32_t left = signature->array_places; left; left &= left - 1)
+        hash = id_mix(hash, integer_argument(arguments, __builtin_ctz(left)));
+    for (uint32_t left = signature->number_places; left; left &= left - 1)
+        numbers = id_mix(numbers, integer_argument(arguments, __builtin_ctz(left)) & number_mask);
+    for (uint32_t left = signature->other_parameters; left; left &= left - 1)
+        hash = id_mix(hash, (uint64_t)value_of(&call, __builtin_ctz(left)));
+    return id_mix(hash, __builtin_bswap64(numbers));
 }

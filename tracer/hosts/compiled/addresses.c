@@ -79,7 +79,7 @@ void addresses_remember(PyObject *object)
     view->time = ++now;
     view->place = python_place(python_running_frame());
     view->is_readonly = view->type->is_readonly && view->type->is_readonly(object);
-    memcpy(&view->buffer, record, operand_words(record) * sizeof(uint64_t));
+    operand_copy(&view->buffer.operand, record);
     next_with_hash[index] = *list_at(address_of(index));
     *list_at(address_of(index)) = (uint16_t)(index + 1);
 }

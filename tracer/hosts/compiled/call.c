@@ -103,7 +103,7 @@ struct compiled_operand *compiled_call_add_known(struct compiled_call *call, con
     struct compiled_operand *operand = layout_size(operand_layout(record)) ? next_operand(call, type) : NULL;
     if (!operand)
         return NULL;
-    memcpy(&operand->buffer, record, operand_words(record) * sizeof(uint64_t));
+    operand_copy(&operand->buffer.operand, record);
     call->facts.count++;
     return operand;
 }

@@ -116,7 +116,7 @@ static __attribute__((noinline)) void report_operation(const struct compiled_cal
     FOR_EACH_OPERAND(operand, call) {
         if (operand->facts.is_gone)
             continue;
-        memcpy(batch_next(&batch), &operand->buffer, operand_words(&operand->buffer.operand) * sizeof(uint64_t));
+        operand_copy(batch_next(&batch), &operand->buffer.operand);
         batch_add(&batch);
     }
     if (call->facts.before_report)

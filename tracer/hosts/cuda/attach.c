@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/support/text.h"
 #include "tracer/hook/intercept.h"
 #include "tracer/hosts/cuda/functions.h"
 #include "tracer/hosts/host.h"
@@ -106,11 +107,6 @@ static bool on_dlsym(const struct intercept *intercept, struct arguments *argume
     intercept_forward(intercept, arguments);
     arguments->result = (uintptr_t)wrap((void *)arguments->result, symbol, false);
     return true;
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 /* CUDA itself. Its libraries do their work on the stream that they are given, so their own waits do not matter. */

@@ -8,7 +8,7 @@
 
 enum { LARGE_GRAPH = 32, PLAIN_GRAPH_BITS = 10, MOST_SPANS = 32 };
 
-static uint64_t latest_graph; /* its hash */
+static uint64_t latest_graph; /* its hash; a small graph gets a new number each time */
 
 /* Up to the view's offset in the versions tested, and the most that XXH3 hashes without setting up a secret. */
 static const size_t HASHED_BYTES = 240;
@@ -19,11 +19,9 @@ static void find_last_readers(void *graph, int count, uint64_t first)
     for (int i = count - 1; i >= 0; i--) {
         const ggml_tensor *node = ggml.graph_node(graph, i);
         uint64_t reader = node_is_view(node) ? tracked_of(node)->last_reader : first + (uint64_t)i;
-        for (int index = 0; tensor_is_computed(node) && index < ggml.source_count; index++) {
-            const ggml_tensor *input = node_input(node, index);
-            struct tracked_tensor *entry = input ? tracked_of(input) : NULL;
-            if (entry)
-                entry->last_reader = MAX(entry->last_reader, reader);
+        for (unsigned inputs = tensor_is_computed(node) ? node_inputs(node) : 0; inputs; inputs &= inputs - 1) {
+            struct tracked_tensor *entry = tracked_of(tensor_source(node, __builtin_ctz(inputs)));
+            entry->last_reader = MAX(entry->last_reader, reader);
         }
     }
 }
@@ -37,7 +35,8 @@ static bool is_view_of(const ggml_tensor *node, const ggml_tensor *tensor)
 
 /* Views of a residual stand for its old value wherever the graph lists them, so they are made before it is destroyed.
  */
-static void introduce_views_early(void *graph, int from, int count, const ggml_tensor *residual, uint64_t stack)
+static OUT_OF_LINE void introduce_views_early(void *graph, int from, int count, const ggml_tensor *residual,
+                                              uint64_t stack)
 {
     for (int i = from; i < count; i++)
         if (is_view_of(ggml.graph_node(graph, i), residual))
@@ -76,7 +75,7 @@ static void mark_overwritten(void *graph, int count)
 }
 
 /* Returns whether the operands of any node may overlap or be stale. */
-static bool report_nodes(void *graph, int count, struct graph_run run)
+static HOT_PATH OUT_OF_LINE bool report_nodes(void *graph, int count, struct graph_run run)
 {
     static uint64_t next_number = 1;
     uint64_t first = next_number;
@@ -118,9 +117,14 @@ void graph_report(void *graph, struct graph_run run)
 {
     static uint64_t plain_graphs[1 << PLAIN_GRAPH_BITS];
     int count = ggml.graph_n_nodes(graph);
-    uint64_t hash = hash_graph(graph, count), *remembered = &plain_graphs[hash >> (64 - PLAIN_GRAPH_BITS)];
-    latest_graph = hash;
-    if (count >= LARGE_GRAPH && *remembered == hash && trace_is_open()) {
+    if (count < LARGE_GRAPH) {
+        latest_graph = id_mix(latest_graph, 1);
+        report_nodes(graph, count, run);
+        return;
+    }
+    uint64_t hash = latest_graph = hash_graph(graph, count),
+             *remembered = &plain_graphs[hash >> (64 - PLAIN_GRAPH_BITS)];
+    if (*remembered == hash && trace_is_open()) {
         struct batch batch;
         batch_init(&batch);
         operation_report(&batch, ggml_operator("ggml_graph_compute", 0), run.stack);

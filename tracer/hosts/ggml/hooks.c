@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "core/support/text.h"
 #include "tracer/hosts/ggml/graphs.h"
 #include "tracer/hosts/ggml/lifetimes.h"
 #include "tracer/hosts/host.h"
@@ -172,11 +173,6 @@ static const struct {
     {"ggml_backend_graph_compute", on_compute_with_backend},
     {"ggml_backend_graph_compute_async", on_compute_with_backend},
 };
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return *text == *prefix && strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 static bool is_ggml_symbol(const char *symbol)
 {

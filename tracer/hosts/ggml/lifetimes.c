@@ -94,6 +94,13 @@ static struct tracked_tensor *renew(struct tracked_tensor *entry, const ggml_ten
     return entry;
 }
 
+/* The next of the entries that a tensor can have. `*hash` starts as the number of its page. */
+static struct tracked_tensor *next_choice(const ggml_tensor *tensor, uint64_t *hash, int choice)
+{
+    *hash = id_mix(*hash, (uint64_t)choice);
+    return &entries[*hash >> (64 - GROUP_BITS)][((uintptr_t)tensor >> 8) % GROUP_ENTRIES];
+}
+
 /* Its entry, or else the one that will be missed least. */
 static struct tracked_tensor *slot_of(const ggml_tensor *tensor)
 {
@@ -101,8 +108,7 @@ static struct tracked_tensor *slot_of(const ggml_tensor *tensor)
     struct tracked_tensor *spare = NULL;
     int least_worth = 4;
     for (int choice = 0; choice < CHOICES; choice++) {
-        hash = id_mix(hash, (uint64_t)choice);
-        struct tracked_tensor *entry = &entries[hash >> (64 - GROUP_BITS)][((uintptr_t)tensor >> 8) % GROUP_ENTRIES];
+        struct tracked_tensor *entry = next_choice(tensor, &hash, choice);
         /* No entry is ever emptied, so the tensor cannot be behind an empty one. */
         if (entry->tensor == tensor || !entry->tensor)
             return entry->tensor || least_worth ? entry : spare;
@@ -116,13 +122,19 @@ static struct tracked_tensor *slot_of(const ggml_tensor *tensor)
     return spare;
 }
 
-struct tracked_tensor *tracked_of(const ggml_tensor *tensor)
+static OUT_OF_LINE struct tracked_tensor *search(const ggml_tensor *tensor)
 {
     struct tracked_tensor *entry = slot_of(tensor);
     /* Where a freed context was, another may hold tensors whose building was not seen. */
     if (entry->tensor != tensor || (entry->lost_context && context_holding(tensor)))
         renew(entry, tensor, context_holding(tensor));
     return entry;
+}
+
+struct tracked_tensor *tracked_of(const ggml_tensor *tensor)
+{
+    struct tracked_tensor *first = next_choice(tensor, &(uint64_t){(uintptr_t)tensor >> 12}, 0);
+    return first->tensor == tensor && !first->lost_context ? first : search(tensor);
 }
 
 void context_created(void *handle, bool frees_memory)

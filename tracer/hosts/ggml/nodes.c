@@ -18,6 +18,7 @@ struct node {
     const ggml_tensor *tensor, *residual;
     const struct node_rule *rule;
     uint64_t stack;
+    unsigned inputs;
     bool is_serial;
     struct batch batch;
     struct operand_record *destination, *sources[GGML_MAX_SOURCES];
@@ -33,17 +34,25 @@ bool node_is_view(const ggml_tensor *tensor)
     return tensor_source(tensor, 0) && rule_of(tensor)->kind == NODE_IDLE;
 }
 
-const ggml_tensor *node_input(const ggml_tensor *tensor, int index)
+static unsigned inputs_by_rule(const ggml_tensor *tensor, const struct node_rule *rule)
 {
-    const ggml_tensor *source = tensor_source(tensor, index);
-    return source && !(rule_of(tensor)->unread >> index & 1) ? source : NULL;
+    unsigned sources = 0;
+    for (int index = ggml.source_count; index-- > 0;)
+        sources = 2 * sources + !!tensor_source(tensor, index);
+    return sources & ~(unsigned)rule->unread;
+}
+
+unsigned node_inputs(const ggml_tensor *tensor)
+{
+    return inputs_by_rule(tensor, rule_of(tensor));
 }
 
 /* A copy into a tensor, or into a region of it, is made for the sake of those who read that tensor afterwards. */
 const ggml_tensor *node_replaced(const ggml_tensor *tensor)
 {
-    const ggml_tensor *source = tensor_root(tensor) != tensor ? node_input(tensor, 0) : NULL;
-    return source && rule_of(tensor)->kind == NODE_PLAIN && tensor_data(source) == tensor_data(tensor) ? source : NULL;
+    const ggml_tensor *source = tensor_root(tensor) != tensor ? tensor_source(tensor, 0) : NULL;
+    const struct node_rule *rule = source && tensor_data(source) == tensor_data(tensor) ? rule_of(tensor) : NULL;
+    return rule && rule->kind == NODE_PLAIN && !(rule->unread & 1) ? source : NULL;
 }
 
 /* SET and ACC in place touch only a region. Otherwise they copy all of `src0` first. */
@@ -62,7 +71,7 @@ static void narrow_to_region(const ggml_tensor *tensor, struct operand_record *o
 }
 
 /* A copy pairs elements by their order, so a contiguous side can take the shape of the other. */
-static void pair_shapes(const ggml_tensor *tensor, const ggml_tensor *other, struct operand_record *operand)
+static OUT_OF_LINE void pair_shapes(const ggml_tensor *tensor, const ggml_tensor *other, struct operand_record *operand)
 {
     const int64_t *sizes = tensor_sizes(other);
     if (memcmp(tensor_sizes(tensor), sizes, GGML_RANK * sizeof *sizes) == 0 || operand->kind == STRIDESCOPE_OPAQUE ||
@@ -123,11 +132,10 @@ static void join_if_reused(const struct operand_record *destination, struct oper
 static void add_source(struct node *node, int index)
 {
     const struct node_rule *rule = node->rule;
-    const ggml_tensor *source = node_input(node->tensor, index);
+    const ggml_tensor *source = tensor_source(node->tensor, index);
     struct operand_record *operand = batch_next(&node->batch);
     unsigned bit = 1U << index;
-    if (!source || source == node->residual || (index == 0 && works_on_region(node)) ||
-        !tensor_describe(source, operand))
+    if (source == node->residual || (index == 0 && works_on_region(node)) || !tensor_describe(source, operand))
         return;
     operand->parameter = (uint8_t)(1 + index);
     operand->use = STRIDESCOPE_READ | (sources_in_step(node) & bit ? STRIDESCOPE_MAY_BE_OUTPUT : 0) |
@@ -158,7 +166,7 @@ static bool rows_are_known(const struct node *node)
            strcmp(ggml.op_desc(tensor_source(node->tensor, 1)), "NONE") == 0;
 }
 
-static void select_rows(const struct node *node)
+static OUT_OF_LINE void select_rows(const struct node *node)
 {
     const ggml_tensor *rows = tensor_source(node->tensor, 1);
     const struct operand_record *written = node->destination, *list = node->sources[1];
@@ -188,9 +196,10 @@ static bool may_collide(const struct operand_record *written, const struct opera
     struct ss_layout target = operand_layout(written), source = operand_layout(other);
     bool may_share = other->storage == written->storage || !other->storage || !written->storage ||
                      (other->storage_flags | written->storage_flags) & STORAGE_BORROWED;
-    return may_share && layouts_may_meet(source, target) &&
+    return may_share &&
            !(other->use & (STRIDESCOPE_MAY_BE_OUTPUT | STRIDESCOPE_MAY_OVERLAP) &&
-             layouts_are_identical(source, target));
+             layouts_are_identical(source, target)) &&
+           layouts_may_meet(source, target);
 }
 
 static bool is_suspicious(const struct node *node)
@@ -210,7 +219,7 @@ static bool is_suspicious(const struct node *node)
     return false;
 }
 
-static void list_custom_overlap(const struct node *node)
+static OUT_OF_LINE void list_custom_overlap(const struct node *node)
 {
     struct ss_layout target = operand_layout(node->destination);
     for (int i = 0; i < GGML_MAX_SOURCES; i++) {
@@ -227,10 +236,9 @@ static void list_custom_overlap(const struct node *node)
  */
 static void introduce_operands(const struct node *node)
 {
-    for (int i = 0; node->rule->kind != NODE_IDLE && i < ggml.source_count; i++) {
-        const ggml_tensor *source = node_input(node->tensor, i);
-        if (source)
-            tensor_introduce(source, source == node->residual ? MADE_ANEW : MADE_ONCE, node->stack);
+    for (unsigned inputs = node->inputs; inputs; inputs &= inputs - 1) {
+        const ggml_tensor *source = tensor_source(node->tensor, __builtin_ctz(inputs));
+        tensor_introduce(source, source == node->residual ? MADE_ANEW : MADE_ONCE, node->stack);
     }
     tensor_introduce(node->tensor, node->residual ? MADE_APART : MADE_ANEW, node->stack);
 }
@@ -243,6 +251,7 @@ bool node_report(const ggml_tensor *tensor, const ggml_tensor *residual, struct 
     node.tensor = tensor;
     node.residual = residual;
     node.rule = node_rule_of(name);
+    node.inputs = node.rule->kind == NODE_IDLE ? 0 : inputs_by_rule(tensor, node.rule);
     node.stack = entry->builder ? entry->stack : run.stack;
     node.is_serial = run.is_serial;
     memset((void *)node.sources, 0, sizeof node.sources);
@@ -251,9 +260,8 @@ bool node_report(const ggml_tensor *tensor, const ggml_tensor *residual, struct 
     if (node.rule->kind == NODE_IDLE || !add_destination(&node))
         return false;
 
-    for (int i = 0; i < ggml.source_count; i++)
-        if (tensor_source(tensor, i))
-            add_source(&node, i);
+    for (unsigned inputs = node.inputs; inputs; inputs &= inputs - 1)
+        add_source(&node, __builtin_ctz(inputs));
     bool copies = node.rule->kind == NODE_COPY || (node.rule->kind == NODE_SET && works_on_region(&node));
     uint64_t id = ggml_operator(name, copies ? STRIDESCOPE_COPIES : 0);
     bool needs_care = is_suspicious(&node);

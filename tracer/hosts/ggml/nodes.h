@@ -12,8 +12,8 @@ struct graph_run {
 /* Whether the node only describes the memory of its first source. */
 bool node_is_view(const ggml_tensor *tensor);
 
-/* The source at `index`, if there is one and the node reads its elements or is a view of them. */
-const ggml_tensor *node_input(const ggml_tensor *tensor, int index);
+/* A bit for the index of each source whose elements the node reads or is a view of. */
+unsigned node_inputs(const ggml_tensor *tensor);
 
 /* The source that the node replaces in place, or NULL. */
 const ggml_tensor *node_replaced(const ggml_tensor *tensor);

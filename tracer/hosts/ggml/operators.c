@@ -48,7 +48,7 @@ static bool is_listed(const char *names, const char *name)
     return false;
 }
 
-static const struct node_rule *look_up(const char *name)
+static RARE const struct node_rule *look_up(const char *name)
 {
     for (size_t i = 0; i < sizeof table / sizeof *table; i++)
         if (is_listed(table[i].names, name))

@@ -40,10 +40,11 @@ static void set_layout(struct operand_record *operand, int type, const int64_t *
     operand->kind = element.kind;
     operand->rank = (uint8_t)rank;
     for (int dim = 0; dim < rank; dim++) {
-        bool is_blocked = dim == blocked && element.block > 1;
-        operand->dims[rank - 1 - dim] = is_blocked ? (sizes[dim] + element.block - 1) / element.block : sizes[dim];
+        operand->dims[rank - 1 - dim] = sizes[dim];
         operand->dims[2 * rank - 1 - dim] = strides[dim];
     }
+    if (element.block > 1)
+        operand->dims[rank - 1 - blocked] = (sizes[blocked] + element.block - 1) / element.block;
 }
 
 void operand_reshape(struct operand_record *operand, int type, const int64_t *sizes, const int64_t *strides)
@@ -69,7 +70,7 @@ static struct tracked_tensor *storage_of(const ggml_tensor *tensor)
     return (uintptr_t)tensor_data(tensor) - (uintptr_t)entry->data < entry->bytes ? entry : NULL;
 }
 
-bool tensor_describe(const ggml_tensor *tensor, struct operand_record *ret)
+HOT_PATH OUT_OF_LINE bool tensor_describe(const ggml_tensor *tensor, struct operand_record *ret)
 {
     const char *data = tensor_data(tensor);
     if (!data)
@@ -93,11 +94,8 @@ bool tensor_describe(const ggml_tensor *tensor, struct operand_record *ret)
     return true;
 }
 
-uint64_t ggml_operator(const char *name, unsigned traits)
+static RARE void define(uint64_t id, const char *name, unsigned traits)
 {
-    uint64_t id = id_mix(id_of_kind(RECORD_OPERATOR, (uintptr_t)name), traits);
-    if (is_defined(id))
-        return id;
     /* An operation of a graph is called MUL_MAT, and the function that builds it ggml_mul_mat. */
     char text[64];
     snprintf(text, sizeof text, "%s%s", isupper((unsigned char)*name) ? "ggml_" : "", name);
@@ -106,6 +104,13 @@ uint64_t ggml_operator(const char *name, unsigned traits)
     const char *texts[2 + GGML_MAX_SOURCES] = {text,   "dst",  "src0", "src1", "src2", "src3",
                                                "src4", "src5", "src6", "src7", "src8", "src9"};
     define_operator(id, &ggml.host, traits, texts, 1 + GGML_MAX_SOURCES);
+}
+
+uint64_t ggml_operator(const char *name, unsigned traits)
+{
+    uint64_t id = id_mix(id_of_kind(RECORD_OPERATOR, (uintptr_t)name), traits);
+    if (!is_defined(id))
+        define(id, name, traits);
     return id;
 }
 
@@ -119,8 +124,8 @@ static void add(struct batch *batch, const ggml_tensor *tensor, uint8_t paramete
     }
 }
 
-static void report_made(const ggml_tensor *tensor, const struct tracked_tensor *entry, enum making making,
-                        uint64_t stack)
+static HOT_PATH OUT_OF_LINE void report_made(const ggml_tensor *tensor, const struct tracked_tensor *entry,
+                                             enum making making, uint64_t stack)
 {
     uint64_t id = ggml_operator(entry->builder ? entry->builder->symbol : "ggml_new_tensor", 0);
     stack = entry->builder ? entry->stack : stack;
@@ -132,7 +137,7 @@ static void report_made(const ggml_tensor *tensor, const struct tracked_tensor *
     operation_report(&batch, id, stack);
 }
 
-void tensor_introduce(const ggml_tensor *tensor, enum making making, uint64_t stack)
+HOT_PATH OUT_OF_LINE void tensor_introduce(const ggml_tensor *tensor, enum making making, uint64_t stack)
 {
     static uint64_t lives;
     struct tracked_tensor *storage = storage_of(tensor);

@@ -104,10 +104,18 @@ static OUT_OF_LINE void report_selection(struct selection *selection)
     selection_writer_flush(&writer);
 }
 
+/* The call may fork, and the child then has to define the stack again. */
+static uint64_t stack_of(struct numpy_call *call)
+{
+    return call->stack =
+               call->stack && is_defined(call->stack) ? call->stack : python_stack_from(python_running_frame());
+}
+
 static HOT_PATH OUT_OF_LINE void report(struct numpy_call *call, void (*write)(struct batch *, uint64_t, uint64_t))
 {
-    uint64_t id = operator_id(call->op, call->ufunc), stack = python_stack_from(python_running_frame());
-    python_report_code(call->op->traits & STRIDESCOPE_COPIES, python_running_frame(), stack);
+    uint64_t id = operator_id(call->op, call->ufunc), stack = stack_of(call);
+    if (call->op->traits & STRIDESCOPE_COPIES)
+        python_report_code(STRIDESCOPE_COPIES, python_running_frame(), stack);
     if (call->selection)
         report_selection(call->selection);
     write(&call->batch, id, stack);
@@ -122,7 +130,7 @@ void call_start(struct numpy_call *call)
         report(call, operation_begin);
         batch_init(&call->batch);
     } else if (call->written) {
-        holders_notice(&call->batch, operator_id(call->op, call->ufunc), python_stack_from(python_running_frame()));
+        holders_notice(&call->batch, operator_id(call->op, call->ufunc), stack_of(call));
         call->batch.is_noticed = true;
     }
     host_depth += call->uses_blas;

@@ -24,6 +24,7 @@ struct numpy_call {
     const struct numpy_operator *op;
     const PyObject *ufunc;
     const struct array *written;
+    uint64_t stack;                      /* 0 until it is needed */
     struct selection *selection;         /* of the first operand */
     const struct blind_spot *blind_spot; /* reported unless NumPy refuses the call */
     bool begins_early;                   /* it is begun before it runs */

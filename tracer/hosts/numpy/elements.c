@@ -73,7 +73,7 @@ static void report_run(struct element_run *run)
     struct batch batch;
     batch_init(&batch);
     const struct operand_record *whole = &run->pending->whole.operand;
-    struct operand_record *operand = memcpy(batch_next(&batch), whole, operand_words(whole) * sizeof(uint64_t));
+    struct operand_record *operand = operand_copy(batch_next(&batch), whole);
     const int64_t *addresses = run->pending->addresses;
     if (is_evenly_spaced(addresses, run->count)) {
         operand->use = (uint16_t)(run->use | USE_CUT_FROM_VIEW);

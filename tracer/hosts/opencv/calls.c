@@ -14,7 +14,7 @@ enum { MAX_PARAMETERS = 6, MAX_ARRAYS = 10, NAME_BYTES = 12 };
 struct parameter {
     char name[NAME_BYTES];
     char role; /* the mark before its name, or 0 */
-    bool is_mat;
+    bool is_mat, is_returned;
     uint8_t argument;
 };
 
@@ -57,6 +57,7 @@ static void parse(const struct function *function, struct signature *ret)
         at += parameter.is_mat;
         size_t length = strcspn(at, " ");
         memcpy(parameter.name, at, length < NAME_BYTES ? length : NAME_BYTES - 1);
+        parameter.is_returned = parameter.is_mat && strcmp(parameter.name, "result") == 0;
         if (*at != '-' && ret->count < MAX_PARAMETERS)
             ret->parameters[ret->count++] = parameter;
         at += length + (at[length] == ' ');
@@ -80,8 +81,7 @@ static void add_array(struct call *call, const struct mat *header, uint8_t param
     array->is_replaced = false;
     array->before.header = NULL;
     /* A Mat that is returned has not been constructed yet. */
-    if (strcmp(call->signature->parameters[parameter].name, "result") != 0 ||
-        !call->signature->parameters[parameter].is_mat)
+    if (!call->signature->parameters[parameter].is_returned)
         mat_take(header, &array->before);
     call->is_masked |= array->role == '?' && array->before.header;
 }
@@ -103,7 +103,7 @@ static void gather(struct call *call, const struct arguments *arguments)
     }
 }
 
-static void report(const struct call *call, struct batch *batch, unsigned traits)
+static OUT_OF_LINE void report(const struct call *call, struct batch *batch, unsigned traits)
 {
     const struct signature *signature = call->signature;
     const char *texts[1 + MAX_PARAMETERS] = {signature->function->name};
@@ -134,8 +134,7 @@ static bool report_dangling_inputs(const struct call *call)
 
 static bool are_same_elements(const struct mat_snapshot *a, const struct mat_snapshot *b)
 {
-    struct ss_layout first = operand_layout(&a->operand), second = operand_layout(&b->operand);
-    return ss_layouts_are_identical(&first, &second);
+    return layouts_are_identical(operand_layout(&a->operand), operand_layout(&b->operand));
 }
 
 static bool is_tolerated(enum tolerance tolerance, const struct mat_snapshot *input, const struct mat_snapshot *output)
@@ -256,8 +255,8 @@ static uint64_t add_to_replay(struct replay *replay, uint64_t key, const struct 
     return id_mix(key, (uint64_t)(mat->data - replay->operands[0].header->data));
 }
 
-static void forward_and_replay(struct call *call, const struct array_argument *output,
-                               const struct intercept *intercept, struct arguments *arguments)
+static OUT_OF_LINE void forward_and_replay(struct call *call, const struct array_argument *output,
+                                           const struct intercept *intercept, struct arguments *arguments)
 {
     struct replay replay = {0};
     const struct mat before = *output->header;
@@ -273,7 +272,7 @@ static void forward_and_replay(struct call *call, const struct array_argument *o
     replay_end(&replay);
 }
 
-static bool on_call(const struct intercept *intercept, struct arguments *arguments)
+static HOT_PATH bool on_call(const struct intercept *intercept, struct arguments *arguments)
 {
     if (host_depth)
         return false;

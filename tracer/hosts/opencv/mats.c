@@ -21,7 +21,7 @@ struct borrower {
 static struct address_table borrowers;
 
 /* OpenCV's own code may have given the header something else since. */
-static struct borrowed *borrowed_by(const struct mat *mat)
+static OUT_OF_LINE struct borrowed *borrowed_by(const struct mat *mat)
 {
     const struct borrower *borrower = mat->u ? NULL : address_table_lock(&borrowers, mat);
     if (!borrower)
@@ -31,9 +31,9 @@ static struct borrowed *borrowed_by(const struct mat *mat)
     return memory->start == mat->datastart ? memory : NULL;
 }
 
-static void drop(struct borrowed *memory)
+static OUT_OF_LINE void drop(struct borrowed *memory)
 {
-    if (!memory || --memory->headers)
+    if (--memory->headers)
         return;
     loan_end(memory, memory->start);
     report_storage_released(memory, memory->start);
@@ -51,13 +51,13 @@ static void forget_loan(const struct mat *mat)
     drop(memory);
 }
 
-void mat_forget(const struct mat *mat)
+OUT_OF_LINE void mat_forget(const struct mat *mat)
 {
     report_view_released(mat);
     forget_loan(mat);
 }
 
-void mat_take(const struct mat *mat, struct mat_snapshot *ret)
+HOT_PATH OUT_OF_LINE void mat_take(const struct mat *mat, struct mat_snapshot *ret)
 {
     static const struct {
         uint8_t size, kind;
@@ -83,13 +83,16 @@ void mat_take(const struct mat *mat, struct mat_snapshot *ret)
         /* at() and ptr() are inline. */
         .storage_flags = STORAGE_EXPOSED | (mat->u ? STORAGE_COUNTED : STORAGE_BORROWED),
     };
-    for (int dim = 0; dim < rank; dim++) {
-        ret->operand.dims[dim] = dim < mat->dims ? mat->size[dim] : channels;
-        ret->operand.dims[rank + dim] = dim < mat->dims ? (int64_t)mat->step[dim] : ret->operand.itemsize;
+    int64_t *sizes = ret->operand.dims, *strides = sizes + rank;
+    sizes[rank - 1] = channels;
+    strides[rank - 1] = ret->operand.itemsize;
+    for (int dim = 0; dim < mat->dims; dim++) {
+        sizes[dim] = mat->size[dim];
+        strides[dim] = (int64_t)mat->step[dim];
     }
 }
 
-bool mat_follow(const struct mat_snapshot *snapshot, struct caller caller)
+HOT_PATH OUT_OF_LINE bool mat_follow(const struct mat_snapshot *snapshot, struct caller caller)
 {
     if (snapshot->operand.storage_flags & STORAGE_BORROWED)
         return loan_see(&snapshot->operand, caller);
@@ -110,7 +113,8 @@ struct operand_record *mat_add(struct batch *batch, const struct mat_snapshot *s
 }
 
 /* `source` may be NULL. */
-static void report_made(const char *name, const struct mat *mat, const struct mat *source, struct caller caller)
+static OUT_OF_LINE void report_made(const char *name, const struct mat *mat, const struct mat *source,
+                                    struct caller caller)
 {
     struct mat_snapshot made, original = {0};
     mat_take(mat, &made);
@@ -133,7 +137,8 @@ static bool note_borrower(const struct mat *mat, struct borrowed *memory)
 {
     forget_loan(mat);
     if (mat->u || !mat->datastart) {
-        drop(memory);
+        if (memory)
+            drop(memory);
         return false;
     }
     bool is_new = !memory;
@@ -161,7 +166,7 @@ static bool on_wrap(const struct intercept *intercept, struct arguments *argumen
 enum sharing { TAKES_PART, COPIES_HEADER, ASSIGNS_HEADER, MOVES_HEADER };
 
 /* The first argument comes to share the memory of the second. A ROI is reported only once it is an operand. */
-static bool share(const struct intercept *intercept, struct arguments *arguments, enum sharing sharing)
+static HOT_PATH bool share(const struct intercept *intercept, struct arguments *arguments, enum sharing sharing)
 {
     const struct mat *mat = mat_argument(arguments, 0), *source = mat_argument(arguments, 1);
     if (mat == source)
@@ -207,7 +212,7 @@ static bool on_move(const struct intercept *intercept, struct arguments *argumen
     return share(intercept, arguments, MOVES_HEADER);
 }
 
-static bool on_release(const struct intercept *intercept, struct arguments *arguments)
+static HOT_PATH bool on_release(const struct intercept *intercept, struct arguments *arguments)
 {
     (void)intercept;
     const struct mat *mat = mat_argument(arguments, 0);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unwind.h>
 
+#include "core/support/text.h"
 #include "tracer/hook/imports.h"
 #include "tracer/hosts/pytorch/hooks.h"
 #include "tracer/hosts/pytorch/open_calls.h"
@@ -160,7 +161,7 @@ _Unwind_Reason_Code direct_unwind(int version, _Unwind_Action actions)
 
 static bool is_entry_symbol(const char *symbol)
 {
-    return strncmp(symbol, ENTRY_SYMBOL_PREFIX, strlen(ENTRY_SYMBOL_PREFIX)) == 0;
+    return starts_with(symbol, ENTRY_SYMBOL_PREFIX);
 }
 
 static void route_slot(const struct dl_phdr_info *module, const struct import *import, const void *unused)

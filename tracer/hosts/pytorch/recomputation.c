@@ -106,7 +106,7 @@ void recomputation_notice(const char *tensor, const struct operand_record *opera
     if (!(operand->use & (STRIDESCOPE_READ | USE_READ_IF_COPIED)) || address_table_contains(&states, storage))
         return;
     union operand_buffer copy;
-    memcpy(&copy, operand, operand_words(operand) * sizeof(uint64_t));
+    operand_copy(&copy.operand, operand);
     copy.operand.use = 0;
     if (region)
         report_read_again(tensor, &copy.operand, node, region, stack);
