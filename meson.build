@@ -18,6 +18,10 @@ add_project_arguments(
   language: 'c',
 )
 
+# For the code that runs on every event. Tuned for no processor, GCC clears a struct of 100 bytes with `rep stos`, which
+# takes longer to start than the stores would take. This changes no instruction set.
+event_flags = cc.get_supported_arguments('-mtune=skylake')
+
 # Private headers are included by their path from here: "analyzer/model/model.h".
 project_root = include_directories('.')
 

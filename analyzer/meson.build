@@ -96,7 +96,7 @@ analyzer_dep = declare_dependency(
     analyzer_sources + trace_sources + support_sources + layout_sources,
     include_directories: project_root,
     dependencies: analyzer_dependencies,
-    c_args: analyzer_flags,
+    c_args: analyzer_flags + event_flags,
   ),
   link_args: analyzer_flags,
   include_directories: project_root,

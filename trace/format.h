@@ -148,6 +148,12 @@ union record_header {
     };
 };
 
+/* Compilers build the fields in memory piece by piece, and reading the whole word back then stalls. */
+static inline union record_header record_header(enum record_kind kind, unsigned flags, size_t words, uint32_t thread)
+{
+    return (union record_header){kind | flags << 6 | words << 8 | (uint64_t)thread << 40};
+}
+
 static inline uint16_t record_check(union record_header header, const void *body, uint64_t position)
 {
     header.check = 0;

@@ -33,7 +33,7 @@ tracer = shared_library(
   tracer_sources,
   include_directories: [project_root, public_headers],
   implicit_include_directories: false, # our threads.h would hide C11's
-  c_args: [tracer_name_arg, '-ftls-model=initial-exec', '-fno-strict-aliasing', '-mprfchw', '-flto', '-fdata-sections'],
+  c_args: [tracer_name_arg, '-ftls-model=initial-exec', '-fno-strict-aliasing', '-mprfchw', '-flto', '-fdata-sections', event_flags],
   link_args: [
     '-flto=auto',
     '-fdata-sections',

@@ -175,11 +175,6 @@ static OUT_OF_LINE uint64_t write_anywhere(union record_header header, const uin
     return end;
 }
 
-static inline union record_header header_of(enum record_kind kind, unsigned flags, size_t words)
-{
-    return (union record_header){.kind = kind, .flags = flags, .words = words, .thread = this_thread};
-}
-
 static OUT_OF_LINE uint64_t prepare_and_append(enum record_kind kind, unsigned flags, const void *body, size_t words)
 {
     void (*flush)(void) = atomic_load_explicit(&trace_flush_deferred, memory_order_acquire);
@@ -188,14 +183,14 @@ static OUT_OF_LINE uint64_t prepare_and_append(enum record_kind kind, unsigned f
     if (!trace_is_open() && !open_trace())
         return 0;
     trace_thread();
-    return write_anywhere(header_of(kind, flags, words), body, reserve(words));
+    return write_anywhere(record_header(kind, flags, words, this_thread), body, reserve(words));
 }
 
 HOT_PATH OUT_OF_LINE uint64_t trace_append(enum record_kind kind, unsigned flags, const void *body, size_t words)
 {
     if (atomic_load_explicit(&trace_flush_deferred, memory_order_acquire) || stream.state != RING || !this_thread)
         return prepare_and_append(kind, flags, body, words);
-    union record_header header = header_of(kind, flags, words);
+    union record_header header = record_header(kind, flags, words, this_thread);
     uint64_t position = reserve(words), end = position + 1 + words;
     if (end > stream.limit || position % RING_WORDS + words + PREFETCH_WORDS >= RING_WORDS)
         return write_anywhere(header, body, position);

@@ -20,7 +20,7 @@
 #include "tracer/python/stack.h"
 #include "tracer/record/definitions.h"
 
-enum { MAX_FRAMES = 64, STEP_SLOTS = 1 << 13, LONGEST_BUILD_ID = 64 };
+enum { MAX_FRAMES = 64, STEP_SLOTS = 1 << 13, WAYS = 4, LONGEST_BUILD_ID = 64 };
 
 /* A greater distance between frames means another stack, such as a signal's, which may not be there next time. */
 static const uintptr_t LARGEST_FRAME = 8 << 20;
@@ -75,12 +75,33 @@ static uint64_t first_path(void *const *slot, uint64_t unloads)
     return id_mix(id_mix(0, (uintptr_t)slot), unloads);
 }
 
+/* The WAYS places that a step can have. */
+static struct step *places_of(uint64_t path)
+{
+    return &steps[path % (STEP_SLOTS / WAYS) * WAYS];
+}
+
 /* NULL if there is none. */
 static struct step *find_step(uint64_t inner_path, const void *address)
 {
     uint64_t path = id_mix(inner_path, (uintptr_t)address);
-    struct step *step = &steps[path % STEP_SLOTS], *other = &steps[(path % STEP_SLOTS) ^ 1];
-    return step->path == path ? step : other->path == path ? other : NULL;
+    for (struct step *step = places_of(path), *end = step + WAYS; step < end; step++)
+        if (step->path == path)
+            return step;
+    return NULL;
+}
+
+/* A step that is pushed out costs its stack another unwinding. So none is while there is room, and then not always the
+ * same. */
+static struct step *place_for(uint64_t path)
+{
+    static __thread uint64_t chance;
+    struct step *places = places_of(path);
+    for (int way = 0; way < WAYS; way++)
+        if (places[way].path == path || !places[way].path)
+            return &places[way];
+    chance = id_mix(chance, path);
+    return &places[chance % WAYS];
 }
 
 /* A hash of the return addresses, or 0 if this stack has not been unwound here before. */
@@ -107,9 +128,7 @@ static uint64_t learn(const struct unwound *stack, uint64_t unloads)
         id = id_mix(id, (uintptr_t)address);
         if (!steps)
             continue;
-        struct step *step = &steps[path % STEP_SLOTS];
-        if (step->path != path)
-            steps[(path % STEP_SLOTS) ^ 1] = *step;
+        struct step *step = place_for(path);
         *step = (struct step){path, i + 1 < stack->count ? stack->slots[i + 1] : NULL, address, inner_path, id, step};
     }
     return id;
