@@ -206,7 +206,12 @@ static void copy_string_from(const void *string, ssize_t first, char *out, size_
                                              (state & ASCII ? python_layout.string_ascii : python_layout.string_compact)
                                        : FIELD(char *, string, python_layout.string_compact);
     const char *last = out + size - LONGEST_CHARACTER - 1;
-    for (ssize_t i = first; i < FIELD(ssize_t, string, OBJECT_SIZE) && out < last; i++) {
+    ssize_t length = FIELD(ssize_t, string, OBJECT_SIZE);
+    if (state & ASCII && length - first <= last - out) {
+        *(char *)mempcpy(out, data + first, (size_t)(length - first)) = '\0';
+        return;
+    }
+    for (ssize_t i = first; i < length && out < last; i++) {
         uint32_t character = 0;
         memcpy(&character, data + i * width, width);
         out = put_utf8(out, character);
@@ -241,11 +246,12 @@ const void *python_frame_outside(const void *frame, bool (*is_inside)(const char
     for (; frame; frame = python_caller(frame)) {
         if (python_is_shim(frame))
             continue;
-        uint64_t key = id_mix(python_frame_key(frame), (uintptr_t)is_inside);
+        const char *code = python_code(frame);
+        uint64_t key = id_mix(id_mix(0, (uintptr_t)code ^ code_generation(code)), (uintptr_t)is_inside);
         struct answer *answer = &answers[key >> (64 - ANSWER_BITS)];
         if (answer->key != key) {
             char file[PATH_START_BYTES];
-            python_copy_string(FIELD(void *, python_code(frame), python_layout.code_file), file, sizeof file);
+            python_copy_string(FIELD(void *, code, python_layout.code_file), file, sizeof file);
             *answer = (struct answer){key, is_inside(file)};
         }
         if (!answer->is_inside)

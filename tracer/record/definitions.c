@@ -11,6 +11,7 @@
 #include "tracer/record/trace.h"
 
 _Alignas(4096) _Atomic uint64_t defined_ids[DEFINED_SLOTS], recent_ids[RECENT_SLOTS];
+_Atomic uint64_t definitions_epoch = 1;
 
 /* Only once the definition is in the stream may another thread rely on it. */
 void mark_defined(uint64_t id)
@@ -128,5 +129,6 @@ void forget_definitions(void)
             defined_ids[slot] = 0;
     for (size_t slot = 0; slot < RECENT_SLOTS; slot++)
         atomic_store_explicit(&recent_ids[slot], 0, memory_order_relaxed);
+    definitions_epoch++;
     errno = saved_errno;
 }

@@ -60,6 +60,9 @@ RARE void mark_defined(uint64_t id);
 /* For when the addresses that ids are made from may have come to mean something else. */
 void forget_definitions(void);
 
+/* From 1, and rises with each of those calls. While it stays the same, what was defined need not be looked up. */
+extern _Atomic uint64_t definitions_epoch;
+
 /* Whether hosts of different names have been defined. Each is, before it reports anything. */
 extern atomic_bool has_several_hosts;
 

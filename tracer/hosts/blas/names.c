@@ -56,11 +56,15 @@ static char match(const char *patterns, struct text stem)
         char precision = 0;
         size_t at = 0;
         for (; at < stem.length; at++, pattern++) {
+            char letter =
+                (char)(stem.begin[at] >= 'A' && stem.begin[at] <= 'Z' ? stem.begin[at] - 'A' + 'a' : stem.begin[at]);
             if (*pattern == '[') {
                 for (; *pattern != ']'; pattern++)
-                    if (*pattern == tolower((unsigned char)stem.begin[at]))
-                        precision = *pattern;
-            } else if (*pattern != tolower((unsigned char)stem.begin[at])) {
+                    if (*pattern == letter)
+                        precision = letter;
+                if (!precision)
+                    break;
+            } else if (*pattern != letter) {
                 break;
             }
         }

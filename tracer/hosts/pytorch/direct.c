@@ -18,13 +18,21 @@
 /* While a signature is unknown, this much of the caller's stack is passed on: more than any operator takes. */
 enum { UNKNOWN_STACK_WORDS = 96, MAX_CALLERS = 16 };
 
-/* One slot through which one module calls one entry point. */
+/*
+ * One slot through which one module calls one entry point. It is seldom in the cache, and nor is what it points at, so
+ * it has all that a call would otherwise have to fetch one after the other.
+ */
 struct direct_entry {
     void *real;
     const struct signature *_Atomic signature;
+    const struct torch_operator *op; /* the signature's */
+    _Atomic uint64_t defined_in;     /* the definitions_epoch in which that was last defined */
+};
+
+static struct origin {
     void **slot;
     const char *symbol;
-};
+} origins[DIRECT_MAX_ENTRIES];
 
 /* Lies on the stack for the length of a call, right below its arguments. pytorch_direct.S fills in `entry`. */
 struct direct_frame {
@@ -53,6 +61,11 @@ FOR_ASSEMBLY _Unwind_Reason_Code direct_unwind(int version, _Unwind_Action actio
 static size_t entry_count;
 static __thread struct direct_frame *innermost;
 
+static const struct origin *origin_of(const struct direct_entry *entry)
+{
+    return &origins[entry - direct_entries];
+}
+
 static const struct arguments *arguments_of(const struct direct_frame *frame)
 {
     return (const struct arguments *)(frame + 1);
@@ -60,7 +73,8 @@ static const struct arguments *arguments_of(const struct direct_frame *frame)
 
 HOT_PATH size_t direct_enter(struct direct_frame *frame)
 {
-    const struct signature *signature = atomic_load_explicit(&frame->entry->signature, memory_order_acquire);
+    struct direct_entry *entry = frame->entry;
+    const struct signature *signature = atomic_load_explicit(&entry->signature, memory_order_acquire);
     frame->outer = innermost;
     frame->signature = NULL;
     frame->record = NULL;
@@ -69,10 +83,17 @@ HOT_PATH size_t direct_enter(struct direct_frame *frame)
     if (!signature)
         return UNKNOWN_STACK_WORDS;
 
+    const struct torch_operator *op = entry->op;
+    __builtin_prefetch(op);
+    __builtin_prefetch(op->parameters);
+    uint64_t epoch = definitions_epoch;
+    if (__builtin_expect(entry->defined_in != epoch, 0)) {
+        operator_ensure_defined(op);
+        entry->defined_in = epoch;
+    }
     struct unboxed arguments;
-    operator_ensure_defined(signature->op);
     if (signature_read_arguments(signature, arguments_of(frame), &arguments) &&
-        open_call(frame, signature->op, arguments.values) == CALL_OPENED)
+        open_call(frame, op, arguments.values) == CALL_OPENED)
         frame->signature = signature;
     unboxed_clear(&arguments);
     return (signature->stack_words + 1) & ~(size_t)1;
@@ -87,7 +108,7 @@ void direct_learn_arguments(const char *record, const struct torch_operator *op,
     frame->has_result = false;
     frame->first_register = arguments_of(frame)->integers[0];
     struct signature *candidate = malloc(sizeof *candidate);
-    if (candidate && signature_learn(candidate, frame->entry->symbol, op, arguments_of(frame), arguments))
+    if (candidate && signature_learn(candidate, origin_of(frame->entry)->symbol, op, arguments_of(frame), arguments))
         frame->candidate = candidate;
     else
         free(candidate);
@@ -122,11 +143,12 @@ static RARE void confirm_candidate(struct direct_frame *frame, const void *retur
     int saved_errno = errno;
     struct direct_entry *entry = frame->entry;
     if (frame->candidate && frame->has_result && result_agrees(frame, returned)) {
+        entry->op = frame->candidate->op;
         entry->signature = frame->candidate;
     } else {
         free(frame->candidate);
-        if (!entry->signature && patch_pointer(entry->slot, entry->real, NULL))
-            debug("%s stays on the boxed path", entry->symbol);
+        if (!entry->signature && patch_pointer(origin_of(entry)->slot, entry->real, NULL))
+            debug("%s stays on the boxed path", origin_of(entry)->symbol);
     }
     errno = saved_errno;
 }
@@ -172,7 +194,8 @@ static void route_slot(const struct dl_phdr_info *module, const struct import *i
         return;
     void *real = torch_symbol(symbol);
     if (real) {
-        direct_entries[entry_count] = (struct direct_entry){real, NULL, import->slot, symbol};
+        direct_entries[entry_count] = (struct direct_entry){real};
+        origins[entry_count] = (struct origin){import->slot, symbol};
         module_store(module, import->slot, (void *)(direct_stubs + entry_count++ * DIRECT_STUB_BYTES));
     }
 }

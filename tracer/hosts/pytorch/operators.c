@@ -163,7 +163,7 @@ static struct torch_operator *create_operator(const char *schema)
     return op;
 }
 
-__attribute__((noinline)) void operator_define_as(const struct torch_operator *op, uint64_t id, unsigned traits)
+void operator_define_as(const struct torch_operator *op, uint64_t id, unsigned traits)
 {
     const char *texts[1 + OPERATOR_MAX_PARAMETERS] = {name_of(op->schema)};
     for (size_t i = 0; i < op->parameter_count; i++)

@@ -180,7 +180,7 @@ bool signature_learn(struct signature *signature, const char *symbol, const stru
     char *(*demangle)(const char *, char *, size_t *, int *) = torch_symbol("__cxa_demangle");
     if (!demangle || !op->is_aten || op->refinement || op->parameter_count > SIGNATURE_MAX_PARAMETERS)
         return false;
-    *signature = (struct signature){op};
+    *signature = (struct signature){op, .parameter_count = op->parameter_count};
     char *declaration = demangle(symbol, NULL, NULL, NULL);
     const char *types = declaration ? parameters_of(declaration, op) : NULL;
     bool is_placed = types && place_parameters(signature, types, hidden_arguments(op));
@@ -233,7 +233,7 @@ static bool read_array(const uint64_t *array, struct unboxed *unboxed, struct iv
 bool signature_read_arguments(const struct signature *signature, const struct arguments *words, struct unboxed *ret)
 {
     ret->lists = NULL;
-    for (size_t i = 0; i < signature->op->parameter_count; i++) {
+    for (size_t i = 0; i < signature->parameter_count; i++) {
         enum value_form form = signature->parameters[i].form;
         struct ivalue *value = &ret->values[i];
         value->tag = TAG_NONE;

@@ -26,7 +26,8 @@ enum value_form {
 
 struct signature {
     const struct torch_operator *op;
-    size_t stack_words; /* at least as many as the arguments take */
+    size_t stack_words;     /* at least as many as the arguments take */
+    size_t parameter_count; /* the operator's, which would take another wait for memory */
     enum value_form result;
     struct {
         uint8_t form;
