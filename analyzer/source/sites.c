@@ -4,13 +4,10 @@
 
 #include "analyzer/source/places.h"
 
-enum { VARIANT_COUNTERS = 1 << 16, MOST_VARIANTS = 64 };
-
 struct sites {
     GHashTable *frames, *sites;
     struct places *places;
     GPtrArray *library_prefixes, *library_namespaces;
-    uint8_t variants[VARIANT_COUNTERS]; /* by the hash of a stack without its repeats */
 };
 
 static guint hash_frame(gconstpointer frame)
@@ -95,46 +92,13 @@ const struct frame *sites_frame(struct sites *sites, const struct frame_record *
     return intern(sites->frames, frame);
 }
 
-static struct site *create_site(struct sites *sites, const struct frame *const *frames, size_t count)
+struct site *sites_site(struct sites *sites, const struct frame *const *frames, size_t count)
 {
     struct site *site = g_malloc(sizeof *site + count * sizeof(void *));
     *site = (struct site){sites, .frame_count = count};
     for (size_t i = 0; i < count; i++)
         site->frames[i] = frames[i];
-    return site;
-}
-
-/* Keeps the innermost of each frame, and so the location. */
-static size_t drop_repeats(const struct frame *const *frames, size_t count, const struct frame **kept)
-{
-    size_t kept_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        size_t same = 0;
-        while (same < kept_count && kept[same] != frames[i])
-            same++;
-        if (same == kept_count)
-            kept[kept_count++] = frames[i];
-    }
-    return kept_count;
-}
-
-/* A recursion has no end of stacks. Of those that differ only in how frames repeat, the first few are kept whole. */
-struct site *sites_site(struct sites *sites, const struct frame *const *frames, size_t count)
-{
-    g_autofree struct site *whole = create_site(sites, frames, count);
-    struct site *known = g_hash_table_lookup(sites->sites, whole);
-    if (known)
-        return known; // NOLINT(clang-analyzer-unix.Malloc): the analyzer does not know g_autofree
-    const struct frame *distinct[STACK_MAX_FRAMES];
-    size_t distinct_count = drop_repeats(frames, count, distinct);
-    if (distinct_count < count) {
-        uint8_t *variants =
-            &sites->variants[XXH3_64bits((void *)distinct, distinct_count * sizeof(void *)) % VARIANT_COUNTERS];
-        if (*variants == MOST_VARIANTS)
-            return intern(sites->sites, create_site(sites, distinct, distinct_count));
-        ++*variants;
-    }
-    return intern(sites->sites, g_steal_pointer(&whole));
+    return intern(sites->sites, site);
 }
 
 static bool has_prefix(const struct place *place, const char *prefix)

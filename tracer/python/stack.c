@@ -17,6 +17,7 @@
 #include "tracer/python/source.h"
 #include "tracer/record/definitions.h"
 #include "tracer/record/operation.h"
+#include "tracer/stack/recursion.h"
 
 enum {
     MARKED = 2,
@@ -156,19 +157,23 @@ static __attribute__((noinline)) void define_python_frame(uint64_t id, const voi
 }
 
 /* Modes and subclasses intercept calls in these methods, and hand them on with `f(*args)` or to their base class. */
-static bool is_forwarding(const void *frame, bool callee_forwards)
+static OUT_OF_LINE bool intercepts_and_forwards(const void *frame, bool callee_forwards)
 {
     static const char *const interceptors[] = {"__torch_function__", "__torch_dispatch__", "__array_ufunc__",
                                                "__array_function__"};
     char function[32];
-    ssize_t length = FIELD(ssize_t, FIELD(void *, python_code(frame), python_layout.code_name), OBJECT_SIZE);
-    if (length < (ssize_t)strlen("__array_ufunc__") || length > (ssize_t)strlen("__array_function__"))
-        return false;
     python_copy_string(FIELD(void *, python_code(frame), python_layout.code_name), function, sizeof function);
-    for (size_t i = 0; i < sizeof interceptors / sizeof *interceptors; i++)
+    for (size_t i = 0; *function == '_' && i < sizeof interceptors / sizeof *interceptors; i++)
         if (strcmp(function, interceptors[i]) == 0)
             return callee_forwards || python_is_star_call(python_place(frame));
     return false;
+}
+
+static bool is_forwarding(const void *frame, bool callee_forwards)
+{
+    ssize_t length = FIELD(ssize_t, FIELD(void *, python_code(frame), python_layout.code_name), OBJECT_SIZE);
+    return length >= (ssize_t)strlen("__array_ufunc__") && length <= (ssize_t)strlen("__array_function__") &&
+           intercepts_and_forwards(frame, callee_forwards);
 }
 
 const void *python_innermost_recorded(const void *frame)
@@ -186,9 +191,10 @@ static RARE void admit_unknown_frames(void)
         report_unchecked(&unknown_python, 0);
 }
 
-size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity)
+HOT_PATH OUT_OF_LINE size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity)
 {
-    admit_unknown_frames();
+    if (!python_frames_are_known())
+        admit_unknown_frames();
     size_t count = 0;
     bool forwards = false;
     for (size_t depth = 0; frame && depth < capacity; depth++, frame = python_caller(frame)) {
@@ -205,11 +211,15 @@ size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity)
     return count;
 }
 
-static RARE uint64_t define_python_stack(uint64_t id, const void *frame)
+static OUT_OF_LINE uint64_t define_python_stack(uint64_t id, const void *frame)
 {
+    uint64_t merged = merged_stack(id);
+    if (merged)
+        return merged;
     int saved_errno = errno;
-    uint64_t ids[1 + STACK_MAX_FRAMES] = {id};
-    define_stack(ids, python_define_frames(frame, ids + 1, STACK_MAX_FRAMES));
+    uint64_t ids[1 + STACK_MAX_FRAMES];
+    ids[0] = id;
+    id = define_or_merge_stack(ids, python_define_frames(frame, ids + 1, STACK_MAX_FRAMES));
     errno = saved_errno;
     return id;
 }

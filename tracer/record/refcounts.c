@@ -17,6 +17,10 @@ static _Atomic unsigned base_count; /* without any, a tensor that ends costs no 
 static const void *base_by_storage[SLOTS];
 static uint64_t has_small_view[SLOTS / 64]; /* a bit for each base, so that a poll need not visit the others */
 
+/* Polling must not cost more than allocating does. With a few dozen bases, each large allocation still polls. */
+enum { BYTES_PER_POLL = 1 << 13 };
+static uint64_t unpolled_bytes, polled_count;
+
 /* Keeps a base from being destroyed while it is polled. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -30,8 +34,9 @@ static void poll(struct base *base)
 
 static void poll_all(void)
 {
+    unpolled_bytes = polled_count = 0;
     for (int word = 0; word < SLOTS / 64; word++)
-        for (uint64_t bits = has_small_view[word]; bits; bits &= bits - 1)
+        for (uint64_t bits = has_small_view[word]; bits; bits &= bits - 1, polled_count++)
             poll(&bases[64 * word + __builtin_ctzll(bits)]);
 }
 
@@ -56,7 +61,9 @@ void refcounts_notice_base(const struct operand_record *operand, reference_count
     const void *tensor = (const void *)operand->view;
     pthread_mutex_lock(&lock);
     /* Another large allocation is when a pinned one begins to cost. */
-    poll_all();
+    unpolled_bytes += operand->storage_bytes;
+    if (unpolled_bytes >= polled_count * BYTES_PER_POLL)
+        poll_all();
     base_by_storage[address_slot((const void *)operand->storage, SLOT_BITS)] = tensor;
     replace(&bases[address_slot(tensor, SLOT_BITS)], tensor, count);
     pthread_mutex_unlock(&lock);

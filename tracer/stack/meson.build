@@ -1,3 +1,3 @@
 tracer_sources += files(
-  'stack.c',
+  'recursion.c', 'stack.c',
 )

@@ -1,7 +1,7 @@
 /*
- * Unwinding takes microseconds, so it is done once for each stack. It teaches a per-thread table where the next return
- * address lies, given the stack pointer and the return addresses so far. Later captures only read those words. Each
- * step points at the one that followed it last time, so a stack that repeats is confirmed without a search.
+ * Unwinding takes microseconds, so it teaches a per-thread table where the next return address lies, given this one and
+ * its place on the stack. Later captures only read those words. Each step points at the one that followed it last time,
+ * so a stack that repeats is confirmed without a search.
  */
 #include "tracer/stack/stack.h"
 
@@ -19,6 +19,7 @@
 #include "tracer/python/api.h"
 #include "tracer/python/stack.h"
 #include "tracer/record/definitions.h"
+#include "tracer/stack/recursion.h"
 
 enum { MAX_FRAMES = 64, STEP_SLOTS = 1 << 13, WAYS = 4, LONGEST_BUILD_ID = 64 };
 
@@ -26,16 +27,14 @@ enum { MAX_FRAMES = 64, STEP_SLOTS = 1 << 13, WAYS = 4, LONGEST_BUILD_ID = 64 };
 static const uintptr_t LARGEST_FRAME = 8 << 20;
 
 struct step {
-    uint64_t path;            /* a hash of the stack pointer and of the return addresses so far */
-    void *const *return_slot; /* where the next one is; NULL at the end */
-    const void *address;      /* the last of those */
-    uint64_t inner_path;      /* the path without it */
-    uint64_t id;              /* a hash of the return addresses alone */
+    uint64_t key;             /* a hash of the next two, and of how many modules had been unloaded */
+    void *const *slot;        /* where a return address lies */
+    const void *address;      /* that address */
+    void *const *next_slot;   /* NULL at the end */
     struct step *latest_next; /* only a guess, but never NULL */
 };
 
 struct unwound {
-    void *const *first_slot;
     size_t count;
     void *const *slots[MAX_FRAMES];
 };
@@ -70,66 +69,77 @@ static uint64_t frame_id(uint64_t unloads, const void *address)
     return id_mix(id_of_kind(RECORD_FRAME, unloads), (uintptr_t)address);
 }
 
-static uint64_t first_path(void *const *slot, uint64_t unloads)
+static uint64_t key_of(void *const *slot, uint64_t unloads)
 {
-    return id_mix(id_mix(0, (uintptr_t)slot), unloads);
+    return id_mix(id_mix(unloads << 48, (uintptr_t)slot), (uintptr_t)*slot);
 }
 
 /* The WAYS places that a step can have. */
-static struct step *places_of(uint64_t path)
+static struct step *places_of(uint64_t key)
 {
-    return &steps[path % (STEP_SLOTS / WAYS) * WAYS];
+    return &steps[key % (STEP_SLOTS / WAYS) * WAYS];
 }
 
 /* NULL if there is none. */
-static struct step *find_step(uint64_t inner_path, const void *address)
+static struct step *find_step(void *const *slot, uint64_t unloads)
 {
-    uint64_t path = id_mix(inner_path, (uintptr_t)address);
-    for (struct step *step = places_of(path), *end = step + WAYS; step < end; step++)
-        if (step->path == path)
-            return step;
+    uint64_t key = key_of(slot, unloads);
+    struct step *places = places_of(key);
+    for (int way = 0; way < WAYS; way++)
+        if (places[way].key == key)
+            return &places[way];
     return NULL;
 }
 
-/* A step that is pushed out costs its stack another unwinding. So none is while there is room, and then not always the
- * same. */
-static struct step *place_for(uint64_t path)
+/* Pushing a step out costs its stacks another unwinding, so no few steps may do that to each other for good. */
+static struct step *place_for(uint64_t key)
 {
     static __thread uint64_t chance;
-    struct step *places = places_of(path);
+    struct step *places = places_of(key);
     for (int way = 0; way < WAYS; way++)
-        if (places[way].path == path || !places[way].path)
+        if (places[way].key == key || !places[way].key)
             return &places[way];
-    chance = id_mix(chance, path);
+    chance = id_mix(chance, key);
     return &places[chance % WAYS];
 }
 
-/* A hash of the return addresses, or 0 if this stack has not been unwound here before. */
-static uint64_t retrace(void *const *slot, uint64_t unloads)
+/* A hash of the return addresses, or 0 if a step is missing. `ret` may be NULL. */
+static inline uint64_t retrace(void *const *slot, uint64_t unloads, struct unwound *ret)
 {
-    struct step *step = find_step(first_path(slot, unloads), *slot);
-    while (step && step->return_slot) {
-        struct step *next = step->latest_next;
-        if (__builtin_expect(next->address != *step->return_slot || next->inner_path != step->path, 0) &&
-            (next = find_step(step->path, *step->return_slot)))
-            step->latest_next = next;
-        step = next;
+    uint64_t id = id_of_kind(RECORD_STACK, unloads);
+    struct step *previous = NULL;
+    for (size_t count = 1; steps; count++) {
+        id = id_mix(id, (uintptr_t)*slot);
+        if (ret)
+            ret->slots[(ret->count = count) - 1] = slot;
+        if (count == MAX_FRAMES)
+            return id;
+        struct step *step = previous ? previous->latest_next : NULL;
+        if (!step || step->slot != slot || step->address != *slot) {
+            if (!(step = find_step(slot, unloads)))
+                break;
+            if (previous)
+                previous->latest_next = step;
+        }
+        if (!(slot = step->next_slot))
+            return id;
+        previous = step;
     }
-    return step ? step->id : 0;
+    return 0;
 }
 
 static uint64_t learn(const struct unwound *stack, uint64_t unloads)
 {
-    uint64_t path = first_path(stack->first_slot, unloads), id = id_of_kind(RECORD_STACK, unloads);
+    uint64_t id = id_of_kind(RECORD_STACK, unloads);
     for (size_t i = 0; i < stack->count; i++) {
-        const void *address = *stack->slots[i];
-        uint64_t inner_path = path;
-        path = id_mix(path, (uintptr_t)address);
-        id = id_mix(id, (uintptr_t)address);
-        if (!steps)
+        void *const *slot = stack->slots[i];
+        id = id_mix(id, (uintptr_t)*slot);
+        /* A stack that was cut short does not end there. */
+        if (!steps || i + 1 == MAX_FRAMES)
             continue;
-        struct step *step = place_for(path);
-        *step = (struct step){path, i + 1 < stack->count ? stack->slots[i + 1] : NULL, address, inner_path, id, step};
+        uint64_t key = key_of(slot, unloads);
+        struct step *step = place_for(key);
+        *step = (struct step){key, slot, *slot, i + 1 < stack->count ? stack->slots[i + 1] : NULL, step};
     }
     return id;
 }
@@ -139,7 +149,7 @@ static _Unwind_Reason_Code collect(struct _Unwind_Context *context, void *argume
     struct unwound *stack = argument;
     void *const *slot = return_slot_below(_Unwind_GetCFA(context));
     void *const *previous = stack->slots[stack->count - 1];
-    if (slot <= stack->first_slot)
+    if (slot <= stack->slots[0])
         return _URC_NO_REASON;
     void *address = (void *)_Unwind_GetIP(context);
     if (!address || (uintptr_t)slot - (uintptr_t)previous > LARGEST_FRAME || *slot != address ||
@@ -194,7 +204,7 @@ static int describe_module(struct dl_phdr_info *module, size_t size, void *argum
     return 1;
 }
 
-static void define_native_frame(uint64_t id, const void *address)
+static RARE void define_native_frame(uint64_t id, const void *address)
 {
     /* A path is too long for a small stack. */
     struct description *description = calloc(1, sizeof *description);
@@ -215,25 +225,32 @@ static bool is_own_code(const char *address)
     return address >= start && address < end;
 }
 
-static RARE uint64_t unwind_and_define(void *const *slot, uint64_t unloads, uint64_t python_id)
+static RARE uint64_t unwind(void *const *slot, uint64_t unloads, struct unwound *ret)
 {
-    int saved_errno = errno;
     if (!steps)
         create_steps();
-    struct unwound stack = {slot, 1, {slot}};
-    _Unwind_Backtrace(collect, &stack);
+    ret->slots[0] = slot;
+    ret->count = 1;
+    _Unwind_Backtrace(collect, ret);
+    return learn(ret, unloads);
+}
 
-    uint64_t ids[1 + STACK_MAX_FRAMES] = {id_mix(learn(&stack, unloads), python_id)};
-    if (!is_defined(ids[0])) {
+static OUT_OF_LINE uint64_t define_native_stack(void *const *slot, uint64_t unloads, uint64_t python_id)
+{
+    int saved_errno = errno;
+    struct unwound stack;
+    uint64_t ids[1 + STACK_MAX_FRAMES];
+    uint64_t id = ids[0] = id_mix(retrace(slot, unloads, &stack) ?: unwind(slot, unloads, &stack), python_id);
+    if (!is_defined(id)) {
         size_t count = 0;
         for (size_t i = 0; i < stack.count; i++)
             if (!is_own_code(*stack.slots[i]) && !is_defined(ids[++count] = frame_id(unloads, *stack.slots[i])))
                 define_native_frame(ids[count], *stack.slots[i]);
         count += python_define_frames(python_frame(python_thread()), ids + 1 + count, STACK_MAX_FRAMES - count);
-        define_stack(ids, count);
+        id = define_or_merge_stack(ids, count);
     }
     errno = saved_errno;
-    return ids[0];
+    return id;
 }
 
 HOT_PATH OUT_OF_LINE uint64_t native_stack(struct caller caller)
@@ -241,8 +258,9 @@ HOT_PATH OUT_OF_LINE uint64_t native_stack(struct caller caller)
     uint64_t unloads = atomic_load_explicit(&unload_count, memory_order_relaxed);
     const void *frame = python_frame(python_thread());
     uint64_t python_id = frame ? python_stack_hash(frame) : 0;
-    uint64_t addresses = steps ? retrace(caller.return_slot, unloads) : 0, id = id_mix(addresses, python_id);
-    return addresses && is_defined(id) ? id : unwind_and_define(caller.return_slot, unloads, python_id);
+    uint64_t addresses = retrace(caller.return_slot, unloads, NULL), id = id_mix(addresses, python_id);
+    uint64_t known = !addresses ? 0 : is_defined(id) ? id : merged_stack(id);
+    return known ? known : define_native_stack(caller.return_slot, unloads, python_id);
 }
 
 uint64_t short_stack(const void *const addresses[2])
@@ -266,11 +284,11 @@ struct caller stack_frame_of(struct caller caller, const void *address)
     if ((uintptr_t)address - (uintptr_t)slot > LARGEST_FRAME)
         return (struct caller){NULL};
     native_stack(caller);
-    uint64_t path = first_path(slot, atomic_load_explicit(&unload_count, memory_order_relaxed));
-    while (slot && (const void *)slot < address) {
-        const struct step *step = steps ? find_step(path, *slot) : NULL;
-        path = step ? step->path : 0;
-        slot = step ? step->return_slot : NULL;
+    uint64_t unloads = atomic_load_explicit(&unload_count, memory_order_relaxed);
+    /* Beyond what has just been confirmed, a step may be left over from another stack. */
+    for (int count = 1; slot && (const void *)slot < address; count++) {
+        const struct step *step = steps && count < MAX_FRAMES ? find_step(slot, unloads) : NULL;
+        slot = step ? step->next_slot : NULL;
     }
     return (struct caller){slot};
 }
