@@ -79,9 +79,9 @@ def numpy_refills_and_reads():
 
 
 def a_copy_to_pageable_memory_waits():
-    x, stream = pinned(), new_stream()
+    x, pageable, stream = pinned(), torch.zeros(16), new_stream()
     runtime.cudaMemcpyAsync(*download(x, stream))
-    runtime.cudaMemcpyAsync(*download(torch.zeros(16), stream))
+    runtime.cudaMemcpyAsync(*download(pageable, stream))
     x.sum()
 
 
