@@ -78,8 +78,8 @@ STRIDESCOPE_INLINE void check_overlap(const A &assignment, const T &x, const ste
     if constexpr (A::is_glance)
         assignment.needs_check |= may_collide;
     else if (__builtin_expect(may_collide, 0))
-        tracer->spans_meet(assignment.use | (way & UNCHANGED ? STRIDESCOPE_EIGEN_COPIES : 0), at(matrix(destination)),
-                           at(matrix(source)), last);
+        tracer->spans_meet(assignment.use | (way & UNCHANGED ? STRIDESCOPE_EIGEN_COPIES : 0), at(copy_of(destination)),
+                           at(copy_of(source)), last);
 }
 
 template <typename A, typename T>

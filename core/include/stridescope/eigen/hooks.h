@@ -139,7 +139,7 @@ STRIDESCOPE_INLINE void before_list_item(const D &dst, const S &item, int64_t ro
     else
         source = {uintptr_t(&item), 1, 1, 0, 0, destination.itemsize, destination.kind, false};
     if (source.data - destination.data < uint64_t(dst.size()) * destination.itemsize)
-        tracer->list_reads(at(matrix(destination)), at(matrix(source)), row, column, rows_begun);
+        tracer->list_reads(at(copy_of(destination)), at(copy_of(source)), row, column, rows_begun);
 }
 
 } // namespace stridescope_eigen

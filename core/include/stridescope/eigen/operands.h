@@ -124,6 +124,12 @@ template <typename X, int I> constexpr bool is_diagonal<Eigen::Diagonal<X, I>> =
 
 using matrix = stridescope_eigen_matrix;
 
+/* Member by member. For a copy of the whole, GCC stores the members and stalls on reading them back in wider pieces. */
+STRIDESCOPE_INLINE matrix copy_of(const matrix &m)
+{
+    return {m.data, m.rows, m.columns, m.row_stride, m.column_stride, m.itemsize, m.kind, m.is_row_major};
+}
+
 template <typename T> STRIDESCOPE_INLINE matrix matrix_of(const T &x)
 {
     if constexpr (is_wrapper<T>) {
