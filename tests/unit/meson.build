@@ -1,5 +1,6 @@
 subdir('analyzer')
 subdir('checksum')
+subdir('support')
 subdir('symbols')
 subdir('layout')
 subdir('solver')
