@@ -7,12 +7,13 @@
 #include <sys/param.h>
 #include <sys/single_threaded.h>
 
+#include "core/support/address_slot.h"
 #include "tracer/borrow/allocator.h"
 #include "tracer/borrow/frames.h"
 #include "tracer/record/operation.h"
 
 /* Neighbouring pieces of memory have neighbouring buckets, so a block that is freed is looked up in one sweep. */
-enum { PIECE_BITS = 10, BUCKET_COUNT = 1 << 14, GROUP_BUCKETS = 64 };
+enum { PIECE_BITS = 10, BUCKET_COUNT = 1 << 14, GROUP_BUCKETS = 64, RECENT_BITS = 6 };
 
 struct loan {
     struct loan *next;
@@ -29,6 +30,7 @@ static struct {
     _Atomic uint32_t group_sizes[BUCKET_COUNT / GROUP_BUCKETS];
     atomic_bool locks[BUCKET_COUNT];
     _Atomic uint64_t serial;
+    _Atomic uint64_t recently_owned[1 << RECENT_BITS]; /* the data of some owned loans, which need no further look */
 } table;
 
 static atomic_bool has_started;
@@ -55,8 +57,14 @@ static void unlock(size_t bucket)
     is_inside = false;
 }
 
+static _Atomic uint64_t *recent_place(uint64_t data)
+{
+    return &table.recently_owned[address_slot((const void *)data, RECENT_BITS)];
+}
+
 static void remove_loan(size_t bucket, struct loan *previous, struct loan *loan)
 {
+    atomic_store_explicit(recent_place(loan->data), 0, memory_order_relaxed);
     if (previous)
         previous->next = loan->next;
     else
@@ -149,7 +157,7 @@ static void start(void)
 enum loan_state { LOAN_NEW, LOAN_PASSED_OVER, LOAN_RUNS, LOAN_LOST };
 
 /* This is where the end of a frame is noticed. */
-static enum loan_state state_of(const struct operand_record *operand)
+static OUT_OF_LINE enum loan_state state_of(const struct operand_record *operand)
 {
     if (!operand->storage || !operand->storage_bytes || operand->device_type || is_inside)
         return LOAN_PASSED_OVER;
@@ -160,6 +168,8 @@ static enum loan_state state_of(const struct operand_record *operand)
         loan = loan->next;
     if (loan && !loan->is_lost && frame_has_ended(&loan->frame))
         report_loss(loan, RELEASE_BY_RETURN, loan->frame.stack);
+    if (loan && loan->is_owned)
+        atomic_store_explicit(recent_place(loan->data), loan->data, memory_order_relaxed);
     enum loan_state state = !loan ? LOAN_NEW : loan->is_lost ? LOAN_LOST : LOAN_RUNS;
     unlock(bucket);
     return state;
@@ -194,7 +204,8 @@ bool loan_see(const struct operand_record *operand, struct caller caller)
 
 void loan_see_owned(const struct operand_record *operand)
 {
-    if (state_of(operand) == LOAN_NEW)
+    if (atomic_load_explicit(recent_place(operand->data), memory_order_relaxed) != operand->data &&
+        state_of(operand) == LOAN_NEW)
         begin(operand, (struct frame_mark){0}, true);
 }
 

@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "core/support/hot_paths.h"
 #include "trace/format.h"
 #include "tracer/stack/stack.h"
 
@@ -17,9 +18,12 @@
  * Begins the loan if it is new, and returns whether its memory has been released. The operand's storage must have an
  * id; memory on a device is passed over.
  */
-bool loan_see(const struct operand_record *operand, struct caller caller);
+OUT_OF_LINE bool loan_see(const struct operand_record *operand, struct caller caller);
 
-/* The same for a host that does not see its own storage end: when the bytes are freed, the storage is released. */
+/*
+ * The same for a host that does not see its own storage end: when the bytes are freed, the storage is released. The
+ * storage's id must follow from its address.
+ */
 void loan_see_owned(const struct operand_record *operand);
 
 /* Quick for a storage that is no loan. */

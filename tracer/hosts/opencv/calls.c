@@ -191,6 +191,7 @@ static void report_finished(struct call *call)
     batch_init(&batch);
     unsigned traits = 0;
     struct mat_snapshot after;
+    bool replaces_any = false;
     struct array_argument *const end = call->arrays + call->count;
     for (struct array_argument *array = call->arrays; array < end; array++) {
         if (!is_written(array->role))
@@ -198,6 +199,7 @@ static void report_finished(struct call *call)
         mat_take(array->header, &after);
         array->is_replaced = !array->before.header || !after.header || !are_same_elements(&array->before, &after) ||
                              after.operand.data != array->before.operand.data;
+        replaces_any |= array->is_replaced;
         if (!traits && after.header && loses_its_place(call, array)) {
             mat_add(&batch, &array->before, array->parameter, 0);
             traits = TRAIT_REPLACES_OUTPUT;
@@ -208,7 +210,7 @@ static void report_finished(struct call *call)
     for (const struct array_argument *array = call->arrays; array < end; array++) {
         if (!is_written(array->role)) {
             /* The old buffer of a Mat that was input and output may be gone. */
-            if (array->before.header && !is_replaced(call, array->header))
+            if (array->before.header && !(replaces_any && is_replaced(call, array->header)))
                 mat_add(&batch, &array->before, array->parameter, use_of_input(call, array))->item = array->item;
         } else if (!array->is_replaced) {
             mat_add(&batch, &array->before, array->parameter, use_of_output(call, array));

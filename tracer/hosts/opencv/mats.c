@@ -92,7 +92,7 @@ HOT_PATH OUT_OF_LINE void mat_take(const struct mat *mat, struct mat_snapshot *r
     }
 }
 
-HOT_PATH OUT_OF_LINE bool mat_follow(const struct mat_snapshot *snapshot, struct caller caller)
+bool mat_follow(const struct mat_snapshot *snapshot, struct caller caller)
 {
     if (snapshot->operand.storage_flags & STORAGE_BORROWED)
         return loan_see(&snapshot->operand, caller);
@@ -105,7 +105,7 @@ HOT_PATH OUT_OF_LINE bool mat_follow(const struct mat_snapshot *snapshot, struct
 struct operand_record *mat_add(struct batch *batch, const struct mat_snapshot *snapshot, uint8_t parameter,
                                unsigned use)
 {
-    struct operand_record *operand = memcpy(batch_next(batch), snapshot->words, sizeof snapshot->words);
+    struct operand_record *operand = operand_copy(batch_next(batch), &snapshot->operand);
     operand->parameter = parameter;
     operand->use = (uint16_t)use;
     batch_add(batch);
@@ -171,6 +171,11 @@ static HOT_PATH bool share(const struct intercept *intercept, struct arguments *
     const struct mat *mat = mat_argument(arguments, 0), *source = mat_argument(arguments, 1);
     if (mat == source)
         return false;
+    /* A part of OpenCV's own buffer borrows nothing, so the outcome need not be awaited. */
+    if (sharing == TAKES_PART && source->u) {
+        forget_loan(mat);
+        return false;
+    }
     if (sharing >= ASSIGNS_HEADER)
         report_view_released(mat);
     if (sharing == MOVES_HEADER && source->data)

@@ -15,16 +15,19 @@ static const struct blind_spot unreadable_call = {
 /* Until someone else, such as a profiler, adds a callback, ours are known to be the only ones. */
 static atomic_bool has_other_callbacks;
 
-#define DEFINE_ADDITION_HOOK(real)                             \
-    static uint64_t (*real)(struct record_callback callback);  \
-    static uint64_t on_##real(struct record_callback callback) \
-    {                                                          \
-        has_other_callbacks = true;                            \
-        return real(callback);                                 \
-    }
+static uint64_t (*add_global_callback)(struct record_callback), (*add_thread_callback)(struct record_callback);
 
-DEFINE_ADDITION_HOOK(add_global_callback)
-DEFINE_ADDITION_HOOK(add_thread_callback)
+static uint64_t on_add_global_callback(struct record_callback callback)
+{
+    has_other_callbacks = true;
+    return add_global_callback(callback);
+}
+
+static uint64_t on_add_thread_callback(struct record_callback callback)
+{
+    has_other_callbacks = true;
+    return add_thread_callback(callback);
+}
 
 static OUT_OF_LINE char *find_step_callbacks(char *result, uint8_t scope)
 {
