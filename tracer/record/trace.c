@@ -13,8 +13,8 @@
 
 enum state { UNOPENED, STOPPED, RING, GROWING };
 
-/* The analyzer is woken at this interval, long before the ring is full. */
-static const uint64_t WAKE_WORDS = RING_WORDS / 4;
+/* The analyzer is woken at this interval: before the ring is full, and seldom, since that costs the program. */
+static const uint64_t WAKE_WORDS = RING_WORDS / 2;
 static const uint64_t PREFETCH_WORDS = 128, LINE_WORDS = 8;
 
 static struct {
