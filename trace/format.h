@@ -148,6 +148,12 @@ union record_header {
     };
 };
 
+/* Compilers build the fields in memory piece by piece, and reading the whole word back then stalls. */
+static inline union record_header record_header(enum record_kind kind, unsigned flags, size_t words, uint32_t thread)
+{
+    return (union record_header){kind | flags << 6 | words << 8 | (uint64_t)thread << 40};
+}
+
 static inline uint16_t record_check(union record_header header, const void *body, uint64_t position)
 {
     header.check = 0;
@@ -235,6 +241,17 @@ struct operand_record {
 static inline size_t operand_words(const struct operand_record *operand)
 {
     return sizeof *operand / sizeof(uint64_t) + 2 * (size_t)operand->rank;
+}
+
+static inline size_t operand_bytes(const struct operand_record *operand)
+{
+    return operand_words(operand) * sizeof(uint64_t);
+}
+
+/* `target` must have room for the operand's dimensions. */
+static inline struct operand_record *operand_copy(struct operand_record *target, const struct operand_record *operand)
+{
+    return memcpy(target, operand, operand_bytes(operand));
 }
 
 static inline struct ss_layout operand_layout(const struct operand_record *operand)

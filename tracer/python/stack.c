@@ -17,11 +17,12 @@
 #include "tracer/python/source.h"
 #include "tracer/record/definitions.h"
 #include "tracer/record/operation.h"
+#include "tracer/stack/recursion.h"
 
 enum {
     MARKED = 2,
     MEMO_BITS = 11,
-    SHORT_WALK = 6,       /* frames; cheaper than a memo */
+    SHORT_WALK = 2,       /* frames; cheaper than a memo */
     MEMO_INTERVAL = 4096, /* frames of longer walks, after which memos are made */
 };
 
@@ -76,8 +77,9 @@ static inline __attribute__((always_inline)) struct walk walk_from(const void *f
         if (!mark || *mark != MARKED)
             continue;
         struct memo *memo = &memos[address_slot(frame, MEMO_BITS)];
-        uint64_t hash = memo->hash, depth = memo->depth;
-        if (memo->check == memo_check(frame, hash, depth))
+        uint64_t hash = atomic_load_explicit(&memo->hash, memory_order_relaxed);
+        uint64_t depth = atomic_load_explicit(&memo->depth, memory_order_relaxed);
+        if (atomic_load_explicit(&memo->check, memory_order_relaxed) == memo_check(frame, hash, depth))
             return (struct walk){walk.hash + power * hash, walk.steps + depth, walk.steps};
     }
     return walk;
@@ -125,12 +127,8 @@ static int make_memos(void *unused)
     return 0;
 }
 
-static __attribute__((noinline)) void pay_for_walk(size_t steps)
+static RARE void ask_for_memos(void)
 {
-    static __thread size_t debt;
-    if ((debt += steps) < MEMO_INTERVAL)
-        return;
-    debt = 0;
     int saved_errno = errno;
     if (python_holds_gil())
         make_memos(NULL);
@@ -142,8 +140,11 @@ static __attribute__((noinline)) void pay_for_walk(size_t steps)
 uint64_t python_stack_hash(const void *frame)
 {
     struct walk walk = walk_from(frame, STACK_MAX_FRAMES, true);
-    if (walk.steps > SHORT_WALK)
-        pay_for_walk(walk.steps);
+    static __thread size_t debt;
+    if (walk.steps > SHORT_WALK && (debt += walk.steps) >= MEMO_INTERVAL) {
+        debt = 0;
+        ask_for_memos();
+    }
     return walk.hash;
 }
 
@@ -156,19 +157,23 @@ static __attribute__((noinline)) void define_python_frame(uint64_t id, const voi
 }
 
 /* Modes and subclasses intercept calls in these methods, and hand them on with `f(*args)` or to their base class. */
-static bool is_forwarding(const void *frame, bool callee_forwards)
+static OUT_OF_LINE bool intercepts_and_forwards(const void *frame, bool callee_forwards)
 {
     static const char *const interceptors[] = {"__torch_function__", "__torch_dispatch__", "__array_ufunc__",
                                                "__array_function__"};
     char function[32];
-    ssize_t length = FIELD(ssize_t, FIELD(void *, python_code(frame), python_layout.code_name), OBJECT_SIZE);
-    if (length < (ssize_t)strlen("__array_ufunc__") || length > (ssize_t)strlen("__array_function__"))
-        return false;
     python_copy_string(FIELD(void *, python_code(frame), python_layout.code_name), function, sizeof function);
-    for (size_t i = 0; i < sizeof interceptors / sizeof *interceptors; i++)
+    for (size_t i = 0; *function == '_' && i < sizeof interceptors / sizeof *interceptors; i++)
         if (strcmp(function, interceptors[i]) == 0)
             return callee_forwards || python_is_star_call(python_place(frame));
     return false;
+}
+
+static bool is_forwarding(const void *frame, bool callee_forwards)
+{
+    ssize_t length = FIELD(ssize_t, FIELD(void *, python_code(frame), python_layout.code_name), OBJECT_SIZE);
+    return length >= (ssize_t)strlen("__array_ufunc__") && length <= (ssize_t)strlen("__array_function__") &&
+           intercepts_and_forwards(frame, callee_forwards);
 }
 
 const void *python_innermost_recorded(const void *frame)
@@ -179,16 +184,17 @@ const void *python_innermost_recorded(const void *frame)
     return frame;
 }
 
-static inline void admit_unknown_frames(void)
+static RARE void admit_unknown_frames(void)
 {
     static atomic_bool has_warned;
     if (!python_frames_are_known() && !has_warned && python_is_loaded() && !atomic_exchange(&has_warned, true))
         report_unchecked(&unknown_python, 0);
 }
 
-size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity)
+HOT_PATH OUT_OF_LINE size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity)
 {
-    admit_unknown_frames();
+    if (!python_frames_are_known())
+        admit_unknown_frames();
     size_t count = 0;
     bool forwards = false;
     for (size_t depth = 0; frame && depth < capacity; depth++, frame = python_caller(frame)) {
@@ -205,20 +211,27 @@ size_t python_define_frames(const void *frame, uint64_t *ids, size_t capacity)
     return count;
 }
 
-static __attribute__((noinline)) uint64_t define_python_stack(uint64_t id, const void *frame)
+static OUT_OF_LINE uint64_t define_python_stack(uint64_t id, const void *frame)
 {
+    uint64_t merged = merged_stack(id);
+    if (merged)
+        return merged;
     int saved_errno = errno;
-    uint64_t ids[1 + STACK_MAX_FRAMES] = {id};
-    define_stack(ids, python_define_frames(frame, ids + 1, STACK_MAX_FRAMES));
+    uint64_t ids[1 + STACK_MAX_FRAMES];
+    ids[0] = id;
+    id = define_or_merge_stack(ids, python_define_frames(frame, ids + 1, STACK_MAX_FRAMES));
     errno = saved_errno;
     return id;
 }
 
-uint64_t python_stack_from(const void *frame)
+HOT_PATH OUT_OF_LINE uint64_t python_stack_from(const void *frame)
 {
-    admit_unknown_frames();
+    if (!frame) {
+        admit_unknown_frames();
+        return 0;
+    }
     uint64_t id = python_stack_hash(frame);
-    return !id || is_defined(id) ? id : define_python_stack(id, frame);
+    return is_defined(id) ? id : define_python_stack(id, frame);
 }
 
 uint64_t python_stack_at(const void *frame, int offset)

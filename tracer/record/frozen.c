@@ -86,7 +86,7 @@ static const struct kept_stack *keep_stack(uint64_t id, struct caller caller)
 
 static bool remember(const struct operand_record *operand, const struct kept_stack *stack, const char *label)
 {
-    size_t bytes = operand_words(operand) * sizeof(uint64_t);
+    size_t bytes = operand_bytes(operand);
     struct mark *mark = stack ? calloc(1, sizeof *mark + bytes) : NULL;
     struct marks *storage = mark ? address_map_add(&by_storage, (const void *)operand->storage, sizeof *storage) : NULL;
     if (!storage) {
@@ -150,10 +150,8 @@ void frozen_notice_storage(const struct operand_record *operand)
     pthread_mutex_unlock(&lock);
 }
 
-void frozen_forget_view(const void *id)
+static RARE void forget_view(const void *id)
 {
-    if (__builtin_expect(!has_marks, 1))
-        return;
     pthread_mutex_lock(&lock);
     const struct marks *view = marks_of(&by_view, (uintptr_t)id);
     if (view)
@@ -161,14 +159,24 @@ void frozen_forget_view(const void *id)
     pthread_mutex_unlock(&lock);
 }
 
-void frozen_forget_storage(const void *id)
+static RARE void forget_storage(const void *id)
 {
-    if (__builtin_expect(!has_marks, 1))
-        return;
     pthread_mutex_lock(&lock);
     for (const struct marks *storage; (storage = marks_of(&by_storage, (uintptr_t)id)) && storage->first;)
         drop(storage->first);
     pthread_mutex_unlock(&lock);
+}
+
+void frozen_forget_view(const void *id)
+{
+    if (has_marks)
+        forget_view(id);
+}
+
+void frozen_forget_storage(const void *id)
+{
+    if (has_marks)
+        forget_storage(id);
 }
 
 static void repeat(struct mark *mark)
@@ -188,7 +196,7 @@ void frozen_inherit(void)
         return;
     pthread_mutex_lock(&lock);
     for (const struct address_entry *storage = must_inherit ? by_storage.entries : NULL; storage;
-         storage = storage->hh.next)
+         storage = storage->next)
         for (struct mark *mark = ((const struct marks *)storage)->first; mark; mark = mark->next)
             repeat(mark);
     must_inherit = false;

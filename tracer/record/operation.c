@@ -2,7 +2,6 @@
 
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "tracer/process/test_name.h"
 #include "tracer/python/holders/holders.h"
@@ -44,7 +43,7 @@ bool batch_is_suspicious(const struct batch *batch)
     return batch->spilled;
 }
 
-static void begin(struct batch *batch, uint64_t operator_id, uint64_t stack, unsigned flags)
+static HOT_PATH OUT_OF_LINE void begin(struct batch *batch, uint64_t operator_id, uint64_t stack, unsigned flags)
 {
     if (atomic_load_explicit(&test_name_needs_polling, memory_order_relaxed))
         test_name_poll();
@@ -55,9 +54,9 @@ static void begin(struct batch *batch, uint64_t operator_id, uint64_t stack, uns
         holders_notice(batch, operator_id, stack);
     batch->words[0] = operator_id;
     batch->words[1] = stack;
-    bool waits = __builtin_expect(trace_halts(), 0) && batch_is_suspicious(batch);
-    uint64_t position = trace_append(RECORD_BEGIN, flags | (waits ? BEGIN_WAITS : 0), batch->words, batch->used);
-    if (waits && trace_verdict_is_halt(position))
+    if (__builtin_expect(!trace_halts(), 1) || !batch_is_suspicious(batch))
+        trace_append(RECORD_BEGIN, flags, batch->words, batch->used);
+    else if (trace_verdict_is_halt(trace_append(RECORD_BEGIN, flags | BEGIN_WAITS, batch->words, batch->used)))
         raise(SIGTRAP);
 }
 
@@ -89,14 +88,13 @@ void report_mark(enum mark_kind kind, uint64_t stack, uint64_t value, const stru
 {
     struct {
         struct mark_record mark;
-        uint64_t operand[OPERAND_MAX_WORDS];
+        union operand_buffer buffer;
     } record;
     if (kind == MARK_STORAGE_SEEN)
         frozen_notice_storage(operand);
-    size_t operand_bytes = operand_words(operand) * sizeof(uint64_t);
     record.mark = (struct mark_record){kind, stack, value};
-    memcpy(record.operand, operand, operand_bytes);
-    trace_append_texts(RECORD_MARK, &record, sizeof record.mark + operand_bytes, &text, 1);
+    operand_copy(&record.buffer.operand, operand);
+    trace_append_texts(RECORD_MARK, &record, sizeof record.mark + operand_bytes(operand), &text, 1);
 }
 
 static inline void tell_of_release(const void *id)
@@ -107,7 +105,7 @@ static inline void tell_of_release(const void *id)
         listener(id);
 }
 
-void report_view_released(const void *id)
+HOT_PATH void report_view_released(const void *id)
 {
     frozen_forget_view(id);
     tell_of_release(id);
@@ -116,7 +114,7 @@ void report_view_released(const void *id)
         trace_append(RECORD_VIEW_RELEASED, 0, body, 1);
 }
 
-void report_storage_released(const void *id, const void *data)
+HOT_PATH void report_storage_released(const void *id, const void *data)
 {
     frozen_forget_storage(id);
     tell_of_release(id);
