@@ -70,7 +70,6 @@ struct storage {
 
     struct storage_node *node;
     struct slot *slots;
-    struct storage *prev, *next; /* in the process's `live_storages` */
 };
 
 /* A layout never changes: a tensor that is reshaped in place becomes a new view under the same id. */
@@ -176,7 +175,6 @@ struct process {
     uint64_t storage_count, view_count, write_count;
 
     struct id_table storages, views; /* live ones, by id */
-    struct storage *live_storages;   /* the same, oldest first */
     struct parking *parking;         /* more of them; may be NULL */
     struct footprint_index alias_sets;
     struct id_table siblings; /* by storage; see siblings.h */
@@ -248,9 +246,6 @@ static inline struct thread *process_find_thread(const struct process *process, 
 struct storage *storage_see(struct process *process, const struct operand_record *record, const struct moment *at);
 void storage_update(struct process *process, struct storage *storage, const struct operand_record *record,
                     const struct moment *at);
-/* These add it to the live storages, as the newest, and take it out. */
-void storage_enlist(struct process *process, struct storage *storage);
-void storage_delist(struct process *process, struct storage *storage);
 /* In these three, `cause` may be NULL. */
 void storage_lose_bytes(struct process *process, struct storage *storage, enum loss loss, const struct moment *cause);
 void storage_release(struct process *process, struct storage *storage, int64_t data, const struct moment *cause);

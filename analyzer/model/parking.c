@@ -18,7 +18,7 @@ struct parked {
     bool has_escaped;
 };
 
-/* Both tables are sets of struct parked, which takes a third of the room of an id_table. */
+/* Both tables are sets of struct parked, which takes a sixth of the room of an id_table. */
 struct parking {
     GHashTable *by_view, *by_storage;
     struct footprint_index index;
@@ -87,12 +87,12 @@ static void park(struct process *process, struct storage *storage)
 void park_idle_storages(struct process *process)
 {
     for (int refusals = 0; refusals < MOST_REFUSALS && id_table_count(&process->storages) > FEW_STORAGES;) {
-        struct storage *storage = process->live_storages;
-        storage_delist(process, storage);
+        struct storage *storage = id_table_oldest(&process->storages);
+        id_table_remove(&process->storages, storage->id);
         if (can_be_parked(process, storage)) {
             park(process, storage);
         } else {
-            storage_enlist(process, storage);
+            id_table_set(&process->storages, storage->id, storage);
             refusals++;
         }
     }
@@ -142,7 +142,7 @@ static struct view *unpack(struct process *process, struct parked *parked)
     alias_set_join(process, storage, false);
     storage->aliases->first_write = parked->first_write;
     storage->aliases->last_write = storage->aliases->writes.complete_since = parked->last_write;
-    storage_enlist(process, storage);
+    id_table_set(&process->storages, storage->id, storage);
     id_table_set(&process->views, view->id, view);
     index_remove(&process->parking->index, &parked->entry);
     g_free(parked);

@@ -94,14 +94,14 @@ void process_destroy(struct process *process)
     g_autoptr(GPtrArray) views = id_table_take_all(&process->views);
     for (guint i = 0; i < views->len; i++)
         view_release(process, views->pdata[i]);
-    while (process->live_storages)
-        storage_release(process, process->live_storages, 0, NULL);
+    g_autoptr(GPtrArray) storages = id_table_take_all(&process->storages);
+    for (guint i = 0; i < storages->len; i++)
+        storage_release(process, storages->pdata[i], 0, NULL);
     g_autoptr(GPtrArray) threads = id_table_take_all(&process->threads);
     for (guint i = 0; i < threads->len; i++)
         process_end_thread(process, threads->pdata[i]);
 
     slots_clear(&process->slots);
-    id_table_clear(&process->storages, NULL);
     id_table_clear(&process->operators, NULL);
     id_table_clear(&process->siblings, NULL);
     definitions_clear(&process->sites);

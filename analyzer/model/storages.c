@@ -1,5 +1,4 @@
 /* The life of a storage: first sight, moves, the loss of its bytes, and release. */
-#include <utlist.h>
 
 #include "analyzer/model/alias_sets.h"
 #include "analyzer/model/observer.h"
@@ -29,18 +28,6 @@ static struct storage *storage_create(const struct operand_record *record, const
     };
     storage->origin.op = NULL;
     return storage;
-}
-
-void storage_enlist(struct process *process, struct storage *storage)
-{
-    id_table_set(&process->storages, storage->id, storage);
-    DL_APPEND(process->live_storages, storage);
-}
-
-void storage_delist(struct process *process, struct storage *storage)
-{
-    id_table_remove(&process->storages, storage->id);
-    DL_DELETE(process->live_storages, storage);
 }
 
 void storage_set_loss(struct storage *storage, enum loss loss, const struct moment *cause)
@@ -140,7 +127,7 @@ struct storage *storage_see(struct process *process, const struct operand_record
         storage = storage_create(record, at);
         storage->references = 1;
         storage->is_live = true;
-        storage_enlist(process, storage);
+        id_table_set(&process->storages, storage->id, storage);
         process->storage_count++;
         /* A fresh allocation shares nothing. An owner that is first seen later in life may have lent its bytes. */
         bool is_borrowed = storage->flags & STORAGE_BORROWED, is_fresh = record->use & STRIDESCOPE_RESULT;
@@ -163,7 +150,7 @@ HOT_PATH OUT_OF_LINE void storage_release(struct process *process, struct storag
     NOTIFY(process, on_storage_released, process, storage);
     slots_clear(&storage->slots);
     strand_borrowers(process, storage, data == storage->data ? process->time : storage->last_seen, LOSS_FREED, cause);
-    storage_delist(process, storage);
+    id_table_remove(&process->storages, storage->id);
     set_flags(process, storage, storage->flags & ~STORAGE_BORROWED);
     storage->is_live = false;
     /* Only a view that is still live can come to ask for the cause. */

@@ -1,25 +1,43 @@
 #include "core/support/address_map.h"
 
-#include <utlist.h>
-
 void *address_map_add(struct address_map *map, const void *address, size_t size)
 {
     struct address_entry *entry = address_map_find(map, address);
     if (entry)
         return entry;
-    entry = map->spare = map->spare ? map->spare : calloc(1, size);
-    if (!entry || !word_map_set(&map->by_address, (uintptr_t)address, entry))
+    entry = map->spare ? map->spare : calloc(1, size);
+    if (!entry)
         return NULL;
-    map->spare = entry->next;
+    map->spare = entry->hh.next;
     memset(entry + 1, 0, size - sizeof *entry);
     entry->address = address;
-    DL_APPEND(map->entries, entry);
-    return entry;
+    HASH_ADD_PTR(map->entries, address, entry);
+    if (entry->hh.tbl)
+        return entry;
+    free(entry);
+    return NULL;
 }
 
 void address_map_remove(struct address_map *map, struct address_entry *entry)
 {
-    word_map_remove(&map->by_address, (uintptr_t)entry->address);
-    DL_DELETE(map->entries, entry);
-    LL_PREPEND(map->spare, entry);
+    HASH_DEL(map->entries, entry);
+    entry->hh.next = map->spare;
+    map->spare = entry;
+}
+
+static void free_chain(struct address_entry *entry)
+{
+    for (struct address_entry *next; entry; entry = next) {
+        next = entry->hh.next;
+        free(entry);
+    }
+}
+
+void address_map_clear(struct address_map *map)
+{
+    struct address_entry *entries = map->entries;
+    HASH_CLEAR(hh, map->entries);
+    free_chain(entries);
+    free_chain(map->spare);
+    map->spare = NULL;
 }

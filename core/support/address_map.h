@@ -1,28 +1,30 @@
-/* Entries of one size, by address, with no lock. An entry never moves. */
+/* Entries of one size, by address, in a uthash table with no lock. */
 #pragma once
 
-#include <stdlib.h>
-#include <string.h>
+#include "core/support/address_slot.h"
 
-#include "core/support/word_map.h"
+#define HASH_NONFATAL_OOM 1
+#define HASH_FUNCTION(key, length, hash) ((hash) = (unsigned)address_slot(*(const void *const *)(key), 32))
+#include <uthash.h>
 
 /* Begins each entry. */
 struct address_entry {
     const void *address;
-    struct address_entry *prev, *next;
+    UT_hash_handle hh;
 };
 
 /* A zeroed one is empty. */
 struct address_map {
-    struct word_map by_address;
-    struct address_entry *entries; /* oldest first */
-    struct address_entry *spare;   /* removed ones, linked by `next`: objects come and go too fast for malloc */
+    struct address_entry *entries;
+    struct address_entry *spare; /* removed ones, linked by hh.next: objects come and go too fast for malloc */
 };
 
 /* The entry, or NULL. */
 static inline void *address_map_find(const struct address_map *map, const void *address)
 {
-    return word_map_find(&map->by_address, (uintptr_t)address);
+    struct address_entry *entry;
+    HASH_FIND_PTR(map->entries, &address, entry);
+    return entry;
 }
 
 /* The entry, made of `size` zeroed bytes if there was none. NULL if there is no memory. */
@@ -30,3 +32,5 @@ void *address_map_add(struct address_map *map, const void *address, size_t size)
 
 /* The entry stays readable until the next is added. */
 void address_map_remove(struct address_map *map, struct address_entry *entry);
+
+void address_map_clear(struct address_map *map);

@@ -1,2 +1,2 @@
 # The tracer and the analyzer each compile these with their own flags.
-support_sources = files('address_map.c', 'word_map.c')
+support_sources = files('address_map.c')

@@ -1,6 +1,5 @@
 subdir('analyzer')
 subdir('checksum')
-subdir('support')
 subdir('symbols')
 subdir('layout')
 subdir('solver')

@@ -196,7 +196,7 @@ void frozen_inherit(void)
         return;
     pthread_mutex_lock(&lock);
     for (const struct address_entry *storage = must_inherit ? by_storage.entries : NULL; storage;
-         storage = storage->next)
+         storage = storage->hh.next)
         for (struct mark *mark = ((const struct marks *)storage)->first; mark; mark = mark->next)
             repeat(mark);
     must_inherit = false;

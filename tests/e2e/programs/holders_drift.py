@@ -383,6 +383,24 @@ def case_stores_that_are_there_to_change():
     return GRID.sum(), advanced(1), advanced(1), epochs(Weighed())
 
 
+def scale_(weights):
+    weights *= 0.5
+    return weights.sum()
+
+
+class Tasks:
+    def __init__(self, tasks):
+        self.tasks = tasks
+
+    def __call__(self):
+        return [task(*arguments) for task, arguments in self.tasks]
+
+
+def case_tasks_that_change_what_they_were_given():
+    antenna = Antenna()
+    return Tasks([(scale_, (antenna.ratios,))] * 2)(), antenna.ratios.sum()
+
+
 for name, function in list(globals().items()):
     if name.startswith("case_"):
         function()

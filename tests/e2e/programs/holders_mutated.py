@@ -574,6 +574,47 @@ def case_named_in_the_docstring_or_wholly_filled():
     return leap(values, 1), values.sum(), levelled(values), values.sum()
 
 
+class Clusters:
+    def fit(self, scores):
+        scores = scores.copy()
+        self.scores = scores
+        scores[0] = -1
+        return self
+
+
+def case_copy_that_the_object_keeps():
+    clusters, scores = Clusters(), data()
+    return clusters.fit(scores).scores.sum(), clusters.scores.sum(), scores.sum()
+
+
+def stepped(values):
+    values += 1
+    return values
+
+
+def case_attribute_given_up_under_a_short_name():
+    owner = Clusters()
+    owner.inner = Clusters().fit(data())
+    inner = owner.inner
+    inner.scores = stepped(inner.scores)
+    return owner.inner.scores.sum()
+
+
+def merged_mean(mean, values):
+    """The mean of all values so far.
+
+    mean : array
+        The mean to update.
+    """
+    mean += values
+    return mean / 2
+
+
+def case_parameter_that_is_described_as_updated():
+    mean = data()
+    return merged_mean(mean, 1), mean.sum()
+
+
 for name, function in list(globals().items()):
     if name.startswith("case_"):
         function()

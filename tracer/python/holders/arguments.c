@@ -291,7 +291,11 @@ static void judge_link(const struct link *link, struct write *write, const struc
     if ((!(flags & CROSSES_INTERFACE) && is_renamed(link, route)) || runs_given_step(link, route, write))
         flags |= NEEDS_READ;
     for (const struct hop *hop = argument; hop < route->hops + route->count && hop->call == caller; hop++) {
-        if (!hop->mention || text_of(hop_variable(hop)->label)[0] == '@')
+        /* In `a.x = f(a.x)`, the holder gets the result under whatever other name it has. */
+        bool is_same_holder =
+            hop != argument && hop_is_given_up(argument) &&
+            holders_are_equal(step_holder(path_end(&hop->path)), step_holder(path_end(&argument->path)));
+        if (!hop->mention || is_same_holder || text_of(hop_variable(hop)->label)[0] == '@')
             continue;
         /* The callee may return the container that it was given, so a read counts only through the caller's name. */
         int step = hop->is_weak ? hop->path.length - 1 : hop->named_steps - 1;

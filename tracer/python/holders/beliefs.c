@@ -60,7 +60,7 @@ struct read {
 
 static void describe_read(struct read *read, const struct use *use, struct watch *watch)
 {
-    memcpy(&read->buffer, use->operand, operand_words(use->operand) * sizeof(uint64_t));
+    operand_copy(&read->buffer.operand, use->operand);
     read->writes = filter_cell(use->operand->storage)->writes;
     read->is_destination = use->is_destination;
     read->watch = watch;

@@ -120,7 +120,7 @@ static bool check_collection(const struct use *use, struct watch *watch)
         const struct operand_record *tensor = tensor_of(hop_tensor(hop));
         if (!tensor || hop->path.length < 2 || is_trainable(hop_tensor(hop)))
             continue;
-        memcpy(&held, tensor, operand_words(tensor) * sizeof(uint64_t));
+        operand_copy(&held.operand, tensor);
         for (int step = hop->path.length - 1; step > 0 && step >= hop->path.length - 2; step--) {
             /* A library's tuple is as a rule the arguments of a call, such as `f(x, x)`. */
             bool is_arguments = watch->role == ROLE_COLLECTED && hop->call->function->is_installed &&

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/support/text.h"
 #include "tracer/hook/patch.h"
 #include "tracer/python/arrays.h"
 #include "tracer/python/holders/flow.h"
@@ -26,11 +27,6 @@ static const char QUESTION_WORDS[] = " get to as compute calculate calc ";
 static const char COLLECTOR_WORDS[] = " update add append push store observe ";
 /* With `async`, a procedure returns a handle to wait on. */
 static const char INPLACE_FLAG_WORDS[] = " inplace overwrite destroy modify mutate async ";
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 /* The words of `snake_case` and `camelCase` alike. Digits end a word, so `out2` has the word `out`. */
 static bool has_word(const char *name, const char *list)
@@ -266,14 +262,13 @@ bool is_told_to_write(const struct call *call)
     return flag_of_call(call) == FLAG_ON;
 }
 
-static bool docstring_says_change(const struct function *function)
+static bool text_says_change(const char *text)
 {
     static const char *const phrases[] = {
         "in place",    "in-place",       "inplace",        "is modified",     "are modified", "be modified",
         "modifies",    "is overwritten", "be overwritten", "are overwritten", "overwrites",   "mutates",
         "is mutated",  "be mutated",     "is destroyed",   "be destroyed",    "is updated",   "be updated",
         "are updated", "written to",     "written into"};
-    const char *text = text_of(function->first_constant);
     for (size_t i = 0; i < sizeof phrases / sizeof *phrases; i++) {
         const char *at = strcasestr(text, phrases[i]);
         /* "is not in place" and "never modifies" promise the opposite. */
@@ -282,6 +277,15 @@ static bool docstring_says_change(const struct function *function)
             return true;
     }
     return false;
+}
+
+/* A library's docstrings are long, so the answer is kept. */
+static bool docstring_says_change(const struct function *function)
+{
+    if (function->docstring == DOCSTRING_UNREAD)
+        ((struct function *)function)->docstring =
+            text_says_change(text_of(function->first_constant)) ? DOCSTRING_SAYS_CHANGE : DOCSTRING_IS_SILENT;
+    return function->docstring == DOCSTRING_SAYS_CHANGE;
 }
 
 static bool has_name(const char *text, size_t length, const char *name)
@@ -294,7 +298,7 @@ static bool has_name(const char *text, size_t length, const char *name)
     return false;
 }
 
-/* A sentence such as "Updates `pos` and `vel` by one step." */
+/* A sentence such as "Updates `pos` by one step", or an entry such as "pos : array" that goes on with "to update". */
 static bool docstring_names(const struct function *function, const char *parameter)
 {
     static const char *const verbs[] = {"Update", "Change", "Modify", "Advance", "Overwrite", "Fill"};
@@ -304,6 +308,15 @@ static bool docstring_names(const struct function *function, const char *paramet
         for (size_t i = 0; i < sizeof verbs / sizeof *verbs; i++)
             if (starts_with(sentence, verbs[i]) && has_name(sentence, length, parameter))
                 return true;
+        const char *after = sentence + strlen(parameter);
+        if (starts_with(sentence, parameter) &&
+            (*after == ':' || starts_with(after, " :") || starts_with(after, " ("))) {
+            const char *description = sentence + strcspn(sentence, "\n");
+            description += *description == '\n';
+            if (memmem(sentence, (size_t)(description - sentence) + strcspn(description, "\n"), " to update",
+                       strlen(" to update")))
+                return true;
+        }
         sentence += length;
     }
     return false;

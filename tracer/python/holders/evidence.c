@@ -22,11 +22,10 @@ void report_evidence(enum evidence_kind kind, const struct watch *watch, const s
     const struct expression *taken = call ? flow_definition(call->function, watch->variable, watch->instruction) : NULL;
     record.fields.taken_stack = watch->taken || !taken ? watch->taken : call_stack(call, taken->last);
 
-    size_t operand_bytes = operand_words(write->operand) * sizeof(uint64_t);
-    memcpy(&record.written, write->operand, operand_bytes);
+    size_t bytes = operand_bytes(write->operand);
+    memcpy(&record.written, write->operand, bytes);
     const char *texts[] = {watch->name, write->name, other, watch->texts[0], watch->texts[1]};
-    trace_append_texts(RECORD_EVIDENCE, &record, sizeof record.fields + operand_bytes, texts,
-                       sizeof texts / sizeof *texts);
+    trace_append_texts(RECORD_EVIDENCE, &record, sizeof record.fields + bytes, texts, sizeof texts / sizeof *texts);
 }
 
 void report_name(const struct path *path)

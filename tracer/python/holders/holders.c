@@ -181,7 +181,7 @@ static void look_at_reads(const struct batch *batch, struct use use)
             return;
         /* A write's route may turn to a parameter, but whose value is read is a matter of the names alone. */
         static union operand_buffer read;
-        memcpy(&read, operand, operand_words(operand) * sizeof(uint64_t));
+        operand_copy(&read.operand, operand);
         read.operand.use &= (uint16_t)~STRIDESCOPE_WRITE;
         struct route *route = &routes[count % 2];
         route_find(route, &read.operand, count > 1 ? &routes[(count - 1) % 2] : NULL);

@@ -116,6 +116,12 @@ static bool is_changed_by_question(const struct hop *hop, const struct route *ro
     if (alias->is_argument && (!alias->call->function->returns_value || declares_write(alias, write->operand) ||
                                flow_discards(hop->call->function, hop->call->instruction)))
         return false;
+    /* A task that the method only runs, with what it was given, is not its doing. */
+    if (hop->kind == HOP_OPERAND && !hop_is_direct(hop))
+        return false;
+    for (const struct hop *inner = route->hops; inner < alias; inner++)
+        if (inner->is_argument && !declares_write(inner, write->operand))
+            return false;
     if (hop->kind == HOP_DEFINITION && is_conversion(alias->definition->right))
         return is_cast_for_a_copy(hop);
     /* Whoever writes `x[:] = ...` knows that x is not their own. */

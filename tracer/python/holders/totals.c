@@ -11,7 +11,7 @@ static bool is_same_data(PyObject *a, PyObject *b)
 {
     static union operand_buffer first;
     const struct operand_record *tensor = tensor_of(a);
-    memcpy(&first, tensor, operand_words(tensor) * sizeof(uint64_t));
+    operand_copy(&first.operand, tensor);
     return operands_are_identical(&first.operand, tensor_of(b));
 }
 

@@ -27,8 +27,8 @@ static bool is_whole(const struct expression *path, const struct hop *hop)
 struct write *write_create(const struct route *route, const struct operand_record *operand, uint64_t operator_id,
                            uint64_t stack)
 {
-    size_t operand_bytes = operand_words(operand) * sizeof(uint64_t);
-    struct write *write = malloc(sizeof *write + operand_bytes);
+    size_t bytes = operand_bytes(operand);
+    struct write *write = malloc(sizeof *write + bytes);
     if (!write)
         return NULL;
     *write = (struct write){1,
@@ -36,7 +36,7 @@ struct write *write_create(const struct route *route, const struct operand_recor
                             stack,
                             .is_observed = operand->use & USE_OBSERVED,
                             .is_update = operand->use & STRIDESCOPE_READ,
-                            .operand = memcpy(write + 1, operand, operand_bytes)};
+                            .operand = memcpy(write + 1, operand, bytes)};
     if (!route->count)
         return write;
     const struct hop *first = route->hops, *last = &route->hops[route->count - 1];
