@@ -615,6 +615,13 @@ def case_identity_preconditioner():
         residual -= 0.01 * np.dot(residual, direction)
 
 
+def case_cast_of_a_copy_of_its_own():
+    result = data().copy()
+    plain = np.asarray(result)
+    plain *= 2
+    return result.sum()
+
+
 def case_cast_that_is_copied_back():
     weights = data()
     master = np.asarray(weights, dtype=float)

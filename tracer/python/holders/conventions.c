@@ -145,7 +145,9 @@ static bool may_copy(const struct call *call, const struct expression *value)
 
 bool is_cast_for_a_copy(const struct hop *hop)
 {
-    if (hop->kind != HOP_DEFINITION || !hop->mention || is_told_to_write(hop->call))
+    /* A function that has made the original as its own copy knows its type, and has it to write to. */
+    if (hop->kind != HOP_DEFINITION || !hop->mention || is_told_to_write(hop->call) ||
+        (hop->definition && makes_copy(hop->definition->right)))
         return false;
     const struct expression *value = hop[-1].definition->right;
     if (!(hop_tensor(hop) == hop_tensor(hop - 1) && (is_conversion(value) || may_copy(hop->call, value))) &&

@@ -113,15 +113,16 @@ static bool is_changed_by_question(const struct hop *hop, const struct route *ro
                                   call_returns(hop->call, &variable, NULL)))
         return false;
     /* A helper that is called for its effect, or says that it writes, is the method's way to change its object. */
-    if (alias->is_argument && (!alias->call->function->returns_value || declares_write(alias, write->operand) ||
-                               flow_discards(hop->call->function, hop->call->instruction)))
+    if (alias->is_argument && (!alias->call->function->returns_value || declares_write(alias, write->operand)))
+        return false;
+    if (hop->call != route->hops->call && flow_discards(hop->call->function, hop->call->instruction))
         return false;
     /* A task that the method only runs, with what it was given, is not its doing. */
-    if (hop->kind == HOP_OPERAND && !hop_is_direct(hop))
+    const struct expression *running = call_expression(hop->call);
+    bool runs_task = running && running->kind == EXPRESSION_CALL && running->left &&
+                     running->left->kind == EXPRESSION_VARIABLE && running->left->number != NOT_LOCAL;
+    if (runs_task || (hop->kind == HOP_OPERAND && !hop_is_direct(hop)))
         return false;
-    for (const struct hop *inner = route->hops; inner < alias; inner++)
-        if (inner->is_argument && !declares_write(inner, write->operand))
-            return false;
     if (hop->kind == HOP_DEFINITION && is_conversion(alias->definition->right))
         return is_cast_for_a_copy(hop);
     /* Whoever writes `x[:] = ...` knows that x is not their own. */
