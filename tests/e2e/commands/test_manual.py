@@ -141,7 +141,8 @@ def ci(page):
 
 @follows("docs/field.md")
 def field(page):
-    for library in "scipy.integrate", "GLM", "ETSModel", "pywt", "skimage", "scipy.sparse", "sklearn", "pyamg":
+    libraries = "scipy.integrate scipy.optimize scipy.linalg scipy.sparse GLM ETSModel pywt skimage NMF OrdinalEncoder"
+    for library in [*libraries.split(), "pyamg", "control", "monai", "ot.smooth"]:
         page.leave(library, to="./dev field, which has these libraries and runs the examples first")
 
 

@@ -124,7 +124,8 @@ def test_kept():
     assert data.size and data.max()
 
 def test_result_dropped():
-    library.draw(np.array([2.0, 1.0]))
+    values = np.array([2.0, 1.0])
+    library.draw(values)
 
 def test_start_is_used_again():
     start = np.ones(2)

@@ -264,6 +264,14 @@ static bool runs_given_step(const struct link *link, const struct route *route, 
     return false;
 }
 
+/* `return fill(x)` only hands on what the call that writes gives, which may be None. */
+static bool has_own_result(const struct call *call)
+{
+    const struct expression *running = call_expression(call);
+    return call->function->returns_value &&
+           (!running || running->kind != EXPRESSION_CALL || flow_discards(call->function, call->instruction));
+}
+
 static void judge_link(const struct link *link, struct write *write, const struct route *route)
 {
     const struct hop *argument = link->outermost + 1;
@@ -277,7 +285,7 @@ static void judge_link(const struct link *link, struct write *write, const struc
         return;
     bool is_public = crosses_interface(callee, caller);
     /* A public function that has a result of its own does not become a procedure when one caller drops that. */
-    bool has_result = is_public && callee->function->returns_value && !hands_back(link, route);
+    bool has_result = is_public && has_own_result(callee) && !hands_back(link, route);
     bool collects = collects_into_self(callee->function) ||
                     (is_called_for_effect(link) && (has_result || converts_argument(route, link)));
     if (is_helper(callee, caller) || (is_called_for_effect(link) && !collects) ||

@@ -111,6 +111,11 @@ const char *call_module(const struct call *call)
     return text_of(key ? py.PyDict_GetItemWithError(globals_of(call), key) : NULL);
 }
 
+bool call_is_library(const struct call *call)
+{
+    return call->function->is_installed || !*call_module(call);
+}
+
 bool calls_share_package(const struct call *a, const struct call *b)
 {
     if (globals_of(a) == globals_of(b))

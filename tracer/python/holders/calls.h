@@ -49,6 +49,9 @@ PyObject *call_value(const struct call *call, int slot);
 /* The name of its module, such as "scipy.signal._spline". */
 const char *call_module(const struct call *call);
 
+/* Whether its code is installed, or was generated and belongs to no module. */
+bool call_is_library(const struct call *call);
+
 /* Whether both modules are in one top-level package. */
 bool calls_share_package(const struct call *a, const struct call *b);
 

@@ -17,14 +17,17 @@ enum {
  * A tensor that has more references at each write is being collected, if only by a list that is still being built.
  * Returns at how many writes in a row that has been so.
  */
-static int count_gains(uint64_t stack, const PyObject *tensor)
+static int count_gains(uint64_t place, PyObject *tensor)
 {
     /* One place may write several buffers in turn. */
     static struct {
         uint32_t tag, references;
         int gains;
     } counts[1 << COUNT_BITS];
-    uint64_t key = stack ^ (uintptr_t)tensor;
+    const struct operand_record *described = tensor_of(tensor);
+    if (!described)
+        return 0;
+    uint64_t key = (place + filter_cell(described->view)->releases) ^ (uintptr_t)tensor;
     typeof(&counts[0]) count = &counts[address_slot((const void *)key, COUNT_BITS)];
     bool gains = count->tag == (uint32_t)key && (uint32_t)tensor->references > count->references;
     *count = (typeof(*count)){(uint32_t)key, (uint32_t)tensor->references, gains ? count->gains + 1 : 0};
@@ -34,7 +37,7 @@ static int count_gains(uint64_t stack, const PyObject *tensor)
 void collections_notice_write(const struct route *route, struct write *write)
 {
     const struct hop *hop = route->hops;
-    int gains = count_gains(write->stack, hop_tensor(hop));
+    int gains = count_gains(write->stack + write->operator_id, hop_tensor(hop));
     if (!gains)
         return;
     unsigned flags = 0;
@@ -123,7 +126,7 @@ static bool check_collection(const struct use *use, struct watch *watch)
         operand_copy(&held.operand, tensor);
         for (int step = hop->path.length - 1; step > 0 && step >= hop->path.length - 2; step--) {
             /* A library's tuple is as a rule the arguments of a call, such as `f(x, x)`. */
-            bool is_arguments = watch->role == ROLE_COLLECTED && hop->call->function->is_installed &&
+            bool is_arguments = watch->role == ROLE_COLLECTED && call_is_library(hop->call) &&
                                 object_class_is(hop->path.steps[step].container, "tuple");
             if (is_arguments || !is_collected(watch, &hop->path.steps[step], &held.operand) ||
                 !write_has_changed(watch->write, use->operand))

@@ -26,6 +26,9 @@ void holders_notice(const struct batch *operands, uint64_t operator_id, uint64_t
 /* For the end of a view or a storage. */
 static inline void holders_notice_release(const void *id)
 {
-    if (__builtin_expect(atomic_load_explicit(&filter_cell((uintptr_t)id)->watches, memory_order_relaxed), 0))
+    struct filter_cell *cell = filter_cell((uintptr_t)id);
+    atomic_store_explicit(&cell->releases, atomic_load_explicit(&cell->releases, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+    if (__builtin_expect(atomic_load_explicit(&cell->watches, memory_order_relaxed), 0))
         watches_end_id((uintptr_t)id);
 }

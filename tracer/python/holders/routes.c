@@ -430,12 +430,6 @@ static bool resume_at(struct route *route, const struct call *call, const struct
     return true;
 }
 
-/* Generated code belongs to no module. */
-static bool is_library(const struct call *call)
-{
-    return call->function->is_installed || !*call_module(call);
-}
-
 /*
  * A route ends at a generator, a closure or an object that was filled elsewhere. The bytes may still be an argument of
  * a call further out: of one nearby, of the one by which the program entered the package, or of the user's own.
@@ -450,8 +444,8 @@ static bool resume(struct route *route, const struct operand_record *bytes)
         bool is_in_package = calls_share_package(call, last);
         if (call_is_test(call) || call->function->is_module)
             return false;
-        if (!is_in_package && !is_library(call))
-            return is_library(last) && resume_at(route, call, last, bytes);
+        if (!is_in_package && !call_is_library(call))
+            return call_is_library(last) && resume_at(route, call, last, bytes);
         bool is_near = depth <= call_depth(last) + NEAR_CALLS;
         if (is_in_package && !call->function->is_generator && (is_near || !calls_share_package(call, caller)) &&
             resume_at(route, call, last, bytes))

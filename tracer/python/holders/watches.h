@@ -136,6 +136,7 @@ extern struct filter_cell {
     _Atomic uint16_t watches, armed;
     _Atomic uint16_t writes;
     atomic_bool was_read_last;
+    _Atomic uint8_t releases; /* tells a tensor from a later one with its id */
 } watch_filter[1 << FILTER_BITS];
 
 extern _Atomic int armed_count;
