@@ -200,6 +200,22 @@ def case_attribute_of_the_class():
     return second.position.sum()
 
 
+def _drawn(series):
+    values = series.values
+    values[values > 1] = 1  # expect: drift
+    return values.tolist()
+
+
+class Plotted(Series):
+    def plot(self):
+        return _drawn(self)
+
+
+def case_object_that_hands_itself_to_a_helper():
+    series = Plotted()
+    return series.plot(), series.values.sum()
+
+
 # Correct.
 
 

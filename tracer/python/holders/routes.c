@@ -391,8 +391,8 @@ static bool enter_caller(struct route *route, struct hop *inner, const struct op
     }
     /* A method that has kept its own copy of an argument, under the parameter's name, got that from nobody. */
     const struct expression *running = call_expression(caller);
-    bool is_kept_copy = was_passed && inner->definition && inner->path.length == 1 && !hop_is_self(inner) &&
-                        running->kind == EXPRESSION_CALL && running->left == inner[1].mention &&
+    bool is_kept_copy = was_passed && bytes->use & STRIDESCOPE_WRITE && inner->definition && inner->path.length == 1 &&
+                        !hop_is_self(inner) && running->kind == EXPRESSION_CALL && running->left == inner[1].mention &&
                         running->left->kind == EXPRESSION_ATTRIBUTE;
     if (is_kept_copy || !complete_path(inner + 1, inner))
         return false;

@@ -121,7 +121,7 @@ static bool is_changed_by_question(const struct hop *hop, const struct route *ro
     const struct expression *running = call_expression(hop->call);
     bool runs_task = running && running->kind == EXPRESSION_CALL && running->left &&
                      running->left->kind == EXPRESSION_VARIABLE && running->left->number != NOT_LOCAL;
-    if (runs_task || (hop->kind == HOP_OPERAND && !hop_is_direct(hop)))
+    if (runs_task || (hop->kind == HOP_OPERAND && !hop_is_direct(hop) && hop->named_steps > 1))
         return false;
     if (hop->kind == HOP_DEFINITION && is_conversion(alias->definition->right))
         return is_cast_for_a_copy(hop);
