@@ -575,6 +575,7 @@ def case_named_in_the_docstring_or_wholly_filled():
 
 
 class Clusters:
+    @passing
     def fit(self, scores):
         scores = scores.copy()
         self.scores = scores

@@ -370,6 +370,19 @@ static bool is_inline(const struct function *function)
     return text_of(function->name)[0] == '<' && !function->is_module;
 }
 
+/* A method that has kept its own copy of an argument, under the parameter's name, got that from nobody. */
+static bool is_kept_copy(const struct hop *parameter)
+{
+    const struct hop *argument = parameter + 1;
+    if (!parameter->definition || parameter->path.length > 1 || hop_is_self(parameter) || hop_is_direct(argument) ||
+        !call_is_method(parameter->call))
+        return false;
+    for (const struct step *step = argument->path.steps; step < path_end(&argument->path); step++)
+        if (step->value == call_value(parameter->call, 0))
+            return true;
+    return false;
+}
+
 /* Adds the hop in the caller that `inner` came from. */
 static bool enter_caller(struct route *route, struct hop *inner, const struct operand_record *bytes)
 {
@@ -389,12 +402,7 @@ static bool enter_caller(struct route *route, struct hop *inner, const struct op
             !(caller = call_at(call_depth(caller) + 1)))
             return false;
     }
-    /* A method that has kept its own copy of an argument, under the parameter's name, got that from nobody. */
-    const struct expression *running = call_expression(caller);
-    bool is_kept_copy = was_passed && bytes->use & STRIDESCOPE_WRITE && inner->definition && inner->path.length == 1 &&
-                        !hop_is_self(inner) && running->kind == EXPRESSION_CALL && running->left == inner[1].mention &&
-                        running->left->kind == EXPRESSION_ATTRIBUTE;
-    if (is_kept_copy || !complete_path(inner + 1, inner))
+    if ((was_passed && bytes->use & STRIDESCOPE_WRITE && is_kept_copy(inner)) || !complete_path(inner + 1, inner))
         return false;
     inner->is_argument = was_passed;
     route->count++;
