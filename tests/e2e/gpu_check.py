@@ -61,6 +61,10 @@ def test_streams_and_graphs(trace_cuda):
     assert "`wait()`" in finding_in(run, "collectives")["fix"]
 
 
+def test_holders(trace_cuda):
+    assert_as_expected(trace_cuda(SOURCES / "holders.py"), SOURCES / "holders.py")
+
+
 def test_two_devices(trace_cuda):
     assert_as_expected(trace_cuda(SOURCES / "devices.py", gpus=2), SOURCES / "devices.py")
 

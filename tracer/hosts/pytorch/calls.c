@@ -11,6 +11,7 @@
 #include "tracer/hosts/pytorch/refinements.h"
 #include "tracer/hosts/pytorch/tangents.h"
 #include "tracer/hosts/pytorch/tensors.h"
+#include "tracer/python/holders/devices.h"
 #include "tracer/record/operation.h"
 
 static const struct blind_spot opaque_write = {
@@ -198,6 +199,9 @@ bool call_begin(struct call *call, const struct ivalue *arguments)
         return false;
     if (op->pattern && op->pattern < PATTERN_JOIN && !gathering.forms)
         indexing_report(op, arguments, &gathering.batch);
+    if (op->blankness == BLANK_AS_SOURCE && streams_have_cuda)
+        batch_for_each(operand, &gathering.batch)
+            call->has_blank_source |= !operand->parameter && devices_is_blank(operand);
     bool needs_refining = op->refinement || gathering.math_bits;
     operation_begin(&gathering.batch, needs_refining ? refine_uses(op, arguments, &gathering.batch) : op->id,
                     call->stack);
@@ -235,6 +239,10 @@ void call_end(const struct call *call, struct ivalues results)
     /* A wrapper's work shows in the calls that it makes. Other forms can hand out memory that only looks new. */
     if (gathering.work.is_more_than_view && !call->has_wrapper)
         streams_end_call(op, gathering.work.devices, call->has_other_forms ? STREAM_ONLY_ALLOCATES : 0);
+    if (gathering.work.is_more_than_view && (op->blankness == BLANK_ALWAYS || call->has_blank_source))
+        batch_for_each(result, &gathering.batch)
+            if (result->device_type && result->storage != call->work.storage)
+                devices_notice_blank(result);
     operation_end(&gathering.batch);
     if (call->sparse)
         report_sparse_write(call, &gathering);

@@ -13,6 +13,7 @@ struct call {
     const char *sparse; /* the sparse tensor that it writes, or NULL */
     uint64_t sparse_storage;
     bool has_other_forms; /* than the strided one */
+    bool has_blank_source;
     struct device_work work;
 };
 

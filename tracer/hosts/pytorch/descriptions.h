@@ -38,6 +38,9 @@ enum refinement {
     REFINE_RECEIVES,       /* `op_list` says which tensors are written */
 };
 
+/* Whether a new tensor holds data. On a device that cannot be looked up. */
+enum blankness { BLANK_NEVER, BLANK_ALWAYS, BLANK_AS_SOURCE };
+
 struct description {
     /*
      * Names apart by spaces, without "aten::". "add" stands for every overload of add, add_ and their _foreach_ forms,
@@ -57,6 +60,7 @@ struct description {
     enum refinement refinement;
     unsigned traits;
     enum pattern pattern;
+    enum blankness blankness;
     unsigned stream_flags; /* enum stream_flag */
 };
 

@@ -116,6 +116,9 @@ const struct description effects[] = {
 
     {"empty empty_like empty_strided empty_permuted new_empty new_empty_strided _lazy_clone",
      .stream_flags = STREAM_ONLY_ALLOCATES},
+    {"empty empty_like empty_strided empty_permuted new_empty new_empty_strided zeros zeros_like new_zeros",
+     .blankness = BLANK_ALWAYS},
+    {"to _to_copy clone", .blankness = BLANK_AS_SOURCE},
     {"empty empty_like empty_strided empty_permuted new_empty new_empty_strided zeros_like new_zeros clone",
      .traits = TRAIT_MAKES_SCRATCH},
     {"index reshape reshape_as flatten ravel contiguous to type_as flip fliplr flipud rot90 roll diag index_select "

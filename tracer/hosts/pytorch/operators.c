@@ -92,6 +92,8 @@ static void apply(const struct description *description, struct torch_operator *
     op->keeps_math_bits |= description->keeps_math_bits;
     if (description->refinement)
         op->refinement = description->refinement;
+    if (description->blankness)
+        op->blankness = description->blankness;
     if (description->pattern)
         op->pattern = description->pattern;
     for (size_t i = 0; i < op->parameter_count; i++) {

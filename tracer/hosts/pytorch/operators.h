@@ -32,6 +32,7 @@ struct torch_operator {
     bool fills;
     bool works_in_column_major;
     enum operator_role role;
+    enum blankness blankness;
     bool is_aten, is_custom, is_collective;
     unsigned stream_flags; /* enum stream_flag */
     bool is_ignored;

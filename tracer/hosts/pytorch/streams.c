@@ -14,12 +14,12 @@ struct torch_stream {
 
 static struct torch_stream (*current_stream)(int8_t device);
 static uint64_t (*handle_of_stream)(const struct torch_stream *stream);
-static bool has_cuda;
+bool streams_have_cuda;
 
 void streams_attach(void)
 {
     void *library = dlopen("libc10_cuda.so", RTLD_LAZY | RTLD_NOLOAD);
-    has_cuda = library;
+    streams_have_cuda = library;
     if (library) {
         current_stream = dlsym(library, "_ZN3c104cuda20getCurrentCUDAStreamEa");
         handle_of_stream = dlsym(library, "_ZNK3c104cuda10CUDAStream6streamEv");
@@ -50,7 +50,7 @@ void streams_end_call(const struct torch_operator *op, uint64_t devices, unsigne
 {
     struct cuda_sighting waiting = cuda_activity.made_to_wait, launched = cuda_activity.launched;
     flags |= op->stream_flags;
-    for (; has_cuda && devices; devices &= devices - 1) {
+    for (; streams_have_cuda && devices; devices &= devices - 1) {
         int device = __builtin_ctzll(devices);
         if (op->is_aten || (op->is_collective && !waiting.count))
             queue_on_current_stream(device, flags);
@@ -82,6 +82,6 @@ void hook_graph_pools(void)
         {"torch._C._cuda_endAllocateCurrentStreamToPool", on_pool, &end, HOOK_OPTIONAL},
         {0},
     };
-    if (has_cuda)
+    if (streams_have_cuda)
         hook_methods(rows);
 }

@@ -5,6 +5,9 @@
 #include "tracer/hosts/cuda/cuda.h"
 #include "tracer/hosts/pytorch/operators.h"
 
+/* Whether this is a build of PyTorch with CUDA. */
+extern bool streams_have_cuda;
+
 /* Does nothing in a build of PyTorch without CUDA. */
 void streams_attach(void);
 

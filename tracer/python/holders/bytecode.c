@@ -8,8 +8,6 @@
 
 enum { UNIT = 2, BLOCK_BYTES = 4000, MOST_INSTRUCTIONS = 1 << 17, MOST_ROTATED = 16 };
 enum { CO_NEWLOCALS = 2, CO_VARARGS = 4, CO_VARKEYWORDS = 8, CO_NESTED = 0x10, CO_RESUMABLE = 0x2a0 };
-/* The arguments of BINARY_OP. */
-enum { FIRST_INPLACE_OPERATOR = 13, SUBSCRIPT_OPERATOR = 26 };
 
 static struct address_map functions;
 static size_t instruction_total;
@@ -186,11 +184,14 @@ static void reorder(struct reader *reader, int count, bool swaps)
         push(reader, values[count - 1]);
 }
 
-static enum expression_kind kind_of_operator(int operator)
+static const struct expression *push_binary(struct reader *reader, int argument)
 {
-    if (operator== SUBSCRIPT_OPERATOR)
-        return EXPRESSION_ITEM;
-    return operator>= FIRST_INPLACE_OPERATOR ? EXPRESSION_UPDATE : EXPRESSION_ARITHMETIC;
+    if (argument == OPERATOR_SUBSCRIPT)
+        return push_new(reader, EXPRESSION_ITEM, 2);
+    struct expression *made = (struct expression *)push_new(
+        reader, argument >= OPERATOR_IN_PLACE ? EXPRESSION_UPDATE : EXPRESSION_ARITHMETIC, 2);
+    made->number = 1 + argument % OPERATOR_IN_PLACE;
+    return made;
 }
 
 /* Does to the stack what the instruction does, and returns what it evaluates. `effect` is the change in depth. */
@@ -204,7 +205,6 @@ static const struct expression *execute(struct reader *reader, enum opcode_class
         reader->keywords = argument < reader->constants.count ? reader->constants.items[argument] : NULL;
         return NULL;
     case OPCODE_LOAD_CONSTANT:
-
         return push_loaded(reader, make_named(reader, EXPRESSION_CONSTANT, NULL, reader->constants, argument), false);
     case OPCODE_LOAD_NUMBER: {
         struct expression *number = make(reader, EXPRESSION_CONSTANT, NULL, NULL);
@@ -246,9 +246,7 @@ static const struct expression *execute(struct reader *reader, enum opcode_class
         push_new(reader, EXPRESSION_ITEM, -effect - 1);
         return assign(reader, pop(reader));
     case OPCODE_BINARY:
-        return push_new(reader, kind_of_operator(argument), 2);
-    case OPCODE_UPDATE:
-        return push_new(reader, EXPRESSION_UPDATE, 2);
+        return push_binary(reader, argument);
     case OPCODE_COMPARE:
         return push_new(reader, EXPRESSION_COMPARISON, 2);
     case OPCODE_BUILD:

@@ -13,6 +13,7 @@
 
 #include "core/support/address_map.h"
 #include "tracer/python/api.h"
+#include "tracer/python/holders/opcodes.h"
 
 enum expression_kind {
     EXPRESSION_UNKNOWN,
@@ -42,6 +43,14 @@ struct expression {
     PyObject *object;
     const struct expression *left, *right;
 };
+
+static inline enum binary_operator expression_operator(const struct expression *expression)
+{
+    bool is_binary = expression &&
+                     (expression->kind == EXPRESSION_ARITHMETIC || expression->kind == EXPRESSION_UPDATE) &&
+                     expression->number;
+    return is_binary ? expression->number - 1 : OPERATOR_OTHER;
+}
 
 struct instruction {
     int end;       /* the offset of the next one */

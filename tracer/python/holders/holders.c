@@ -11,6 +11,7 @@
 #include "tracer/python/holders/bystanders.h"
 #include "tracer/python/holders/collections.h"
 #include "tracer/python/holders/copies.h"
+#include "tracer/python/holders/devices.h"
 #include "tracer/python/holders/flow.h"
 #include "tracer/python/holders/opcodes.h"
 #include "tracer/python/holders/stores.h"
@@ -47,7 +48,6 @@ static bool is_looking;
 /* A call stack. Threads share these without a lock: a lost count only moves a look. */
 static struct place {
     _Atomic uint32_t tag, count;
-
 } places[1 << PLACE_BITS][WAYS];
 
 static _Atomic int spare_looks = SPARE_LOOKS;
@@ -243,6 +243,8 @@ static void look_at_write(const struct batch *batch, struct use use)
             write->source = operand_layout(operand).offset;
     if (write->is_update && path_end(&route.hops->path)->kind == STEP_ATTRIBUTE)
         write->inputs = checksum_of_inputs(batch, written);
+    if (written->device_type)
+        devices_notice_undo(write);
     arguments_notice_write(&route, write);
     stores_notice_write(&route, write, &use);
     copies_notice_write(&route, write);
@@ -298,6 +300,8 @@ void holders_notice(const struct batch *operands, uint64_t operator_id, uint64_t
         if (gets_look(place_of(stack + wants.reads)))
             look_at(operands, operator_id, stack, wants);
         touches_watched |= wants.written && RELAXED(filter_cell(wants.written->storage)->watches);
+        if (wants.written && wants.written->device_type)
+            devices_notice_write(wants.written);
     }
     if (!touches_watched)
         return;

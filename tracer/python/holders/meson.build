@@ -8,6 +8,7 @@ tracer_sources += files(
   'collections.c',
   'conventions.c',
   'copies.c',
+  'devices.c',
   'evidence.c',
   'flow.c',
   'holders.c',

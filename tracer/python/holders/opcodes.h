@@ -33,7 +33,7 @@ enum opcode_class {
     OPCODE_STORE_LOAD,
     OPCODE_STORE_STORE,
     OPCODE_BINARY,
-    OPCODE_UPDATE,
+
     OPCODE_COMPARE,
     OPCODE_BUILD,
     OPCODE_CALL,
@@ -49,6 +49,17 @@ enum opcode_class {
     OPCODE_RETURN,
     OPCODE_RETURN_CONSTANT,
     OPCODE_RAISE,
+};
+
+/* The arguments of BINARY_OP. */
+enum binary_operator {
+    OPERATOR_ADD = 0,
+    OPERATOR_OTHER = 1,
+    OPERATOR_MULTIPLY = 5,
+    OPERATOR_SUBTRACT = 10,
+    OPERATOR_DIVIDE = 11,
+    OPERATOR_IN_PLACE = 13, /* added to any of those */
+    OPERATOR_SUBSCRIPT = 26,
 };
 
 enum jump_kind { JUMP_NONE, JUMP_FORWARD, JUMP_BACKWARD, JUMP_ABSOLUTE };

@@ -1,7 +1,9 @@
 #include "tracer/python/holders/watches.h"
 
 #include "core/layout/layout.h"
+#include "core/support/text.h"
 #include "tracer/process/settings.h"
+#include "tracer/python/holders/devices.h"
 #include "tracer/python/holders/flow.h"
 
 enum { WATCH_COUNT = 256, ACTIVATION_BITS = 10 };
@@ -22,6 +24,22 @@ static bool is_whole(const struct expression *path, const struct hop *hop)
 {
     return path->kind == EXPRESSION_VARIABLE ||
            (path->kind == EXPRESSION_ATTRIBUTE && path->left->kind == EXPRESSION_VARIABLE && hop->path.length > 1);
+}
+
+static enum change change_of(const struct expression *statement)
+{
+    /* `x[i] = x[i] + step` */
+    if (statement && statement->kind == EXPRESSION_ASSIGNMENT)
+        statement = statement->right;
+    const char *callee = expression_callee(statement);
+    enum binary_operator operation = expression_operator(statement);
+    if (operation == OPERATOR_ADD || operation == OPERATOR_SUBTRACT || starts_with(callee, "add") ||
+        starts_with(callee, "sub"))
+        return CHANGE_ADDS;
+    return operation == OPERATOR_MULTIPLY || operation == OPERATOR_DIVIDE || starts_with(callee, "mul") ||
+                   starts_with(callee, "div")
+               ? CHANGE_SCALES
+               : CHANGE_OTHER;
 }
 
 struct write *write_create(const struct route *route, const struct operand_record *operand, uint64_t operator_id,
@@ -46,6 +64,7 @@ struct write *write_create(const struct route *route, const struct operand_recor
         target = target->left;
     if (statement && statement->kind == EXPRESSION_ASSIGNMENT && target)
         write->is_update |= expression_mentions(statement->right, target);
+    write->change = change_of(statement);
     while (last > first && last[-1].call == last->call)
         last--;
     statement = call_expression(last->call);
@@ -72,7 +91,8 @@ void write_copy_bytes(struct write *write)
             call->frame, call->function, expression ? expression->first : call->instruction, call->instruction};
     }
     write->before = write->is_observed ? NULL : image_take(write->operand);
-    write->is_blank = write->before && image_is_blank(write->before, write->operand);
+    write->is_blank = write->operand->device_type ? devices_is_blank(write->operand)
+                                                  : write->before && image_is_blank(write->before, write->operand);
 }
 
 bool write_has_changed(const struct write *write, const struct operand_record *tensor)
@@ -80,7 +100,8 @@ bool write_has_changed(const struct write *write, const struct operand_record *t
     if (write->before)
         return image_differs(write->before, tensor);
     /* Without an image, as on a GPU, the layouts decide. */
-    return (write->is_observed || write->operand->device_type) && operands_meet(write->operand, tensor);
+    return (write->is_observed || write->operand->device_type) && !write->may_be_undone &&
+           operands_meet(write->operand, tensor);
 }
 
 /* Whether the hop got its tensor as the result of a call that the write happened in, from `depth` outwards. */

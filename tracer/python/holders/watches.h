@@ -13,16 +13,21 @@
 
 enum { NAME_BYTES = 120, WRITE_CALLS = 16 };
 
+/* A change can be taken back by another of its kind. */
+enum change { CHANGE_OTHER, CHANGE_ADDS, CHANGE_SCALES };
+
 /* A write that is being remembered, shared by the watches that it gave rise to. */
 struct write {
     int references;
     uint64_t operator_id, stack;
-    uint64_t inputs;      /* a checksum of what else the operation read, or 0 */
-    int64_t source;       /* the address of the first of that, or 0 */
-    bool is_observed;     /* compiled code has made it already */
-    bool is_update;       /* the new values are made from the old ones */
-    bool is_blank;        /* it fills bytes that held no data */
-    bool is_explicit;     /* the outermost call on its route does it by a statement of its own */
+    uint64_t inputs;    /* a checksum of what else the operation read, or 0 */
+    int64_t source;     /* the address of the first of that, or 0 */
+    bool is_observed;   /* compiled code has made it already */
+    bool is_update;     /* the new values are made from the old ones */
+    bool is_blank;      /* it fills bytes that held no data */
+    bool is_explicit;   /* the outermost call on its route does it by a statement of its own */
+    bool may_be_undone; /* on a device, where the bytes cannot show it */
+    enum change change;
     struct image *before; /* may be NULL */
     char name[NAME_BYTES];
     /* The calls that it happened in, innermost first. */
@@ -137,6 +142,7 @@ extern struct filter_cell {
     _Atomic uint16_t writes;
     atomic_bool was_read_last;
     _Atomic uint8_t releases; /* tells a tensor from a later one with its id */
+    _Atomic uint32_t blank;   /* the tag of a storage on a device that has no data yet: see devices.h */
 } watch_filter[1 << FILTER_BITS];
 
 extern _Atomic int armed_count;
@@ -145,6 +151,20 @@ extern _Atomic int armed_count;
 static inline struct filter_cell *filter_cell(uint64_t id)
 {
     return &watch_filter[address_slot((const void *)id, FILTER_BITS)];
+}
+
+enum { SEVERAL_STORAGES = 1 };
+
+static inline uint32_t filter_tag(uint64_t id)
+{
+    return (uint32_t)(id >> 2) | 2;
+}
+
+static inline void filter_forget_blank(uint64_t id)
+{
+    _Atomic uint32_t *blank = &filter_cell(id)->blank;
+    if (__builtin_expect(atomic_load_explicit(blank, memory_order_relaxed) == filter_tag(id), 0))
+        atomic_store_explicit(blank, 0, memory_order_relaxed);
 }
 
 /* The view or storage has ended. Any thread may call it. */
