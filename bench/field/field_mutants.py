@@ -72,21 +72,23 @@ def cover(library: Library, items: list[pytest.Item], seconds: float) -> dict[Si
     return {site: numbers[:TESTS_FOR_EACH_SITE] for site, numbers in tests.items() if site not in others}
 
 
-def first_wrong(library: Library, site: Site | None, items: list[pytest.Item]) -> str:
+def first_wrong(library: Library, site: Site, items: list[pytest.Item]) -> str:
     """The first test that gets a wrong value. An exception of another kind needs no debugger."""
-    if site:
-        library.mutate(site)
+    library.mutate(site, is_control=False)
     return next((item.nodeid for item in items if (failure(item) or "").lower().startswith("assert")), "")
+
+
+def control_passes(library: Library, site: Site, item: pytest.Item) -> bool:
+    library.mutate(site, is_control=True)
+    return failure(item) is None
 
 
 def find_mutants(library: Library, items: list[pytest.Item], seconds: float) -> list[dict[str, Any]]:
     _, tests = in_child(lambda: cover(library, items, seconds), seconds + 300)
     mutants = []
     for site, numbers in tests.items():
-        chosen = [items[number] for number in numbers]
-        _, test = in_child(partial(first_wrong, library, site, chosen), 5)
-        # A test that draws random numbers may fail by itself.
-        if test and in_child(partial(first_wrong, library, None, chosen), 5)[1] == "":
+        _, test = in_child(partial(first_wrong, library, site, [items[number] for number in numbers]), 5)
+        if test:
             mutants.append({"site": dataclasses.asdict(site), "test": test})
     return mutants
 
@@ -105,8 +107,9 @@ def pytest_runtestloop(session: pytest.Session) -> bool:
         library = Library(tuple(mutant["site"]["file"] for mutant in mutants))
         items = {item.nodeid: item for item in session.items}
         for mutant in mutants:
-            test = [items[mutant["test"]]]
-            mutant["control_pid"], _ = in_child(partial(first_wrong, library, None, test), 30)
-            mutant["pid"], mutant["failed"] = in_child(partial(first_wrong, library, Site(**mutant["site"]), test), 30)
+            site, item = Site(**mutant["site"]), items[mutant["test"]]
+            mutant["control_pid"], passes = in_child(partial(control_passes, library, site, item), 30)
+            mutant["pid"], fails = in_child(partial(first_wrong, library, site, [item]), 30)
+            mutant["failed"] = bool(passes and fails)
     options.mutants.write_text(json.dumps(mutants, indent=1))
     return True

@@ -9,6 +9,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType, FunctionType
+from typing import Any
+
+import numpy as np
 
 OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div)
 
@@ -41,12 +44,29 @@ def without_copy(node: ast.AST) -> tuple[ast.expr, ast.AST] | None:
     return None
 
 
-def replace(tree: ast.AST, change: Callable[[ast.AST], ast.AST]) -> None:
+def duplicate(array: Any) -> Any:
+    """With the same strides, since some copies are only made to get a packed array."""
+    if not isinstance(array, np.ndarray):
+        return array.clone()
+    if type(array) is not np.ndarray or array.dtype.hasobject:
+        return array.copy()
+    start, end = np.lib.array_utils.byte_bounds(array)
+    twin = np.ndarray(array.shape, array.dtype, bytearray(end - start), array.ctypes.data - start, array.strides)
+    twin[...] = array
+    return twin
+
+
+def replace(tree: ast.AST, change: Callable[[ast.AST], ast.AST]) -> ast.AST:
     class Transformer(ast.NodeTransformer):
         def visit(self, node: ast.AST) -> ast.AST:
             return ast.copy_location(change(self.generic_visit(node)), node)
 
-    ast.fix_missing_locations(Transformer().visit(tree))
+    changed: ast.AST = Transformer().visit(tree)
+    return changed
+
+
+def substitute(tree: ast.AST, old: ast.AST, new: ast.AST) -> ast.AST:
+    return replace(tree, lambda node: new if node is old else node)
 
 
 def nested_codes(code: CodeType) -> Iterator[CodeType]:
@@ -75,17 +95,28 @@ class Library:
             for node in tree.body
             if line is None or isinstance(node, ast.ImportFrom) or node.lineno <= line <= (node.end_lineno or 0)
         ]
-        replace(tree, change)
+        ast.fix_missing_locations(replace(tree, change))
         codes = {(code.co_name, code.co_firstlineno): code for code in nested_codes(compile(tree, file, "exec"))}
         for function in self.functions[file]:
             code = codes.get((function.__code__.co_name, function.__code__.co_firstlineno))
             if code and code.co_freevars == function.__code__.co_freevars:
                 function.__code__ = code
 
-    def mutate(self, site: Site) -> None:
+    def mutate(self, site: Site, is_control: bool) -> None:
+        """A control gets a duplicate of the value. It differs from the mutant only in that it shares nothing."""
+        vars(builtins)["__duplicate__"] = duplicate
+
         def change(node: ast.AST) -> ast.AST:
             found = without_copy(node)
-            return found[1] if found and site_of(site.file, node) == site else node
+            if not found or site_of(site.file, node) != site:
+                return node
+            value, mutant = found
+            if not is_control:
+                return mutant
+            call = ast.Call(ast.Name("__duplicate__", ast.Load()), [value], [])
+            if isinstance(node, ast.Assign) and isinstance(mutant, ast.AugAssign):
+                return ast.If(ast.Constant(True), [ast.Assign(node.targets, call), mutant], [])
+            return substitute(mutant, value, call)
 
         self.rewrite(site.file, change, site.line)
 
@@ -104,7 +135,7 @@ class Library:
                 if found := without_copy(node):
                     sites.append(site_of(file, node))
                     call = ast.Call(ast.Name("__probe__", ast.Load()), [ast.Constant(len(sites) - 1), found[0]], [])
-                    replace(node, lambda inner: call if inner is found[0] else inner)
+                    return substitute(node, found[0], call)
                 return node
 
             self.rewrite(file, change)

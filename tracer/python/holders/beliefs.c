@@ -191,37 +191,34 @@ static bool copies_back(const struct watch *watch, const struct use *use)
     return use->written && operand_layout(use->written).offset == watch->write->source;
 }
 
-static void check_bystander(const struct use *use, struct identity identity)
+static enum evidence_kind evidence_of_read(const struct watch *watch, const struct hop *hop, const struct use *use)
 {
-    struct watch *watch = identity.watch;
     const struct call *call = watch_call(watch);
-    enum evidence_kind kind;
-    if (watch->earlier)
-        kind = EVIDENCE_ASSIGNMENT_LOST;
-    else if (watch->flags & IS_RESTORED)
-        kind = EVIDENCE_RESTORED;
-    else if (watch->flags & IS_CHOSEN && choice_is_read(watch, use->route))
+    if (watch->evidence != NO_EVIDENCE && (watch->evidence != EVIDENCE_CHOSEN || choice_is_read(watch, use->route)))
+        return watch->evidence;
+    if (call && watch->flags & IS_REPLACED && !copies_back(watch, use) && uses_replaced(watch, call, hop))
+        return EVIDENCE_REPLACED;
+    return reuse_shows(watch, hop, use) ? EVIDENCE_RESULT_REUSED : NO_EVIDENCE;
+}
 
-        kind = EVIDENCE_CHOSEN;
-    else if (watch->flags & IS_FIRST_TERM)
-        kind = EVIDENCE_FIRST_TERM;
-
-    else if (watch->flags & IS_CONVERTED)
-        kind = EVIDENCE_CONVERTED;
-    else if (watch->flags & IS_LOADED)
-        kind = EVIDENCE_LOADED;
-    else if (watch->flags & IS_TAPPED)
-        kind = EVIDENCE_TAPPED;
-    else if (call && watch->flags & IS_REPLACED && !copies_back(watch, use) && uses_replaced(watch, call, identity.hop))
-        kind = EVIDENCE_REPLACED;
-    else if (reuse_shows(watch, identity.hop, use))
-        kind = EVIDENCE_RESULT_REUSED;
-    else
-        return;
-    if (write_has_changed(watch->write, use->operand)) {
+static void check_bystander(struct watch *watch, const struct hop *hop, const struct use *use)
+{
+    enum evidence_kind kind = evidence_of_read(watch, hop, use);
+    if (kind != NO_EVIDENCE && write_has_changed(watch->write, use->operand)) {
         report_evidence(kind, watch, use, NULL);
         watch_remove(watch);
     }
+}
+
+/* Whether a read may be evidence though the holder is not on its route. */
+static bool needs_no_route(const struct watch *watch, const struct use *use)
+{
+    const struct path *read = &use->route->hops->path;
+    /* The function that made the cast has returned both it and the original. */
+    if (watch->evidence == EVIDENCE_CONVERTED)
+        return watch->outlives_call && !watch->activation && read->length > 1 &&
+               count_holding(path_end(read)->container, 0, use->operand) > 1;
+    return watch->evidence == EVIDENCE_RESTORED || watch->evidence == EVIDENCE_CHOSEN;
 }
 
 void beliefs_notice_read(const struct use *use)
@@ -233,17 +230,11 @@ void beliefs_notice_read(const struct use *use)
     if (collections_notice_read(use))
         return;
     FOR_EACH_WATCH(watch, use->operand)
-        if (is_bystander(watch) && watch->flags & (IS_RESTORED | IS_CHOSEN))
-            check_bystander(use, (struct identity){watch, use->route->hops});
-    /* The function that made the cast has returned both it and the original. */
-    FOR_EACH_WATCH(watch, use->operand)
-        if (is_bystander(watch) && watch->flags & IS_CONVERTED && watch->outlives_call && !watch->activation &&
-            use->route->hops->path.length > 1 &&
-            count_holding(path_end(&use->route->hops->path)->container, 0, use->operand) > 1)
-            check_bystander(use, (struct identity){watch, use->route->hops});
+        if (is_bystander(watch) && needs_no_route(watch, use))
+            check_bystander(watch, use->route->hops, use);
     struct identity identity = identify(use);
     if (check_two_names(use, identity) || (identity.watch && totals_notice_read(identity.watch, use)))
         return;
     if (is_bystander(identity.watch))
-        check_bystander(use, identity);
+        check_bystander(identity.watch, identity.hop, use);
 }

@@ -187,6 +187,36 @@ static bool is_held_within(const struct call *call, const struct path *path, con
     return false;
 }
 
+/* These two return what a read through the holder would show, and note in the watch what belongs to that story. */
+static enum evidence_kind expect_on_route(struct watch *watch, const struct hop *hop, const struct route *route)
+{
+    if (!is_converted(hop, route))
+        return NO_EVIDENCE;
+    watch->taken = call_stack(hop->call, hop[-1].definition->last);
+    watch->outlives_call = call_returns(hop->call, hop->mention, NULL);
+    return EVIDENCE_CONVERTED;
+}
+
+static enum evidence_kind expect_off_route(struct watch *watch, const struct path *path, const struct call *call,
+                                           const struct route *route)
+{
+    const struct write *write = watch->write;
+    const char *restorer = write->is_blank && !write->is_update ? NULL : find_restore(call, path, route);
+    if (restorer) {
+        snprintf(watch->texts[0], NAME_BYTES, "%s", restorer);
+        return EVIDENCE_RESTORED;
+    }
+    if (adopts_first_term(route))
+        return EVIDENCE_FIRST_TERM;
+    const struct expression *load = copy_asked_for(path, call, write);
+    if (!load && watch->flags & IS_PEER && !(write->is_explicit && is_in_test(call)))
+        load = load_of(path, call, route);
+    if (!load)
+        return NO_EVIDENCE;
+    watch->taken = call_stack(call, load->last);
+    return EVIDENCE_LOADED;
+}
+
 /* Returns whether it could become evidence. */
 static bool watch_bystander(const struct path *path, const struct call *call, const struct route *route,
                             struct write *write, uint64_t replaced)
@@ -221,26 +251,14 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
         return false;
     watch->earlier = replaced;
     watch->flags |= (path_end(path)->value == hop_tensor(route->hops) ? IS_SAME_TENSOR : 0) |
-                    (is_apart ? IS_UPDATED_APART : 0) | (!is_on_route && adopts_first_term(route) ? IS_FIRST_TERM : 0) |
+                    (is_apart ? IS_UPDATED_APART : 0) |
                     (is_on_route && hop->call != route->hops->call ? IS_PASSED : 0) |
-                    (is_on_route && is_converted(hop, route) ? IS_CONVERTED : 0);
-    watch->flags |= !is_on_route && is_peer(path, route) ? IS_PEER : 0;
-    const struct expression *load = is_on_route ? NULL : copy_asked_for(path, call, write);
-    if (!load && watch->flags & IS_PEER && !(write->is_explicit && is_in_test(call)))
-        load = load_of(path, call, route);
-    if (load) {
-        watch->flags |= IS_LOADED;
-        watch->taken = call_stack(call, load->last);
-    }
-    if (hop && watch->flags & IS_CONVERTED)
-        watch->taken = call_stack(call, hop[-1].definition->last);
-    watch->outlives_call = hop && watch->flags & IS_CONVERTED && call_returns(call, hop->mention, NULL);
-    if (is_variable && !is_on_route && is_replaced(path, call, route, write))
-        watch->flags |= IS_REPLACED;
-    const char *restorer =
-        is_on_route || (write->is_blank && !write->is_update) ? NULL : find_restore(call, path, route);
-    watch->flags |= restorer ? IS_RESTORED : 0;
-    snprintf(watch->texts[0], NAME_BYTES, "%s", restorer ? restorer : "");
+                    (!is_on_route && is_peer(path, route) ? IS_PEER : 0) |
+                    (is_variable && !is_on_route && is_replaced(path, call, route, write) ? IS_REPLACED : 0);
+    if (replaced)
+        watch->evidence = EVIDENCE_ASSIGNMENT_LOST;
+    else
+        watch->evidence = hop ? expect_on_route(watch, hop, route) : expect_off_route(watch, path, call, route);
     watch->container = collection.container;
     watch->entry_count = collection.entry_count;
     watch_arm(watch);
@@ -284,8 +302,7 @@ static void watch_tapped(const struct route *route, struct write *write)
         return;
     struct watch *watch = watch_add(ROLE_BYSTANDER, write, call_at(depth), &path, path.length - 1);
     if (watch) {
-        watch->flags = IS_TAPPED;
-
+        watch->evidence = EVIDENCE_TAPPED;
         watch_arm(watch);
     }
 }

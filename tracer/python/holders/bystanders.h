@@ -14,18 +14,10 @@ enum {
     IS_RESULT = 1 << 3,              /* it is the result of a call on the object that now writes */
     IS_RESULT_OF_SAME_CALL = 1 << 4, /* and of the same method */
     IS_PEER = 1 << 5,                /* the writer is the same attribute of another object */
-    IS_CONVERTED = 1 << 6,           /* the writer is what a cast made of it */
-    IS_LOADED = 1 << 7,              /* it, or its object, was made or loaded as a copy of the writer */
-    IS_TAPPED = 1 << 8,              /* a hook has put it aside, in the middle of the call that made it */
-
-    IS_CHOSEN = 1 << 9,         /* it is kept together with a score: see choices.h */
-    IS_ONLY_HOLDER = 1 << 10,   /* of its tensor, so whoever has that later has got it from there */
-    IS_RESTORED = 1 << 11,      /* the program assigns it back to the writer: see restores.h */
-    IS_RECORD = 1 << 12,        /* it is a result that has the tensor among its entries */
-    IS_PREVIOUS = 1 << 13,      /* each result is assigned to it, at the instruction `until` */
-    IS_FIRST_TERM = 1 << 14,    /* the writer is a total that began as it */
-    IS_UPDATED_APART = 1 << 15, /* it has been updated under its own name, beside the writer */
-
+    IS_ONLY_HOLDER = 1 << 6,         /* of its tensor, so whoever has that later has got it from there */
+    IS_RECORD = 1 << 7,              /* it is a result that has the tensor among its entries */
+    IS_PREVIOUS = 1 << 8,            /* each result is assigned to it, at the instruction `until` */
+    IS_UPDATED_APART = 1 << 9,       /* it has been updated under its own name, beside the writer */
 };
 
 /* Finds and watches the other holders of what is about to be written, and reports the names of all. */

@@ -229,14 +229,14 @@ bool choices_watch(const struct path *path, const struct call *call, const struc
     const struct watch *earlier = watch_of_holder(step_holder(&path->steps[step]));
     /* A target that is picked once is meant to be followed. One that is picked anew between writes is a record. */
     bool is_record = !choice.may_be_made_once ||
-                     (earlier && (earlier->flags & IS_CHOSEN || (earlier->score && earlier->score != hash)));
+                     (earlier && (earlier->evidence == EVIDENCE_CHOSEN || (earlier->score && earlier->score != hash)));
     struct watch *watch = watch_add(ROLE_BYSTANDER, write, call, path, step);
     if (!watch)
         return false;
     bool is_same = path_end(path)->value == hop_tensor(route->hops);
     struct expression variable = {EXPRESSION_VARIABLE, .object = path->steps->label};
-    watch->flags = (is_record ? IS_CHOSEN : 0) | (is_same ? IS_SAME_TENSOR : 0) |
-                   (path_end(path)->value->references == 1 ? IS_ONLY_HOLDER : 0);
+    watch->evidence = is_record ? EVIDENCE_CHOSEN : NO_EVIDENCE;
+    watch->flags = (is_same ? IS_SAME_TENSOR : 0) | (path_end(path)->value->references == 1 ? IS_ONLY_HOLDER : 0);
     watch->score = hash;
     watch->chooser = choice.function;
     watch->until = choice.instruction;

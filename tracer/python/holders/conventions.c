@@ -400,7 +400,6 @@ bool crosses_interface(const struct call *callee, const struct call *caller)
 {
     const struct function *function = callee->function;
     const char *module = call_module(callee), *name = text_of(function->name);
-
     PyObject *self = call_is_method(callee) ? call_value(callee, 0) : NULL;
     name = self ? object_class_name(self) : name;
     if (function->is_nested || name[0] == '_' || name[0] == '<' || strcmp(module, "__main__") == 0 ||

@@ -25,7 +25,6 @@ static const struct expression *producer_of(const struct call *call, const struc
 static unsigned flags_of_result(const struct path *path, const struct call *call, const struct write *write)
 {
     const struct expression *running = call_expression(call);
-
     const struct expression *producer = producer_of(call, path, write);
     if (!producer || !expression_root(producer->left) || !expression_root(running->left))
         return 0;

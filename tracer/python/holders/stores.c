@@ -7,9 +7,6 @@
 #include "tracer/python/holders/flow.h"
 #include "tracer/python/holders/results.h"
 
-/* The flags of a watch: an enum evidence_kind, or this. */
-enum { IS_WORKSPACE = EVIDENCE_KINDS };
-
 enum { TEST = 0, ITEMS_FOR_EACH_PLACE = 4, PLACE_BITS = 8, CONSTANT_BUDGET = 100 };
 
 struct store {
@@ -179,15 +176,15 @@ static enum evidence_kind kind_of_hop(const struct hop *hop, const struct route 
     if (is_item(hop, route, write))
         return EVIDENCE_ITEM_DRIFTS;
     if (is_owners_update(route, hop))
-        return EVIDENCE_KINDS;
+        return NO_EVIDENCE;
     for (int i = 0; i < hop->path.length; i++) {
         if (hop->path.steps[i].kind == STEP_DEFAULT)
             return binds_variable(hop, route) || (hop > route->hops && path_says_output(&hop[-1].path))
-                       ? EVIDENCE_KINDS
+                       ? NO_EVIDENCE
                        : EVIDENCE_DEFAULT_DRIFTS;
         /* Whoever writes a constant by its own name knows what that is. */
         if (hop->kind == HOP_DEFINITION && is_constant(&hop->path.steps[i]))
-            return !hop->is_weak && is_only_updated(route) ? EVIDENCE_KINDS : EVIDENCE_CONSTANT_DRIFTS;
+            return !hop->is_weak && is_only_updated(route) ? NO_EVIDENCE : EVIDENCE_CONSTANT_DRIFTS;
     }
     if (hop > route->hops && is_changed_by_question(hop, route, write))
         return EVIDENCE_ATTRIBUTE_DRIFTS;
@@ -197,7 +194,7 @@ static enum evidence_kind kind_of_hop(const struct hop *hop, const struct route 
         hop_variable(hop)->kind == STEP_GLOBAL || hop_variable(hop)->position < call->function->parameter_count;
     bool is_last_in_call = hop + 1 == route->hops + route->count || hop[1].call != call;
     return is_given && is_last_in_call && call_is_test(call) && *test_name_now() ? EVIDENCE_FIXTURE_DRIFTS
-                                                                                 : EVIDENCE_KINDS;
+                                                                                 : NO_EVIDENCE;
 }
 
 /* `def __init__(self, position=ORIGIN): self.position = position`, and a method that moves the object. */
@@ -245,7 +242,7 @@ static bool find_store(const struct route *route, const struct write *write, str
 {
     FOR_EACH_HOP(hop, route) {
         enum evidence_kind kind = kind_of_hop(hop, route, write);
-        if (kind != EVIDENCE_KINDS) {
+        if (kind != NO_EVIDENCE) {
             bool is_own_fetch = kind == EVIDENCE_DEFAULT_DRIFTS && hop > route->hops;
             *store = (struct store){kind, hop->call, is_own_fetch ? hop[-1].call : hop->call, &hop->path};
             return true;
@@ -259,14 +256,14 @@ static bool fetches_again(const struct watch *watch, const struct route *route)
 {
     if (watch->container) {
         FOR_EACH_HOP(hop, route)
-            if (path_end(&hop->path)->kind == STEP_ATTRIBUTE ||
-                (path_end(&hop->path)->kind == STEP_CLASS_ATTRIBUTE && watch->flags == EVIDENCE_CLASS_ATTRIBUTE_DRIFTS))
+            if (path_end(&hop->path)->kind == STEP_ATTRIBUTE || (path_end(&hop->path)->kind == STEP_CLASS_ATTRIBUTE &&
+                                                                 watch->evidence == EVIDENCE_CLASS_ATTRIBUTE_DRIFTS))
                 return path_end(&hop->path)->container != watch->container &&
                        path_end(&hop->path)->container != watch->holder.owner;
         return watch_on_route(watch, route) >= 0;
     }
     if (!watch->callee)
-        return watch->flags == EVIDENCE_ITEM_DRIFTS || watch_on_route(watch, route) >= 0;
+        return watch->evidence == EVIDENCE_ITEM_DRIFTS || watch_on_route(watch, route) >= 0;
     /* The call that fetched is still running, so it must have come round to the fetch again. */
     const struct call *fetcher = call_of_activation(watch->callee);
     FOR_EACH_HOP(hop, route) {
@@ -300,13 +297,13 @@ static bool notice_rewrite(const struct route *route, const struct write *write,
         if (watch->role != ROLE_STORE)
             continue;
         if (refills && operand_covers(write->operand, watch->write->operand))
-            watch->flags = IS_WORKSPACE;
-        if (watch->flags == EVIDENCE_ITEM_DRIFTS && operands_meet(watch->write->operand, write->operand) &&
+            watch->evidence = NO_EVIDENCE;
+        if (watch->evidence == EVIDENCE_ITEM_DRIFTS && operands_meet(watch->write->operand, write->operand) &&
             fetches_again(watch, route) && write_has_changed(watch->write, write->operand)) {
             report_evidence(EVIDENCE_ITEM_DRIFTS, watch, use, NULL);
-            watch->flags = IS_WORKSPACE;
+            watch->evidence = NO_EVIDENCE;
         }
-        is_watched |= watch->flags != EVIDENCE_ITEM_DRIFTS || operands_meet(watch->write->operand, write->operand);
+        is_watched |= watch->evidence != EVIDENCE_ITEM_DRIFTS || operands_meet(watch->write->operand, write->operand);
     }
     return is_watched;
 }
@@ -336,7 +333,7 @@ void stores_notice_write(const struct route *route, struct write *write, const s
          (store.kind != EVIDENCE_ITEM_DRIFTS || call_is_method(store.call)));
     bool is_workspace = (write->is_blank && !may_begin_blank && !is_converted(route)) ||
                         (refills && store.kind != EVIDENCE_FIXTURE_DRIFTS);
-    watch->flags = is_workspace ? IS_WORKSPACE : store.kind;
+    watch->evidence = is_workspace ? NO_EVIDENCE : store.kind;
     /* The user knows a default by its parameter. */
     for (const struct hop *hop = route->hops + 1; hop < route->hops + route->count; hop++)
         if (store.kind == EVIDENCE_DEFAULT_DRIFTS && &hop->path == store.path)
@@ -357,11 +354,11 @@ void stores_notice_write(const struct route *route, struct write *write, const s
 
 void stores_notice_read(struct watch *watch, const struct use *use)
 {
-    if (watch->flags == IS_WORKSPACE || watch->flags == EVIDENCE_ITEM_DRIFTS ||
+    if (watch->evidence == NO_EVIDENCE || watch->evidence == EVIDENCE_ITEM_DRIFTS ||
         !write_has_changed(watch->write, use->operand))
         return;
     bool is_evidence = false;
-    if (watch->flags == EVIDENCE_FIXTURE_DRIFTS) {
+    if (watch->evidence == EVIDENCE_FIXTURE_DRIFTS) {
         FOR_EACH_HOP(hop, use->route)
             is_evidence |= call_is_test(hop->call) && !watch->callee &&
                            strncmp(watch->texts[TEST], test_name_now(), NAME_BYTES - 1) != 0;
@@ -369,7 +366,7 @@ void stores_notice_read(struct watch *watch, const struct use *use)
         is_evidence = fetches_again(watch, use->route);
     }
     if (is_evidence) {
-        report_evidence(watch->flags, watch, use, NULL);
-        watch->flags = IS_WORKSPACE;
+        report_evidence(watch->evidence, watch, use, NULL);
+        watch->evidence = NO_EVIDENCE;
     }
 }

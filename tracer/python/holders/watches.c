@@ -217,6 +217,7 @@ struct watch *watch_add(enum role role, struct write *write, const struct call *
     write_copy_bytes(write);
     write->references++;
     *watch = (struct watch){.role = role,
+                            .evidence = NO_EVIDENCE,
                             .write = write,
                             .holder = holder,
                             .value = held->value,

@@ -61,11 +61,15 @@ enum role {
     ROLE_STORE,     /* stores.c: where data lies that others only fetch */
 };
 
+/* In place of an enum evidence_kind. */
+#define NO_EVIDENCE EVIDENCE_KINDS
+
 struct watch {
     enum role role;
-    unsigned flags;  /* their meaning depends on the role */
-    unsigned writes; /* how often the storage had been written when it was armed */
-    bool is_armed;   /* reads of its storage are looked at */
+    enum evidence_kind evidence; /* what a read through the holder would show, as far as the write can tell */
+    unsigned flags;              /* their meaning depends on the role */
+    unsigned writes;             /* how often the storage had been written when it was armed */
+    bool is_armed;               /* reads of its storage are looked at */
     bool is_attribute;
     bool was_read;
     bool outlives_call; /* the variable's call returns the tensor, so the watch stays when that has ended */
