@@ -342,9 +342,11 @@ enum evidence_kind {
     EVIDENCE_CHOSEN,          /* it was kept together with a score, and it is read */
 
     EVIDENCE_RESTORED,      /* a function, which is the detail, assigns it back to the writer; the bytes are read */
+    EVIDENCE_LOADED_BACK,   /* the same by a call of a method, which is the detail, on the writer's object */
     EVIDENCE_FIRST_TERM,    /* the writer is a total that began as it, and it is read */
     EVIDENCE_UPDATED_APART, /* it and the writer were each updated under their own name, and are both read */
     EVIDENCE_KEPT_BY_MANY,  /* it is one of several objects that were given the tensor between the writes */
+    EVIDENCE_SECOND_NAME,   /* an assignment made it and the writer two names for one tensor, and it is read */
     EVIDENCE_UPDATED_TWICE, /* it is then updated as its own object's state */
 
     /* The holder is a store that was fetched from, written and fetched from again. The detail is the test that wrote.

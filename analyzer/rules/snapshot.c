@@ -41,6 +41,9 @@ static const struct wording {
     [EVIDENCE_RESTORED] = {"$o overwrites $h, which $d assigns back to $w as the old value: they are one tensor",
                            "Keep a `clone()` as $h, and have $d assign a `clone()` of that to $w.",
                            "the changed values were read"},
+    [EVIDENCE_LOADED_BACK] =
+        {"$o overwrites $h, which $d later loads back as the old value: it shares its bytes with $w", NULL,
+         "it had been loaded back, and the changed values were read"},
     [EVIDENCE_FIRST_TERM] = {"$o adds to $w, and so to $h: the total began as that first term, without a copy",
                              "Begin $w with a `clone()` of the first term."},
     [EVIDENCE_UPDATED_APART] = {"$o updates $w, and so $h, which has updates of its own: they are one tensor",
@@ -48,6 +51,8 @@ static const struct wording {
     [EVIDENCE_KEPT_BY_MANY] =
         {"$o overwrites $w, which several objects have kept, one as $h: they all have the last values",
          "Give each object a `clone()` of $w.", "two of the objects were read, and had the same values"},
+    [EVIDENCE_SECOND_NAME] = {"$o writes to $w, and so to $h: an assignment made them two names for one tensor",
+                              "Assign a `clone()`. If both are meant to change, use one name."},
     [EVIDENCE_UPDATED_TWICE] =
         {"$o updates the state of two objects: $h and the $w of another object are the same tensor",
          "Give each object a `clone()` of its own, or update only one of them.",
@@ -84,11 +89,15 @@ static void describe(struct finding *finding, const struct evidence *evidence)
     finding_evidence(finding, evidence, "put aside");
     if (evidence->kind == EVIDENCE_CONVERTED || evidence->kind == EVIDENCE_COPIED)
         finding_tell(finding, &evidence->taken, "`%s` was made from `%s`, without a copy", writer, holder);
+    else if (evidence->kind == EVIDENCE_SECOND_NAME)
+        finding_step(finding, &evidence->taken, "the tensor got its second name");
     else if (evidence->taken.site)
         finding_tell(finding, &evidence->taken, "`%s` was put aside, without a copy", holder);
     else if (evidence->held)
         finding_origin(finding, evidence->held, "the tensor");
-    finding_tell(finding, &evidence->earlier, "it was assigned its values");
+    finding_tell(finding, &evidence->earlier,
+                 evidence->kind == EVIDENCE_ASSIGNMENT_LOST ? "it was assigned its values"
+                                                            : "an earlier write changed it too");
     if (*writer)
         finding_tell(finding, &evidence->write, "its bytes were overwritten through `%s`", writer);
     else

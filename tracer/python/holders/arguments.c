@@ -283,20 +283,25 @@ static void judge_link(const struct link *link, struct write *write, const struc
     /* A default argument is none of the caller's: see stores.c. */
     if (argument->path.length > 1 && argument->path.steps[1].kind == STEP_DEFAULT)
         return;
-    bool is_public = crosses_interface(callee, caller);
+    bool is_public = crosses_interface(callee, caller), is_for_effect = is_called_for_effect(link);
+    bool converts = converts_argument(route, link), is_handed_back = hands_back(link, route);
     /* A public function that has a result of its own does not become a procedure when one caller drops that. */
-    bool has_result = is_public && has_own_result(callee) && !hands_back(link, route);
-    bool collects = collects_into_self(callee->function) ||
-                    (is_called_for_effect(link) && (has_result || converts_argument(route, link)));
-    if (is_helper(callee, caller) || (is_called_for_effect(link) && !collects) ||
+    bool has_result = is_public && has_own_result(callee) && !is_handed_back;
+    bool collects = collects_into_self(callee->function) || (is_for_effect && (has_result || converts));
+    /*
+     * A helper's callers know how it works. But one that casts its argument has set out to work on its own copy, and a
+     * caller that gets the argument back has no need of its old name.
+     */
+    bool is_private = is_helper(callee, caller);
+    if ((is_private && (is_for_effect || !(converts || is_handed_back))) || (is_for_effect && !collects) ||
         is_state_of_model(&link->parameter->path))
         return;
-    if (!is_public && !collects && !only_observes(callee->function) && !converts_argument(route, link) &&
-        !hands_back(link, route) && !serves_result(callee, route))
+    if (!is_public && !collects && !only_observes(callee->function) && !converts && !is_handed_back &&
+        !serves_result(callee, route))
         return;
     unsigned flags = (is_public ? CROSSES_INTERFACE : 0) | (collects ? MAY_BE_ITS_PURPOSE : 0) |
                      (is_output(link, write) ? IS_OUTPUT : 0);
-    if ((!(flags & CROSSES_INTERFACE) && is_renamed(link, route)) || runs_given_step(link, route, write))
+    if (is_private || (!is_public && is_renamed(link, route)) || runs_given_step(link, route, write))
         flags |= NEEDS_READ;
     for (const struct hop *hop = argument; hop < route->hops + route->count && hop->call == caller; hop++) {
         /* In `a.x = f(a.x)`, the holder gets the result under whatever other name it has. */
@@ -311,7 +316,7 @@ static void judge_link(const struct link *link, struct write *write, const struc
         watch_argument(link, write, caller, &hop->path, step,
                        flags | (is_passed ? 0 : NEEDS_READ) | (hop_is_given_up(hop) ? IS_GIVEN_UP : 0) |
                            (call_returns(caller, hop->mention, hop_tensor(hop)) && (hop->is_named || !hop->is_weak) &&
-                                    !hands_back(link, route)
+                                    !is_handed_back
                                 ? IS_HANDED_ON
                                 : 0));
     }

@@ -6,6 +6,7 @@
 #include "tracer/python/holders/collections.h"
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
+#include "tracer/python/holders/names.h"
 #include "tracer/python/holders/reuse.h"
 #include "tracer/python/holders/totals.h"
 #include "tracer/record/operation.h"
@@ -58,6 +59,14 @@ struct read {
     } named[MOST_NAMED];
 };
 
+/* Whoever checks that a view follows asks whether two are equal. Outside a test, a difference is wanted for its value.
+ */
+static bool is_check(const struct call *call)
+{
+    return is_in_test(call) || (flow_asserts(call->function, call->instruction) &&
+                                expression_operator(call_expression(call)) != OPERATOR_SUBTRACT);
+}
+
 static void describe_read(struct read *read, const struct use *use, struct watch *watch)
 {
     operand_copy(&read->buffer.operand, use->operand);
@@ -83,7 +92,7 @@ static void describe_read(struct read *read, const struct use *use, struct watch
                                 step_holder(path_end(&hop->path)),
                                 hop->path.length - hop->named_steps,
                                 call_expression(call)->kind == EXPRESSION_ARITHMETIC,
-                                flow_asserts(call->function, call->instruction) || is_in_test(call)};
+                                is_check(call)};
         path_spell(&hop->path, named->name, sizeof named->name);
     }
 }
@@ -191,10 +200,27 @@ static bool copies_back(const struct watch *watch, const struct use *use)
     return use->written && operand_layout(use->written).offset == watch->write->source;
 }
 
+/* Some kinds of evidence hold only at certain points of the program. */
+static bool holds_now(const struct watch *watch, const struct call *call, const struct use *use)
+{
+    switch (watch->evidence) {
+    case NO_EVIDENCE:
+        return false;
+    case EVIDENCE_CHOSEN:
+        return choice_is_read(watch, use->route);
+    case EVIDENCE_SECOND_NAME:
+        return use->written != use->operand && !second_name_is_renewed(watch);
+    case EVIDENCE_LOADED_BACK:
+        return call && call->instruction >= watch->until;
+    default:
+        return true;
+    }
+}
+
 static enum evidence_kind evidence_of_read(const struct watch *watch, const struct hop *hop, const struct use *use)
 {
     const struct call *call = watch_call(watch);
-    if (watch->evidence != NO_EVIDENCE && (watch->evidence != EVIDENCE_CHOSEN || choice_is_read(watch, use->route)))
+    if (holds_now(watch, call, use))
         return watch->evidence;
     if (call && watch->flags & IS_REPLACED && !copies_back(watch, use) && uses_replaced(watch, call, hop))
         return EVIDENCE_REPLACED;
@@ -218,7 +244,8 @@ static bool needs_no_route(const struct watch *watch, const struct use *use)
     if (watch->evidence == EVIDENCE_CONVERTED)
         return watch->outlives_call && !watch->activation && read->length > 1 &&
                count_holding(path_end(read)->container, 0, use->operand) > 1;
-    return watch->evidence == EVIDENCE_RESTORED || watch->evidence == EVIDENCE_CHOSEN;
+    return reuse_is_stored(watch, use) || watch->evidence == EVIDENCE_LOADED_BACK ||
+           watch->evidence == EVIDENCE_RESTORED || watch->evidence == EVIDENCE_CHOSEN;
 }
 
 void beliefs_notice_read(const struct use *use)

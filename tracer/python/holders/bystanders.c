@@ -6,6 +6,7 @@
 #include "tracer/python/holders/collections.h"
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
+#include "tracer/python/holders/names.h"
 #include "tracer/python/holders/restores.h"
 #include "tracer/python/holders/reuse.h"
 #include "tracer/python/holders/totals.h"
@@ -40,6 +41,15 @@ static const struct watch *watch_of(enum role role, const struct step *holder, c
         if (watch->role == role && holders_are_equal(watch->holder, step_holder(holder)))
             return watch;
     return NULL;
+}
+
+/* That is for `mutated` to judge. */
+static bool is_changed_as_argument(const struct write *write)
+{
+    FOR_EACH_WATCH(watch, write->operand)
+        if (watch->role == ROLE_ARGUMENT && watch->callee)
+            return true;
+    return false;
 }
 
 static void search_from(const struct call *call)
@@ -187,6 +197,19 @@ static bool is_held_within(const struct call *call, const struct path *path, con
     return false;
 }
 
+/* The stack of another write that the holder has suffered since it got its tensor, for the story; or 0. */
+static uint64_t earlier_write(const struct watch *before, const struct path *path, const struct call *call,
+                              const struct write *write)
+{
+    if (!before || before->value != path_end(path)->value || before->evidence == EVIDENCE_ASSIGNMENT_LOST ||
+        (before->variable && before->instruction != call->instruction &&
+         !flow_keeps(call->function, before->variable, before->instruction, call->instruction)))
+        return 0;
+    if (before->earlier && before->earlier != write->stack)
+        return before->earlier;
+    return before->write->stack != write->stack ? before->write->stack : 0;
+}
+
 /* These two return what a read through the holder would show, and note in the watch what belongs to that story. */
 static enum evidence_kind expect_on_route(struct watch *watch, const struct hop *hop, const struct route *route)
 {
@@ -217,6 +240,15 @@ static enum evidence_kind expect_off_route(struct watch *watch, const struct pat
     return EVIDENCE_LOADED;
 }
 
+/* Layers and optimizers share a weight on purpose. A plain list or a record of it may have been taken for a copy. */
+static bool is_model_or_optimizer(const struct path *path)
+{
+    const struct step *end = path_end(path);
+    if (end->kind == STEP_KEY)
+        return step_is_registry(end - 1);
+    return end->kind != STEP_INDEX || path->length > 2;
+}
+
 /* Returns whether it could become evidence. */
 static bool watch_bystander(const struct path *path, const struct call *call, const struct route *route,
                             struct write *write, uint64_t replaced)
@@ -229,27 +261,32 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
     if (!is_on_route && choices_watch(path, call, route, write))
         return true;
 
+    const struct expression *naming = is_changed_as_argument(write) ? NULL : find_second_name(call, path, route, write);
     /* A variable on the route matters only to a caller that goes on to use both it and the result. */
-    if (is_on_route && hop->call != route->hops->call &&
+    if (is_on_route && !naming && hop->call != route->hops->call &&
         (!is_variable || flow_discards(call->function, call->instruction)))
         return false;
     const struct watch *argument = is_on_route ? watch_of(ROLE_ARGUMENT, path_end(path), write) : NULL;
     if (hop == route->hops || (argument && argument->callee))
         return false;
     /* Libraries take an entry into a variable to update it all the time. */
-    if (is_on_route && !is_variable && call->function->is_installed && !is_converted(hop, route))
+    if (is_on_route && !naming && !is_variable && call->function->is_installed && !is_converted(hop, route))
         return false;
     /* An assignment that is lost stays lost, however often the writer writes. */
     const struct watch *before = watch_of(ROLE_BYSTANDER, path_end(path), write);
-    replaced = replaced || !before || is_on_route ? replaced : before->earlier;
+    if (naming && before && second_name_has_lasted(before, call))
+        return true;
+    bool was_lost = before && !is_on_route && before->evidence == EVIDENCE_ASSIGNMENT_LOST;
+    replaced = replaced || !was_lost ? replaced : before->earlier;
+    uint64_t earlier = replaced ? replaced : earlier_write(before, path, call, write);
     struct collection collection = collection_of(path, before);
-    bool is_owner = !is_variable && is_trainable(path_end(path)->value);
+    bool is_owner = !is_variable && is_trainable(path_end(path)->value) && (is_on_route || is_model_or_optimizer(path));
     bool is_apart = !is_on_route && was_updated_apart(path, route, write);
     struct watch *watch = is_on_route ? NULL : reuse_watch(path, call, write);
     watch = watch ? watch : watch_add(is_owner ? ROLE_WRITER : ROLE_BYSTANDER, write, call, path, path->length - 1);
     if (!watch || is_owner)
         return false;
-    watch->earlier = replaced;
+    watch->earlier = earlier;
     watch->flags |= (path_end(path)->value == hop_tensor(route->hops) ? IS_SAME_TENSOR : 0) |
                     (is_apart ? IS_UPDATED_APART : 0) |
                     (is_on_route && hop->call != route->hops->call ? IS_PASSED : 0) |
@@ -259,6 +296,12 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
         watch->evidence = EVIDENCE_ASSIGNMENT_LOST;
     else
         watch->evidence = hop ? expect_on_route(watch, hop, route) : expect_off_route(watch, path, call, route);
+    if (watch->evidence == NO_EVIDENCE && naming && (write->is_update || !write->is_blank)) {
+        watch->evidence = EVIDENCE_SECOND_NAME;
+        watch->taken = call_stack(call, naming->last);
+        watch->chooser = call->function;
+        watch->until = naming->last;
+    }
     watch->container = collection.container;
     watch->entry_count = collection.entry_count;
     watch_arm(watch);
@@ -269,7 +312,7 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
 static bool has_lost_assignment(const struct route *route, const struct write *write)
 {
     FOR_EACH_WATCH(watch, write->operand)
-        if (watch->role == ROLE_BYSTANDER && watch->earlier && !operands_meet(watch->write->operand, write->operand) &&
+        if (watch->evidence == EVIDENCE_ASSIGNMENT_LOST && !operands_meet(watch->write->operand, write->operand) &&
             holders_are_equal(watch->holder, step_holder(path_end(&route->hops->path))))
             return true;
     return false;
@@ -352,11 +395,14 @@ void bystanders_notice_hidden_write(struct write *write)
     search_start(write->operand, NULL, SEARCH_BUDGET);
     search_from(call);
     for (int count = 0, depth; count < MOST_BYSTANDERS && search_next(&path, &depth); count++) {
-        struct collection collection = collection_of(&path, watch_of(ROLE_BYSTANDER, path_end(&path), write));
+        const struct watch *before = watch_of(ROLE_BYSTANDER, path_end(&path), write);
+        struct collection collection = collection_of(&path, before);
+        uint64_t earlier = earlier_write(before, &path, call, write);
         struct watch *watch =
             collection.container ? watch_add(ROLE_BYSTANDER, write, call, &path, path.length - 1) : NULL;
         if (!watch)
             continue;
+        watch->earlier = earlier;
         watch->container = collection.container;
         watch->entry_count = collection.entry_count;
         watch_arm(watch);

@@ -125,13 +125,10 @@ static bool sets_score(const struct chooser *chooser, const struct expression *a
 
 static bool run_together(const struct function *function, int first, int last)
 {
-    for (int i = first > NEAR ? first - NEAR : 0; i < last; i++) {
-        const struct instruction *instruction = &function->instructions[i];
-        bool lands_between = instruction->target > first && instruction->target <= last;
-        if (i < first ? lands_between : !lands_between && !instruction->falls_through)
+    for (const struct instruction *each = function->instructions + first; each < function->instructions + last; each++)
+        if (!each->falls_through && (each->target <= first || each->target > last))
             return false;
-    }
-    return true;
+    return flow_dominates(function, first, last);
 }
 
 static bool follows_branch(const struct function *function, int instruction)

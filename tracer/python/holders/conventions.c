@@ -95,15 +95,15 @@ bool is_operator(const struct function *function)
            has_word(name, " add sub mul truediv matmul pow radd rsub rmul rtruediv neg abs invert ");
 }
 
-static bool is_constructor(const char *name)
+bool is_constructor(const struct function *function)
 {
+    const char *name = text_of(function->name);
     return is_special(name) && has_word(name, " init new ");
 }
 
 bool only_observes(const struct function *function)
 {
-    const char *name = text_of(function->name);
-    return is_constructor(name) || has_word(name, OBSERVER_WORDS);
+    return is_constructor(function) || has_word(text_of(function->name), OBSERVER_WORDS);
 }
 
 bool collects_into_self(const struct function *function)
@@ -143,6 +143,19 @@ static bool may_copy(const struct call *call, const struct expression *value)
     return function && !is_inplace_operator(function) && flow_may_return_new(function);
 }
 
+bool is_copied_back(const struct call *call, const struct expression *original, const struct expression *copy)
+{
+    for (int i = call->instruction + 1; i < call->function->instruction_count; i++) {
+        const struct expression *later = call->function->instructions[i].expression;
+        bool copies = later && (later->kind == EXPRESSION_ASSIGNMENT
+                                    ? expression_mentions(later->left, original)
+                                    : strstr(expression_callee(later), "copy") && expression_mentions(later, original));
+        if (copies && expression_mentions(later->right, copy))
+            return true;
+    }
+    return false;
+}
+
 bool is_cast_for_a_copy(const struct hop *hop)
 {
     /* A function that has made the original as its own copy knows its type, and has it to write to. */
@@ -153,19 +166,9 @@ bool is_cast_for_a_copy(const struct hop *hop)
     if (!(hop_tensor(hop) == hop_tensor(hop - 1) && (is_conversion(value) || may_copy(hop->call, value))) &&
         !changes_type_or_device(value))
         return false;
-    const struct function *function = hop->call->function;
     const struct expression *original =
-        hop[-1].definition->right->left == hop->mention && hop->mention->left ? hop->mention->left : hop->mention;
-    struct expression cast = {EXPRESSION_VARIABLE, .object = hop_variable(hop - 1)->label};
-    for (int i = hop->call->instruction + 1; i < function->instruction_count; i++) {
-        const struct expression *later = function->instructions[i].expression;
-        bool copies = later && (later->kind == EXPRESSION_ASSIGNMENT
-                                    ? expression_mentions(later->left, original)
-                                    : strstr(expression_callee(later), "copy") && expression_mentions(later, original));
-        if (copies && expression_mentions(later->right, &cast))
-            return false;
-    }
-    return true;
+        value->left == hop->mention && hop->mention->left ? hop->mention->left : hop->mention;
+    return !is_copied_back(hop->call, original, hop[-1].definition->left);
 }
 
 bool promises_copy(const struct expression *expression)
@@ -195,6 +198,16 @@ bool makes_copy(const struct expression *expression)
 bool name_says_restore(const char *name)
 {
     return has_word(name, " reset restore restart rollback revert rewind undo ");
+}
+
+bool name_says_load(const char *name)
+{
+    return has_word(name, " load restore ");
+}
+
+bool name_says_untracked(const char *name)
+{
+    return has_word(name, " data detach ");
 }
 
 bool name_says_workspace(const char *name)

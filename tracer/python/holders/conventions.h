@@ -25,6 +25,8 @@ bool name_says_change(const char *name);
 /* Whether a word of the name says that it is there to be written, as in `out` or `kv_cache`. */
 bool name_says_output(const char *name);
 
+bool is_constructor(const struct function *function);
+
 /* Constructors, `fit` and loggers return nothing of use, but nobody calls them to change an argument. */
 bool only_observes(const struct function *function);
 
@@ -40,6 +42,9 @@ bool is_conversion(const struct expression *expression);
  */
 bool is_cast_for_a_copy(const struct hop *hop);
 
+/* After `y = asarray(x)`, whether the call goes on to copy y into x, as it must if it means to write x. */
+bool is_copied_back(const struct call *call, const struct expression *original, const struct expression *copy);
+
 /* Whether it calls something that says it makes or loads a copy, such as `load_state_dict`. */
 bool promises_copy(const struct expression *expression);
 
@@ -51,6 +56,12 @@ bool makes_copy(const struct expression *expression);
 
 /* Whether a word of the name says that it goes back to an earlier state. */
 bool name_says_restore(const char *name);
+
+/* Whether it says that it takes in an earlier state, as `load_state_dict` does. */
+bool name_says_load(const char *name);
+
+/* `data` and `detach`, by which a program gets at a weight in order to change it. */
+bool name_says_untracked(const char *name);
 
 /* Like name_says_output(), but not for `state` or `params`, which may well be a start value. */
 bool name_says_workspace(const char *name);

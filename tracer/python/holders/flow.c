@@ -121,6 +121,14 @@ bool flow_keeps(const struct function *function, const PyObject *name, int from,
     return arrives;
 }
 
+bool flow_dominates(const struct function *function, int first, int last)
+{
+    for (int i = first - 1; i >= 0 && i > first - FARTHEST; i--)
+        if (function->instructions[i].target > first && function->instructions[i].target <= last)
+            return false;
+    return true;
+}
+
 bool flow_is_loop_invariant(const struct function *function, const PyObject *name, int instruction)
 {
     return flow_keeps(function, name, instruction, instruction);

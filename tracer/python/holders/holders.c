@@ -14,6 +14,7 @@
 #include "tracer/python/holders/devices.h"
 #include "tracer/python/holders/flow.h"
 #include "tracer/python/holders/opcodes.h"
+#include "tracer/python/holders/restores.h"
 #include "tracer/python/holders/stores.h"
 #include "tracer/record/checksum.h"
 
@@ -29,6 +30,7 @@ enum {
     LONG_FUNCTION = 1 << 14, /* in instructions: some 2,000 lines */
     NEAR_CALLS = 3,
     MOST_READS = 4,
+    MOST_WRITES = 6,
     MOST_CHECKSUM_BYTES = 1 << 14,
 };
 
@@ -249,6 +251,7 @@ static void look_at_write(const struct batch *batch, struct use use)
     stores_notice_write(&route, write, &use);
     copies_notice_write(&route, write);
     bystanders_notice_write(&route, write, &use);
+    restores_notice_write(&route, write);
     collections_notice_write(&route, write);
     write_unref(write);
 }
@@ -271,8 +274,13 @@ static __attribute__((noinline)) void look_at(const struct batch *batch, uint64_
         look_at_reads(batch, use);
     if (wants.repeated)
         bystanders_report_names(wants.repeated);
-    if (wants.written && has_bytes(wants.written) && !copies_onto_itself(batch))
-        look_at_write(batch, use);
+    int count = wants.written && !copies_onto_itself(batch) ? 0 : MOST_WRITES;
+    batch_for_each(operand, batch) {
+        /* The entries of a list are all treated alike, so the first stands for them. */
+        if (operand->use & STRIDESCOPE_WRITE && (operand == wants.written || operand->item <= 1) &&
+            has_bytes(operand) && count++ < MOST_WRITES)
+            look_at_write(batch, (struct use){operator_id, stack, operand, operand});
+    }
 }
 
 void holders_notice(const struct batch *operands, uint64_t operator_id, uint64_t stack)
@@ -297,9 +305,11 @@ void holders_notice(const struct batch *operands, uint64_t operator_id, uint64_t
     }
     if (wants.reads || wants.written || wants.repeated) {
         /* An operation on watched bytes is rare even where its place is not. */
-        if (gets_look(place_of(stack + wants.reads)))
+        if (gets_look(place_of(stack + wants.reads))) {
             look_at(operands, operator_id, stack, wants);
-        touches_watched |= wants.written && RELAXED(filter_cell(wants.written->storage)->watches);
+            touches_watched = true;
+        }
+
         if (wants.written && wants.written->device_type)
             devices_notice_write(wants.written);
     }

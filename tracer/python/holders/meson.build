@@ -13,6 +13,7 @@ tracer_sources += files(
   'flow.c',
   'holders.c',
   'images.c',
+  'names.c',
   'objects.c',
   'opcodes.c',
   'restores.c',

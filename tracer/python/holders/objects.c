@@ -20,6 +20,8 @@ enum {
 };
 static const unsigned long IS_TYPE = 1UL << 31;
 
+enum { MOST_SCANNED = 1000 };
+
 static bool has_flag(const PyObject *object, unsigned long flags)
 {
     return FIELD(unsigned long, object->type, TYPE_FLAGS) & flags;
@@ -260,12 +262,23 @@ bool path_add_index(struct path *path, long index)
     return true;
 }
 
+/* Hashing any other key could run code, but the very same object is sure to match. */
+static PyObject *entry_of_object(PyObject *dictionary, const PyObject *wanted)
+{
+    PyObject *key, *value;
+    for (ssize_t position = 0; position < MOST_SCANNED && py.PyDict_Next(dictionary, &position, &key, &value);)
+        if (key == wanted)
+            return value;
+    return NULL;
+}
+
 bool path_add_item(struct path *path, PyObject *key)
 {
     PyObject *object = path_end(path)->value;
     int overflow;
     if (has_flag(object, IS_DICT))
-        return add_step(path, STEP_KEY, object, key, entry_of(object, key));
+        return add_step(path, STEP_KEY, object, key,
+                        is_plain_key(key) ? entry_of(object, key) : entry_of_object(object, key));
     return key->type == py.PyLong_Type && path_add_index(path, py.PyLong_AsLongAndOverflow(key, &overflow));
 }
 
@@ -308,7 +321,7 @@ static int spell_key(const struct step *step, bool is_attribute, char *out, size
     return snprintf(out, size, "['%s']", text);
 }
 
-static bool step_is_registry(const struct step *step)
+bool step_is_registry(const struct step *step)
 {
     return step->kind == STEP_ATTRIBUTE && is_private_registry(step->container, step->label, step->value);
 }

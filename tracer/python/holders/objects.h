@@ -55,6 +55,9 @@ static inline bool step_is_variable(const struct step *step)
 /* In a dictionary of attributes, or in one of `__slots__`. */
 bool step_is_attribute(const struct step *step);
 
+/* Whether its value is a private dictionary from which `__getattr__` answers. */
+bool step_is_registry(const struct step *step);
+
 enum { MOST_STEPS = 12 };
 
 struct path {

@@ -1,9 +1,11 @@
 #include "tracer/python/holders/restores.h"
 
+#include <stdio.h>
+
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
 
-enum { FARTHEST = 1024 };
+enum { FARTHEST = 1024, OUTER_CALLS = 2 };
 
 static bool is_variable(const struct expression *expression, const PyObject *name)
 {
@@ -79,4 +81,47 @@ const char *find_restore(const struct call *call, const struct path *bystander, 
         return is_reset ? attributes.method : NULL;
     }
     return NULL;
+}
+
+/* Whether the call loads the written bytes, from a variable that has them now, into another object that has them. */
+static bool loads_back(const struct call *call, const struct expression *load, const struct write *write,
+                       struct hop *saved_ret)
+{
+    static struct hop object;
+    return load->left->kind == EXPRESSION_ATTRIBUTE && hop_find(saved_ret, call, load->right, write->operand) &&
+           !saved_ret->is_weak && saved_ret->is_named == hop_is_direct(saved_ret) &&
+           !is_trainable(hop_tensor(saved_ret)) && hop_find(&object, call, load->left->left, write->operand) &&
+           !hop_is_direct(&object) && hop_variable(&object)->value != hop_variable(saved_ret)->value &&
+           flow_keeps(call->function, hop_variable(saved_ret)->label, call->instruction, load->last);
+}
+
+static void watch_loads(const struct call *call, struct write *write)
+{
+    static struct hop saved;
+    for (int i = call->instruction + 1; i < call->function->instruction_count && i < call->instruction + FARTHEST;
+         i++) {
+        const struct expression *load = call->function->instructions[i].expression;
+        bool is_load =
+            load && load->kind == EXPRESSION_CALL && load->last == i && name_says_load(expression_callee(load));
+        struct watch *watch = is_load && loads_back(call, load, write, &saved)
+                                  ? watch_add(ROLE_BYSTANDER, write, call, &saved.path, 0)
+                                  : NULL;
+        if (watch) {
+            watch->evidence = EVIDENCE_LOADED_BACK;
+            watch->until = i;
+            snprintf(watch->texts[0], NAME_BYTES, "%s", expression_callee(load));
+            watch_arm(watch);
+            return;
+        }
+    }
+}
+
+void restores_notice_write(const struct route *route, struct write *write)
+{
+    /* An object's own method has written, and the code that uses the object may have kept its state. */
+    const struct hop *last = &route->hops[route->count - 1];
+    for (int i = 0; i < OUTER_CALLS && last->path.length > 1 && last->call != route->hops->call &&
+                    call_at(call_depth(last->call) + i);
+         i++)
+        watch_loads(call_at(call_depth(last->call) + i), write);
 }

@@ -7,7 +7,10 @@
  */
 #pragma once
 
-#include "tracer/python/holders/routes.h"
+#include "tracer/python/holders/watches.h"
 
 /* The name of the function that assigns this bystander back to the writer, or NULL. `call` is where the path starts. */
 const char *find_restore(const struct call *call, const struct path *bystander, const struct route *route);
+
+/* Watches what a later call such as `optimizer.load_state_dict(saved)` will load back. `until` is that call. */
+void restores_notice_write(const struct route *route, struct write *write);

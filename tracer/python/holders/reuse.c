@@ -121,3 +121,9 @@ bool reuse_shows(const struct watch *watch, const struct hop *hop, const struct 
     return call && ((watch->flags & IS_RESULT && result_is_reused(watch, call, use->operand)) ||
                     meets_result(watch, call, hop, use));
 }
+
+bool reuse_is_stored(const struct watch *watch, const struct use *use)
+{
+    const struct call *call = watch->flags & IS_RESULT ? watch_call(watch) : NULL;
+    return call && call_has_stored(call, watch->variable, watch->instruction, use->operand);
+}

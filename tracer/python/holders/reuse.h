@@ -8,3 +8,6 @@ struct watch *reuse_watch(const struct path *path, const struct call *call, stru
 
 /* Whether the bystander, which `hop` goes through, is read after the call that wrote has handed out the bytes again. */
 bool reuse_shows(const struct watch *watch, const struct hop *hop, const struct use *use);
+
+/* Whether its function has stored the earlier result since the write. That is a use of it, like a read. */
+bool reuse_is_stored(const struct watch *watch, const struct use *use);

@@ -280,9 +280,11 @@ static bool complete_path(struct hop *outer, const struct hop *inner)
 static const struct expression *taken_by_other(const struct route *route)
 {
     const struct route *other = route->other;
-    int next = route->count;
+    int next = route->count, last = next - 1;
+    /* All variables of a comprehension come from its one hidden parameter, also those of `zip(a, b)`. */
+    last -= last > 0 && text_of(hop_variable(&route->hops[last])->label)[0] == '.';
     bool have_parted =
-        other && next < other->count && (!next || other->hops[next - 1].mention != route->hops[next - 1].mention);
+        other && next < other->count && (!next || other->hops[last].mention != route->hops[last].mention);
     return have_parted ? other->hops[next].mention : NULL;
 }
 
@@ -394,7 +396,8 @@ static bool enter_caller(struct route *route, struct hop *inner, const struct op
         !(was_passed || (is_inline(function) && hop_variable(inner)->kind != STEP_GLOBAL)))
         return false;
     struct wish wish = {bytes, hop_variable(inner)->value,
-                        was_passed ? count_equal_parameters(inner) + count_equal_entries(inner) : 0};
+                        was_passed ? count_equal_parameters(inner) + count_equal_entries(inner) : 0,
+                        was_passed ? NULL : taken_by_other(route)};
     while (!find_mention(inner + 1, caller, call_expression(caller), &wish)) {
         /* A function that hands on `kwargs.pop(name)` has no trace of the tensor left, but its caller has. */
         bool is_variadic = caller->function->parameter_count > caller->function->named_count;

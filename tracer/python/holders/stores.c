@@ -224,14 +224,20 @@ static bool find_shared_initial_value(const struct route *route, const struct wr
     return false;
 }
 
+/* The step at which the route finds an array of a class by way of one of its objects, or NULL. */
+static const struct step *class_attribute_of(const struct route *route)
+{
+    const struct step *end = path_end(&route->hops->path);
+    return end->kind == STEP_CLASS_ATTRIBUTE && end->owner == end->container->type ? end : NULL;
+}
+
 /* `self.position += step` gives an object a number of its own, but changes an array for the whole class. */
 static bool find_class_attribute(const struct route *route, struct store *store)
 {
     const struct hop *hop = route->hops;
-    const struct step *attribute = path_end(&hop->path);
+    const struct step *attribute = class_attribute_of(route);
     const struct expression *running = call_expression(hop->call);
-    if (attribute->kind != STEP_CLASS_ATTRIBUTE || attribute->owner != attribute->container->type || !running ||
-        running->kind != EXPRESSION_UPDATE || running->left != hop->mention ||
+    if (!attribute || !running || running->kind != EXPRESSION_UPDATE || running->left != hop->mention ||
         hop->mention->kind != EXPRESSION_ATTRIBUTE || hop->mention->object != attribute->label)
         return false;
     *store = (struct store){EVIDENCE_CLASS_ATTRIBUTE_DRIFTS, hop->call, NULL, &hop->path, attribute->container};
@@ -254,6 +260,12 @@ static bool find_store(const struct route *route, const struct write *write, str
 /* Whether the route has fetched the data anew, after the write that the watch remembers. */
 static bool fetches_again(const struct watch *watch, const struct route *route)
 {
+    if (watch->keeper) {
+        FOR_EACH_HOP(hop, route)
+            if (path_end(&hop->path)->kind == STEP_CLASS_ATTRIBUTE)
+                return path_end(&hop->path)->container == watch->keeper;
+        return false;
+    }
     if (watch->container) {
         FOR_EACH_HOP(hop, route)
             if (path_end(&hop->path)->kind == STEP_ATTRIBUTE || (path_end(&hop->path)->kind == STEP_CLASS_ATTRIBUTE &&
@@ -313,13 +325,58 @@ static bool is_converted(const struct route *route)
     return route->hops->definition && is_conversion(route->hops->definition->right);
 }
 
+/* A layer has taken a part of its weight for an intermediate result. One that means to change it says `data` or
+ * `detach`. */
+static bool is_activation(const struct store *store, const struct route *route)
+{
+    if (store->kind != EVIDENCE_ATTRIBUTE_DRIFTS || !is_layer(store->call))
+        return false;
+    for (const struct hop *hop = route->hops; &hop->path != store->path; hop++) {
+        if (is_trainable(hop_tensor(hop)))
+            return false;
+        for (const struct expression *part = hop->definition ? hop->definition->right : NULL; part; part = part->left)
+            if (part->kind == EXPRESSION_ATTRIBUTE && name_says_untracked(text_of(part->object)))
+                return false;
+    }
+    return true;
+}
+
+/* `self.values[:3] = ...` in two objects, and the first then reads what it takes for its own. Returns whether it may be
+ * so. */
+static bool notice_class_assignment(const struct route *route, struct write *write)
+{
+    const struct step *attribute = write->is_update ? NULL : class_attribute_of(route);
+    if (!attribute || path_says_output(&route->hops->path))
+        return false;
+    const PyObject *loser = NULL;
+    FOR_EACH_WATCH(watch, write->operand) {
+        if (watch->role != ROLE_STORE || !watch->container)
+            continue;
+        bool is_other =
+            watch->container != attribute->container && operands_meet(watch->write->operand, write->operand);
+        loser = is_other ? watch->container : watch->container == attribute->container ? watch->keeper : NULL;
+        watch_remove(watch);
+    }
+    const struct hop *hop = route->hops;
+    struct watch *watch = watch_add(ROLE_STORE, write, hop->call, &hop->path, hop->path.length - 1);
+    if (!watch)
+        return true;
+    watch->container = attribute->container;
+    watch->keeper = loser;
+    watch->evidence = loser ? EVIDENCE_CLASS_ATTRIBUTE_DRIFTS : NO_EVIDENCE;
+    if (loser)
+        watch_arm(watch);
+    return true;
+}
+
 void stores_notice_write(const struct route *route, struct write *write, const struct use *use)
 {
     const struct operand_record *fetched = tensor_of(hop_tensor(route->hops));
     bool refills = !write->is_update && fetched && operand_covers(write->operand, fetched);
     struct store store;
-    if (notice_rewrite(route, write, use, refills) || !find_store(route, write, &store) ||
-        is_trainable(path_end(store.path)->value) || path_says_output(store.path))
+    if (notice_class_assignment(route, write) || notice_rewrite(route, write, use, refills) ||
+        !find_store(route, write, &store) ||
+        (is_trainable(path_end(store.path)->value) ? !is_activation(&store, route) : path_says_output(store.path)))
         return;
     if (store.kind == EVIDENCE_ITEM_DRIFTS && is_rationed(write->stack))
         return;

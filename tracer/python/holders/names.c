@@ -1,0 +1,91 @@
+#include "tracer/python/holders/names.h"
+
+#include "tracer/python/holders/conventions.h"
+#include "tracer/python/holders/flow.h"
+
+enum { FARTHEST = 1024 };
+
+static bool names(const struct call *call, const struct expression *expression, const struct step *holder)
+{
+    static struct path path;
+    return expression->object == holder->label && path_evaluate(&path, call, expression) &&
+           holders_are_equal(step_holder(path_end(&path)), step_holder(holder));
+}
+
+/* The last assignment that gave either holder the other. One that a branch may skip picks among several tensors. */
+static const struct expression *joining(const struct call *call, const struct step *a, const struct step *b)
+{
+    for (int i = call->instruction - 1; i >= 0 && i > call->instruction - FARTHEST; i--) {
+        const struct expression *assignment = flow_assignment_at(call->function, i);
+        if (!assignment || !assignment->right)
+            continue;
+        const struct step *source = names(call, assignment->left, a) ? b : names(call, assignment->left, b) ? a : NULL;
+        if (source && names(call, assignment->right, source))
+            return flow_dominates(call->function, i, call->instruction) ? assignment : NULL;
+    }
+    return NULL;
+}
+
+static bool is_used_between(const struct function *function, const PyObject *name, int first, int last)
+{
+    for (int i = first + 1; i < last; i++) {
+        const struct expression *load = function->instructions[i].expression;
+        if (load && load->kind == EXPRESSION_VARIABLE && load->object == name)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * A variable is often just short for an attribute. Not so if the function takes it, does not use it yet, and then
+ * writes all of the tensor under the long name.
+ */
+static bool is_put_aside(const struct hop *hop, const struct expression *assignment, const struct write *write)
+{
+    const struct operand_record *tensor = tensor_of(hop_tensor(hop));
+    const struct function *function = hop->call->function;
+    return assignment->left->kind == EXPRESSION_VARIABLE && assignment->left->object != path_end(&hop->path)->label &&
+           !call_depth(hop->call) && tensor && operand_covers(write->operand, tensor) &&
+           !is_used_between(function, assignment->left->object, assignment->last, hop->call->instruction) &&
+           !flow_is_loop_invariant(function, assignment->left->object, hop->call->instruction);
+}
+
+const struct expression *find_second_name(const struct call *call, const struct path *bystander,
+                                          const struct route *route, const struct write *write)
+{
+    const struct hop *hop = route->hops, *end = route->hops + route->count;
+    while (hop < end && hop->call != call)
+        hop++;
+    if (hop == end || hop->kind != HOP_OPERAND)
+        return NULL;
+    const struct step *kept = path_end(bystander), *written = path_end(&hop->path);
+    if (kept->value != written->value || kept->label == written->label || !kept->label || !written->label ||
+        name_says_workspace(text_of(kept->label)) || name_says_workspace(text_of(written->label)))
+        return NULL;
+    const struct expression *assignment = joining(call, kept, written);
+    if (!assignment || is_in_test(call) || is_told_to_write(call) ||
+        is_copied_back(call, assignment->right, assignment->left))
+        return NULL;
+    bool is_evidence = written->kind != STEP_ATTRIBUTE ? step_is_variable(kept) && step_is_variable(written)
+                       : kept->kind == STEP_ATTRIBUTE ? kept->owner == written->owner && !is_constructor(call->function)
+                                                      : is_put_aside(hop, assignment, write);
+    return is_evidence ? assignment : NULL;
+}
+
+bool second_name_has_lasted(const struct watch *watch, const struct call *call)
+{
+    return watch->evidence == EVIDENCE_SECOND_NAME && watch->chooser == call->function &&
+           (call->instruction > watch->instruction ||
+            (watch->variable && !flow_keeps(call->function, NULL, watch->instruction, watch->until)));
+}
+
+bool second_name_is_renewed(const struct watch *watch)
+{
+    for (int depth = 0; call_at(depth); depth++) {
+        const struct call *call = call_at(depth);
+        if (call->function == watch->chooser && watch->until < call->instruction &&
+            call->instruction <= watch->instruction)
+            return true;
+    }
+    return false;
+}

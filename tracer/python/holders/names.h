@@ -1,0 +1,20 @@
+/*
+ * Evidence for `snapshot`: a function gives a tensor a second name, writes under one name and reads under the other.
+ * It needs two names only if it takes them for two values.
+ *
+ *     shifted = point; shifted[i] += step; slope = (f(shifted) - f(point)) / step
+ *     self.previous = self.position; self.position += step
+ */
+#pragma once
+
+#include "tracer/python/holders/evidence.h"
+
+/* The assignment that has made the bystander and the writer two names for one tensor, or NULL. */
+const struct expression *find_second_name(const struct call *call, const struct path *bystander,
+                                          const struct route *route, const struct write *write);
+
+/* Whether the call writes again under the names of the watch. Only the change since its first write counts then. */
+bool second_name_has_lasted(const struct watch *watch, const struct call *call);
+
+/* Whether that assignment has run again since the write. `watch->until` is its instruction. */
+bool second_name_is_renewed(const struct watch *watch);
