@@ -346,6 +346,7 @@ enum evidence_kind {
     EVIDENCE_FIRST_TERM,    /* the writer is a total that began as it, and it is read */
     EVIDENCE_UPDATED_APART, /* it and the writer were each updated under their own name, and are both read */
     EVIDENCE_KEPT_BY_MANY,  /* it is one of several objects that were given the tensor between the writes */
+    EVIDENCE_TRAINED,       /* a model was made from it, the writer is a weight of that, and it is read */
     EVIDENCE_SECOND_NAME,   /* an assignment made it and the writer two names for one tensor, and it is read */
     EVIDENCE_UPDATED_TWICE, /* it is then updated as its own object's state */
 

@@ -51,6 +51,8 @@ static const struct wording {
     [EVIDENCE_KEPT_BY_MANY] =
         {"$o overwrites $w, which several objects have kept, one as $h: they all have the last values",
          "Give each object a `clone()` of $w.", "two of the objects were read, and had the same values"},
+    [EVIDENCE_TRAINED] = {"$o trains a weight, and so changes $h: the model was made from that, and did not copy it",
+                          "Give the model a `clone()` of $h."},
     [EVIDENCE_SECOND_NAME] = {"$o writes to $w, and so to $h: an assignment made them two names for one tensor",
                               "Assign a `clone()`. If both are meant to change, use one name."},
     [EVIDENCE_UPDATED_TWICE] =
@@ -89,6 +91,8 @@ static void describe(struct finding *finding, const struct evidence *evidence)
     finding_evidence(finding, evidence, "put aside");
     if (evidence->kind == EVIDENCE_CONVERTED || evidence->kind == EVIDENCE_COPIED)
         finding_tell(finding, &evidence->taken, "`%s` was made from `%s`, without a copy", writer, holder);
+    else if (evidence->kind == EVIDENCE_TRAINED)
+        finding_tell(finding, &evidence->taken, "the model was made from `%s`", holder);
     else if (evidence->kind == EVIDENCE_SECOND_NAME)
         finding_step(finding, &evidence->taken, "the tensor got its second name");
     else if (evidence->taken.site)

@@ -85,13 +85,17 @@ static bool is_output(const struct link *link, struct write *write)
            (tensor && operand_covers(write->operand, tensor) && defaults_to_none(link->parameter, link->outermost + 1));
 }
 
-/* A procedure exists for its effect, and so does a function whose result the caller throws away. */
+/*
+ * A procedure exists for its effect, and so does a function whose result the caller throws away. A program's own
+ * generator may well step its argument between two values.
+ */
 static bool is_called_for_effect(const struct link *link)
 {
     const struct function *function = link->parameter->call->function;
     const struct call *caller = link->outermost[1].call;
     return !only_observes(function) &&
-           (!function->returns_value || flow_discards(caller->function, caller->instruction));
+           (function->is_generator ? !crosses_interface(link->parameter->call, caller)
+                                   : !function->returns_value || flow_discards(caller->function, caller->instruction));
 }
 
 static void watch_argument(const struct link *link, struct write *write, const struct call *caller,
@@ -333,11 +337,24 @@ static const struct hop *first_undeclared(const struct route *route, const struc
     return first;
 }
 
+/*
+ * `owner` is NULL, or the object whose method writes. A call that was given that object, or may have been given its
+ * data, is not to blame. One that has given its own argument to the object is.
+ */
+static bool is_owners(const struct hop *parameter, const PyObject *owner)
+{
+    if (!owner)
+        return false;
+    bool is_given = parameter->kind != HOP_GUESS ||
+                    (only_observes(parameter->call->function) && call_value(parameter->call, 0) == owner);
+    return !is_given || path_goes_through(&parameter->path, owner) || path_goes_through(&parameter[1].path, owner);
+}
+
 void arguments_notice_write(const struct route *route, struct write *write)
 {
     const struct hop *first = first_undeclared(route, write), *first_in_call = route->hops;
     struct link link = {0};
-    bool is_owners_update = false;
+    const PyObject *owner = NULL;
     FOR_EACH_HOP(hop, route) {
         first_in_call = first_in_call->call == hop->call ? first_in_call : hop;
         if (!hop->is_argument)
@@ -348,13 +365,14 @@ void arguments_notice_write(const struct route *route, struct write *write)
         }
         if (link.parameter)
             judge_link(&link, write, route);
-        /* An object's methods may change what it holds, whoever has passed it around. But `a + b` may not change a. */
+        /* An object's methods may change what it holds. But `a + b` may not change a. */
         bool is_operand = hop_is_self(hop) && is_operator(hop->call->function) && hop->call == route->hops->call &&
                           write->is_update && hands_back(&(struct link){hop}, route);
         bool is_method = hop_is_self(hop) && hop->path.length > 1 && !is_operand;
         if (is_method)
-            is_owners_update = !is_inplace_operator(hop->call->function) && !is_told_to_write(hop->call);
-        bool is_judged = hop >= first && (is_method || is_operand || (!is_owners_update && !hop_is_self(hop)));
+            owner = is_inplace_operator(hop->call->function) || is_told_to_write(hop->call) ? NULL
+                                                                                            : hop_variable(hop)->value;
+        bool is_judged = hop >= first && (is_method || is_operand || (!is_owners(hop, owner) && !hop_is_self(hop)));
         link = (struct link){is_judged ? hop : NULL, hop, is_method};
     }
     if (link.parameter)

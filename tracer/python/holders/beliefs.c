@@ -201,7 +201,7 @@ static bool copies_back(const struct watch *watch, const struct use *use)
 }
 
 /* Some kinds of evidence hold only at certain points of the program. */
-static bool holds_now(const struct watch *watch, const struct call *call, const struct use *use)
+static bool holds_now(const struct watch *watch, const struct call *call, const struct hop *hop, const struct use *use)
 {
     switch (watch->evidence) {
     case NO_EVIDENCE:
@@ -210,6 +210,8 @@ static bool holds_now(const struct watch *watch, const struct call *call, const 
         return choice_is_read(watch, use->route);
     case EVIDENCE_SECOND_NAME:
         return use->written != use->operand && !second_name_is_renewed(watch);
+    case EVIDENCE_TRAINED:
+        return hop->kind == HOP_OPERAND && hop_is_direct(hop);
     case EVIDENCE_LOADED_BACK:
         return call && call->instruction >= watch->until;
     default:
@@ -220,7 +222,7 @@ static bool holds_now(const struct watch *watch, const struct call *call, const 
 static enum evidence_kind evidence_of_read(const struct watch *watch, const struct hop *hop, const struct use *use)
 {
     const struct call *call = watch_call(watch);
-    if (holds_now(watch, call, use))
+    if (holds_now(watch, call, hop, use))
         return watch->evidence;
     if (call && watch->flags & IS_REPLACED && !copies_back(watch, use) && uses_replaced(watch, call, hop))
         return EVIDENCE_REPLACED;

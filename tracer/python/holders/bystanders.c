@@ -165,6 +165,28 @@ static const struct expression *copy_asked_for(const struct path *path, const st
     return is_asked ? definition : NULL;
 }
 
+/* `model = Model(data)`, and a weight of the model that is being written has the bytes of `data`; or NULL. */
+static const struct expression *model_made_from(const struct path *path, const struct call *call,
+                                                const struct route *route, const struct write *write)
+{
+    static struct hop model;
+    const struct step *data = path->steps;
+    if (path->length > 1 || !is_trainable(hop_tensor(route->hops)) || !call_depth(call) || requires_grad(data->value) ||
+        name_says_output(text_of(data->label)) || is_in_test(call))
+        return NULL;
+    const struct expression variable = {EXPRESSION_VARIABLE, .object = data->label};
+    for (int i = call->instruction - 1; i >= 0 && i > call->instruction - FARTHEST_LOAD; i--) {
+        const struct expression *made = flow_assignment_at(call->function, i);
+        if (made && made->right && made->right->kind == EXPRESSION_CALL &&
+            expression_mentions(made->right, &variable) &&
+            flow_keeps(call->function, data->label, i, call->instruction) &&
+            hop_find(&model, call, made->left, write->operand) && !hop_is_direct(&model) &&
+            object_class_attribute(model.path.steps[model.named_steps - 1].value, "forward"))
+            return made;
+    }
+    return NULL;
+}
+
 static bool is_converted(const struct hop *hop, const struct route *route)
 {
     return hop->call == route->hops->call && !hop->is_argument && !is_in_test(hop->call) &&
@@ -261,6 +283,14 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
     if (!is_on_route && choices_watch(path, call, route, write))
         return true;
 
+    const struct expression *model = model_made_from(path, call, route, write);
+    struct watch *given = model ? watch_add(ROLE_BYSTANDER, write, call, path, 0) : NULL;
+    if (given) {
+        given->evidence = EVIDENCE_TRAINED;
+        given->taken = call_stack(call, model->last);
+        watch_arm(given);
+        return true;
+    }
     const struct expression *naming = is_changed_as_argument(write) ? NULL : find_second_name(call, path, route, write);
     /* A variable on the route matters only to a caller that goes on to use both it and the result. */
     if (is_on_route && !naming && hop->call != route->hops->call &&

@@ -143,12 +143,19 @@ static const struct expression *push_call(struct reader *reader, int count)
     PyObject *keywords = is_tuple && !reader->keywords ? last->object : reader->keywords;
     struct python_items names = keywords ? python_items(keywords) : (struct python_items){0};
     int copies = 0;
-    for (int i = 0; i < names.count; i++)
-        if (strstr(text_of(names.items[i]), "copy"))
-            copies = peek(reader, (int)names.count - i + !reader->keywords)->object == py._Py_TrueStruct;
+    for (int i = 0; i < names.count; i++) {
+        const PyObject *value = peek(reader, (int)names.count - i + !reader->keywords)->object;
+        copies |= strstr(text_of(names.items[i]), "copy")
+                      ? value == py._Py_TrueStruct
+                      : strcmp(text_of(names.items[i]), "inplace") == 0 && value == py._Py_FalseStruct;
+    }
     reader->keywords = NULL;
     struct expression *call = (struct expression *)push_new(reader, EXPRESSION_CALL, count - begins_with_null);
     call->number = copies;
+    /* Before 3.12, `super()` is an ordinary call. It stands for the first parameter. */
+    if (call->left && call->left->kind == EXPRESSION_VARIABLE && reader->function->positional_count &&
+        strcmp(text_of(call->left->object), "super") == 0)
+        *call = (struct expression){EXPRESSION_VARIABLE, call->first, call->last, 0, reader->function->variables[0]};
     if (begins_with_null) {
         pop_group(reader, 2);
         push(reader, call);

@@ -1,10 +1,11 @@
 #include "tracer/python/holders/collections.h"
 
+#include "tracer/python/holders/bystanders.h"
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
 #include "tracer/record/operation.h"
 
-enum { MOST_ENTRIES = 64, ENTRY_BUDGET = 24, COUNT_BITS = 9 };
+enum { MOST_ENTRIES = 64, ENTRY_BUDGET = 24, CONTAINER_BUDGET = 200, COUNT_BITS = 9 };
 
 /* The flags of a watch with ROLE_COLLECTED. */
 enum {
@@ -143,6 +144,48 @@ static bool check_collection(const struct use *use, struct watch *watch)
     return false;
 }
 
+struct identical {
+    const PyObject *tensor;
+    struct step entry;
+};
+
+static bool find_entry(const struct step *step, void *context)
+{
+    struct identical *wanted = context;
+    wanted->entry = *step;
+    return step->value != wanted->tensor;
+}
+
+/* `self.best = self.history[i]` has taken an entry out, and it is read under that name. */
+static bool check_taken_entry(const struct use *use, struct watch *watch)
+{
+    static struct path path;
+    static union operand_buffer held;
+    const struct hop *last = &use->route->hops[use->route->count - 1];
+    const struct operand_record *tensor = tensor_of(hop_tensor(last));
+    if (!tensor || watch->flags & IS_SAME_TENSOR)
+        return false;
+    operand_copy(&held.operand, tensor);
+    search_start(use->operand, watch->container, CONTAINER_BUDGET);
+    path = last->path;
+    path.length = 1;
+    search_add(&path, 0);
+    for (int tag; search_next(&path, &tag);) {
+        if (path_end(&path)->value != watch->container)
+            continue;
+        struct identical wanted = {hop_tensor(last)};
+        object_visit(path_end(&path)->value, 0, find_entry, &wanted);
+        if (wanted.entry.value != wanted.tensor || !is_collected(watch, &wanted.entry, &held.operand) ||
+            !write_has_changed(watch->write, use->operand))
+            return false;
+        path_spell(&path, watch->name, sizeof watch->name);
+        report_evidence(EVIDENCE_COLLECTED, watch, use, NULL);
+        watch_remove(watch);
+        return true;
+    }
+    return false;
+}
+
 /* ---- Each entry is in an object of its own ---- */
 
 static bool may_write_again(const struct write *write)
@@ -209,7 +252,8 @@ bool collections_notice_read(const struct use *use)
     FOR_EACH_WATCH(watch, use->operand) {
         bool is_collected = watch->role == ROLE_COLLECTED;
         if ((is_collected || (watch->role == ROLE_BYSTANDER && watch->container)) &&
-            (check_collection(use, watch) || (is_collected && check_keepers(use, watch))))
+            (check_collection(use, watch) ||
+             (is_collected ? check_keepers(use, watch) : check_taken_entry(use, watch))))
             return true;
     }
     return false;

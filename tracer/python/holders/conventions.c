@@ -58,7 +58,8 @@ bool name_says_output(const char *name)
     const char *last = strrchr(name, '_');
     bool is_data = last && (starts_with(name, "hidden_") || starts_with(name, "initial_") ||
                             starts_with(name, "init_") || starts_with(name, "model_out"));
-    return !is_data && has_word(name, OUTPUT_WORDS);
+    /* A key can be any text, such as a file's path. */
+    return !is_data && !strpbrk(name, "/ ") && has_word(name, OUTPUT_WORDS);
 }
 
 bool name_says_constant(const char *name)

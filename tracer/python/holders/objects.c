@@ -207,6 +207,14 @@ void object_visit(PyObject *object, int first, step_visitor *visitor, void *cont
 
 /* ---- Following a path ---- */
 
+bool path_goes_through(const struct path *path, const PyObject *object)
+{
+    for (const struct step *step = path->steps; step < path_end(path); step++)
+        if (step->value == object)
+            return true;
+    return false;
+}
+
 static bool add_step(struct path *path, enum step_kind kind, const void *owner, PyObject *label, PyObject *value)
 {
     if (!value || path->length == MOST_STEPS)

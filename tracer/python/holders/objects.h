@@ -70,6 +70,9 @@ static inline const struct step *path_end(const struct path *path)
     return &path->steps[path->length - 1];
 }
 
+/* Whether the object is the value of one of its steps, before the last. */
+bool path_goes_through(const struct path *path, const PyObject *object);
+
 /* These add steps to a path, as `.name` and `[key]` would. False if that would run code, or there is no room. */
 bool path_add_attribute(struct path *path, PyObject *name);
 bool path_add_item(struct path *path, PyObject *key);

@@ -10,6 +10,7 @@ enum {
     DEEPEST_EXPRESSION = 32,
     MOST_DEFINITIONS = 5,
     MOST_SKIPPED = 3,
+    FARTHEST_MAKER = 8,
     MOST_ASSIGNMENTS = 8,
     NEAR_CALLS = 2
 };
@@ -376,12 +377,36 @@ static bool is_inline(const struct function *function)
 static bool is_kept_copy(const struct hop *parameter)
 {
     const struct hop *argument = parameter + 1;
-    if (!parameter->definition || parameter->path.length > 1 || hop_is_self(parameter) || hop_is_direct(argument) ||
-        !call_is_method(parameter->call))
-        return false;
-    for (const struct step *step = argument->path.steps; step < path_end(&argument->path); step++)
-        if (step->value == call_value(parameter->call, 0))
-            return true;
+    return parameter->definition && parameter->path.length == 1 && !hop_is_self(parameter) &&
+           !hop_is_direct(argument) && call_is_method(parameter->call) &&
+           path_goes_through(&argument->path, call_value(parameter->call, 0));
+}
+
+static const struct expression *call_of_name(const struct expression *expression, const PyObject *name, int depth)
+{
+    if (!expression || depth == DEEPEST_EXPRESSION)
+        return NULL;
+    if (expression->kind == EXPRESSION_CALL && expression->left && expression->left->object == name)
+        return expression;
+    return call_of_name(expression->left, name, depth + 1) ?: call_of_name(expression->right, name, depth + 1);
+}
+
+/* A generator is run by whoever takes its values. It got its arguments from the statement that has called it by name.
+ */
+static bool enter_maker(struct route *route, struct hop *inner, const struct operand_record *bytes)
+{
+    const struct call *maker;
+    for (int depth = call_depth(inner->call) + 1;
+         depth <= call_depth(inner->call) + FARTHEST_MAKER && (maker = call_at(depth)); depth++) {
+        const struct expression *made = call_of_name(call_expression(maker), inner->call->function->name, 0);
+        if (!made)
+            continue;
+        inner->is_argument =
+            find_mention(inner + 1, maker, made->right, &(struct wish){bytes, hop_variable(inner)->value}) &&
+            complete_path(inner + 1, inner);
+        route->count += inner->is_argument;
+        return inner->is_argument;
+    }
     return false;
 }
 
@@ -390,6 +415,8 @@ static bool enter_caller(struct route *route, struct hop *inner, const struct op
 {
     const struct function *function = inner->call->function;
     const struct call *caller = call_at(call_depth(inner->call) + 1);
+    if (function->is_generator && !is_inline(function) && is_parameter(inner) && !hop_is_self(inner))
+        return bytes->use & STRIDESCOPE_WRITE && route->count < MOST_HOPS && enter_maker(route, inner, bytes);
     /* What a test gets comes from the machinery of its framework, which is nobody's caller. */
     bool was_passed = is_parameter(inner) && !function->is_generator && !call_is_test(inner->call);
     if (!caller || route->count == MOST_HOPS ||
@@ -431,11 +458,9 @@ static bool resume_at(struct route *route, const struct call *call, const struct
         return false;
     const struct path *path = &route->hops[route->count - 1].path;
     for (const struct call *skipped = last; skipped < call; skipped++) {
-        for (int i = 0; call_is_method(skipped) && i < path->length - 1; i++) {
-            if (path->steps[i].value == call_value(skipped, 0)) {
-                route->count--;
-                return false;
-            }
+        if (call_is_method(skipped) && path_goes_through(path, call_value(skipped, 0))) {
+            route->count--;
+            return false;
         }
     }
     return true;
