@@ -216,6 +216,20 @@ def case_object_that_hands_itself_to_a_helper():
     return series.plot(), series.values.sum()
 
 
+class Record:
+    terms = np.zeros(4)
+
+    def parse(self, value):
+        self.terms[:3] = value  # expect: drift
+
+
+def case_two_objects_fill_an_array_of_their_class():
+    first, second = Record(), Record()
+    first.parse(1)
+    second.parse(2)
+    return first.terms.sum()
+
+
 # Correct.
 
 
@@ -415,6 +429,19 @@ class Tasks:
 def case_tasks_that_change_what_they_were_given():
     antenna = Antenna()
     return Tasks([(scale_, (antenna.ratios,))] * 2)(), antenna.ratios.sum()
+
+
+class Stencil:
+    row = np.zeros(4)
+
+    def apply(self, value):
+        self.row[:3] = value
+        return self.row.sum()
+
+
+def case_objects_take_turns_with_an_array_of_their_class():
+    first, second = Stencil(), Stencil()
+    return [stencil.apply(value) for value, stencil in enumerate([first, second, first, second])]
 
 
 for name, function in list(globals().items()):

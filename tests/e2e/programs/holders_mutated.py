@@ -322,6 +322,74 @@ def case_operator_that_changes_its_operand():
     return first.parts.sum(), both
 
 
+class Background:
+    def __init__(self, image):
+        self._image = np.asarray(image)
+        self._image = self._image.astype(float, copy=False)
+        self.level = self._estimate()
+
+    def _estimate(self):
+        self._image[self._image > 4] = np.nan  # expect: mutated
+        return np.nanmean(self._image)
+
+
+def case_constructor_has_a_method_change_it():
+    image = data()
+    sky = Background(image)
+    return image - sky.level
+
+
+class Diffusion:
+    def __init__(self, field):
+        self.field = field
+
+    def run(self):
+        self.field *= 0.5  # expect: mutated
+
+
+def final_heat(start):
+    diffusion = Diffusion(start)
+    diffusion.run()
+    return diffusion.field.sum()
+
+
+def case_function_gives_it_to_an_object():
+    start = data()
+    return final_heat(start) / start.sum()
+
+
+def _whitened(covariance):
+    factor = np.asarray(covariance, dtype=float)
+    factor /= factor.max()  # expect: mutated
+    return factor.sum()
+
+
+def _warped(flow):
+    flow += 1  # expect: mutated
+    return flow
+
+
+def case_helpers_that_mean_to_copy():
+    covariance, flow = data(), data()
+    points = _warped(flow)
+    return _whitened(covariance) + covariance.sum(), points.sum() + flow.sum()
+
+
+class Signal(np.ndarray):
+    def mean(self):
+        return super().mean()
+
+
+def lowest_gap(series):
+    series -= 1  # expect: mutated
+    return series.min()
+
+
+def case_read_by_way_of_super():
+    series = data().view(Signal)
+    return lowest_gap(series), series.mean()
+
+
 # Correct.
 
 
@@ -614,6 +682,31 @@ def merged_mean(mean, values):
 def case_parameter_that_is_described_as_updated():
     mean = data()
     return merged_mean(mean, 1), mean.sum()
+
+
+class Solver:
+    def __init__(self):
+        self.field = data()
+
+    def sweep(self):
+        self.field *= 0.5
+
+
+def residual_after_sweep(solver, field):
+    solver.sweep()
+    return field.sum()
+
+
+def sweeps(field):
+    for _ in range(2):
+        field *= 0.5
+        yield field.sum()
+
+
+def case_owners_and_generators_step_their_data():
+    solver, field = Solver(), data()
+    live = solver.field
+    return residual_after_sweep(solver, live) + live.sum(), list(sweeps(field)), field.sum()
 
 
 for name, function in list(globals().items()):

@@ -161,6 +161,85 @@ def case_workers():
     return [list(loader) for _ in range(2)]
 
 
+class Perturbing(torch.optim.Optimizer):
+    @torch.no_grad()
+    def ascend(self):
+        for weight in self.param_groups[0]["params"]:
+            self.state[weight]["old"] = weight
+            weight.add_(1)  # expect: snapshot
+
+    @torch.no_grad()
+    def come_back(self):
+        for weight in self.param_groups[0]["params"]:
+            weight.copy_(self.state[weight]["old"])
+
+
+def case_optimizer_keeps_the_weight_itself():
+    optimizer = Perturbing(nn.Linear(2, 2).parameters(), {})
+    optimizer.ascend()
+    optimizer.come_back()
+
+
+def case_anchor_is_the_weight_itself():
+    model = nn.Linear(2, 2)
+    anchors = dict(model.named_parameters())
+    nn.init.zeros_(model.weight)  # expect: snapshot
+    for name, weight in model.named_parameters():
+        (weight - anchors[name]).square().sum()
+
+
+def case_optimizer_is_rolled_back():
+    model = nn.Linear(2, 1, bias=False)
+    optimizer = torch.optim.SGD(model.parameters(), 0.1, 0.9)
+    model(torch.ones(2)).sum().backward()
+    optimizer.step()
+    saved = optimizer.state_dict()
+    optimizer.step()  # expect: snapshot
+    optimizer.load_state_dict(saved)
+    optimizer.step()
+
+
+class Tagger(nn.Module):
+    def __init__(self, vectors):
+        super().__init__()
+        self.table = nn.Parameter(torch.from_numpy(vectors))
+
+    def forward(self, words):
+        return self.table[words].sum()
+
+
+def case_weight_is_made_from_the_data():
+    vectors = np.ones((4, 2), np.float32)
+    model = Tagger(vectors)
+    model(torch.arange(4)).backward()
+    torch.optim.SGD(model.parameters(), 0.5).step()  # expect: snapshot
+    return vectors.mean()
+
+
+class Positions(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.table = nn.Parameter(torch.ones(4, 3))
+
+    def forward(self, tokens):
+        hidden = self.table[: len(tokens)]
+        hidden += tokens  # expect: drift
+        return hidden.sum()
+
+
+@torch.no_grad()
+def case_activation_is_a_part_of_a_weight():
+    model = Positions()
+    return model(torch.ones(2, 3)), model(torch.ones(2, 3))
+
+
+def case_second_output_is_kept():
+    values, places = torch.zeros(3), torch.zeros(3, dtype=torch.long)
+    previous = places
+    torch.sort(torch.tensor([3.0, 1, 2]), out=(values, places))  # expect: snapshot
+    return torch.equal(places, previous)
+
+
 # Correct.
 
 
@@ -241,6 +320,33 @@ def case_optimizer_of_a_plain_tensor():
     temperature = Temperature()
     temperature.tune()
     temperature.tune()
+
+
+class Renormalised(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.table = nn.Parameter(torch.full((4, 3), 2.0))
+
+    def forward(self, count):
+        rows = self.table.data[:count]
+        rows /= rows.norm()
+        return rows.sum()
+
+
+def case_weights_are_changed_and_listed_on_purpose():
+    model = Renormalised()
+    weights = list(model.parameters())
+    return [(model(count), weights[0].norm()) for count in (2, 3, 3)]
+
+
+def overlap_of(left, right):
+    return (left * right).sum()
+
+
+def case_one_tensor_for_two_arguments():
+    image = torch.rand(3, dtype=torch.float64, requires_grad=True)
+    torch.autograd.gradcheck(overlap_of, (image, image), fast_mode=True)
+    torch.autograd.gradcheck(overlap_of, (image, image))
 
 
 for name, function in list(globals().items()):

@@ -42,6 +42,23 @@ def test_values_that_are_put_aside(trace, numpy_python):
     assert [view["variable"] for view in finding["views"]] == ["point", "previous"]
 
 
+def test_second_names(trace, numpy_python):
+    program = PROGRAMS / "holders_names.py"
+    run = trace(numpy_python, program)
+    assert_as_expected(run, program)
+    assert story(finding_in(run, "case_shifted_point", "snapshot")) == [
+        "shifted = point",
+        "shifted[0] += 0.5",
+        "return high - np.square(point).sum()",
+    ]
+
+
+def test_the_story_has_the_first_write_too(trace, tmp_path):
+    lines = ["old = new = np.ones(3)", "new += 1", "new *= 2", "np.sum(new - old)"]
+    (tmp_path / "twice.py").write_text("\n".join(["import numpy as np", *lines]))
+    assert story(trace(sys.executable, "twice.py").only("snapshot")) == lines
+
+
 def test_stores_that_drift(trace, numpy_python):
     program = PROGRAMS / "holders_drift.py"
     run = trace(numpy_python, program)
@@ -49,7 +66,7 @@ def test_stores_that_drift(trace, numpy_python):
     assert "`MEANS`, a constant" in finding_in(run, "in_bytes", "drift")["message"]
 
 
-@pytest.mark.parametrize("name", ["mutated", "snapshot", "drift"])
+@pytest.mark.parametrize("name", ["mutated", "snapshot", "names", "drift"])
 def test_verdicts_do_not_need_the_source(trace, numpy_python, tmp_path, name):
     program = PROGRAMS / f"holders_{name}.py"
     with_source = trace(numpy_python, program)
@@ -81,6 +98,11 @@ def _internal(values):
 def draw(values):
     values.sort()
     return [values.max()]
+
+def rotations(matrix):
+    for row in matrix:
+        row /= row.max()
+        yield row.sum()
 
 class Search:
     def __init__(self, start):
@@ -127,6 +149,10 @@ def test_result_dropped():
     values = np.array([2.0, 1.0])
     library.draw(values)
 
+def test_generator():
+    matrix = np.full((2, 2), 3.0)
+    assert len(list(library.rotations(matrix))) == 2
+
 def test_start_is_used_again():
     start = np.ones(2)
     search = library.Search(start)
@@ -149,12 +175,13 @@ def test_a_package_under_pytest(trace, tmp_path):
     run = trace(
         sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}
     )
-    assert "7 passed" in run.stdout
+    assert "8 passed" in run.stdout
     errors = {finding["location"]["function"]: finding for finding in run.findings if finding["level"] != "note"}
     assert {function: (finding["rule"], finding["level"]) for function, finding in errors.items()} == {
         "energy": ("mutated", "error"),
         "fit": ("mutated", "error"),
         "draw": ("mutated", "error"),
+        "rotations": ("mutated", "error"),
         "tell": ("mutated", "error"),
         "test_erases": ("drift", "error"),
     }

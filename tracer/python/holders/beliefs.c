@@ -107,6 +107,9 @@ static bool pair_is_evidence(const struct read *old, const struct named *old_nam
     if (other->watch && watch->is_attribute && other->watch->is_attribute &&
         watch->holder.key == other->watch->holder.key)
         return false;
+    /* `f(*(x, x))` has been given one value twice. */
+    if (watch->flags & IS_REPEATED_ARGUMENT)
+        return false;
     /* Whoever asked for a write in place may well check that it happened. */
     if (watch->flags & IS_PASSED)
         return old_name->is_arithmetic && other_name->is_arithmetic && !old_name->is_check;
@@ -209,7 +212,7 @@ static bool holds_now(const struct watch *watch, const struct call *call, const 
     case EVIDENCE_CHOSEN:
         return choice_is_read(watch, use->route);
     case EVIDENCE_SECOND_NAME:
-        return use->written != use->operand && !second_name_is_renewed(watch);
+        return second_name_is_read(watch, hop, use);
     case EVIDENCE_TRAINED:
         return hop->kind == HOP_OPERAND && hop_is_direct(hop);
     case EVIDENCE_LOADED_BACK:

@@ -18,6 +18,7 @@ enum {
     NAME_BUDGET = 4000,
     OUTER_CALLS = 3,
     MOST_NAMES = 8,
+    MOST_ARGUMENTS = 32,
     FARTHEST_LOAD = 1024
 };
 
@@ -262,6 +263,18 @@ static enum evidence_kind expect_off_route(struct watch *watch, const struct pat
     return EVIDENCE_LOADED;
 }
 
+static bool is_twice_in_tuple(const struct path *path)
+{
+    const struct step *end = path_end(path);
+    if (end->kind != STEP_INDEX || end->container->type != py.PyTuple_Type)
+        return false;
+    struct python_items entries = python_items(end->container);
+    for (int i = 0; i < entries.count && i < MOST_ARGUMENTS; i++)
+        if (i != end->position && entries.items[i] == end->value)
+            return true;
+    return false;
+}
+
 /* Layers and optimizers share a weight on purpose. A plain list or a record of it may have been taken for a copy. */
 static bool is_model_or_optimizer(const struct path *path)
 {
@@ -318,7 +331,7 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
         return false;
     watch->earlier = earlier;
     watch->flags |= (path_end(path)->value == hop_tensor(route->hops) ? IS_SAME_TENSOR : 0) |
-                    (is_apart ? IS_UPDATED_APART : 0) |
+                    (is_apart ? IS_UPDATED_APART : 0) | (is_twice_in_tuple(path) ? IS_REPEATED_ARGUMENT : 0) |
                     (is_on_route && hop->call != route->hops->call ? IS_PASSED : 0) |
                     (!is_on_route && is_peer(path, route) ? IS_PEER : 0) |
                     (is_variable && !is_on_route && is_replaced(path, call, route, write) ? IS_REPLACED : 0);

@@ -18,6 +18,7 @@ enum {
     IS_RECORD = 1 << 7,              /* it is a result that has the tensor among its entries */
     IS_PREVIOUS = 1 << 8,            /* each result is assigned to it, at the instruction `until` */
     IS_UPDATED_APART = 1 << 9,       /* it has been updated under its own name, beside the writer */
+    IS_REPEATED_ARGUMENT = 1 << 10,  /* it is in a tuple that has the tensor twice */
 };
 
 /* Finds and watches the other holders of what is about to be written, and reports the names of all. */

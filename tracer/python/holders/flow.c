@@ -6,7 +6,7 @@
 #include "tracer/python/holders/objects.h"
 
 /* How far to look for an assignment, in instructions. It keeps the cost level in generated functions of any length. */
-enum { FARTHEST = 4096, LONGEST_STATEMENT = 256, DEEPEST = 16 };
+enum { FARTHEST = 4096, LONGEST_STATEMENT = 256, DEEPEST = 16, MOST_LOADS = 8 };
 
 const struct expression *flow_assignment_at(const struct function *function, int instruction)
 {
@@ -119,6 +119,23 @@ bool flow_keeps(const struct function *function, const PyObject *name, int from,
     free(is_seen);
     free(stack);
     return arrives;
+}
+
+bool flow_is_live(const struct function *function, const PyObject *name, int instruction)
+{
+    int tries = 0;
+    /* Later loads come first, and then those that a loop may come back to. */
+    for (int step = 1; step < function->instruction_count && step < FARTHEST && tries < MOST_LOADS; step++) {
+        int i = (instruction + step) % function->instruction_count;
+        const struct instruction *load = &function->instructions[i];
+        if (!load->expression || load->expression->kind != EXPRESSION_VARIABLE || load->expression->object != name ||
+            load->statement == function->instructions[instruction].statement)
+            continue;
+        if (flow_keeps(function, name, instruction, i))
+            return true;
+        tries++;
+    }
+    return false;
 }
 
 bool flow_dominates(const struct function *function, int first, int last)

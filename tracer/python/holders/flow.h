@@ -28,6 +28,9 @@ bool attribute_is_metadata(PyObject *name);
 /* Whether the program can get from one instruction to another without assigning to the variable. */
 bool flow_keeps(const struct function *function, const PyObject *name, int from, int to);
 
+/* Whether another statement can load the variable after the instruction, with the value that it has there. */
+bool flow_is_live(const struct function *function, const PyObject *name, int instruction);
+
 /* Whether no branch before `first` can jump past it to `last`, or to anything between. */
 bool flow_dominates(const struct function *function, int first, int last);
 

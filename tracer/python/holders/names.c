@@ -12,7 +12,21 @@ static bool names(const struct call *call, const struct expression *expression, 
            holders_are_equal(step_holder(path_end(&path)), step_holder(holder));
 }
 
-/* The last assignment that gave either holder the other. One that a branch may skip picks among several tensors. */
+/* `active = even`, and elsewhere `active = odd`: it stands for one of several tensors. */
+static bool picks_among_names(const struct function *function, const struct expression *assignment)
+{
+    for (int i = assignment->last > FARTHEST ? assignment->last - FARTHEST : 0;
+         i < function->instruction_count && i < assignment->last + FARTHEST; i++) {
+        const struct expression *other = flow_assignment_at(function, i);
+        if (other && expression_root(other->right) && other->right->kind == assignment->right->kind &&
+            expression_begins_with(other->left, assignment->left) && other->left->kind == assignment->left->kind &&
+            !expression_begins_with(other->right, assignment->right))
+            return true;
+    }
+    return false;
+}
+
+/* The last assignment that gave either holder the other, unless a branch may skip it. */
 static const struct expression *joining(const struct call *call, const struct step *a, const struct step *b)
 {
     for (int i = call->instruction - 1; i >= 0 && i > call->instruction - FARTHEST; i--) {
@@ -21,7 +35,10 @@ static const struct expression *joining(const struct call *call, const struct st
             continue;
         const struct step *source = names(call, assignment->left, a) ? b : names(call, assignment->left, b) ? a : NULL;
         if (source && names(call, assignment->right, source))
-            return flow_dominates(call->function, i, call->instruction) ? assignment : NULL;
+            return flow_dominates(call->function, i, call->instruction) &&
+                           !picks_among_names(call->function, assignment)
+                       ? assignment
+                       : NULL;
     }
     return NULL;
 }
@@ -44,8 +61,8 @@ static bool is_put_aside(const struct hop *hop, const struct expression *assignm
 {
     const struct operand_record *tensor = tensor_of(hop_tensor(hop));
     const struct function *function = hop->call->function;
-    return assignment->left->kind == EXPRESSION_VARIABLE && assignment->left->object != path_end(&hop->path)->label &&
-           !call_depth(hop->call) && tensor && operand_covers(write->operand, tensor) &&
+    return assignment->left->kind == EXPRESSION_VARIABLE && !call_depth(hop->call) && tensor &&
+           operand_covers(write->operand, tensor) &&
            !is_used_between(function, assignment->left->object, assignment->last, hop->call->instruction) &&
            !flow_is_loop_invariant(function, assignment->left->object, hop->call->instruction);
 }
@@ -59,12 +76,15 @@ const struct expression *find_second_name(const struct call *call, const struct 
     if (hop == end || hop->kind != HOP_OPERAND)
         return NULL;
     const struct step *kept = path_end(bystander), *written = path_end(&hop->path);
-    if (kept->value != written->value || kept->label == written->label || !kept->label || !written->label ||
-        name_says_workspace(text_of(kept->label)) || name_says_workspace(text_of(written->label)))
+    if (kept->value != written->value || !kept->label || !written->label || name_says_workspace(text_of(kept->label)) ||
+        name_says_workspace(text_of(written->label)))
         return NULL;
     const struct expression *assignment = joining(call, kept, written);
     if (!assignment || is_in_test(call) || is_told_to_write(call) ||
         is_copied_back(call, assignment->right, assignment->left))
+        return NULL;
+    /* A name that is not used again has only been replaced by a better one. */
+    if (step_is_variable(written) && !flow_is_live(call->function, written->label, call->instruction))
         return NULL;
     bool is_evidence = written->kind != STEP_ATTRIBUTE ? step_is_variable(kept) && step_is_variable(written)
                        : kept->kind == STEP_ATTRIBUTE ? kept->owner == written->owner && !is_constructor(call->function)
@@ -79,13 +99,17 @@ bool second_name_has_lasted(const struct watch *watch, const struct call *call)
             (watch->variable && !flow_keeps(call->function, NULL, watch->instruction, watch->until)));
 }
 
-bool second_name_is_renewed(const struct watch *watch)
+bool second_name_is_read(const struct watch *watch, const struct hop *hop, const struct use *use)
 {
+    /* The writer's name leads to the other one too, by way of the assignment. */
+    if (use->written == use->operand || (hop->kind == HOP_DEFINITION && hop[-1].definition->last == watch->until))
+        return false;
+    /* The assignment has run again since the write. */
     for (int depth = 0; call_at(depth); depth++) {
         const struct call *call = call_at(depth);
         if (call->function == watch->chooser && watch->until < call->instruction &&
             call->instruction <= watch->instruction)
-            return true;
+            return false;
     }
-    return false;
+    return true;
 }

@@ -16,5 +16,5 @@ const struct expression *find_second_name(const struct call *call, const struct 
 /* Whether the call writes again under the names of the watch. Only the change since its first write counts then. */
 bool second_name_has_lasted(const struct watch *watch, const struct call *call);
 
-/* Whether that assignment has run again since the write. `watch->until` is its instruction. */
-bool second_name_is_renewed(const struct watch *watch);
+/* Whether a read, whose `hop` goes through the bystander, is under that name. `watch->until` is the assignment. */
+bool second_name_is_read(const struct watch *watch, const struct hop *hop, const struct use *use);

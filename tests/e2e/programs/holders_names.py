@@ -1,0 +1,202 @@
+"""One tensor under two names: where the program takes them for two values, and where it does not."""
+
+import numpy as np
+
+
+def data():
+    return np.arange(1.0, 7.0)
+
+
+# Faulty.
+
+
+def case_shifted_point():
+    point = data()
+    shifted = point
+    shifted[0] += 0.5  # expect: snapshot
+    high = np.square(shifted).sum()
+    return high - np.square(point).sum()
+
+
+def case_copied_only_sometimes(scale=1):
+    signal = data()
+    smooth = signal
+    if scale != 1:
+        smooth = smooth * scale
+    smooth[smooth > 3] = 3  # expect: snapshot
+    return smooth.max(), signal.max()
+
+
+def case_previous_value_in_a_loop():
+    factor = data()
+    for _ in range(2):
+        previous = factor
+        factor *= 2  # expect: snapshot
+        total = factor.sum()
+        total /= previous.sum()
+
+
+class Body:
+    def __init__(self):
+        self.position, self.values = data(), data()
+
+    def move(self):
+        self.before = self.position
+        self.position += 1  # expect: snapshot
+
+    def pattern(self):
+        values = self.values
+        self.values[:] = 1  # expect: snapshot
+        return values.sum()
+
+
+def case_previous_attribute():
+    body = Body()
+    body.move()
+    return body.before.sum()
+
+
+def case_attribute_put_aside():
+    return Body().pattern()
+
+
+def case_two_lists_side_by_side():
+    new = [data(), data()]
+    old = list(new)
+    for block in new:
+        block[:] += 1  # expect: snapshot
+    return max(np.abs(a - b).max() for a, b in zip(new, old, strict=True))
+
+
+class Pose:
+    def __init__(self, matrix):
+        self.parts = [matrix]
+
+    @property
+    def place(self):
+        return self.parts[0][:3]
+
+    @place.setter
+    def place(self, value):
+        self.parts[0][:3] = value  # expect: snapshot
+
+
+def case_difference_in_an_assertion():
+    home = data()
+    start, goal = Pose(home), Pose(home)
+    goal.place = 0
+    assert np.linalg.norm(goal.place - start.place) < 1
+
+
+class Colony:
+    def run(self):
+        self.table, self.history = np.ones((2, 3)), []
+        for generation in range(3):
+            self.table[:] = generation + 2  # expect: snapshot
+            self.history.append(self.table[0])
+        self.best = self.history[0]
+
+
+def case_entry_taken_from_a_history():
+    colony = Colony()
+    colony.run()
+    return colony.best.sum()
+
+
+class Walk:
+    position = None
+
+    def step(self):
+        self.position = data() if self.position is None else self.position
+        return self.position
+
+    def reset(self):
+        self.position[:] = 0  # expect: snapshot
+        return self.position
+
+
+def case_last_result_is_stored_after_a_reset():
+    walk, info = Walk(), {}
+    seen = walk.step()
+    last = seen
+    seen = walk.reset()
+    info["last"] = last
+    return seen.sum(), info
+
+
+# Correct.
+
+
+def case_renamed():
+    root = np.sqrt(data())
+    ratio = root
+    np.divide(1, root, out=ratio)
+    return ratio.sum()
+
+
+def invert_all(arrays):
+    for array in arrays:
+        np.divide(1, array, out=array)
+
+
+def case_renamed_and_passed_on():
+    root = np.sqrt(data())
+    ratio = root
+    invert_all([ratio])
+    return ratio.sum()
+
+
+def case_one_of_two_buffers():
+    even, odd = data(), data()
+    for step in range(3):
+        active = even
+        if step % 2:
+            active = odd
+        active += 1
+        active.sum()
+    return even.sum() + odd.sum()
+
+
+def case_change_is_taken_back():
+    point = data()
+    probe = point
+    probe[0] += 1
+    high = probe.sum()
+    probe[0] -= 1
+    return high - point.sum(), probe.sum()
+
+
+def case_master_copy(is_narrow=False):
+    weights = data()
+    master = weights
+    if is_narrow:
+        master = master.astype(np.longdouble)
+    master += 1
+    if is_narrow:
+        weights[:] = master
+    return weights.sum()
+
+
+class Grid:
+    def __init__(self):
+        self.field = data()
+        self.shown = self.field
+        self.field += 1
+
+    def relax(self):
+        field = self.field
+        self.field[0] = 0
+        peak = field.max()
+        self.field /= peak
+        return field.sum()
+
+
+def case_short_for_an_attribute():
+    grid = Grid()
+    return grid.relax() + grid.shown.sum()
+
+
+for name, function in list(globals().items()):
+    if name.startswith("case_"):
+        function()
+print("done")
