@@ -343,6 +343,7 @@ enum evidence_kind {
 
     EVIDENCE_RESTORED,      /* a function, which is the detail, assigns it back to the writer; the bytes are read */
     EVIDENCE_LOADED_BACK,   /* the same by a call of a method, which is the detail, on the writer's object */
+    EVIDENCE_RESET,         /* it was put aside just before a call, which is the detail, reset the writer; it is read */
     EVIDENCE_FIRST_TERM,    /* the writer is a total that began as it, and it is read */
     EVIDENCE_UPDATED_APART, /* it and the writer were each updated under their own name, and are both read */
     EVIDENCE_KEPT_BY_MANY,  /* it is one of several objects that were given the tensor between the writes */

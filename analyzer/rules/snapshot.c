@@ -44,6 +44,7 @@ static const struct wording {
     [EVIDENCE_LOADED_BACK] =
         {"$o overwrites $h, which $d later loads back as the old value: it shares its bytes with $w", NULL,
          "it had been loaded back, and the changed values were read"},
+    [EVIDENCE_RESET] = {"$o overwrites $h, which was put aside just before $d gave $w new values"},
     [EVIDENCE_FIRST_TERM] = {"$o adds to $w, and so to $h: the total began as that first term, without a copy",
                              "Begin $w with a `clone()` of the first term."},
     [EVIDENCE_UPDATED_APART] = {"$o updates $w, and so $h, which has updates of its own: they are one tensor",

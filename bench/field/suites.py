@@ -44,14 +44,15 @@ SUITES = [
         "tests/test_layers.py tests/test_layers_drop.py tests/test_optim.py tests/test_utils.py tests/test_data.py",
     ),
     Suite("stable-baselines3", "tests/test_buffers.py tests/test_vec_normalize.py tests/test_gae.py tests/test_her.py"),
-    Suite("nibabel", "nibabel", True),
-    Suite("hmmlearn", "hmmlearn", True),
-    Suite("skorch", "skorch", True),
-    Suite("opacus", "opacus.tests", True),
-    Suite("pingouin", "tests/", True),
-    Suite("e3nn", "tests/", True),
-    Suite("linear_operator", "test/", True),
-    Suite("pytorch_optimizer", "tests/", True),
+    Suite("nibabel", "nibabel"),
+    Suite("hmmlearn", "hmmlearn"),
+    Suite("skorch", "skorch"),
+    Suite("opacus", "opacus.tests"),
+    Suite("pingouin", "tests/"),
+    Suite("e3nn", "tests/"),
+    Suite("linear_operator", "test/"),
+    Suite("pytorch_optimizer", "tests/"),
+    Suite("lmfit", "tests/"),
 ]
 
 

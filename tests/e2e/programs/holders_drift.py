@@ -444,6 +444,19 @@ def case_objects_take_turns_with_an_array_of_their_class():
     return [stencil.apply(value) for value, stencil in enumerate([first, second, first, second])]
 
 
+def run_task(values, key):
+    def look_up(name):
+        return values[name]
+
+    target = look_up(key)
+    target[0] += 1
+    return look_up(key).sum()
+
+
+def case_nested_function_hands_out_its_makers_data():
+    return run_task({"total": np.ones(3)}, "total")
+
+
 for name, function in list(globals().items()):
     if name.startswith("case_"):
         function()

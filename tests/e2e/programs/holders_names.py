@@ -124,6 +124,68 @@ def case_last_result_is_stored_after_a_reset():
     return seen.sum(), info
 
 
+def case_two_keys():
+    batch = {"inputs": data()}
+    batch["labels"] = batch["inputs"]
+    batch["labels"][0] = -100  # expect: snapshot
+    return batch["inputs"].sum()
+
+
+def collate(rows):
+    inputs = np.stack(rows)
+    labels = inputs
+    labels[labels > 5] = -100  # expect: snapshot
+    return {"inputs": inputs, "labels": labels}
+
+
+def case_both_names_are_returned():
+    batch = collate([data()])
+    return batch["inputs"].sum()
+
+
+def case_next_generation():
+    cells = data()
+    following = cells
+    for i in range(1, 5):
+        following[i] = cells[i - 1 : i + 2].sum()  # expect: snapshot
+    return following
+
+
+class Tally:
+    def __init__(self):
+        self.counts = data()
+
+    def result(self):
+        return self.counts
+
+    def reset(self):
+        self.counts[:] = 0  # expect: snapshot
+
+    def get_state(self):
+        return {"counts": self.counts}
+
+    def set_state(self, saved):
+        self.counts = saved["counts"]
+
+    def count(self):
+        self.counts += 1  # expect: snapshot
+
+
+def case_result_is_taken_before_a_reset():
+    tally = Tally()
+    final = tally.result()
+    tally.reset()
+    return final.sum()
+
+
+def case_state_is_set_back():
+    tally = Tally()
+    saved = tally.get_state()
+    tally.count()
+    tally.set_state(saved)
+    return tally.counts.sum()
+
+
 # Correct.
 
 
@@ -194,6 +256,32 @@ class Grid:
 def case_short_for_an_attribute():
     grid = Grid()
     return grid.relax() + grid.shown.sum()
+
+
+class Gauge(Tally):
+    def reset(self):
+        self.counts[:] = 1
+
+
+def case_live_view_is_watched_through_a_reset():
+    gauge = Gauge()
+    live = gauge.result()
+    for _ in range(2):
+        live.sum()
+        gauge.reset()
+    return live.sum()
+
+
+def halve_counts_(state):
+    state["counts"] /= 2
+
+
+def case_state_is_fetched_changed_and_set():
+    gauge = Gauge()
+    state = gauge.get_state()
+    halve_counts_(state)
+    gauge.set_state(state)
+    return gauge.counts.sum()
 
 
 for name, function in list(globals().items()):

@@ -240,6 +240,14 @@ def case_second_output_is_kept():
     return torch.equal(places, previous)
 
 
+def case_gradient_is_compared_with_itself():
+    model = nn.Linear(2, 2)
+    model(torch.ones(2)).sum().backward()
+    first = model.weight.grad
+    model(torch.ones(2)).sum().backward()  # expect: snapshot
+    return model.weight.grad - first
+
+
 # Correct.
 
 

@@ -3,6 +3,7 @@
 
 #include "tracer/hosts/compiled/budget.h"
 #include "tracer/hosts/compiled/strides.h"
+#include "tracer/python/holders/holders.h"
 #include "tracer/python/stack.h"
 #include "tracer/record/definitions.h"
 #include "tracer/record/selection_writer.h"
@@ -87,7 +88,8 @@ static void prepare_operands(struct compiled_call *call)
             record->parameter = place.parameter;
             record->item = place.item;
         }
-        if (operand->facts.is_writer && operand->facts.is_readonly && !call->facts.is_crowded)
+        if (operand->facts.is_writer && operand->facts.is_readonly && !call->facts.is_crowded &&
+            !holders_were_given_writable(record))
             record->storage_flags |= STORAGE_READONLY;
     }
     if (prepared)

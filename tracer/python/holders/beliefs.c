@@ -203,6 +203,26 @@ static bool copies_back(const struct watch *watch, const struct use *use)
     return use->written && operand_layout(use->written).offset == watch->write->source;
 }
 
+static bool takes_gradient(const struct expression *operands)
+{
+    for (int left = MOST_NAMED; operands && left; left--, operands = operands->right) {
+        const struct expression *operand = operands->kind == EXPRESSION_GROUP ? operands->left : operands;
+        if (operand && operand->kind == EXPRESSION_ATTRIBUTE && strcmp(text_of(operand->object), "grad") == 0)
+            return true;
+        if (operands->kind != EXPRESSION_GROUP)
+            break;
+    }
+    return false;
+}
+
+/* No path leads to a gradient, so in `weight.grad - before` only one of the two names can be followed. */
+static bool meets_gradient(const struct hop *hop, const struct use *use)
+{
+    const struct expression *running = call_expression(hop->call);
+    return use->is_repeated && hop == use->route->hops && hop->kind == HOP_OPERAND &&
+           (takes_gradient(running->left) || takes_gradient(running->right));
+}
+
 /* Some kinds of evidence hold only at certain points of the program. */
 static bool holds_now(const struct watch *watch, const struct call *call, const struct hop *hop, const struct use *use)
 {
@@ -227,6 +247,8 @@ static enum evidence_kind evidence_of_read(const struct watch *watch, const stru
     const struct call *call = watch_call(watch);
     if (holds_now(watch, call, hop, use))
         return watch->evidence;
+    if (meets_gradient(hop, use))
+        return EVIDENCE_READ_AS_TWO;
     if (call && watch->flags & IS_REPLACED && !copies_back(watch, use) && uses_replaced(watch, call, hop))
         return EVIDENCE_REPLACED;
     return reuse_shows(watch, hop, use) ? EVIDENCE_RESULT_REUSED : NO_EVIDENCE;
@@ -236,19 +258,25 @@ static void check_bystander(struct watch *watch, const struct hop *hop, const st
 {
     enum evidence_kind kind = evidence_of_read(watch, hop, use);
     if (kind != NO_EVIDENCE && write_has_changed(watch->write, use->operand)) {
-        report_evidence(kind, watch, use, NULL);
+        report_evidence(kind, watch, use, kind == EVIDENCE_READ_AS_TWO ? ".grad" : NULL);
         watch_remove(watch);
     }
+}
+
+static bool is_one_of_two_entries(const struct use *use)
+{
+    FOR_EACH_HOP(hop, use->route)
+        if (hop->path.length > 1 && count_holding(path_end(&hop->path)->container, 0, use->operand) > 1)
+            return true;
+    return false;
 }
 
 /* Whether a read may be evidence though the holder is not on its route. */
 static bool needs_no_route(const struct watch *watch, const struct use *use)
 {
-    const struct path *read = &use->route->hops->path;
-    /* The function that made the cast has returned both it and the original. */
-    if (watch->evidence == EVIDENCE_CONVERTED)
-        return watch->outlives_call && !watch->activation && read->length > 1 &&
-               count_holding(path_end(read)->container, 0, use->operand) > 1;
+    /* The function that made the cast or the second name has returned both it and the original. */
+    if (watch->evidence == EVIDENCE_CONVERTED || watch->evidence == EVIDENCE_SECOND_NAME)
+        return watch->outlives_call && !watch->activation && is_one_of_two_entries(use);
     return reuse_is_stored(watch, use) || watch->evidence == EVIDENCE_LOADED_BACK ||
            watch->evidence == EVIDENCE_RESTORED || watch->evidence == EVIDENCE_CHOSEN;
 }

@@ -252,6 +252,12 @@ static enum evidence_kind expect_off_route(struct watch *watch, const struct pat
         snprintf(watch->texts[0], NAME_BYTES, "%s", restorer);
         return EVIDENCE_RESTORED;
     }
+    const struct expression *reset = find_reset(call, path, write);
+    if (reset) {
+        snprintf(watch->texts[0], NAME_BYTES, "%s", expression_callee(call_expression(call)));
+        watch->taken = call_stack(call, reset->last);
+        return EVIDENCE_RESET;
+    }
     if (adopts_first_term(route))
         return EVIDENCE_FIRST_TERM;
     const struct expression *load = copy_asked_for(path, call, write);
@@ -339,12 +345,8 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
         watch->evidence = EVIDENCE_ASSIGNMENT_LOST;
     else
         watch->evidence = hop ? expect_on_route(watch, hop, route) : expect_off_route(watch, path, call, route);
-    if (watch->evidence == NO_EVIDENCE && naming && (write->is_update || !write->is_blank)) {
-        watch->evidence = EVIDENCE_SECOND_NAME;
-        watch->taken = call_stack(call, naming->last);
-        watch->chooser = call->function;
-        watch->until = naming->last;
-    }
+    if (watch->evidence == NO_EVIDENCE && naming && (write->is_update || !write->is_blank))
+        second_name_expect(watch, call, naming);
     watch->container = collection.container;
     watch->entry_count = collection.entry_count;
     watch_arm(watch);
@@ -441,8 +443,9 @@ void bystanders_notice_hidden_write(struct write *write)
         const struct watch *before = watch_of(ROLE_BYSTANDER, path_end(&path), write);
         struct collection collection = collection_of(&path, before);
         uint64_t earlier = earlier_write(before, &path, call, write);
-        struct watch *watch =
-            collection.container ? watch_add(ROLE_BYSTANDER, write, call, &path, path.length - 1) : NULL;
+        struct watch *watch = collection.container || path.length == 1
+                                  ? watch_add(ROLE_BYSTANDER, write, call, &path, path.length - 1)
+                                  : NULL;
         if (!watch)
             continue;
         watch->earlier = earlier;

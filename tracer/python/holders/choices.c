@@ -205,14 +205,6 @@ static bool choice_find(const struct call *call, const struct path *path, struct
     return false;
 }
 
-static bool route_starts_at(const struct route *route, const struct step *variable)
-{
-    FOR_EACH_HOP(hop, route)
-        if (holders_are_equal(step_holder(hop_variable(hop)), step_holder(variable)))
-            return true;
-    return false;
-}
-
 bool choices_watch(const struct path *path, const struct call *call, const struct route *route, struct write *write)
 {
     static struct choice choice;

@@ -26,7 +26,7 @@ static const char ACTION_WORDS[] =
 static const char QUESTION_WORDS[] = " get to as compute calculate calc ";
 static const char COLLECTOR_WORDS[] = " update add append push store observe ";
 /* With `async`, a procedure returns a handle to wait on. */
-static const char INPLACE_FLAG_WORDS[] = " inplace overwrite destroy modify mutate async ";
+static const char INPLACE_FLAG_WORDS[] = " inplace writeback overwrite destroy modify mutate async ";
 
 /* The words of `snake_case` and `camelCase` alike. Digits end a word, so `out2` has the word `out`. */
 static bool has_word(const char *name, const char *list)
@@ -201,9 +201,14 @@ bool name_says_restore(const char *name)
     return has_word(name, " reset restore restart rollback revert rewind undo ");
 }
 
+bool name_says_reset(const char *name)
+{
+    return has_word(name, " reset clear ");
+}
+
 bool name_says_load(const char *name)
 {
-    return has_word(name, " load restore ");
+    return has_word(name, " load restore set ");
 }
 
 bool name_says_untracked(const char *name)
@@ -242,7 +247,8 @@ static enum flag flag_of(PyObject *name, PyObject *value)
         return NO_FLAG;
     bool is_set = value == py._Py_TrueStruct || (is_number && py.PyLong_AsLongAndOverflow(value, &overflow));
     const char *text = text_of(name);
-    if (has_word(text, INPLACE_FLAG_WORDS) || strstr(text, "in_place"))
+    if (has_word(text, INPLACE_FLAG_WORDS) || strstr(text, "in_place") || strstr(text, "copy_back") ||
+        strstr(text, "write_back"))
         return is_set ? FLAG_ON : FLAG_OFF;
     if (has_word(text, " copy clone "))
         return is_set ? FLAG_OFF : FLAG_ON;

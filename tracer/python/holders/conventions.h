@@ -57,6 +57,8 @@ bool makes_copy(const struct expression *expression);
 /* Whether a word of the name says that it goes back to an earlier state. */
 bool name_says_restore(const char *name);
 
+bool name_says_reset(const char *name);
+
 /* Whether it says that it takes in an earlier state, as `load_state_dict` does. */
 bool name_says_load(const char *name);
 

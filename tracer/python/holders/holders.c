@@ -5,6 +5,7 @@
 #include "core/layout/layout.h"
 #include "tracer/hook/patch.h"
 #include "tracer/process/settings.h"
+#include "tracer/python/arrays.h"
 #include "tracer/python/frames.h"
 #include "tracer/python/holders/arguments.h"
 #include "tracer/python/holders/beliefs.h"
@@ -322,6 +323,19 @@ void holders_notice(const struct batch *operands, uint64_t operator_id, uint64_t
         if (operand->use & (READING | STRIDESCOPE_WRITE))
             SET_RELAXED(cell->was_read_last, !(operand->use & STRIDESCOPE_WRITE));
     }
+}
+
+bool holders_were_given_writable(const struct operand_record *bytes)
+{
+    LOOK(look);
+    const struct call *call = look.has_begun ? call_at(0) : NULL;
+    for (int slot = 0; call && slot < call->function->parameter_count; slot++) {
+        PyObject *value = call_value(call, slot);
+        const struct array_type *type = tensor_meets(value, bytes) ? python_array_type(value) : NULL;
+        if (type && type->is_readonly && !type->is_readonly(value))
+            return true;
+    }
+    return false;
 }
 
 /* ---- Life cycle ---- */

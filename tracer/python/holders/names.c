@@ -8,7 +8,9 @@ enum { FARTHEST = 1024 };
 static bool names(const struct call *call, const struct expression *expression, const struct step *holder)
 {
     static struct path path;
-    return expression->object == holder->label && path_evaluate(&path, call, expression) &&
+    const struct expression *last = expression->kind == EXPRESSION_ITEM ? expression->right : expression;
+    return last && (last->object == holder->label || holder->kind == STEP_KEY) &&
+           path_evaluate(&path, call, expression) &&
            holders_are_equal(step_holder(path_end(&path)), step_holder(holder));
 }
 
@@ -86,10 +88,10 @@ const struct expression *find_second_name(const struct call *call, const struct 
     /* A name that is not used again has only been replaced by a better one. */
     if (step_is_variable(written) && !flow_is_live(call->function, written->label, call->instruction))
         return NULL;
-    bool is_evidence = written->kind != STEP_ATTRIBUTE ? step_is_variable(kept) && step_is_variable(written)
-                       : kept->kind == STEP_ATTRIBUTE ? kept->owner == written->owner && !is_constructor(call->function)
-                                                      : is_put_aside(hop, assignment, write);
-    return is_evidence ? assignment : NULL;
+    if (step_is_variable(kept))
+        return step_is_variable(written) || is_put_aside(hop, assignment, write) ? assignment : NULL;
+    /* A constructor may give an attribute a second name for good. */
+    return kept->owner == written->owner && !is_constructor(call->function) ? assignment : NULL;
 }
 
 bool second_name_has_lasted(const struct watch *watch, const struct call *call)
@@ -104,12 +106,25 @@ bool second_name_is_read(const struct watch *watch, const struct hop *hop, const
     /* The writer's name leads to the other one too, by way of the assignment. */
     if (use->written == use->operand || (hop->kind == HOP_DEFINITION && hop[-1].definition->last == watch->until))
         return false;
-    /* The assignment has run again since the write. */
+    /* The assignment may have run again since the write. */
     for (int depth = 0; call_at(depth); depth++) {
         const struct call *call = call_at(depth);
-        if (call->function == watch->chooser && watch->until < call->instruction &&
-            call->instruction <= watch->instruction)
-            return false;
+        if (call->function != watch->chooser || call->instruction <= watch->until ||
+            call->instruction > watch->instruction)
+            continue;
+        return call == watch_call(watch) &&
+               flow_keeps(call->function, flow_assignment_at(call->function, watch->until)->left->object,
+                          watch->instruction, call->instruction);
     }
     return true;
+}
+
+void second_name_expect(struct watch *watch, const struct call *call, const struct expression *assignment)
+{
+    const struct expression variable = {EXPRESSION_VARIABLE, .object = (PyObject *)watch->variable};
+    watch->evidence = EVIDENCE_SECOND_NAME;
+    watch->taken = call_stack(call, assignment->last);
+    watch->chooser = call->function;
+    watch->until = assignment->last;
+    watch->outlives_call = watch->variable && call_returns(call, &variable, NULL);
 }

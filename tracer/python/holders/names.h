@@ -13,6 +13,9 @@
 const struct expression *find_second_name(const struct call *call, const struct path *bystander,
                                           const struct route *route, const struct write *write);
 
+/* Notes in the bystander's watch that a read under its name is evidence. */
+void second_name_expect(struct watch *watch, const struct call *call, const struct expression *assignment);
+
 /* Whether the call writes again under the names of the watch. Only the change since its first write counts then. */
 bool second_name_has_lasted(const struct watch *watch, const struct call *call);
 

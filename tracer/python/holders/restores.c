@@ -5,7 +5,7 @@
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
 
-enum { FARTHEST = 1024, OUTER_CALLS = 2 };
+enum { FARTHEST = 1024, JUST_BEFORE = 64, OUTER_CALLS = 2 };
 
 static bool is_variable(const struct expression *expression, const PyObject *name)
 {
@@ -95,7 +95,7 @@ static bool loads_back(const struct call *call, const struct expression *load, c
            flow_keeps(call->function, hop_variable(saved_ret)->label, call->instruction, load->last);
 }
 
-static void watch_loads(const struct call *call, struct write *write)
+static void watch_loads(const struct call *call, const struct route *route, struct write *write)
 {
     static struct hop saved;
     for (int i = call->instruction + 1; i < call->function->instruction_count && i < call->instruction + FARTHEST;
@@ -103,9 +103,10 @@ static void watch_loads(const struct call *call, struct write *write)
         const struct expression *load = call->function->instructions[i].expression;
         bool is_load =
             load && load->kind == EXPRESSION_CALL && load->last == i && name_says_load(expression_callee(load));
-        struct watch *watch = is_load && loads_back(call, load, write, &saved)
-                                  ? watch_add(ROLE_BYSTANDER, write, call, &saved.path, 0)
-                                  : NULL;
+        struct watch *watch =
+            is_load && loads_back(call, load, write, &saved) && !route_starts_at(route, hop_variable(&saved))
+                ? watch_add(ROLE_BYSTANDER, write, call, &saved.path, 0)
+                : NULL;
         if (watch) {
             watch->evidence = EVIDENCE_LOADED_BACK;
             watch->until = i;
@@ -123,5 +124,29 @@ void restores_notice_write(const struct route *route, struct write *write)
     for (int i = 0; i < OUTER_CALLS && last->path.length > 1 && last->call != route->hops->call &&
                     call_at(call_depth(last->call) + i);
          i++)
-        watch_loads(call_at(call_depth(last->call) + i), write);
+        watch_loads(call_at(call_depth(last->call) + i), route, write);
+}
+
+const struct expression *find_reset(const struct call *call, const struct path *bystander, const struct write *write)
+{
+    static struct hop held;
+    const struct function *function = call->function;
+    if (!call_depth(call) || write->is_update || write->is_blank ||
+        !name_says_reset(expression_callee(call_expression(call))) || is_constructor(function) || is_in_test(call))
+        return NULL;
+    for (int i = call->instruction - 1; i >= 0 && i > call->instruction - JUST_BEFORE; i--) {
+        const struct expression *statement = function->instructions[i].expression;
+        /* A live view is looked at before the reset too. */
+        if (statement && statement->kind == EXPRESSION_VARIABLE && bystander->length == 1 &&
+            statement->object == bystander->steps->label)
+            return NULL;
+        if (flow_assignment_at(function, i) && hop_find(&held, call, statement->left, write->operand) &&
+            holders_are_equal(step_holder(path_end(&held.path)), step_holder(path_end(bystander))))
+            return flow_dominates(function, i, call->instruction) &&
+                           !(bystander->length == 1 &&
+                             flow_is_loop_invariant(function, statement->left->object, call->instruction))
+                       ? statement
+                       : NULL;
+    }
+    return NULL;
 }

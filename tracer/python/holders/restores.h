@@ -14,3 +14,7 @@ const char *find_restore(const struct call *call, const struct path *bystander, 
 
 /* Watches what a later call such as `optimizer.load_state_dict(saved)` will load back. `until` is that call. */
 void restores_notice_write(const struct route *route, struct write *write);
+
+/* In `last = env.observe(); env.reset()`, the assignment that has put the bystander aside just before the reset; or
+ * NULL. */
+const struct expression *find_reset(const struct call *call, const struct path *bystander, const struct write *write);

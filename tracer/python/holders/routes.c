@@ -256,6 +256,14 @@ bool hop_is_self(const struct hop *hop)
     return is_parameter(hop) && hop_variable(hop)->position == 0 && call_is_method(hop->call);
 }
 
+bool route_starts_at(const struct route *route, const struct step *variable)
+{
+    FOR_EACH_HOP(hop, route)
+        if (holders_are_equal(step_holder(hop_variable(hop)), step_holder(variable)))
+            return true;
+    return false;
+}
+
 bool hop_is_given_up(const struct hop *hop)
 {
     const struct expression *assignments[MOST_ASSIGNMENTS];

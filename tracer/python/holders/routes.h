@@ -96,3 +96,6 @@ bool hop_is_self(const struct hop *hop);
 
 /* Whether the running statement assigns its result to what the hop names, as in `x = f(x)`. */
 bool hop_is_given_up(const struct hop *hop);
+
+/* Whether one of its hops starts at the variable. */
+bool route_starts_at(const struct route *route, const struct step *variable);

@@ -133,10 +133,21 @@ static bool is_changed_by_question(const struct hop *hop, const struct route *ro
                     : is_query(asked) && (write->is_update || name_says_question(name));
 }
 
+/* A nested function that hands out what its enclosing call has, as a variable of its own, keeps nothing for later. */
+static bool is_callers_variable(const struct hop *hop)
+{
+    static struct path variable;
+    const struct step *cell = &hop->path.steps[hop->named_steps];
+    for (int slot = 0; cell->kind == STEP_CELL && slot < hop->call->function->first_free; slot++)
+        if (call_variable(hop->call, slot, &variable) && variable.steps->owner == cell->owner)
+            return true;
+    return false;
+}
+
 /* A function has handed out what it keeps for the next call. */
 static bool is_memoised(const struct hop *hop, const struct route *route, const struct write *write)
 {
-    if (hop == route->hops || !hop->is_weak || hop_is_direct(hop))
+    if (hop == route->hops || !hop->is_weak || hop_is_direct(hop) || is_callers_variable(hop))
         return false;
     if (hop->kind == HOP_DEFINITION && write->is_update && hop->path.length > 2 &&
         path_end(&hop->path)->kind == STEP_KEY && strcasestr(text_of(path_end(&hop->path)[-1].label), "cache"))

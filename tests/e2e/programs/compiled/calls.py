@@ -70,6 +70,16 @@ def each_kind_of_code_is_seen_to_write():
     struct.pack_into("d", frozen(4), 0, 7.0)  # expect: readonly
 
 
+def a_view_is_read_only_and_its_owner_is_not():
+    def halve_batch(values):
+        plain.halve(np.broadcast_to(values, (4,)))
+
+    halve_batch(numbers(4))
+    protected = numbers(4)[:]
+    protected.flags.writeable = False
+    plain.halve(protected)  # expect: readonly
+
+
 def addresses_lead_back_to_their_arrays():
     class Job(ctypes.Structure):
         _fields_ = [("x", POINTER), ("n", LONG)]
