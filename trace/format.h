@@ -204,6 +204,7 @@ enum {
     USE_CUT_FROM_VIEW = 1 << 13,  /* it lasts for this operation only, and `view` names the one it was cut from */
     USE_BOOKKEEPING = 1 << 12,    /* the host updates it for itself: under its own lock, and never to rely on it */
     USE_OBSERVED = 1 << 11,       /* its bytes were seen to change; in an END, its use adds to that in the BEGIN */
+    USE_WAS_ZERO = 1 << 10,       /* with that, it held only zeros before */
 };
 
 /* Likewise for enum stridescope_trait. */

@@ -709,6 +709,51 @@ def case_owners_and_generators_step_their_data():
     return residual_after_sweep(solver, live) + live.sum(), list(sweeps(field)), field.sum()
 
 
+def running_peak(values, levels):
+    ctypes.memmove(levels.ctypes.data, values.ctypes.data, values.nbytes)
+    return levels.max()
+
+
+def ranks_of(values, order):
+    """Ranks them. On return, `order` has the sorted places added."""
+    order += np.argsort(values)
+    return order.max()
+
+
+def case_compiled_code_fills_zeros_and_a_docstring_tells():
+    levels, order = np.zeros(6), np.ones(6)
+    return running_peak(data(), levels) + levels.sum(), ranks_of(data(), order) + order.sum()
+
+
+class Driver:
+    def __init__(self, solver):
+        self.solver = solver
+        self.solver.sweep()
+
+
+def driven(solver):
+    driver = Driver(solver)
+    return driver.solver.field.sum()
+
+
+class Image:
+    def __init__(self, pixels):
+        self.pixels = pixels
+
+
+def threshold(image, copy=True):
+    pixels = image.pixels.copy() if copy else image.pixels
+    pixels[pixels < 3] = 0
+    return Image(pixels)
+
+
+def case_objects_change_themselves_and_flags_are_checked():
+    solver, image = Solver(), Image(data())
+    result = threshold(image, copy=False)
+    assert np.array_equal(image.pixels, result.pixels)
+    return driven(solver) + solver.field.sum()
+
+
 for name, function in list(globals().items()):
     if name.startswith("case_"):
         function()

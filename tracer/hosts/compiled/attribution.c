@@ -84,7 +84,8 @@ static unsigned use_of_writer(const struct compiled_call *call, struct compiled_
     bool is_crowded = call->facts.is_crowded;
     if (is_presumed_written(call, operand))
         return STRIDESCOPE_READ | STRIDESCOPE_WRITE | STRIDESCOPE_PARTIAL | STRIDESCOPE_MAY_REPEAT;
-    unsigned use = STRIDESCOPE_READ | STRIDESCOPE_WRITE | STRIDESCOPE_ESCAPES | USE_OBSERVED;
+    unsigned use = STRIDESCOPE_READ | STRIDESCOPE_WRITE | STRIDESCOPE_ESCAPES | USE_OBSERVED |
+                   (snapshot_is_zero(&operand->own) ? USE_WAS_ZERO : 0);
     if (!strides_nest(&layout) && (is_crowded || !call->facts.is_compared || elements_are_all_equal(layout)))
         use |= STRIDESCOPE_MAY_REPEAT;
     if (changes->is_all && !is_crowded)

@@ -36,6 +36,12 @@ bool snapshot_take(struct snapshot *snapshot, struct ss_layout layout)
     return true;
 }
 
+bool snapshot_is_zero(const struct snapshot *snapshot)
+{
+    return snapshot->extent == SNAPSHOT_WHOLE && !*snapshot->copy &&
+           memcmp(snapshot->copy, snapshot->copy + 1, MIN(snapshot->bytes, SNAPSHOT_BYTES) - 1) == 0;
+}
+
 static uint64_t start_of_element(int64_t address, int64_t itemsize)
 {
     uint64_t word = 0;

@@ -42,6 +42,9 @@ void snapshot_compare(struct snapshot *snapshot, struct ss_layout layout);
 /* Whether `layout` now holds what was copied. It must differ from the snapshot's own layout in its offset at most. */
 bool snapshot_is_now_at(const struct snapshot *snapshot, struct ss_layout layout);
 
+/* Whether what was copied is all zeros. */
+bool snapshot_is_zero(const struct snapshot *snapshot);
+
 static inline void snapshot_init(struct snapshot *snapshot)
 {
     snapshot->extent = SNAPSHOT_NONE;

@@ -338,16 +338,19 @@ static const struct hop *first_undeclared(const struct route *route, const struc
 }
 
 /*
- * `owner` is NULL, or the object whose method writes. A call that was given that object, or may have been given its
- * data, is not to blame. One that has given its own argument to the object is.
+ * `owner` is NULL, or the object whose method writes. A call that was given it or another such object, or may have been
+ * given its data, is not to blame. One that has given its own argument to the object is.
  */
-static bool is_owners(const struct hop *parameter, const PyObject *owner)
+static bool is_owners(const struct hop *parameter, const PyObject *owner, const struct route *route)
 {
     if (!owner)
         return false;
     bool is_given = parameter->kind != HOP_GUESS ||
                     (only_observes(parameter->call->function) && call_value(parameter->call, 0) == owner);
-    return !is_given || path_goes_through(&parameter->path, owner) || path_goes_through(&parameter[1].path, owner);
+    for (const struct hop *hop = route->hops; is_given && hop < parameter; hop++)
+        if (hop_is_self(hop) && !is_inplace_operator(hop->call->function))
+            is_given = !path_goes_through(&parameter[1].path, hop_variable(hop)->value);
+    return !is_given;
 }
 
 void arguments_notice_write(const struct route *route, struct write *write)
@@ -372,7 +375,8 @@ void arguments_notice_write(const struct route *route, struct write *write)
         if (is_method)
             owner = is_inplace_operator(hop->call->function) || is_told_to_write(hop->call) ? NULL
                                                                                             : hop_variable(hop)->value;
-        bool is_judged = hop >= first && (is_method || is_operand || (!is_owners(hop, owner) && !hop_is_self(hop)));
+        bool is_judged =
+            hop >= first && (is_method || is_operand || (!is_owners(hop, owner, route) && !hop_is_self(hop)));
         link = (struct link){is_judged ? hop : NULL, hop, is_method};
     }
     if (link.parameter)

@@ -287,10 +287,11 @@ bool is_told_to_write(const struct call *call)
 static bool text_says_change(const char *text)
 {
     static const char *const phrases[] = {
-        "in place",    "in-place",       "inplace",        "is modified",     "are modified", "be modified",
-        "modifies",    "is overwritten", "be overwritten", "are overwritten", "overwrites",   "mutates",
-        "is mutated",  "be mutated",     "is destroyed",   "be destroyed",    "is updated",   "be updated",
-        "are updated", "written to",     "written into"};
+        "in place",     "in-place",    "inplace",        "is modified",    "are modified",
+        "be modified",  "modifies",    "is overwritten", "be overwritten", "are overwritten",
+        "overwrites",   "mutates",     "is mutated",     "be mutated",     "is destroyed",
+        "be destroyed", "is updated",  "be updated",     "are updated",    "written to",
+        "written into", " on return ", " on return,",    " on exit",       " on output"};
     for (size_t i = 0; i < sizeof phrases / sizeof *phrases; i++) {
         const char *at = strcasestr(text, phrases[i]);
         /* "is not in place" and "never modifies" promise the opposite. */

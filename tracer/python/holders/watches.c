@@ -3,6 +3,7 @@
 #include "core/layout/layout.h"
 #include "core/support/text.h"
 #include "tracer/process/settings.h"
+#include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/devices.h"
 #include "tracer/python/holders/flow.h"
 
@@ -53,7 +54,7 @@ struct write *write_create(const struct route *route, const struct operand_recor
                             operator_id,
                             stack,
                             .is_observed = operand->use & USE_OBSERVED,
-                            .is_update = operand->use & STRIDESCOPE_READ,
+                            .is_update = operand->use & STRIDESCOPE_READ && !(operand->use & USE_WAS_ZERO),
                             .operand = memcpy(write + 1, operand, bytes)};
     if (!route->count)
         return write;
@@ -68,7 +69,8 @@ struct write *write_create(const struct route *route, const struct operand_recor
     while (last > first && last[-1].call == last->call)
         last--;
     statement = call_expression(last->call);
-    write->is_explicit = last == first || hop_is_direct(last) || (statement && statement->kind != EXPRESSION_CALL);
+    write->is_explicit = last == first || hop_is_direct(last) || (statement && statement->kind != EXPRESSION_CALL) ||
+                         is_told_to_write(last[-1].call);
     path_spell(&first->path, write->name, sizeof write->name);
     return write;
 }
@@ -92,7 +94,8 @@ void write_copy_bytes(struct write *write)
     }
     write->before = write->is_observed ? NULL : image_take(write->operand);
     write->is_blank = write->operand->device_type ? devices_is_blank(write->operand)
-                                                  : write->before && image_is_blank(write->before, write->operand);
+                      : write->before             ? image_is_blank(write->before, write->operand)
+                                                  : write->operand->use & USE_WAS_ZERO;
 }
 
 bool write_has_changed(const struct write *write, const struct operand_record *tensor)

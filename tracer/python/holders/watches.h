@@ -25,7 +25,7 @@ struct write {
     bool is_observed;   /* compiled code has made it already */
     bool is_update;     /* the new values are made from the old ones */
     bool is_blank;      /* it fills bytes that held no data */
-    bool is_explicit;   /* the outermost call on its route does it by a statement of its own */
+    bool is_explicit;   /* the outermost call on its route does it itself, or asks for it with a flag */
     bool may_be_undone; /* on a device, where the bytes cannot show it */
     enum change change;
     struct image *before; /* may be NULL */
