@@ -11,6 +11,12 @@ static const char *const stores[EVIDENCE_KINDS] = {
     [EVIDENCE_FIXTURE_DRIFTS] = "data that tests share",
 };
 
+static const char *const other_fixes[EVIDENCE_KINDS] = {
+    [EVIDENCE_DEFAULT_DRIFTS] = ", or have the default be `None` and make it anew in each call",
+    [EVIDENCE_CLASS_ATTRIBUTE_DRIFTS] = ", or make it anew in `__init__`",
+    [EVIDENCE_FIXTURE_DRIFTS] = ", or make it anew for each test",
+};
+
 static void on_record(const struct observed_record *record)
 {
     g_auto(Evidence) evidence = {0};
@@ -31,10 +37,10 @@ static void on_record(const struct observed_record *record)
         finding_say(finding, "%s changes `%s`, %s, so the next fetch gets the changed values",
                     moment_name(&evidence.write), holder, stores[evidence.kind]);
     }
-    finding_suggest(finding,
-                    "Take a `clone()` of `%s` before changing it%s. If the store is meant to change, name it as a "
-                    "`buffer` or `state`.",
-                    evidence.writer, evidence.kind == EVIDENCE_FIXTURE_DRIFTS ? ", or make it anew for each test" : "");
+    finding_suggest(
+        finding,
+        "Take a `clone()` of `%s` before changing it%s. If it is meant to change, name it as a `buffer` or `state`.",
+        evidence.writer, other_fixes[evidence.kind] ?: "");
     if (evidence.held)
         finding_origin(finding, evidence.held, "the data");
     finding_tell(finding, &evidence.write, "it was fetched as `%s`, and written", evidence.writer);

@@ -41,8 +41,11 @@ static void on_record(const struct observed_record *record)
     }
     finding_tell(finding, &evidence.taken, "`%s` got its value", holder);
     finding_tell(finding, &evidence.earlier, "%s was called", function);
-    finding_tell(finding, &evidence.write, "it wrote to `%s`, which shares its bytes with `%s`", evidence.writer,
-                 holder);
+    if (g_str_equal(evidence.writer, holder))
+        finding_tell(finding, &evidence.write, "it wrote to `%s`", holder);
+    else
+        finding_tell(finding, &evidence.write, "it wrote to `%s`, which shares its bytes with `%s`", evidence.writer,
+                     holder);
     finding_tell(finding, &evidence.use, "`%s` was read, with the changed values", holder);
 }
 

@@ -186,6 +186,48 @@ def case_state_is_set_back():
     return tally.counts.sum()
 
 
+class Chain:
+    def __init__(self):
+        self.point = data()
+
+    def step(self):
+        trial = self.point
+        trial[0] += 10  # expect: snapshot
+        if trial.sum() < 1:
+            self.point = trial
+
+
+def case_rejected_trials():
+    point, chain = data(), Chain()
+    trial = point
+    trial[0] += 10  # expect: snapshot
+    if trial.sum() < 1:
+        point = trial
+    chain.step()
+    return point.sum(), chain.point.sum()
+
+
+class Network:
+    def __init__(self):
+        self.weights = data()
+
+    def get_weights(self):
+        return [self.weights]
+
+    def set_weights(self, given):
+        self.weights = given[0]
+
+    def learn(self):
+        self.weights += 1  # expect: snapshot
+
+
+def case_target_is_set_from_the_learner():
+    learner, target = Network(), Network()
+    target.set_weights(learner.get_weights())
+    learner.learn()
+    return target.weights.sum()
+
+
 # Correct.
 
 
@@ -282,6 +324,30 @@ def case_state_is_fetched_changed_and_set():
     halve_counts_(state)
     gauge.set_state(state)
     return gauge.counts.sum()
+
+
+def case_synonym():
+    fields = {"rho": data()}
+    fields["density"] = fields["rho"]
+    fields["rho"] *= 2
+    return fields["density"].sum()
+
+
+class Delay:
+    def __init__(self):
+        self.taps = data()
+
+    def _shift(self, line):
+        line[1:] = line[:-1].copy()
+        return line
+
+    def advance(self):
+        return self._shift(self.taps).mean()
+
+
+def case_helper_hands_back_what_it_shifts():
+    delay = Delay()
+    return [delay.advance() for _ in range(3)]
 
 
 for name, function in list(globals().items()):

@@ -276,6 +276,13 @@ static bool has_own_result(const struct call *call)
            (!running || running->kind != EXPRESSION_CALL || flow_discards(call->function, call->instruction));
 }
 
+static bool gets_new_name(const struct hop *argument)
+{
+    const struct expression *result;
+    return flow_assignments(argument->call->function, argument->call->instruction, &result, 1) &&
+           result->right->last == argument->call->instruction;
+}
+
 static void judge_link(const struct link *link, struct write *write, const struct route *route)
 {
     const struct hop *argument = link->outermost + 1;
@@ -294,11 +301,11 @@ static void judge_link(const struct link *link, struct write *write, const struc
     bool collects = collects_into_self(callee->function) || (is_for_effect && (has_result || converts));
     /*
      * A helper's callers know how it works. But one that casts its argument has set out to work on its own copy, and a
-     * caller that gets the argument back has no need of its old name.
+     * caller that gets the argument back under a new name has no need of the old one.
      */
     bool is_private = is_helper(callee, caller);
-    if ((is_private && (is_for_effect || !(converts || is_handed_back))) || (is_for_effect && !collects) ||
-        is_state_of_model(&link->parameter->path))
+    if ((is_private && (is_for_effect || !(converts || (is_handed_back && gets_new_name(argument))))) ||
+        (is_for_effect && !collects) || is_state_of_model(&link->parameter->path))
         return;
     if (!is_public && !collects && !only_observes(callee->function) && !converts && !is_handed_back &&
         !serves_result(callee, route))
@@ -338,19 +345,18 @@ static const struct hop *first_undeclared(const struct route *route, const struc
 }
 
 /*
- * `owner` is NULL, or the object whose method writes. A call that was given it or another such object, or may have been
- * given its data, is not to blame. One that has given its own argument to the object is.
+ * `owner` is NULL, or the object whose method writes. A call that was given objects, or the owner's own data, is not to
+ * blame. One that has given a tensor of its caller's to the owner is.
  */
-static bool is_owners(const struct hop *parameter, const PyObject *owner, const struct route *route)
+static bool is_owners(const struct hop *parameter, const PyObject *owner)
 {
     if (!owner)
         return false;
     bool is_given = parameter->kind != HOP_GUESS ||
                     (only_observes(parameter->call->function) && call_value(parameter->call, 0) == owner);
-    for (const struct hop *hop = route->hops; is_given && hop < parameter; hop++)
-        if (hop_is_self(hop) && !is_inplace_operator(hop->call->function))
-            is_given = !path_goes_through(&parameter[1].path, hop_variable(hop)->value);
-    return !is_given;
+    for (int i = 1; i < parameter->path.length; i++)
+        is_given &= parameter->path.steps[i].kind == STEP_KEY || parameter->path.steps[i].kind == STEP_INDEX;
+    return !is_given || path_goes_through(&parameter[1].path, owner);
 }
 
 void arguments_notice_write(const struct route *route, struct write *write)
@@ -375,8 +381,7 @@ void arguments_notice_write(const struct route *route, struct write *write)
         if (is_method)
             owner = is_inplace_operator(hop->call->function) || is_told_to_write(hop->call) ? NULL
                                                                                             : hop_variable(hop)->value;
-        bool is_judged =
-            hop >= first && (is_method || is_operand || (!is_owners(hop, owner, route) && !hop_is_self(hop)));
+        bool is_judged = hop >= first && (is_method || is_operand || (!is_owners(hop, owner) && !hop_is_self(hop)));
         link = (struct link){is_judged ? hop : NULL, hop, is_method};
     }
     if (link.parameter)

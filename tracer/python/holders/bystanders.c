@@ -139,15 +139,21 @@ static bool is_replaced(const struct path *path, const struct call *call, const 
 /* An earlier statement that has called `b.load_state_dict(...)`, or assigned `b = a.copy()`; or NULL. */
 static const struct expression *load_of(const struct path *path, const struct call *call, const struct route *route)
 {
-    FOR_EACH_HOP(hop, route)
+    bool is_alike = false;
+    FOR_EACH_HOP(hop, route) {
         if (hop->call == call && hop->kind == HOP_OPERAND && hop_variable(hop)->label == path->steps->label)
             return NULL;
+        is_alike |= hop_is_self(hop) && hop_variable(hop)->value->type == path->steps->value->type;
+    }
     const struct expression *definition = flow_definition(call->function, path->steps->label, call->instruction);
     if (definition && promises_copy(definition->right) && !definition->right->right)
         return definition;
     for (int i = call->instruction - 1; i >= 0 && i > call->instruction - FARTHEST_LOAD; i--) {
         const struct expression *earlier = call->function->instructions[i].expression;
-        const struct expression *object = promises_copy(earlier) ? expression_root(earlier->left) : NULL;
+        /* `b.set_weights(a.get_weights())` loads too, if the two are of one kind. */
+        bool is_set = is_alike && name_says_load(expression_callee(earlier)) &&
+                      name_says_question(expression_callee(earlier->right));
+        const struct expression *object = is_set || promises_copy(earlier) ? expression_root(earlier->left) : NULL;
         if (object && object != earlier->left && object->object == path->steps->label && earlier->right)
             return earlier;
     }

@@ -229,6 +229,9 @@ bool choices_watch(const struct path *path, const struct call *call, const struc
     watch->score = hash;
     watch->chooser = choice.function;
     watch->until = choice.instruction;
+    for (int depth = 0; depth <= call_depth(call) && !watch->taken; depth++)
+        if (call_at(depth)->function == choice.function)
+            watch->taken = call_stack(call_at(depth), choice.instruction);
     watch->outlives_call = watch->variable && (watch->flags & IS_ONLY_HOLDER || call_returns(call, &variable, NULL));
     watch_arm(watch);
     return true;

@@ -144,7 +144,8 @@ static bool may_copy(const struct call *call, const struct expression *value)
     return function && !is_inplace_operator(function) && flow_may_return_new(function);
 }
 
-bool is_copied_back(const struct call *call, const struct expression *original, const struct expression *copy)
+const struct expression *find_copy_back(const struct call *call, const struct expression *original,
+                                        const struct expression *copy)
 {
     for (int i = call->instruction + 1; i < call->function->instruction_count; i++) {
         const struct expression *later = call->function->instructions[i].expression;
@@ -152,9 +153,9 @@ bool is_copied_back(const struct call *call, const struct expression *original, 
                                     ? expression_mentions(later->left, original)
                                     : strstr(expression_callee(later), "copy") && expression_mentions(later, original));
         if (copies && expression_mentions(later->right, copy))
-            return true;
+            return later;
     }
-    return false;
+    return NULL;
 }
 
 bool is_cast_for_a_copy(const struct hop *hop)
@@ -169,7 +170,7 @@ bool is_cast_for_a_copy(const struct hop *hop)
         return false;
     const struct expression *original =
         value->left == hop->mention && hop->mention->left ? hop->mention->left : hop->mention;
-    return !is_copied_back(hop->call, original, hop[-1].definition->left);
+    return !find_copy_back(hop->call, original, hop[-1].definition->left);
 }
 
 bool promises_copy(const struct expression *expression)

@@ -42,8 +42,9 @@ bool is_conversion(const struct expression *expression);
  */
 bool is_cast_for_a_copy(const struct hop *hop);
 
-/* After `y = asarray(x)`, whether the call goes on to copy y into x, as it must if it means to write x. */
-bool is_copied_back(const struct call *call, const struct expression *original, const struct expression *copy);
+/* After `y = asarray(x)`, a later statement that copies y into x, as the call must if it means to write x; or NULL. */
+const struct expression *find_copy_back(const struct call *call, const struct expression *original,
+                                        const struct expression *copy);
 
 /* Whether it calls something that says it makes or loads a copy, such as `load_state_dict`. */
 bool promises_copy(const struct expression *expression);

@@ -69,6 +69,29 @@ static bool is_put_aside(const struct hop *hop, const struct expression *assignm
            !flow_is_loop_invariant(function, assignment->left->object, hop->call->instruction);
 }
 
+/* `trial = x; trial[0] += step; if is_better: x = trial`. Otherwise x is to stay as it was. */
+static bool is_accepted_on_condition(const struct call *call, const struct expression *assignment,
+                                     const struct expression *back)
+{
+    const struct function *function = call->function;
+    if (back->kind != EXPRESSION_ASSIGNMENT || assignment->left->kind != EXPRESSION_VARIABLE ||
+        back->right->kind != EXPRESSION_VARIABLE || !expression_begins_with(assignment->right, back->left) ||
+        flow_definition(function, assignment->left->object, back->last) != assignment)
+        return false;
+    for (int i = call->instruction; i < back->last; i++)
+        if (function->instructions[i].target > back->last && function->instructions[i].falls_through)
+            return true;
+    return false;
+}
+
+/* Code that runs once may give a tensor a synonym for good. */
+static bool is_set_up(const struct call *call, const struct expression *assignment)
+{
+    bool is_lasting =
+        call->function->is_module || (assignment->left->kind != EXPRESSION_VARIABLE && !call_is_method(call));
+    return is_lasting && !flow_keeps(call->function, NULL, call->instruction, assignment->last);
+}
+
 const struct expression *find_second_name(const struct call *call, const struct path *bystander,
                                           const struct route *route, const struct write *write)
 {
@@ -82,15 +105,21 @@ const struct expression *find_second_name(const struct call *call, const struct 
         name_says_workspace(text_of(written->label)))
         return NULL;
     const struct expression *assignment = joining(call, kept, written);
-    if (!assignment || is_in_test(call) || is_told_to_write(call) ||
-        is_copied_back(call, assignment->right, assignment->left))
+    if (!assignment || is_in_test(call) || is_told_to_write(call))
+        return NULL;
+    const struct expression *back = find_copy_back(call, assignment->right, assignment->left);
+    bool is_accepted = back && is_accepted_on_condition(call, assignment, back);
+    if (back && !is_accepted)
         return NULL;
     /* A name that is not used again has only been replaced by a better one. */
     if (step_is_variable(written) && !flow_is_live(call->function, written->label, call->instruction))
         return NULL;
+    if (is_accepted)
+        return assignment;
+    if (!names(call, assignment->left, written) && is_set_up(call, assignment))
+        return NULL;
     if (step_is_variable(kept))
         return step_is_variable(written) || is_put_aside(hop, assignment, write) ? assignment : NULL;
-    /* A constructor may give an attribute a second name for good. */
     return kept->owner == written->owner && !is_constructor(call->function) ? assignment : NULL;
 }
 

@@ -402,10 +402,14 @@ void stores_notice_write(const struct route *route, struct write *write, const s
     bool is_workspace = (write->is_blank && !may_begin_blank && !is_converted(route)) ||
                         (refills && store.kind != EVIDENCE_FIXTURE_DRIFTS);
     watch->evidence = is_workspace ? NO_EVIDENCE : store.kind;
-    /* The user knows a default by its parameter. */
+    /* The user knows a default by its parameter or the attribute that has kept it, and a result by its call. */
     for (const struct hop *hop = route->hops + 1; hop < route->hops + route->count; hop++)
         if (store.kind == EVIDENCE_DEFAULT_DRIFTS && &hop->path == store.path)
             path_spell(&hop[-1].path, watch->name, sizeof watch->name);
+    if (store.kind == EVIDENCE_DEFAULT_DRIFTS && store.keeper)
+        path_spell(&route->hops->path, watch->name, sizeof watch->name);
+    if (store.kind == EVIDENCE_MEMO_DRIFTS && !strpbrk(watch->name, "[."))
+        snprintf(watch->name + strlen(watch->name), NAME_BYTES - strlen(watch->name), "(...)");
     snprintf(watch->texts[TEST], NAME_BYTES, "%s", test_name_now());
     if (store.fetcher) {
         FOR_EACH_HOP(hop, route)

@@ -65,6 +65,7 @@ struct write *write_create(const struct route *route, const struct operand_recor
         target = target->left;
     if (statement && statement->kind == EXPRESSION_ASSIGNMENT && target)
         write->is_update |= expression_mentions(statement->right, target);
+    write->is_in_library = call_is_library(first->call);
     write->change = change_of(statement);
     while (last > first && last[-1].call == last->call)
         last--;
