@@ -335,6 +335,7 @@ enum evidence_kind {
     EVIDENCE_COLLECTED,       /* it is a container whose entries were added at different moments */
     EVIDENCE_REPLACED,        /* an assignment replaced its elements, and the next step of that update reads it */
     EVIDENCE_RESULT_REUSED,   /* it is a call's result, and the next such call has returned the same bytes */
+    EVIDENCE_RESULT_CHANGED,  /* it is a call's result, a question to the same object has changed it, and it is read */
     EVIDENCE_ASSIGNMENT_LOST, /* the write replaced an assignment through it, which was at `earlier_stack` */
     EVIDENCE_CONVERTED,       /* the writer is a cast of it that made no copy, and it is read */
     EVIDENCE_LOADED,          /* its object was made or loaded as a copy of the writer's, and it is read */

@@ -25,6 +25,9 @@ static const struct wording {
                            "Make $h a `clone()`. If it is meant to have the new values, take it after the assignment."},
     [EVIDENCE_RESULT_REUSED] = {"$o overwrites $h, the result of an earlier call, to make the next result",
                                 "Return a `clone()` of $w, or take one as $h."},
+    [EVIDENCE_RESULT_CHANGED] =
+        {"$o overwrites $h, the result of an earlier call, though its object was only asked for another",
+         "Have the object work on a `clone()`, or take one as $h."},
     [EVIDENCE_ASSIGNMENT_LOST] =
         {"$o assigns to $w, and so replaces what was assigned under another name: $h is the same tensor",
          "Give each name a `clone()` of its own."},

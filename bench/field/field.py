@@ -16,6 +16,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from mutants import count_found
 from suites import HERE, SUITES, Suite, run_tests
 
 ROOT = HERE.parents[1]
@@ -55,6 +56,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=ROOT / "build/field")
     parser.add_argument("--seconds", type=float, default=120, help="for the tests of each suite")
     parser.add_argument("--findings-only", action="store_true", help="leave out the untraced runs")
+    parser.add_argument("--mutants", action="store_true", help="plant bugs instead, and count how many are found")
     args = parser.parse_args()
     known = {suite.package for suite in SUITES}
     if unknown := set(args.packages) - known:
@@ -62,12 +64,16 @@ def main() -> None:
     work = args.work.resolve()
     work.mkdir(parents=True, exist_ok=True)
 
+    suites = [suite for suite in SUITES if not args.packages or suite.package in args.packages]
+    if args.mutants:
+        for suite in suites:
+            found, planted = count_found(suite, work, args.stridescope, args.seconds)
+            print(f"{suite.package} {version(suite.package)}: {found} of {planted} planted bugs found", flush=True)
+        return
     if not args.packages:
         check_examples(args.stridescope)
     slowdowns = []
-    for suite in SUITES:
-        if args.packages and suite.package not in args.packages:
-            continue
+    for suite in suites:
         report = work / f"{suite.package}.json"
         prefix = [args.stridescope, "run", "--json", str(report), "--"]
         traced, traced_seconds = run(suite, work, "traced", prefix, f"--field-seconds={args.seconds}")

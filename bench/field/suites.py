@@ -53,6 +53,14 @@ SUITES = [
     Suite("linear_operator", "test/"),
     Suite("pytorch_optimizer", "tests/"),
     Suite("lmfit", "tests/"),
+    Suite("sktime", within("sktime", "transformations utils performance_metrics distances dists_kernels"), True),
+    Suite("scikit-bio", within("skbio", "stats diversity tree"), True),
+    Suite("pygam", "pygam", True),
+    Suite("pmdarima", "pmdarima", True),
+    Suite("tslearn", "tests/", True),
+    Suite("patsy", "patsy", True),
+    Suite("gwcs", "gwcs", True),
+    Suite("h5py", "h5py", True),
 ]
 
 

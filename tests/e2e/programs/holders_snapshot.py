@@ -484,6 +484,48 @@ def case_copy_that_was_asked_for_and_not_made():
     return kept.sum()
 
 
+class Quantity(np.ndarray):
+    def __deepcopy__(self, memo):
+        return self.view(Quantity)
+
+
+def case_deep_copy_is_a_view():
+    raw = data().view(Quantity)
+    corrected = copy.deepcopy(raw)
+    corrected -= 1  # expect: snapshot
+    return raw.max()
+
+
+def joined(parts):
+    if len(parts) == 1:
+        return parts[0]
+    return np.concatenate(parts)
+
+
+def case_one_part_is_joined():
+    nights = [data()]
+    combined = joined(nights)
+    combined *= 100  # expect: snapshot
+    return nights[0].sum()
+
+
+class Embedding:
+    def fit_transform(self, points):
+        self.layout = points * 2
+        return self.layout
+
+    def transform(self, points):
+        np.add(self.layout, points, out=self.layout)  # expect: snapshot
+        return points * 2
+
+
+def case_question_moves_an_earlier_result():
+    embedding = Embedding()
+    layout = embedding.fit_transform(data())
+    placed = embedding.transform(data())
+    return layout.sum(), placed
+
+
 # Correct.
 
 

@@ -349,7 +349,7 @@ static bool watch_bystander(const struct path *path, const struct call *call, co
                     (is_variable && !is_on_route && is_replaced(path, call, route, write) ? IS_REPLACED : 0);
     if (replaced)
         watch->evidence = EVIDENCE_ASSIGNMENT_LOST;
-    else
+    else if (watch->evidence == NO_EVIDENCE)
         watch->evidence = hop ? expect_on_route(watch, hop, route) : expect_off_route(watch, path, call, route);
     if (watch->evidence == NO_EVIDENCE && naming && (write->is_update || !write->is_blank))
         second_name_expect(watch, call, naming);

@@ -23,7 +23,7 @@ static const char OBSERVER_WORDS[] =
 static const char ACTION_WORDS[] =
     " add append remove delete move tick next run train fit solve iterate evolve integrate "
     "simulate sample draw read write apply sort merge factor optimize minimize ";
-static const char QUESTION_WORDS[] = " get to as compute calculate calc ";
+static const char QUESTION_WORDS[] = " get to as compute calculate calc transform ";
 static const char COLLECTOR_WORDS[] = " update add append push store observe ";
 /* With `async`, a procedure returns a handle to wait on. */
 static const char INPLACE_FLAG_WORDS[] = " inplace writeback overwrite destroy modify mutate async ";

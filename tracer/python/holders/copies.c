@@ -1,13 +1,18 @@
 #include "tracer/python/holders/copies.h"
 
 #include "tracer/python/holders/conventions.h"
+#include "tracer/python/holders/flow.h"
 
 /* Whether the variable of the hop before this one is a copy of it. `x = self if inplace else self.copy()` may not be.
  */
 static bool is_original(const struct hop *hop)
 {
-    if (hop->kind != HOP_DEFINITION || !makes_copy(hop[-1].definition->right) ||
-        (hop[-1].path.length == 1 && hop->path.length == 1))
+    if (hop->kind != HOP_DEFINITION || !makes_copy(hop[-1].definition->right))
+        return false;
+    /* If a branch has skipped the copy, the variable has got a view in another way. */
+    if (hop[-1].path.length == 1 && hop->path.length == 1 &&
+        (hop[-1].kind != HOP_OPERAND ||
+         !flow_dominates(hop->call->function, hop[-1].definition->right->first, hop->call->instruction)))
         return false;
     for (const struct step *step = hop->path.steps; step <= path_end(&hop->path); step++)
         if (step->value == hop_variable(hop - 1)->value)

@@ -202,6 +202,18 @@ static bool is_made_from(const struct expression *value, const PyObject *name, i
                 : is_made_from(value->left, name, depth + 1) || is_made_from(value->right, name, depth + 1));
 }
 
+/* A function that joins several may return `parts[0]` if that is the only one. */
+static bool is_argument_or_first(const struct expression *value, const PyObject *name)
+{
+    int overflow;
+    const struct expression *index = value && value->kind == EXPRESSION_ITEM ? value->right : NULL;
+    if (index && index->kind == EXPRESSION_CONSTANT &&
+        (index->object ? index->object->type == py.PyLong_Type && !py.PyLong_AsLongAndOverflow(index->object, &overflow)
+                       : !index->number))
+        value = value->left;
+    return value && value->kind == EXPRESSION_VARIABLE && value->object == name;
+}
+
 bool flow_may_return_new(const struct function *function)
 {
     bool returns_argument = false, makes_new = false;
@@ -216,8 +228,7 @@ bool flow_may_return_new(const struct function *function)
         const struct expression *const choices[] = {value && value->kind == EXPRESSION_GROUP ? value->left : value,
                                                     value && value->kind == EXPRESSION_GROUP ? value->right : NULL};
         for (int j = 0; j < 2; j++) {
-            returns_argument |=
-                returns && choices[j] && choices[j]->kind == EXPRESSION_VARIABLE && choices[j]->object == name;
+            returns_argument |= returns && is_argument_or_first(choices[j], name);
             makes_new |= choices[j] &&
                          (choices[j]->kind == EXPRESSION_CALL || choices[j]->kind == EXPRESSION_ARITHMETIC) &&
                          is_made_from(choices[j], name, 0);

@@ -65,6 +65,12 @@ static bool is_in_containers(const struct path *path)
     return true;
 }
 
+static bool is_question(const struct call *caller)
+{
+    const struct call *callee = call_at(call_depth(caller) - 1);
+    return call_is_method(callee) && is_query(callee) && name_says_question(text_of(callee->function->name));
+}
+
 struct watch *reuse_watch(const struct path *path, const struct call *call, struct write *write)
 {
     const struct expression *running = call_expression(call);
@@ -80,6 +86,8 @@ struct watch *reuse_watch(const struct path *path, const struct call *call, stru
     if (watch) {
         watch->flags = flags ? flags | (path->length > 1 ? IS_RECORD : 0) : IS_PREVIOUS;
         watch->until = until;
+        if (flags == IS_RESULT && !watch->write->is_blank && !is_in_test(call) && is_question(call))
+            watch->evidence = EVIDENCE_RESULT_CHANGED;
     }
     return watch;
 }
