@@ -55,7 +55,6 @@ SUITES = [
     Suite("lmfit", "tests/"),
     Suite("sktime", within("sktime", "transformations utils performance_metrics distances dists_kernels"), True),
     Suite("scikit-bio", within("skbio", "stats diversity tree"), True),
-    Suite("pygam", "pygam", True),
     Suite("pmdarima", "pmdarima", True),
     Suite("tslearn", "tests/", True),
     Suite("patsy", "patsy", True),
