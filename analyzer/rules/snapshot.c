@@ -45,7 +45,7 @@ static const struct wording {
                            "Keep a `clone()` as $h, and have $d assign a `clone()` of that to $w.",
                            "the changed values were read"},
     [EVIDENCE_LOADED_BACK] =
-        {"$o overwrites $h, which $d later loads back as the old value: it shares its bytes with $w", NULL,
+        {"$o overwrites $h, which $d later loads back into $t as the old value: they are the same bytes", NULL,
          "it had been loaded back, and the changed values were read"},
     [EVIDENCE_RESET] = {"$o overwrites $h, which was put aside just before $d gave $w new values"},
     [EVIDENCE_FIRST_TERM] = {"$o adds to $w, and so to $h: the total began as that first term, without a copy",

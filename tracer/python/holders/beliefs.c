@@ -258,7 +258,7 @@ static void check_bystander(struct watch *watch, const struct hop *hop, const st
 {
     enum evidence_kind kind = evidence_of_read(watch, hop, use);
     if (kind != NO_EVIDENCE && write_has_changed(watch->write, use->operand)) {
-        report_evidence(kind, watch, use, kind == EVIDENCE_READ_AS_TWO ? ".grad" : NULL);
+        report_evidence(kind, watch, use, kind == EVIDENCE_READ_AS_TWO ? ".grad" : watch->texts[1]);
         watch_remove(watch);
     }
 }

@@ -85,32 +85,32 @@ const char *find_restore(const struct call *call, const struct path *bystander, 
 
 /* Whether the call loads the written bytes, from a variable that has them now, into another object that has them. */
 static bool loads_back(const struct call *call, const struct expression *load, const struct write *write,
-                       struct hop *saved_ret)
+                       struct hop *saved_ret, struct hop *object_ret)
 {
-    static struct hop object;
     return load->left->kind == EXPRESSION_ATTRIBUTE && hop_find(saved_ret, call, load->right, write->operand) &&
            !saved_ret->is_weak && saved_ret->is_named == hop_is_direct(saved_ret) &&
-           !is_trainable(hop_tensor(saved_ret)) && hop_find(&object, call, load->left->left, write->operand) &&
-           !hop_is_direct(&object) && hop_variable(&object)->value != hop_variable(saved_ret)->value &&
+           !is_trainable(hop_tensor(saved_ret)) && hop_find(object_ret, call, load->left->left, write->operand) &&
+           !hop_is_direct(object_ret) && hop_variable(object_ret)->value != hop_variable(saved_ret)->value &&
            flow_keeps(call->function, hop_variable(saved_ret)->label, call->instruction, load->last);
 }
 
 static void watch_loads(const struct call *call, const struct route *route, struct write *write)
 {
-    static struct hop saved;
+    static struct hop saved, object;
     for (int i = call->instruction + 1; i < call->function->instruction_count && i < call->instruction + FARTHEST;
          i++) {
         const struct expression *load = call->function->instructions[i].expression;
         bool is_load =
             load && load->kind == EXPRESSION_CALL && load->last == i && name_says_load(expression_callee(load));
         struct watch *watch =
-            is_load && loads_back(call, load, write, &saved) && !route_starts_at(route, hop_variable(&saved))
+            is_load && loads_back(call, load, write, &saved, &object) && !route_starts_at(route, hop_variable(&saved))
                 ? watch_add(ROLE_BYSTANDER, write, call, &saved.path, 0)
                 : NULL;
         if (watch) {
             watch->evidence = EVIDENCE_LOADED_BACK;
             watch->until = i;
             snprintf(watch->texts[0], NAME_BYTES, "%s", expression_callee(load));
+            path_spell(&object.path, watch->texts[1], NAME_BYTES);
             watch_arm(watch);
             return;
         }
