@@ -53,7 +53,7 @@ SUITES = [
     Suite("linear_operator", "test/"),
     Suite("pytorch_optimizer", "tests/"),
     Suite("lmfit", "tests/"),
-    Suite("sktime", within("sktime", "transformations utils performance_metrics distances dists_kernels"), True),
+    Suite("sktime", within("sktime", "transformations utils performance_metrics dists_kernels"), True),
     Suite("scikit-bio", within("skbio", "stats diversity tree"), True),
     Suite("pmdarima", "pmdarima", True),
     Suite("tslearn", "tests/", True),

@@ -1,6 +1,6 @@
 """Every supported Python, and two that are not, as real interpreters.
 
-STRIDESCOPE_TEST_INTERPRETERS lists them, separated by colons. They need no packages.
+STRIDESCOPE_TEST_INTERPRETERS lists them, separated by colons. They need only NumPy.
 """
 
 import json
@@ -11,8 +11,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from scenarios import PROGRAMS, assert_as_expected
 
-PROGRAM = Path(__file__).parents[1] / "programs/python_frames.py"
+PROGRAM = PROGRAMS / "python_frames.py"
 SUPPORTED = ["3.10", "3.11", "3.12", "3.13", "3.14", "3.15"]
 ASK_VERSION = "import sys; print('%d.%d%s' % (*sys.version_info[:2], sys.abiflags))"
 USE_PACKAGE = """
@@ -39,6 +40,13 @@ def python(interpreters, version):
 @pytest.fixture
 def traced(trace, python, python_environment, tmp_path):
     return trace(python, shutil.copy(PROGRAM, tmp_path), env=python_environment)
+
+
+@pytest.mark.parametrize("version", SUPPORTED)
+@pytest.mark.parametrize("name", ["mutated", "snapshot", "names", "drift"])
+def test_holders_are_found_in_each_bytecode(trace, python, name):
+    program = PROGRAMS / f"holders_{name}.py"
+    assert_as_expected(trace(python, program), program)
 
 
 @pytest.mark.parametrize("version", SUPPORTED)

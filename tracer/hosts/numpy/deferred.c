@@ -37,8 +37,7 @@ static OUT_OF_LINE void introduce_here(const struct array *array)
     introduce(array, python_stack());
 }
 
-/* Whether only the operation that it has been passed to can ever see it. */
-static bool is_temporary(const struct array *array)
+bool is_temporary(const struct array *array)
 {
     return reference_count(array) == 1 && (!is_unique_temporary || is_unique_temporary(array));
 }

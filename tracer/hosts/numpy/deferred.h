@@ -33,3 +33,6 @@ void announce_all_views(void);
 
 /* For an array that ends. Returns whether it was waiting, and so was never announced. */
 bool cancel_deferred(const struct array *array);
+
+/* Whether only the operation that it has been passed to can ever see it. */
+bool is_temporary(const struct array *array);

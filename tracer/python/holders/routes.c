@@ -11,6 +11,7 @@ enum {
     MOST_DEFINITIONS = 5,
     MOST_SKIPPED = 3,
     FARTHEST_MAKER = 8,
+    DEEPEST_MAKER = 6,
     MOST_ASSIGNMENTS = 8,
     NEAR_CALLS = 2
 };
@@ -390,23 +391,42 @@ static bool is_kept_copy(const struct hop *parameter)
            path_goes_through(&argument->path, call_value(parameter->call, 0));
 }
 
-static const struct expression *call_of_name(const struct expression *expression, const PyObject *name, int depth)
+static bool calls_function(const struct call *call, const struct expression *callee, const struct function *function)
 {
-    if (!expression || depth == DEEPEST_EXPRESSION)
-        return NULL;
-    if (expression->kind == EXPRESSION_CALL && expression->left && expression->left->object == name)
-        return expression;
-    return call_of_name(expression->left, name, depth + 1) ?: call_of_name(expression->right, name, depth + 1);
+    static struct path path;
+    PyObject *object = callee->object == function->name ? NULL : path_evaluate(&path, call, callee);
+    return object ? object->type == py.PyFunction_Type && py.PyFunction_GetCode(object) == function->entry.address
+                  : callee->object == function->name;
 }
 
-/* A generator is run by whoever takes its values. It got its arguments from the statement that has called it by name.
+/* The call of the function in the expression, or in the assignment of one of its variables; or NULL. */
+static const struct expression *find_call(const struct call *call, const struct expression *expression,
+                                          const struct function *function, int depth)
+{
+    if (!expression || depth == DEEPEST_MAKER)
+        return NULL;
+    if (expression->kind == EXPRESSION_VARIABLE) {
+        const struct expression *definition = flow_definition(call->function, expression->object, expression->first);
+        expression = definition ? definition->right : NULL;
+        return expression && expression->kind == EXPRESSION_CALL && expression->left &&
+                       calls_function(call, expression->left, function)
+                   ? expression
+                   : NULL;
+    }
+    if (expression->kind == EXPRESSION_CALL && expression->left && calls_function(call, expression->left, function))
+        return expression;
+    return find_call(call, expression->left, function, depth + 1)
+               ?: find_call(call, expression->right, function, depth + 1);
+}
+
+/* A generator is run by whoever takes its values. It got its arguments from the statement that has called it.
  */
 static bool enter_maker(struct route *route, struct hop *inner, const struct operand_record *bytes)
 {
     const struct call *maker;
     for (int depth = call_depth(inner->call) + 1;
          depth <= call_depth(inner->call) + FARTHEST_MAKER && (maker = call_at(depth)); depth++) {
-        const struct expression *made = call_of_name(call_expression(maker), inner->call->function->name, 0);
+        const struct expression *made = find_call(maker, call_expression(maker), inner->call->function, 0);
         if (!made)
             continue;
         inner->is_argument =
