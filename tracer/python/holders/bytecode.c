@@ -213,6 +213,8 @@ static const struct expression *execute(struct reader *reader, enum opcode_class
         return NULL;
     case OPCODE_LOAD_CONSTANT:
         return push_loaded(reader, make_named(reader, EXPRESSION_CONSTANT, NULL, reader->constants, argument), false);
+    case OPCODE_LOAD_COMMON:
+        return push_loaded(reader, make_named(reader, EXPRESSION_CONSTANT, NULL, common_constants, argument), false);
     case OPCODE_LOAD_NUMBER: {
         struct expression *number = make(reader, EXPRESSION_CONSTANT, NULL, NULL);
         number->number = argument;

@@ -3,9 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "tracer/python/api.h"
-
 struct opcode opcodes[256];
+struct python_items common_constants;
 
 /* The first pattern that matches decides. */
 static const struct {
@@ -19,6 +18,7 @@ static const struct {
     {"KW_NAMES", OPCODE_KEYWORDS},
     {"PUSH_NULL", OPCODE_PUSH_NULL},
     {"LOAD_CONST", OPCODE_LOAD_CONSTANT},
+    {"LOAD_COMMON_CONSTANT", OPCODE_LOAD_COMMON},
     {"LOAD_SMALL_INT", OPCODE_LOAD_NUMBER},
     {"LOAD_FAST*_LOAD_FAST*", OPCODE_LOAD_LOAD},
     {"LOAD_FAST?(_CHECK|_BORROW)", OPCODE_LOAD_LOCAL},
@@ -89,6 +89,9 @@ bool opcodes_learn(void)
     PYTHON_OWNED PyObject *numbers = python_attribute(module, "opmap");
     if (!numbers)
         return false;
+    /* The reference is kept for good. */
+    PyObject *constants = python_attribute(module, "_common_constants");
+    common_constants = constants ? python_items(constants) : (struct python_items){0};
     mark_jumps(module, "hasjrel", JUMP_FORWARD);
     mark_jumps(module, "hasjabs", JUMP_ABSOLUTE);
     bool has_return = false;

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "tracer/python/api.h"
+
 enum opcode_class {
     OPCODE_OTHER, /* computes a new value from what it pops */
     OPCODE_NOTHING,
@@ -15,6 +17,7 @@ enum opcode_class {
     OPCODE_PUSH_NULL,
     OPCODE_KEYWORDS,
     OPCODE_LOAD_CONSTANT,
+    OPCODE_LOAD_COMMON,
     OPCODE_LOAD_NUMBER,
     OPCODE_LOAD_LOCAL,
     OPCODE_LOAD_CELL,
@@ -69,6 +72,9 @@ extern struct opcode {
     uint8_t jump;     /* enum jump_kind */
     uint8_t argument; /* if not 0, what the name implies, as ROT_THREE does */
 } opcodes[256];
+
+/* What LOAD_COMMON_CONSTANT loads. Since 3.15, that includes None, True and False. */
+extern struct python_items common_constants;
 
 /* Fills the table. False if this Python does not describe its opcodes as expected. Needs the GIL, and may import. */
 bool opcodes_learn(void);
