@@ -165,6 +165,15 @@ def test_erases(image, fresh):
 
 def test_reads(image, fresh):
     assert image.sum() < fresh.sum()
+
+class TestShared:
+    table = np.ones(3)
+
+    def test_blanks(self):
+        self.table[0] = 0
+
+    def test_sums(self):
+        assert self.table.sum() == 2
 """
 
 
@@ -175,7 +184,7 @@ def test_a_package_under_pytest(trace, tmp_path):
     run = trace(
         sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}
     )
-    assert "8 passed" in run.stdout
+    assert "10 passed" in run.stdout
     errors = {finding["location"]["function"]: finding for finding in run.findings if finding["level"] != "note"}
     assert {function: (finding["rule"], finding["level"]) for function, finding in errors.items()} == {
         "energy": ("mutated", "error"),
@@ -184,6 +193,7 @@ def test_a_package_under_pytest(trace, tmp_path):
         "rotations": ("mutated", "error"),
         "tell": ("mutated", "error"),
         "test_erases": ("drift", "error"),
+        "test_blanks": ("drift", "error"),
     }
     drift = errors["test_erases"]
     assert "test_it.py::test_erases made the change, and test_it.py::test_reads got it" in drift["message"]

@@ -167,10 +167,8 @@ static bool is_argument_of_call(const struct hop *hop)
 static bool is_kept_as_output(const struct route *route, const struct link *link)
 {
     for (const struct hop *hop = route->hops; hop <= link->parameter; hop++)
-        for (int i = 1; i < hop->path.length; i++)
-            if (name_says_output(text_of(hop->path.steps[i].label)) &&
-                strcmp(text_of(hop->path.steps[i].label), "state") != 0)
-                return true;
+        if (is_held_as_output(&hop->path))
+            return true;
     return false;
 }
 
@@ -279,7 +277,7 @@ static bool has_own_result(const struct call *call)
 static bool gets_new_name(const struct hop *argument)
 {
     const struct expression *result;
-    return flow_assignments(argument->call->function, argument->call->instruction, &result, 1) &&
+    return flow_assignments(argument->call->function, argument->call->instruction, &result, 1) && result->right &&
            result->right->last == argument->call->instruction;
 }
 

@@ -62,6 +62,14 @@ bool name_says_output(const char *name)
     return !is_data && !strpbrk(name, "/ ") && has_word(name, OUTPUT_WORDS);
 }
 
+bool is_held_as_output(const struct path *path)
+{
+    for (const struct step *step = path->steps + 1; step <= path_end(path); step++)
+        if (name_says_output(text_of(step->label)) && strcmp(text_of(step->label), "state") != 0)
+            return true;
+    return false;
+}
+
 bool name_says_constant(const char *name)
 {
     bool has_capital = false;
@@ -369,10 +377,8 @@ bool declares_write(const struct hop *parameter, const struct operand_record *wr
         return true;
     if (hop_is_self(parameter))
         return false;
-    for (int i = 0; i < parameter->path.length; i++)
-        if (name_says_output(text_of(parameter->path.steps[i].label)) &&
-            (!i || strcmp(text_of(parameter->path.steps[i].label), "state") != 0))
-            return true;
+    if (name_says_output(text_of(hop_variable(parameter)->label)) || is_held_as_output(&parameter->path))
+        return true;
     /* The verb in a method's name is about its object. With a flag, the docstring is about the flag. */
     return (!call_is_method(parameter->call) && name_says_change(text_of(function->name))) ||
            (flag == NO_FLAG &&

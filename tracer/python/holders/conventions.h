@@ -25,6 +25,9 @@ bool name_says_change(const char *name);
 /* Whether a word of the name says that it is there to be written, as in `out` or `kv_cache`. */
 bool name_says_output(const char *name);
 
+/* The same for an attribute or a key on the path. An object's `state` may well be what it was given. */
+bool is_held_as_output(const struct path *path);
+
 bool is_constructor(const struct function *function);
 
 /* Constructors, `fit` and loggers return nothing of use, but nobody calls them to change an argument. */

@@ -10,6 +10,7 @@ tracer_sources += files(
   'copies.c',
   'devices.c',
   'evidence.c',
+  'expectations.c',
   'flow.c',
   'holders.c',
   'images.c',

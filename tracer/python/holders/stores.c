@@ -385,8 +385,9 @@ void stores_notice_write(const struct route *route, struct write *write, const s
     const struct operand_record *fetched = tensor_of(hop_tensor(route->hops));
     bool refills = !write->is_update && fetched && operand_covers(write->operand, fetched);
     struct store store;
-    if (notice_class_assignment(route, write) || notice_rewrite(route, write, use, refills) ||
-        !find_store(route, write, &store) ||
+    bool has_store = find_store(route, write, &store);
+    if ((!has_store && notice_class_assignment(route, write)) || notice_rewrite(route, write, use, refills) ||
+        !has_store ||
         (is_trainable(path_end(store.path)->value) ? !is_activation(&store, route) : path_says_output(store.path)))
         return;
     if (store.kind == EVIDENCE_ITEM_DRIFTS && is_rationed(write->stack))

@@ -1,0 +1,146 @@
+#include "tracer/python/holders/expectations.h"
+
+#include <stdio.h>
+
+#include "tracer/python/holders/bystanders.h"
+#include "tracer/python/holders/conventions.h"
+#include "tracer/python/holders/flow.h"
+#include "tracer/python/holders/restores.h"
+#include "tracer/python/holders/totals.h"
+
+enum { FARTHEST_LOAD = 1024 };
+
+/* `m[i] = m[i] / pivot` and `m[i] = row / pivot` update the row, and `row` is meant to follow. */
+static bool rescales(const struct expression *assignment, const PyObject *variable)
+{
+    const struct expression *value = assignment->right;
+    const struct expression *operand = value && value->kind == EXPRESSION_ARITHMETIC ? value->left : NULL;
+    if (!operand || !assignment->left)
+        return false;
+    const struct expression *other = expression_root(value->right);
+    return expression_begins_with(operand, assignment->left) ||
+           (operand->kind == EXPRESSION_VARIABLE && operand->object == variable && other && other->object == variable);
+}
+
+bool is_replaced(const struct path *path, const struct call *call, const struct route *route, const struct write *write)
+{
+    const struct expression *statement = call_expression(call);
+    const struct operand_record *tensor = tensor_of(path->steps->value);
+    return call == route->hops->call && statement && statement->kind == EXPRESSION_ASSIGNMENT && !write->is_blank &&
+           !(write->operand->use & STRIDESCOPE_READ) && !rescales(statement, path->steps->label) && tensor &&
+           operand_covers(write->operand, tensor) &&
+           flow_definition(call->function, path->steps->label, call->instruction) &&
+           !flow_is_loop_invariant(call->function, path->steps->label, call->instruction);
+}
+
+/* An earlier statement that has called `b.load_state_dict(...)`, or assigned `b = a.copy()`; or NULL. */
+static const struct expression *load_of(const struct path *path, const struct call *call, const struct route *route)
+{
+    bool is_alike = false;
+    FOR_EACH_HOP(hop, route) {
+        if (hop->call == call && hop->kind == HOP_OPERAND && hop_variable(hop)->label == path->steps->label)
+            return NULL;
+        is_alike |= hop_is_self(hop) && hop_variable(hop)->value->type == path->steps->value->type;
+    }
+    const struct expression *definition = flow_definition(call->function, path->steps->label, call->instruction);
+    if (definition && promises_copy(definition->right) && !definition->right->right)
+        return definition;
+    for (int i = call->instruction - 1; i >= 0 && i > call->instruction - FARTHEST_LOAD; i--) {
+        const struct expression *earlier = call->function->instructions[i].expression;
+        /* `b.set_weights(a.get_weights())` loads too, if the two are of one kind. */
+        bool is_set = is_alike && name_says_load(expression_callee(earlier)) &&
+                      name_says_question(expression_callee(earlier->right));
+        const struct expression *object = is_set || promises_copy(earlier) ? expression_root(earlier->left) : NULL;
+        if (object && object != earlier->left && object->object == path->steps->label && earlier->right)
+            return earlier;
+    }
+    return NULL;
+}
+
+/* `kept = ring.window(copy=True)`, and what `ring` writes is in `kept` too. */
+static const struct expression *copy_asked_for(const struct path *path, const struct call *call,
+                                               const struct write *write)
+{
+    static struct hop source;
+    const struct expression *definition = flow_definition(call->function, path->steps->label, call->instruction);
+    bool is_asked = definition && asks_for_copy(definition->right) && !is_in_test(call) &&
+                    !call->function->is_installed && hop_find(&source, call, definition->right, write->operand) &&
+                    hop_variable(&source)->label != path->steps->label && hop_tensor(&source) != path_end(path)->value;
+    return is_asked ? definition : NULL;
+}
+
+/* `model = Model(data)`, and a weight of the model that is being written has the bytes of `data`; or NULL. */
+static const struct expression *model_made_from(const struct path *path, const struct call *call,
+                                                const struct route *route, const struct write *write)
+{
+    static struct hop model;
+    const struct step *data = path->steps;
+    if (path->length > 1 || !is_trainable(hop_tensor(route->hops)) || !call_depth(call) || requires_grad(data->value) ||
+        name_says_output(text_of(data->label)) || is_in_test(call))
+        return NULL;
+    const struct expression variable = {EXPRESSION_VARIABLE, .object = data->label};
+    for (int i = call->instruction - 1; i >= 0 && i > call->instruction - FARTHEST_LOAD; i--) {
+        const struct expression *made = flow_assignment_at(call->function, i);
+        if (made && made->right && made->right->kind == EXPRESSION_CALL &&
+            expression_mentions(made->right, &variable) &&
+            flow_keeps(call->function, data->label, i, call->instruction) &&
+            hop_find(&model, call, made->left, write->operand) && !hop_is_direct(&model) &&
+            object_class_attribute(model.path.steps[model.named_steps - 1].value, "forward"))
+            return made;
+    }
+    return NULL;
+}
+
+bool is_converted(const struct hop *hop, const struct route *route)
+{
+    return hop->call == route->hops->call && !hop->is_argument && !is_in_test(hop->call) &&
+           !name_says_output(text_of(path_end(&hop->path)->label)) && is_cast_for_a_copy(hop);
+}
+
+enum evidence_kind expect_on_route(struct watch *watch, const struct hop *hop, const struct route *route)
+{
+    if (!is_converted(hop, route))
+        return NO_EVIDENCE;
+    watch->taken = call_stack(hop->call, hop[-1].definition->last);
+    watch->outlives_call = call_returns(hop->call, hop->mention, NULL);
+    return EVIDENCE_CONVERTED;
+}
+
+enum evidence_kind expect_off_route(struct watch *watch, const struct path *path, const struct call *call,
+                                    const struct route *route)
+{
+    const struct write *write = watch->write;
+    const char *restorer = write->is_blank && !write->is_update ? NULL : find_restore(call, path, route);
+    if (restorer) {
+        snprintf(watch->texts[0], NAME_BYTES, "%s", restorer);
+        return EVIDENCE_RESTORED;
+    }
+    const struct expression *reset = find_reset(call, path, write);
+    if (reset) {
+        snprintf(watch->texts[0], NAME_BYTES, "%s", expression_callee(call_expression(call)));
+        watch->taken = call_stack(call, reset->last);
+        return EVIDENCE_RESET;
+    }
+    if (adopts_first_term(route))
+        return EVIDENCE_FIRST_TERM;
+    const struct expression *load = copy_asked_for(path, call, write);
+    if (!load && watch->flags & IS_PEER && !(write->is_explicit && is_in_test(call)))
+        load = load_of(path, call, route);
+    if (!load)
+        return NO_EVIDENCE;
+    watch->taken = call_stack(call, load->last);
+    return EVIDENCE_LOADED;
+}
+
+bool watch_trained_data(const struct path *path, const struct call *call, const struct route *route,
+                        struct write *write)
+{
+    const struct expression *model = model_made_from(path, call, route, write);
+    struct watch *watch = model ? watch_add(ROLE_BYSTANDER, write, call, path, 0) : NULL;
+    if (!watch)
+        return false;
+    watch->evidence = EVIDENCE_TRAINED;
+    watch->taken = call_stack(call, model->last);
+    watch_arm(watch);
+    return true;
+}
