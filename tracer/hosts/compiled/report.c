@@ -89,7 +89,7 @@ static void prepare_operands(struct compiled_call *call)
             record->item = place.item;
         }
         if (operand->facts.is_writer && operand->facts.is_readonly && !call->facts.is_crowded &&
-            !holders_were_given_writable(record))
+            !holders_is_broadcast(record))
             record->storage_flags |= STORAGE_READONLY;
     }
     if (prepared)

@@ -325,17 +325,19 @@ void holders_notice(const struct batch *operands, uint64_t operator_id, uint64_t
     }
 }
 
-bool holders_were_given_writable(const struct operand_record *bytes)
+bool holders_is_broadcast(const struct operand_record *view)
 {
+    static struct route route;
     LOOK(look);
-    const struct call *call = look.has_begun ? call_at(0) : NULL;
-    for (int slot = 0; call && slot < call->function->parameter_count; slot++) {
-        PyObject *value = call_value(call, slot);
-        const struct array_type *type = tensor_meets(value, bytes) ? python_array_type(value) : NULL;
-        if (type && type->is_readonly && !type->is_readonly(value))
-            return true;
-    }
-    return false;
+    if (!look.has_begun)
+        return false;
+    route_find(&route, view, NULL);
+    if (!route.count || !route.hops->definition ||
+        !strstr(expression_callee(route.hops->definition->right), "broadcast"))
+        return false;
+    PYTHON_OWNED PyObject *owner = python_attribute(hop_tensor(route.hops), "base");
+    const struct array_type *type = owner ? python_array_type(owner) : NULL;
+    return type && type->is_readonly && !type->is_readonly(owner);
 }
 
 /* ---- Life cycle ---- */

@@ -72,9 +72,14 @@ def each_kind_of_code_is_seen_to_write():
 
 def a_view_is_read_only_and_its_owner_is_not():
     def halve_batch(values):
-        plain.halve(np.broadcast_to(values, (4,)))
+        batch = np.broadcast_to(values.copy(), (4,))
+        plain.halve(batch)
 
     halve_batch(numbers(4))
+    constant = numbers(4).copy()
+    constant.flags.writeable = False
+    repeated = np.broadcast_to(constant, (4,))
+    plain.halve(repeated)  # expect: readonly
     protected = numbers(4)[:]
     protected.flags.writeable = False
     plain.halve(protected)  # expect: readonly
