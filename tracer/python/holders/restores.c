@@ -140,7 +140,7 @@ const struct expression *find_reset(const struct call *call, const struct path *
         if (statement && statement->kind == EXPRESSION_VARIABLE && bystander->length == 1 &&
             statement->object == bystander->steps->label)
             return NULL;
-        if (flow_assignment_at(function, i) && hop_find(&held, call, statement->left, write->operand) &&
+        if (statement && flow_assignment_at(function, i) && hop_find(&held, call, statement->left, write->operand) &&
             holders_are_equal(step_holder(path_end(&held.path)), step_holder(path_end(bystander))))
             return flow_dominates(function, i, call->instruction) &&
                            !(bystander->length == 1 &&

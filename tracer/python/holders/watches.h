@@ -70,6 +70,7 @@ struct watch {
     enum evidence_kind evidence; /* what a read through the holder would show, as far as the write can tell */
     unsigned flags;              /* their meaning depends on the role */
     unsigned writes;             /* how often the storage had been written when it was armed */
+    int until;                   /* an instruction that the evidence is about */
     bool is_armed;               /* reads of its storage are looked at */
     bool is_attribute;
     bool was_read;
@@ -82,18 +83,19 @@ struct watch {
     /* For a variable: the call that it belongs to, and what that was running at the write. */
     const PyObject *variable;
     const void *activation;
-    int depth, instruction, until;
+    int depth, instruction;
 
     const void *callee; /* NULL, or an activation whose return the role waits for */
     uint64_t taken;     /* 0, or the stack of the cast, copy or load by which the two came to share */
     uint64_t earlier;   /* 0, or the stack of an earlier write that belongs to the story */
-    const void *container;
-    ssize_t entry_count;
-    struct holder last_read;
-    uintptr_t score;
-    const struct function *chooser; /* never followed */
-    const PyObject *keeper;
-    const PyObject *fetched_into;
+    const void
+        *container;      /* the collection that it lies in, the caller's activation, or the object that wrote a store */
+    ssize_t entry_count; /* of that collection */
+    struct holder last_read;        /* of the objects that have collected the tensor */
+    uintptr_t score;                /* a hash of the score of a choice */
+    const struct function *chooser; /* that has made the choice or the second name; never followed */
+    const PyObject *keeper;         /* the object that has kept an argument, or lost its values in a store */
+    const PyObject *fetched_into;   /* the variable that got a store's data */
     char texts[2][NAME_BYTES];
 };
 
