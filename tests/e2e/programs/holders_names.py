@@ -350,6 +350,34 @@ def case_helper_hands_back_what_it_shifts():
     return [delay.advance() for _ in range(3)]
 
 
+class Drifter:
+    def __init__(self):
+        self.place = data()
+
+    def get_data(self):
+        return self.place
+
+    def set_data(self, place):
+        self.place = place
+
+    def set_reference(self, place):
+        self.reference = place.copy()
+
+    def advance(self):
+        self.place += 1
+
+
+def case_live_view_is_given_to_setters():
+    drifter, screen = Drifter(), Drifter()
+    live = drifter.get_data()
+    screen.set_data(live)
+    for _ in range(2):
+        drifter.advance()
+        screen.set_data(live)
+        drifter.set_reference(live)
+    return screen.place.sum()
+
+
 for name, function in list(globals().items()):
     if name.startswith("case_"):
         function()

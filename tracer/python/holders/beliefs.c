@@ -59,8 +59,7 @@ struct read {
     } named[MOST_NAMED];
 };
 
-/* Whoever checks that a view follows asks whether two are equal. Outside a test, a difference is wanted for its value.
- */
+/* A check that a view follows asks whether two are equal. Outside a test, a difference is wanted for its value. */
 static bool is_check(const struct call *call)
 {
     return is_in_test(call) || (flow_asserts(call->function, call->instruction) &&

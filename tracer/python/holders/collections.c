@@ -134,7 +134,6 @@ static bool check_collection(const struct use *use, struct watch *watch)
                 continue;
             static struct path container;
             container = hop->path;
-
             /* A library's name for the user's list would only puzzle. */
             container.length = call_is_library(hop->call) && !watch->write->is_in_library ? 0 : step;
             path_spell(&container, watch->name, sizeof watch->name);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "core/support/text.h"
 #include "tracer/python/holders/conventions.h"
 #include "tracer/python/holders/flow.h"
 
@@ -94,6 +95,20 @@ static bool loads_back(const struct call *call, const struct expression *load, c
            flow_keeps(call->function, hop_variable(saved_ret)->label, call->instruction, load->last);
 }
 
+/* A setter may be given a live view for its present values. Not so if it is the writer's, and undoes its own getter. */
+static bool is_set_anew(const struct expression *load, const struct hop *saved, const struct hop *object,
+                        const struct route *route)
+{
+    const char *setter = expression_callee(load);
+    if (promises_copy(load))
+        return false;
+    const struct expression *taken =
+        flow_definition(saved->call->function, hop_variable(saved)->label, saved->call->instruction);
+    const char *getter = taken ? expression_callee(taken->right) : "";
+    return !starts_with(getter, "get") || strcmp(getter + 1, setter + 1) != 0 ||
+           !route_starts_at(route, hop_variable(object));
+}
+
 static void watch_loads(const struct call *call, const struct route *route, struct write *write)
 {
     static struct hop saved, object;
@@ -102,10 +117,11 @@ static void watch_loads(const struct call *call, const struct route *route, stru
         const struct expression *load = call->function->instructions[i].expression;
         bool is_load =
             load && load->kind == EXPRESSION_CALL && load->last == i && name_says_load(expression_callee(load));
-        struct watch *watch =
-            is_load && loads_back(call, load, write, &saved, &object) && !route_starts_at(route, hop_variable(&saved))
-                ? watch_add(ROLE_BYSTANDER, write, call, &saved.path, 0)
-                : NULL;
+        struct watch *watch = is_load && loads_back(call, load, write, &saved, &object) &&
+                                      !route_starts_at(route, hop_variable(&saved)) &&
+                                      !is_set_anew(load, &saved, &object, route)
+                                  ? watch_add(ROLE_BYSTANDER, write, call, &saved.path, 0)
+                                  : NULL;
         if (watch) {
             watch->evidence = EVIDENCE_LOADED_BACK;
             watch->until = i;

@@ -419,8 +419,7 @@ static const struct expression *find_call(const struct call *call, const struct 
                ?: find_call(call, expression->right, function, depth + 1);
 }
 
-/* A generator is run by whoever takes its values. It got its arguments from the statement that has called it.
- */
+/* A generator is run by whoever takes its values, but got its arguments from the statement that called it. */
 static bool enter_maker(struct route *route, struct hop *inner, const struct operand_record *bytes)
 {
     const struct call *maker;

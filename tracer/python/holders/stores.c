@@ -336,8 +336,7 @@ static bool is_converted(const struct route *route)
     return route->hops->definition && is_conversion(route->hops->definition->right);
 }
 
-/* A layer has taken a part of its weight for an intermediate result. One that means to change it says `data` or
- * `detach`. */
+/* A layer takes a part of its weight for an intermediate result. To change it, it would say `data` or `detach`. */
 static bool is_activation(const struct store *store, const struct route *route)
 {
     if (store->kind != EVIDENCE_ATTRIBUTE_DRIFTS || !is_layer(store->call))
@@ -352,8 +351,7 @@ static bool is_activation(const struct store *store, const struct route *route)
     return true;
 }
 
-/* `self.values[:3] = ...` in two objects, and the first then reads what it takes for its own. Returns whether it may be
- * so. */
+/* Two objects assign `self.values[:3]`, and the first reads on. Returns whether the write is of that kind. */
 static bool notice_class_assignment(const struct route *route, struct write *write)
 {
     const struct step *attribute = write->is_update ? NULL : class_attribute_of(route);
