@@ -754,6 +754,24 @@ def case_objects_change_themselves_and_flags_are_checked():
     return driven(solver) + solver.field.sum()
 
 
+def _floored(values):
+    values[values < 3] = 0
+    return values
+
+
+def pixels_of(image):
+    return image.pixels
+
+
+def case_result_goes_back_and_a_helper_asserts():
+    parts, image = {"left": data()}, Image(data())
+    for side, values in parts.items():
+        parts[side] = _floored(values)
+    result = threshold(image, copy=False)
+    np.testing.assert_array_equal(pixels_of(image), pixels_of(result))
+    return parts["left"].sum()
+
+
 for name, function in list(globals().items()):
     if name.startswith("case_"):
         function()

@@ -278,7 +278,7 @@ static bool gets_new_name(const struct hop *argument)
 {
     const struct expression *result;
     return flow_assignments(argument->call->function, argument->call->instruction, &result, 1) && result->right &&
-           result->right->last == argument->call->instruction;
+           result->right->last == argument->call->instruction && result->left->kind == EXPRESSION_VARIABLE;
 }
 
 static void judge_link(const struct link *link, struct write *write, const struct route *route)

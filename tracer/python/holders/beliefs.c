@@ -1,6 +1,7 @@
 #include "tracer/python/holders/beliefs.h"
 
 #include "core/layout/layout.h"
+#include "core/support/text.h"
 #include "tracer/python/holders/bystanders.h"
 #include "tracer/python/holders/choices.h"
 #include "tracer/python/holders/collections.h"
@@ -62,6 +63,9 @@ struct read {
 /* A check that a view follows asks whether two are equal. Outside a test, a difference is wanted for its value. */
 static bool is_check(const struct call *call)
 {
+    for (const struct call *outer = call; outer; outer = call_at(call_depth(outer) + 1))
+        if (starts_with(text_of(outer->function->name), "assert"))
+            return true;
     return is_in_test(call) || (flow_asserts(call->function, call->instruction) &&
                                 expression_operator(call_expression(call)) != OPERATOR_SUBTRACT);
 }
